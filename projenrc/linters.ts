@@ -1,0 +1,24 @@
+import { typescript } from 'projen';
+
+/** `npm run lint`: eslint on all TypeScript, shellcheck on all shell, and the type checker on the source. */
+export function addLinters(project: typescript.TypeScriptProject): void {
+  const eslint = project.eslint!;
+  for (const generated of ['/imports/', '/lib/', '/artifacts/', '/.tools/']) eslint.addIgnorePattern(generated);
+  eslint.addOverride({
+    files: ['src/**/*.ts'],
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+  });
+  eslint.addOverride({
+    files: ['scripts/**/*.ts', 'examples/**/*.ts', 'bench/**/*.ts'],
+    rules: { 'import/no-extraneous-dependencies': 'off' },
+  });
+  eslint.addOverride({ files: ['src/values/*.ts', 'test/values/*.ts'], rules: { 'no-bitwise': 'off' } });
+  // Without --fix, so that a check never edits the tree: `npm run eslint -- --fix` does.
+  eslint.eslintTask.reset('eslint --ext .ts --max-warnings 0 .projenrc.ts .', { receiveArgs: true });
+
+  const lint = project.addTask('lint', { description: 'Run eslint, shellcheck and the type checker' });
+  lint.spawn(eslint.eslintTask);
+  lint.exec('scripts/shellcheck.sh');
+  lint.exec('tsc --noEmit');
+  lint.exec('tsc --project examples');
+}
