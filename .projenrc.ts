@@ -1,6 +1,6 @@
 import { cdk8s, javascript } from 'projen';
 import { addExamples } from './projenrc/examples';
-import { addLinters } from './projenrc/linters';
+import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
 /** A placeholder until the project has a home: jsii needs an address, and the Go module is named after it. */
@@ -26,7 +26,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   cdk8sVersion: '2.70.106',
   constructsVersion: '10.8.1',
   peerDeps: ['cdk8s-plus-25@^2.22.79'],
-  bundledDeps: ['ip-address@^10.7.8'],
+  bundledDeps: ['fastest-levenshtein@^1.0.16', 'ip-address@^10.7.8'],
   devDeps: ['cdk8s-cli@^2.207.60', 'fast-check@^4', 'yaml@^2'],
 
   entrypoint: 'lib/src/index.js', // rootDir '.' emits lib/src and lib/imports
@@ -36,6 +36,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
     compilerOptions: { rootDir: '.', inlineSourceMap: false, inlineSources: false },
   },
   artifactsDirectory: 'artifacts', // dist/ is where cdk8s writes
+  eslintOptions: ESLINT_OPTIONS,
   jestOptions: JEST_OPTIONS,
   github: false,
   release: false,

@@ -1,4 +1,11 @@
-import { typescript } from 'projen';
+import { javascript, typescript } from 'projen';
+
+export const ESLINT_OPTIONS: javascript.EslintOptions = {
+  dirs: ['src'],
+  devdirs: ['test', 'bench', 'examples', 'projenrc', 'scripts'],
+  // A check never edits the tree; `npm run eslint -- --fix` does.
+  commandOptions: { fix: false, extraArgs: ['--max-warnings=0'] },
+};
 
 /** `npm run lint`: eslint on all TypeScript, shellcheck on all shell, and the type checker on the source. */
 export function addLinters(project: typescript.TypeScriptProject): void {
@@ -8,13 +15,7 @@ export function addLinters(project: typescript.TypeScriptProject): void {
     files: ['src/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   });
-  eslint.addOverride({
-    files: ['scripts/**/*.ts', 'examples/**/*.ts', 'bench/**/*.ts'],
-    rules: { 'import/no-extraneous-dependencies': 'off' },
-  });
   eslint.addOverride({ files: ['src/values/*.ts', 'test/values/*.ts'], rules: { 'no-bitwise': 'off' } });
-  // Without --fix, so that a check never edits the tree: `npm run eslint -- --fix` does.
-  eslint.eslintTask.reset('eslint --ext .ts --max-warnings 0 .projenrc.ts .', { receiveArgs: true });
 
   const lint = project.addTask('lint', { description: 'Run eslint, shellcheck and the type checker' });
   lint.spawn(eslint.eslintTask);

@@ -1,1 +1,16 @@
-export {};
+export { Port, Protocol } from './values/port';
+
+export type { IssuerRef } from './kube/certificates';
+export { Component } from './kube/component';
+export type { SecretKeyRef } from './kube/secret-key-ref';
+export type { ContainerResources, Toleration, WorkloadOptions } from './kube/workload-options';
+
+export type { ImageOverride, ImageOverrides } from './network/catalogue';
+export { ClusterNetwork } from './network/cluster-network';
+export * from './network/cluster-network-props';
+export type { NetworkWarning } from './network/warnings';
+
+export { CniBinary } from './cni/cni-binary';
+export type { CniOptions, CniProps } from './cni/cni-options';
+export { CniPlugin } from './cni/cni-plugin';
+export * from './cni/cni-plugin-options';

@@ -1,0 +1,38 @@
+import { imageReference } from '../values/image';
+import { absolutePath } from '../values/names';
+import { instanceOf, Parser } from '../values/parse';
+import { Where } from '../values/where';
+
+/** A file in an image. */
+export interface ImageFile {
+  readonly image: string;
+  readonly path: string;
+}
+
+/** Where a CNI plugin's binary comes from. A plugin whose binary is missing stops every new pod on the node. */
+export class CniBinary {
+  /**
+   * An init container copies it from an image to each node, atomically.
+   *
+   * @param image a pinned reference, pulled as written; the image needs `sh`, `cp`, `chmod` and `mv`
+   * @param path the binary's path in the image
+   */
+  public static fromImage(image: string, path: string): CniBinary {
+    const where = new Where('CniBinary.fromImage');
+    return new CniBinary({ image: imageReference(image, where.at('image')), path: absolutePath(path, where.at('path')) });
+  }
+
+  /** Every node already has it in its CNI binary directory. */
+  public static onHost(): CniBinary {
+    return new CniBinary();
+  }
+
+  /** @internal */
+  public readonly _file?: ImageFile;
+
+  private constructor(file?: ImageFile) {
+    this._file = file;
+  }
+}
+
+export const cniBinary: Parser<CniBinary> = instanceOf(() => CniBinary, 'CniBinary.fromImage(image, path) or CniBinary.onHost()');

@@ -1,0 +1,94 @@
+import { createHash } from 'crypto';
+import { k8s } from 'cdk8s-plus-25';
+import { KEY_PREFIX } from './manifest';
+import { Workload } from './workload-options';
+import { quantity } from '../values/quantity';
+import { Where } from '../values/where';
+
+/** The pod annotation that rolls a workload when its configuration changes. */
+export const CONFIG_HASH = `${KEY_PREFIX}/config-hash`;
+
+/** A component's own pod, before the user's options. */
+export interface PodDraft {
+  /** They must include the workload's selector. */
+  readonly labels: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+  /** The first container is the main one, which takes the user's resources and env. */
+  readonly spec: k8s.PodSpec;
+  /** The main container's default requests. */
+  readonly requests?: Record<string, string>;
+  /** What the pod reads only at its start, as JSON data: a change to it rolls the pods. */
+  readonly config?: unknown;
+}
+
+/** Applies the user's options, which stand at `where`, to a component's pod. */
+export function podTemplate(draft: PodDraft, options: Workload, where: Where, pullSecrets: readonly string[]): k8s.PodTemplateSpec {
+  const [main, ...sidecars] = draft.spec.containers;
+  const ownEnv = main.env ?? [];
+  for (const { name } of ownEnv) {
+    if (Object.hasOwn(options.env, name)) where.at('env').at(name).fail(options.env[name], 'is set by the construct; use its prop, or a JSON patch');
+  }
+  const hash = draft.config === undefined ? {} : { [CONFIG_HASH]: createHash('sha256').update(JSON.stringify(draft.config)).digest('hex') };
+  const finish = (container: k8s.Container): k8s.Container => ({ imagePullPolicy: 'IfNotPresent', ...container });
+  const mainContainer = { ...main, env: unlessEmpty([...ownEnv, ...envVars(options.env)]), resources: resources(draft.requests ?? {}, options) };
+  return {
+    metadata: {
+      labels: merge(draft.labels, options.labels, where.at('labels')),
+      annotations: merge({ ...draft.annotations, ...hash }, options.annotations, where.at('annotations')),
+    },
+    spec: {
+      ...draft.spec,
+      nodeSelector: merge({ 'kubernetes.io/os': 'linux', ...draft.spec.nodeSelector }, options.nodeSelector, where.at('nodeSelector')),
+      tolerations: unlessEmpty([...draft.spec.tolerations ?? [], ...options.tolerations]),
+      imagePullSecrets: unlessEmpty(pullSecrets.map((name) => ({ name }))),
+      initContainers: unlessEmpty((draft.spec.initContainers ?? []).map(finish)),
+      containers: [mainContainer, ...sidecars].map(finish),
+    },
+  };
+}
+
+function merge(own: Record<string, string>, given: Record<string, string>, where: Where): Record<string, string> | undefined {
+  for (const [key, value] of Object.entries(given)) {
+    if (Object.hasOwn(own, key) && own[key] !== value) where.at(key).fail(value, `would replace the construct's own "${own[key]}"; use another key`);
+  }
+  const merged = { ...own, ...given };
+  return Object.keys(merged).length > 0 ? merged : undefined;
+}
+
+function resources(defaults: Record<string, string>, { resources: given }: Workload): k8s.ResourceRequirements | undefined {
+  const requests = { ...given.requests };
+  for (const [name, text] of Object.entries(defaults)) {
+    const own = quantity(text, new Where('default request', name));
+    // The API server refuses a request above its limit, and the user did not choose this one.
+    requests[name] ??= given.limits[name]?.amount < own.amount ? given.limits[name] : own;
+  }
+  const [renderedRequests, limits] = [requests, given.limits].map((amounts) => {
+    const entries = unlessEmpty(Object.entries(amounts));
+    return entries && Object.fromEntries(entries.map(([name, { text }]) => [name, k8s.Quantity.fromString(text)]));
+  });
+  return renderedRequests || limits ? { requests: renderedRequests, limits } : undefined;
+}
+
+/** The list, or undefined so that an empty one is left out of the YAML. */
+export function unlessEmpty<T>(list: readonly T[]): T[] | undefined {
+  return list.length > 0 ? [...list] : undefined;
+}
+
+/** Literal variables, without the undefined ones. Kubernetes expands `$(NAME)` in a value, so that is escaped. */
+export function envVars(values: Record<string, string | number | boolean | undefined>): k8s.EnvVar[] {
+  return Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [{ name, value: literal(String(value)) }]));
+}
+
+/** Text for a container's command, arguments or env that reaches the program unchanged. */
+export function literal(text: string): string {
+  return text.replace(/\$(?=[$(])/g, '$$$$');
+}
+
+/** A variable from a field of the pod, such as `spec.nodeName`. */
+export function fieldEnv(name: string, fieldPath: string): k8s.EnvVar {
+  return { name, valueFrom: { fieldRef: { fieldPath } } };
+}
+
+export function hostPathVolume(name: string, path: string, type?: string): k8s.Volume {
+  return { name, hostPath: { path, type } };
+}

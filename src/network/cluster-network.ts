@@ -1,0 +1,78 @@
+import { Construct, IConstruct } from 'constructs';
+import { ClusterNetworkProps } from './cluster-network-props';
+import { ClusterFacts, resolveFacts } from './facts';
+import { Ledger } from './ledger';
+import { keepOutputApart } from './outputs';
+import { LedgerPage } from './page';
+import { NetworkWarning } from './warnings';
+import { renderedWorkloads } from './workloads';
+import { propsOf } from '../kube/component';
+import { instanceOf, Parser } from '../values/parse';
+
+/**
+ * The facts of one cluster, and the ledger on which its constructs enter their ranges, ports and objects.
+ *
+ * It emits nothing. At synth it reports every clash between them, whatever the order in which they were made.
+ */
+export class ClusterNetwork extends Construct {
+  /** The pod ranges, in their canonical spelling. */
+  public readonly podCidrs: string[];
+  /** The Service ranges, in their canonical spelling. */
+  public readonly serviceCidrs: string[];
+  /** The nodes' ranges, if they were given. */
+  public readonly nodeCidrs?: string[];
+
+  /** @internal */
+  public readonly _facts: ClusterFacts;
+  /** @internal */
+  public readonly _ledger: Ledger;
+
+  constructor(scope: Construct, id: string, props: ClusterNetworkProps) {
+    super(scope, id);
+    const facts = resolveFacts(props, propsOf(this));
+    this._facts = facts;
+    this._ledger = new Ledger(this, facts);
+    this._ledger.addCheck(keepOutputApart(this, this._ledger.charts));
+    this.podCidrs = facts.podCidrs.map(String);
+    this.serviceCidrs = facts.serviceCidrs.map(String);
+    this.nodeCidrs = facts.nodeCidrs?.map(String);
+
+    const page = this._page(this);
+    facts.podCidrs.forEach((cidr, index) => page.enter('ranges', { prop: `podCidrs[${index}]`, cidr, role: 'pods' }));
+    facts.serviceCidrs.forEach((cidr, index) => page.enter('ranges', { prop: `serviceCidrs[${index}]`, cidr, role: 'services' }));
+    facts.nodeCidrs?.forEach((cidr, index) => page.enter('ranges', { prop: `nodeCidrs[${index}]`, cidr, role: 'nodes', mayOverlap: ['nodes'] }));
+    page.enter('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
+  }
+
+  /** The warnings that hold and are not acknowledged. */
+  public get warnings(): NetworkWarning[] {
+    return this._ledger.warnings.list();
+  }
+
+  /** Exactly the images that the YAML pulls, sorted: the list to copy for an offline install. */
+  public get images(): string[] {
+    return [...new Set(renderedWorkloads(this._ledger).flatMap(({ containers }) => containers.map(({ image }) => image!)))].sort();
+  }
+
+  /**
+   * Silences one kind of warning for a construct and those below it.
+   *
+   * @param id the id in brackets at the end of the warning
+   * @param construct the construct that the warning names, or a scope above it
+   */
+  public acknowledge(id: string, construct: IConstruct): void {
+    this._ledger.warnings.acknowledge(id, construct, propsOf(this).at('acknowledge'));
+  }
+
+  /**
+   * Opens a construct's page of the ledger.
+   *
+   * @internal
+   */
+  public _page(owner: Construct): LedgerPage {
+    return new LedgerPage(this._ledger, owner);
+  }
+}
+
+/** A `network` prop. */
+export const clusterNetwork: Parser<ClusterNetwork> = instanceOf(() => ClusterNetwork, "the cluster's ClusterNetwork");

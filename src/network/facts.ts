@@ -1,0 +1,129 @@
+import { ClusterNetworkProps } from './cluster-network-props';
+import { imageOverrides, Images } from './images';
+import { Cidr, cidrPerFamily, cidrs, IpAddress, ipAddress, IpFamily } from '../values/address';
+import { Endpoint, endpoint } from '../values/endpoint';
+import { imageRegistry } from '../values/image';
+import { MIN_MTU, mtu } from '../values/mtu';
+import { dnsSubdomain, domainName } from '../values/names';
+import { bool, distinct, integer, listOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
+import { Where } from '../values/where';
+
+/** `ClusterNetworkProps`, checked and settled. */
+export interface ClusterFacts {
+  readonly podCidrs: readonly Cidr[];
+  readonly serviceCidrs: readonly Cidr[];
+  readonly nodeCidrs?: readonly Cidr[];
+  /** The pods' address families, IPv4 first. */
+  readonly families: readonly IpFamily[];
+  readonly nodeCidrMaskSize: Readonly<Record<IpFamily, number>>;
+  readonly mtu?: number;
+  /** 34 for Kubernetes 1.34. */
+  readonly kubernetesMinor?: number;
+  readonly apiServer?: Required<Endpoint>;
+  readonly clusterDomain: string;
+  readonly dnsIp?: IpAddress;
+  readonly images: Images;
+  readonly pullSecrets: readonly string[];
+  readonly strict: boolean;
+}
+
+const kubernetesMinor: Parser<number> = (value, where) => {
+  // The number 1.30 would be read as 1.3.
+  if (typeof value === 'number') return where.fail(value, 'is a number; write the version as a string, like "1.34"');
+  const parts = /^v?1\.(\d{1,3})(\.(\d+|x))?([-+].*)?$/i.exec(rawText(value, where));
+  return parts ? Number(parts[1]) : where.fail(value, 'is not a Kubernetes version; write it like "1.34" or "v1.34.3"');
+};
+
+const apiServer: Parser<Required<Endpoint>> = (value, where) => {
+  const [, scheme, rest] = /^(?:(\w+):\/\/)?(.*?)\/*$/s.exec(rawText(value, where))!;
+  if (scheme && scheme.toLowerCase() !== 'https') where.fail(value, 'does not use TLS; write it with "https://"');
+  const { host, port } = endpoint(rest, where);
+  if (port === undefined && !scheme) where.fail(value, 'has no port; write it like "https://192.168.0.10:6443"');
+  return { host, port: port ?? 443 };
+};
+
+const parseProps = struct<ClusterNetworkProps>()({
+  podCidrs: cidrPerFamily,
+  serviceCidrs: cidrPerFamily,
+  nodeCidrs: optional(cidrs),
+  nodeCidrMaskSize: optional(integer(1, 30)),
+  nodeCidrMaskSizeV6: optional(integer(1, 126)),
+  mtu: optional(mtu),
+  kubernetesVersion: optional(kubernetesMinor),
+  apiServer: optional(apiServer),
+  clusterDomain: withDefault(domainName, 'cluster.local'),
+  dnsIp: optional(ipAddress),
+  imageRegistry: optional(imageRegistry),
+  imageOverrides: withDefault(imageOverrides, {}),
+  imagePullSecrets: withDefault(distinct(listOf(dnsSubdomain)), []),
+  strict: withDefault(bool, false),
+});
+
+type Props = ReturnType<typeof parseProps>;
+
+const UNUSABLE = Object.entries({
+  '0.0.0.0/8': 'reserved',
+  '127.0.0.0/8': 'loopback',
+  '169.254.0.0/16': 'link-local',
+  '224.0.0.0/4': 'multicast',
+  '::/127': 'loopback',
+  'fe80::/10': 'link-local',
+  'ff00::/8': 'multicast',
+}).map(([range, use]) => ({ range: Cidr.of(range), use }));
+
+/** Refuses a range whose addresses cannot be handed to pods, Services or tunnels. */
+export function refuseUnusableRange(range: Cidr, where: Where): void {
+  const hit = UNUSABLE.find((each) => each.range.overlaps(range));
+  if (hit) where.fail(String(range), `overlaps the ${hit.use} range ${hit.range}; pick a range outside it`);
+}
+
+export function resolveFacts(given: ClusterNetworkProps, where: Where): ClusterFacts {
+  const props = parseProps(given, where);
+  const families = props.podCidrs.map(({ family }) => family).sort();
+  checkRanges(props, where);
+  checkAddresses(props, where);
+  if (props.mtu !== undefined && families.includes(6) && props.mtu < MIN_MTU[6]) {
+    where.at('mtu').fail(props.mtu, `is too small for IPv6; use links of at least ${MIN_MTU[6]}`);
+  }
+  return {
+    ...props,
+    families,
+    nodeCidrMaskSize: { 4: props.nodeCidrMaskSize ?? 24, 6: props.nodeCidrMaskSizeV6 ?? 64 },
+    kubernetesMinor: props.kubernetesVersion,
+    images: new Images(props.imageRegistry, props.imageOverrides),
+    pullSecrets: props.imagePullSecrets,
+  };
+}
+
+function checkRanges(props: Props, where: Where): void {
+  const podsOf = (family: IpFamily): Cidr | undefined => props.podCidrs.find((range) => range.family === family);
+  props.podCidrs.forEach((range, index) => refuseUnusableRange(range, where.at('podCidrs').at(index)));
+  props.serviceCidrs.forEach((range, index) => {
+    const at: Where = where.at('serviceCidrs').at(index);
+    const pods = podsOf(range.family);
+    refuseUnusableRange(range, at);
+    if (!pods) at.fail(String(range), `is IPv${range.family}, but no pod would have such an address; add a range to podCidrs, or remove this one`);
+    if (pods.overlaps(range)) at.fail(String(range), `overlaps the pod range ${pods}; pick a range outside it`);
+  });
+  for (const [family, prop] of [[4, 'nodeCidrMaskSize'], [6, 'nodeCidrMaskSizeV6']] as const) {
+    const size = props[prop];
+    const pods = podsOf(family);
+    const at: Where = where.at(prop);
+    if (size === undefined) continue;
+    if (!pods) at.fail(size, `is for IPv${family}, which podCidrs lacks; remove it`);
+    if (size < pods.prefix) at.fail(size, `would give each node more than all of ${pods}; use ${pods.prefix} or more`);
+  }
+}
+
+function checkAddresses({ apiServer: api, dnsIp, serviceCidrs, podCidrs }: Props, where: Where): void {
+  const host = api?.host;
+  const services = host instanceof IpAddress && serviceCidrs.find((range) => range.contains(host));
+  if (services) where.at('apiServer').fail(String(host), `lies in the Service range ${services}; give the address of a control plane or its load balancer`);
+  const pods = dnsIp && podCidrs.find((range) => range.contains(dnsIp));
+  if (pods) where.at('dnsIp').fail(String(dnsIp), `lies in the pod range ${pods}; give the DNS Service's address, which does not change`);
+}
+
+/** The variables that send a pod straight to the API server, where its address is known. */
+export function apiServerEnv({ apiServer: api }: ClusterFacts): Record<string, string> {
+  return api ? { KUBERNETES_SERVICE_HOST: String(api.host), KUBERNETES_SERVICE_PORT: String(api.port) } : {};
+}

@@ -1,0 +1,35 @@
+import { Chart } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-25';
+import { LedgerPage } from './page';
+import { defineWarning } from './warnings';
+import { dnsLabel } from '../values/names';
+
+const NEEDS_PRIVILEGED = defineWarning('namespace-needs-privileged', 'Pods that need the Pod Security level `privileged` run in a namespace that the library does not create, and so does not label.');
+
+const ENFORCE = 'pod-security.kubernetes.io/enforce';
+
+export interface NamespaceChoice {
+  /** The user's `namespace` prop. */
+  readonly given?: string;
+  /** The construct's own namespace. */
+  readonly own: string;
+  /** Whether the chart's namespace comes before its own. Calico and Flannel keep upstream's. */
+  readonly followsChart: boolean;
+  /** The Pod Security level that the pods need. */
+  readonly level: 'privileged' | 'restricted';
+}
+
+/** The namespace for a construct's pods, which is created and labelled only where the construct chose it. */
+export function settleNamespace(page: LedgerPage, { given, own, followsChart, level }: NamespaceChoice): string {
+  const fromChart = followsChart ? Chart.of(page.owner).namespace : undefined;
+  const users = given ?? (fromChart === undefined ? undefined : dnsLabel(fromChart, page.where.at("namespace (by default the chart's)")));
+  const name = users ?? own;
+  // It always exists, and clusters exempt it from Pod Security.
+  if (name === 'kube-system') return name;
+  if (users === undefined) {
+    page.addObject(k8s.KubeNamespace.manifest({ metadata: { name, labels: { [ENFORCE]: level } } }));
+  } else if (level === 'privileged') {
+    page.warn(NEEDS_PRIVILEGED, `namespace "${name}" is yours to create; label it ${ENFORCE}=privileged, or its pods may be refused`);
+  }
+  return name;
+}

@@ -1,0 +1,18 @@
+import { k8s } from 'cdk8s-plus-25';
+import { Ledger, ObjectEntry } from './ledger';
+
+const WORKLOAD_KINDS = ['DaemonSet', 'Deployment', 'StatefulSet', 'Job'];
+
+/** A workload as it will be written, JSON patches included. */
+export interface RenderedWorkload extends ObjectEntry {
+  readonly pod: k8s.PodSpec;
+  /** Init containers first. */
+  readonly containers: k8s.Container[];
+}
+
+export function renderedWorkloads(ledger: Ledger): RenderedWorkload[] {
+  return ledger.objects.filter(({ object }) => WORKLOAD_KINDS.includes(object.kind)).map((entry) => {
+    const pod: k8s.PodSpec = entry.object.toJson().spec.template.spec;
+    return { ...entry, pod, containers: [...pod.initContainers ?? [], ...pod.containers] };
+  });
+}

@@ -1,0 +1,32 @@
+import { matching, Parser, rawText, text } from './parse';
+
+const HOST = '([a-z0-9]([-a-z0-9.]*[a-z0-9])?|\\[[\\da-f:]+\\])(:\\d{1,5})?';
+const PATH = '(/[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*)*';
+
+export const imageRepository: Parser<string> = matching(
+  new RegExp(`^(?![^/]*:\\d+$)(${HOST}|[a-z0-9][-a-z0-9_.]*)${PATH}$`),
+  'is not an image repository; write it in lower case and with no tag, like "registry.example.com/calico/node"',
+);
+
+export const imageTag: Parser<string> = matching(/^\w[-\w.]{0,127}$/, 'is not an image tag; write it like "v1.2.3"');
+
+export const imageDigest: Parser<string> = matching(/^sha256:[\da-f]{64}$/, 'is not an image digest; write "sha256:" and 64 hexadecimal digits');
+
+/** A registry's host, with an optional path. A scheme or final slash, as copied from a browser, is dropped. */
+export const imageRegistry: Parser<string> = (value, where) => {
+  const registry = rawText(value, where).replace(/^https?:\/\//i, '').replace(/\/+$/, '').replace(/^[^/]+/, (name) => name.toLowerCase());
+  // A runtime takes a first part with no dot or port for a user's name on Docker Hub.
+  if (new RegExp(`^(?=localhost\\b|[^/]*[.:])${HOST}${PATH}$`).test(registry)) return registry;
+  return where.fail(value, 'is not a registry; write a host with a dot or a port, like "registry.example.com" or "mirror:5000/k8s"');
+};
+
+/** A whole reference, pinned by a tag or a digest. */
+export const imageReference: Parser<string> = (value, where) => {
+  const reference = text(value, where);
+  const [, repository, tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@(.*))?$/s.exec(reference)!;
+  imageRepository(repository, where);
+  if (tag === undefined && digest === undefined) where.fail(value, `has no tag or digest; pin one, like "${reference}:v1.2.3"`);
+  if (tag !== undefined) imageTag(tag, where);
+  if (digest !== undefined) imageDigest(digest, where);
+  return reference;
+};

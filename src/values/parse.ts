@@ -1,0 +1,165 @@
+import { suggest, Where } from './where';
+
+/** Checks a value from a caller who may have no compiler, and returns its settled form. */
+export type Parser<T> = (value: unknown, where: Where) => T;
+
+/** One parser for each prop of the interface `P`; the compiler insists that none is missing. */
+export type Fields<P> = { readonly [K in keyof Required<P>]: Parser<unknown> };
+
+/** What a set of field parsers gives. */
+export type Parsed<F> = { readonly [K in keyof F]: F[K] extends Parser<infer T> ? T : never };
+
+/** Fails for a value that is missing or of the wrong type. */
+export function expected(what: string, value: unknown, where: Where): never {
+  if (value === undefined || value === null) return where.refuse(`is required; give ${what}`);
+  return where.fail(value, `has the wrong type; give ${what}`);
+}
+
+/** A non-empty string without its surrounding spaces, for a value that is converted before it is written. */
+export const rawText: Parser<string> = (value, where) => {
+  if (typeof value !== 'string') return expected('a string', value, where);
+  return value.trim() || where.fail(value, 'is empty; give a value or leave it out');
+};
+
+/** Any string, exactly as given. */
+export const verbatim: Parser<string> = (value, where) => {
+  if (typeof value !== 'string') return expected('a string', value, where);
+  return misreadAsNumber(value) ? where.fail(value, 'would be written without quotes and read by kubectl as a number; spell it another way') : value;
+};
+
+/** A non-empty string without its surrounding spaces. */
+export const text: Parser<string> = (value, where) => verbatim(rawText(value, where), where);
+
+// cdk8s quotes what YAML 1.1 takes for a number. Go's YAML reader knows more forms, and skips underscores first.
+function misreadAsNumber(value: string): boolean {
+  if (!/^[-+]?[.\d]/.test(value)) return false;
+  const quoted = /^[-+]?(0b[01_]+|0x[\da-fA-F_]+|(\d[\d_]*)?(\.[\d_]*)?([eE][-+]?\d+)?)$/;
+  const numberToGo = /^[-+]?(0o[0-7]+|0b[01]+|0x[\da-f]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
+  return numberToGo.test(value.replace(/_/g, '')) && !quoted.test(value);
+}
+
+/** A string that matches `pattern`; `problem` says what is wrong with one that does not, and the fix. */
+export function matching(pattern: RegExp, problem: string): Parser<string> {
+  return (value, where) => {
+    const parsed = text(value, where);
+    return pattern.test(parsed) ? parsed : where.fail(value, problem);
+  };
+}
+
+export const bool: Parser<boolean> = (value, where) => (typeof value === 'boolean' ? value : expected('true or false', value, where));
+
+export const finiteNumber: Parser<number> = (value, where) => {
+  if (typeof value !== 'number') return expected('a number', value, where);
+  return Number.isFinite(value) ? value : where.fail(value, 'is not finite; give an ordinary number');
+};
+
+export function integer(min: number, max: number): Parser<number> {
+  const wanted = `a whole number from ${min} to ${max}`;
+  return (value, where) => {
+    if (typeof value !== 'number') return expected(wanted, value, where);
+    return Number.isInteger(value) && value >= min && value <= max ? value : where.fail(value, `is not allowed; give ${wanted}`);
+  };
+}
+
+/** One of a few words, in any letter case; gives the listed spelling. */
+export function oneOf<const T extends string>(words: readonly T[]): Parser<T> {
+  return (value, where) => {
+    const word = rawText(value, where);
+    return words.find((choice) => choice.toLowerCase() === word.toLowerCase()) ?? where.fail(value, `is unknown; ${suggest(word, words)}`);
+  };
+}
+
+/** A member of the string enum called `name`. */
+export function memberOf<E extends Record<string, string>>(members: E, name: string): Parser<E[keyof E]> {
+  const entries = Object.entries(members);
+  return (value, where) => {
+    if (typeof value !== 'string') return expected(`a member of ${name}`, value, where);
+    const word = value.trim().toLowerCase();
+    const found = entries.find(([key, member]) => key.toLowerCase() === word || member.toLowerCase() === word);
+    return (found?.[1] as E[keyof E]) ?? where.fail(value, `is unknown; ${suggest(word, Object.keys(members), `${name}.`)}`);
+  };
+}
+
+/** An instance of a class; `what` says how to get one. The class is a thunk, as props are often declared above it. */
+export function instanceOf<T>(type: () => { readonly prototype: T }, what: string): Parser<T> {
+  return (value, where) => (Object.prototype.isPrototypeOf.call(type().prototype, value as object) ? value as T : expected(what, value, where));
+}
+
+export function optional<T>(parser: Parser<T>): Parser<T | undefined> {
+  return (value, where) => (value === undefined || value === null ? undefined : parser(value, where));
+}
+
+/** Parses `fallback`, written as a user would write it, in place of a missing value. */
+export function withDefault<T>(parser: Parser<T>, fallback: unknown): Parser<T> {
+  return (value, where) => parser(value ?? fallback, where);
+}
+
+/** Runs `next` on what `parser` gives, to check it further or convert it. */
+export function refine<T, U>(parser: Parser<T>, next: (parsed: T, where: Where) => U): Parser<U> {
+  return (value, where) => next(parser(value, where), where);
+}
+
+export function listOf<T>(item: Parser<T>): Parser<T[]> {
+  return (value, where) => (Array.isArray(value) ? Array.from(value, (each, index) => item(each, where.at(index))) : expected('a list', value, where));
+}
+
+/** A list with at least one item; `fix` says what to do about an empty one. */
+export function nonEmptyListOf<T>(item: Parser<T>, fix: string = 'give at least one item'): Parser<T[]> {
+  return refine(listOf(item), (list, where) => (list.length > 0 ? list : where.fail(list, `is empty; ${fix}`)));
+}
+
+/** Refuses a list in which two items have the same key. */
+export function distinct<T>(list: Parser<T[]>, keyOf: (item: T) => string = String): Parser<T[]> {
+  return refine(list, (items, where) => {
+    const seen = new Set<string>();
+    items.forEach((item, index) => {
+      const key = keyOf(item);
+      if (seen.has(key)) where.at(index).fail(key, 'is listed twice; remove one');
+      seen.add(key);
+    });
+    return items;
+  });
+}
+
+/** The keys and values of a plain object. */
+export function entriesOf(value: unknown, where: Where): [string, unknown][] {
+  const plain = Object.prototype.toString.call(value) === '[object Object]';
+  return plain ? Object.entries(value as object) : expected('an object of keys and values', value, where);
+}
+
+export function mapOf<T>(key: Parser<string>, item: Parser<T>): Parser<Record<string, T>> {
+  return (value, where) => Object.fromEntries(entriesOf(value, where).map(([name, each]) => {
+    if (name === 'constructor' || name === '__proto__') where.fail(name, 'is a key that cdk8s cannot write; choose another');
+    return [key(name, new Where(where.owner, `${where.prop} key`)), item(each, where.at(name))];
+  }));
+}
+
+/**
+ * The parser of the props interface `P`, which refuses unknown keys: `struct<MyProps>()({ name: text })`.
+ * It takes two calls so that `P` can be named while the result's type is inferred.
+ */
+export function struct<P>(): <F extends Fields<P>>(fields: F) => Parser<Parsed<F>> {
+  return <F extends Fields<P>>(fields: F): Parser<Parsed<F>> => {
+    const parsers = Object.entries<Parser<unknown>>(fields);
+    return (value, where) => {
+      for (const [key, given] of entriesOf(value, where)) {
+        if (!Object.hasOwn(fields, key)) where.at(key).refuse(`is not a known prop${quoteIfSimple(given)}; ${suggest(key, Object.keys(fields))}`);
+      }
+      const parsed: Record<string, unknown> = {};
+      for (const [key, parser] of parsers) parsed[key] = parser((value as Record<string, unknown>)[key], where.at(key));
+      return parsed as Parsed<F>;
+    };
+  };
+}
+
+// An unknown prop's text is not repeated: it may be a secret that the user took for one.
+function quoteIfSimple(value: unknown): string {
+  return typeof value === 'boolean' || typeof value === 'number' ? ` (given ${value})` : '';
+}
+
+/** Plain JSON data, copied so that a later change by the caller does not reach the output. */
+export const json: Parser<unknown> = (value, where) => {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number') return finiteNumber(value, where);
+  return Array.isArray(value) ? listOf(json)(value, where) : mapOf(rawText, json)(value, where);
+};

@@ -1,0 +1,84 @@
+import { instanceOf, integer, Parser } from './parse';
+import { Where } from './where';
+
+export const portNumber: Parser<number> = integer(1, 65535);
+
+/** A transport protocol that has ports. */
+export enum Protocol {
+  /** TCP. */
+  TCP = 'TCP',
+  /** UDP. */
+  UDP = 'UDP',
+  /** SCTP. */
+  SCTP = 'SCTP',
+}
+
+/** A protocol with one port, a range of ports, or all of them. */
+export class Port {
+  /** One TCP port. */
+  public static tcp(port: number): Port {
+    return Port.single('Port.tcp', Protocol.TCP, port);
+  }
+
+  /** One UDP port. */
+  public static udp(port: number): Port {
+    return Port.single('Port.udp', Protocol.UDP, port);
+  }
+
+  /** One SCTP port. */
+  public static sctp(port: number): Port {
+    return Port.single('Port.sctp', Protocol.SCTP, port);
+  }
+
+  /** The TCP ports from `first` to `last`, both included. */
+  public static tcpRange(first: number, last: number): Port {
+    return Port.range('Port.tcpRange', Protocol.TCP, first, last);
+  }
+
+  /** The UDP ports from `first` to `last`, both included. */
+  public static udpRange(first: number, last: number): Port {
+    return Port.range('Port.udpRange', Protocol.UDP, first, last);
+  }
+
+  /** Every TCP port. */
+  public static allTcp(): Port {
+    return new Port(Protocol.TCP);
+  }
+
+  /** Every UDP port. */
+  public static allUdp(): Port {
+    return new Port(Protocol.UDP);
+  }
+
+  private static single(factory: string, protocol: Protocol, port: number): Port {
+    return new Port(protocol, portNumber(port, new Where(factory, 'port')), port);
+  }
+
+  private static range(factory: string, protocol: Protocol, first: number, last: number): Port {
+    portNumber(first, new Where(factory, 'first'));
+    const where = new Where(factory, 'last');
+    if (portNumber(last, where) < first) where.fail(last, `is below first ${first}; swap the two`);
+    return new Port(protocol, first, last);
+  }
+
+  /** The protocol. */
+  public readonly protocol: Protocol;
+  /** The lowest port; undefined for all ports. */
+  public readonly first?: number;
+  /** The highest port; undefined for all ports. */
+  public readonly last?: number;
+
+  private constructor(protocol: Protocol, first?: number, last?: number) {
+    this.protocol = protocol;
+    this.first = first;
+    this.last = last;
+  }
+
+  /** Such as `TCP 443`, `UDP 5000-5010` or `all TCP`. */
+  public toString(): string {
+    if (this.first === undefined) return `all ${this.protocol}`;
+    return `${this.protocol} ${this.first}${this.last === this.first ? '' : `-${this.last}`}`;
+  }
+}
+
+export const port: Parser<Port> = instanceOf(() => Port, 'a Port, such as Port.tcp(443)');
