@@ -14,3 +14,10 @@ export { CniBinary } from './cni/cni-binary';
 export type { CniOptions, CniProps } from './cni/cni-options';
 export { CniPlugin } from './cni/cni-plugin';
 export * from './cni/cni-plugin-options';
+
+export * from './wireguard';
+export * from './calico';
+export * from './calico/policy';
+export * from './flannel';
+export * from './openvpn';
+export * from './check';

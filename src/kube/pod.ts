@@ -28,7 +28,9 @@ export function podTemplate(draft: PodDraft, options: Workload, where: Where, pu
   for (const { name } of ownEnv) {
     if (Object.hasOwn(options.env, name)) where.at('env').at(name).fail(options.env[name], 'is set by the construct; use its prop, or a JSON patch');
   }
-  const hash = draft.config === undefined ? {} : { [CONFIG_HASH]: createHash('sha256').update(JSON.stringify(draft.config)).digest('hex') };
+  const hash: Record<string, string> = draft.config === undefined
+    ? {}
+    : { [CONFIG_HASH]: createHash('sha256').update(JSON.stringify(draft.config)).digest('hex') };
   const finish = (container: k8s.Container): k8s.Container => ({ imagePullPolicy: 'IfNotPresent', ...container });
   const mainContainer = { ...main, env: unlessEmpty([...ownEnv, ...envVars(options.env)]), resources: resources(draft.requests ?? {}, options) };
   return {
