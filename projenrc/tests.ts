@@ -1,10 +1,33 @@
 import { javascript, typescript } from 'projen';
 
+interface Suite {
+  readonly description: string;
+  /** Starts API servers or labs, and so needs their programs, and a sweep when it ends. */
+  readonly usesHarness?: boolean;
+  readonly jestFlags?: string;
+}
+
 /** Suites that need more than Node, by their folder in `test/`. */
-const SUITES: Record<string, string> = {
-  api: 'Apply every example to real API servers',
-  cluster: 'Send packets between real kubelets (needs root)',
-  package: 'Install the packaged library outside the checkout and synthesize with it',
+const SUITES: Record<string, Suite> = {
+  api: {
+    description: 'Apply every example to real API servers',
+    usesHarness: true,
+    jestFlags: '--maxWorkers=2 --maxConcurrency=2',
+  },
+  cluster: {
+    description: 'Send packets between real kubelets (needs root)',
+    usesHarness: true,
+    // Labs mostly wait, so two fit on two cores.
+    jestFlags: '--maxWorkers=2',
+  },
+  package: { description: 'Install the packaged library outside the checkout and synthesize with it' },
+};
+
+const HARNESS = {
+  globalSetup: '<rootDir>/test/lab/jest/global-setup.ts',
+  globalTeardown: '<rootDir>/test/lab/jest/global-teardown.ts',
+  testEnvironment: '<rootDir>/test/lab/jest/environment.ts',
+  setupFilesAfterEnv: ['<rootDir>/test/lab/jest/timeout.ts'],
 };
 
 const SHARED = {
@@ -26,7 +49,12 @@ export const JEST_OPTIONS: javascript.JestOptions = {
         testMatch: ['<rootDir>/test/**/*.test.ts'],
         testPathIgnorePatterns: Object.keys(SUITES).map((suite) => `<rootDir>/test/${suite}/`),
       },
-      ...Object.keys(SUITES).map((suite) => ({ ...SHARED, displayName: suite, testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`] })),
+      ...Object.entries(SUITES).map(([suite, { usesHarness }]) => ({
+        ...SHARED,
+        ...usesHarness && HARNESS,
+        displayName: suite,
+        testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`],
+      })),
     ],
   },
 };
@@ -37,8 +65,11 @@ export function addTestSuites(project: typescript.TypeScriptProject): void {
   project.tasks.tryFind('test:update')!.reset('jest --selectProjects unit --updateSnapshot', { receiveArgs: true });
   project.package.setScript('pretest', 'scripts/install-packages.sh');
 
-  for (const [suite, description] of Object.entries(SUITES)) {
-    project.addTask(`test:${suite}`, { description }).exec(`jest --selectProjects ${suite} --ci`, { receiveArgs: true });
+  project.addDevDeps('jest-environment-node@^30');
+  for (const [suite, { description, usesHarness, jestFlags }] of Object.entries(SUITES)) {
+    const task = project.addTask(`test:${suite}`, { description });
+    if (usesHarness) task.exec('scripts/install-tools.sh');
+    task.exec(['jest --selectProjects', suite, jestFlags, '--ci'].filter(Boolean).join(' '), { receiveArgs: true });
     project.package.setScript(`pretest:${suite}`, 'scripts/install-packages.sh');
   }
 }
