@@ -32,7 +32,8 @@ export function podTemplate(draft: PodDraft, options: Workload, where: Where, pu
     ? {}
     : { [CONFIG_HASH]: createHash('sha256').update(JSON.stringify(draft.config)).digest('hex') };
   const finish = (container: k8s.Container): k8s.Container => ({ imagePullPolicy: 'IfNotPresent', ...container });
-  const mainContainer = { ...main, env: unlessEmpty([...ownEnv, ...envVars(options.env)]), resources: resources(draft.requests ?? {}, options) };
+  const env = unlessEmpty([...ownEnv, ...envVars(options.env)]);
+  const mainContainer = { ...main, env, resources: containerResources(draft.requests ?? {}, options) };
   return {
     metadata: {
       labels: merge(draft.labels, options.labels, where.at('labels')),
@@ -57,7 +58,8 @@ function merge(own: Record<string, string>, given: Record<string, string>, where
   return Object.keys(merged).length > 0 ? merged : undefined;
 }
 
-function resources(defaults: Record<string, string>, { resources: given }: Workload): k8s.ResourceRequirements | undefined {
+/** The user's resources over a container's default requests. */
+export function containerResources(defaults: Record<string, string>, { resources: given }: Pick<Workload, 'resources'>): k8s.ResourceRequirements | undefined {
   const requests = { ...given.requests };
   for (const [name, text] of Object.entries(defaults)) {
     const own = quantity(text, new Where('default request', name));
