@@ -1,1 +1,2 @@
-export {};
+export { WireGuardMesh } from './mesh';
+export * from './mesh-props';
