@@ -1,0 +1,69 @@
+import { FLANNELD_FIELDS, FlanneldProps } from './flanneld-props';
+import { CNI_FIELDS, CniProps } from '../cni/cni-options';
+import { ContainerResources, WORKLOAD_FIELDS, WorkloadOptions } from '../kube/workload-options';
+import { ClusterNetwork, clusterNetwork } from '../network/cluster-network';
+import { dnsLabel } from '../values/names';
+import { bool, optional, struct, withDefault } from '../values/parse';
+import { portNumber } from '../values/port';
+
+/** Options of the controller that enforces NetworkPolicy beside flanneld. */
+export interface FlannelNetworkPolicyOptions {
+  /**
+   * Lets traffic pass unchecked while the controller is down, as upstream does.
+   *
+   * @default false
+   */
+  readonly failOpen?: boolean;
+  /**
+   * The host port of its metrics.
+   *
+   * @default 9080
+   */
+  readonly metricsPort?: number;
+  /**
+   * Its requests and limits.
+   *
+   * @default - requests of 100m and 50Mi, and no limits
+   */
+  readonly resources?: ContainerResources;
+}
+
+/** Props of `Flannel`. */
+export interface FlannelProps extends FlanneldProps, CniProps, WorkloadOptions {
+  /** The cluster. Every Node needs a `spec.podCIDR` within its pod range. */
+  readonly network: ClusterNetwork;
+  /**
+   * A namespace of yours, which must allow privileged pods.
+   *
+   * @default - `kube-flannel`, which is created
+   */
+  readonly namespace?: string;
+  /**
+   * Runs kube-network-policies beside flanneld. Without it, NetworkPolicy objects are accepted and ignored.
+   *
+   * @default false
+   */
+  readonly networkPolicy?: boolean;
+  /**
+   * Options of that controller.
+   *
+   * @default - its defaults
+   */
+  readonly networkPolicyOptions?: FlannelNetworkPolicyOptions;
+}
+
+export const policyOptions = struct<FlannelNetworkPolicyOptions>()({
+  failOpen: withDefault(bool, false),
+  metricsPort: withDefault(portNumber, 9080),
+  resources: WORKLOAD_FIELDS.resources,
+});
+
+export const parseFlannelProps = struct<FlannelProps>()({
+  network: clusterNetwork,
+  ...FLANNELD_FIELDS,
+  ...CNI_FIELDS,
+  ...WORKLOAD_FIELDS,
+  namespace: optional(dnsLabel),
+  networkPolicy: withDefault(bool, false),
+  networkPolicyOptions: optional(policyOptions),
+});

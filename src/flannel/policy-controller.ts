@@ -1,0 +1,38 @@
+import { k8s } from 'cdk8s-plus-25';
+import { parseFlannelProps, policyOptions } from './flannel-props';
+import { containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
+import { READ, rule } from '../kube/rbac';
+import { apiServerEnv } from '../network/facts';
+import { LedgerPage } from '../network/page';
+
+/** What kube-network-policies adds to Flannel's pod and role; all empty where it is off. */
+export interface PolicyController {
+  readonly containers: k8s.Container[];
+  readonly volumes: k8s.Volume[];
+  readonly rules: k8s.PolicyRule[];
+}
+
+export function policyController(page: LedgerPage, props: ReturnType<typeof parseFlannelProps>): PolicyController {
+  const at = page.where.at('networkPolicyOptions');
+  if (!props.networkPolicy) {
+    if (props.networkPolicyOptions) at.refuse('would do nothing, and no policy would be enforced; set networkPolicy: true');
+    return { containers: [], volumes: [], rules: [] };
+  }
+  const facts = props.network._facts;
+  const options = props.networkPolicyOptions ?? policyOptions({}, at);
+  page.enter('hostPorts', { protocol: 'TCP', port: options.metricsPort, purpose: 'network policy metrics', prop: 'networkPolicyOptions.metricsPort' });
+  return {
+    containers: [{
+      name: 'kube-network-policies',
+      image: facts.images.reference('kubeNetworkPolicies'),
+      command: ['/bin/netpol'],
+      args: ['--hostname-override=$(MY_NODE_NAME)', '--v=2', `--fail-open=${options.failOpen}`, `--metrics-bind-address=:${options.metricsPort}`],
+      env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
+      resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
+      securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },
+      volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
+    }],
+    volumes: [hostPathVolume('lib-modules', '/lib/modules')],
+    rules: [rule([''], ['pods', 'namespaces'], READ), rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch'])],
+  };
+}

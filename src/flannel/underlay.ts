@@ -1,0 +1,88 @@
+import { ParsedFlanneldProps } from './flanneld-props';
+import { Transport } from './transports';
+import { ClusterNetwork } from '../network/cluster-network';
+import { LedgerPage } from '../network/page';
+import { defineWarning } from '../network/warnings';
+import { MeshLink } from '../wireguard/link';
+
+const UNGUARDED = defineWarning('flannel-unguarded-tunnel', 'Flannel is given a tunnel interface by name, so nothing stops pod traffic from leaving in clear when the tunnel fails.');
+const DIRECT_ROUTING = defineWarning('flannel-direct-routing', "vxlan's direct routes over a tunnel are lost when the tunnel goes down, and flanneld never repairs them.");
+const EXISTING_ALLOWED_IPS = defineWarning('mesh-allowed-ips', "Pod packets enter an existing mesh unwrapped, which passes them only if each peer's AllowedIPs holds its podCIDR.");
+const NO_MASQUERADE = defineWarning('mesh-needs-masquerade', "Without masquerading, the mesh drops unwrapped packets to pods from any address but a pod's or the mesh's.");
+
+const WIREGUARD_NAME = /^(wg|wireguard)/;
+const TUNNEL_NAME = /^(wg|wireguard|tailscale|wt\d|netmaker|nebula|zt|tun\d|tap\d|ipsec|vti)/;
+const CHOICES = ['mesh', 'iface', 'ifaceRegex', 'ifaceCanReach'] as const;
+/** The variables by which flanneld would take another interface or address. */
+const DETOURS = /^FLANNELD_(IFACE|PUBLIC_IP)/;
+
+/** The interface between nodes. */
+export interface Underlay {
+  /** The flag that picks it; none for the default route's. */
+  readonly flag?: string;
+  /** Its name, where that is known. */
+  readonly interfaceName?: string;
+  readonly mesh?: MeshLink;
+}
+
+/** What the underlay is checked against. */
+export interface UnderlayContext {
+  readonly network: ClusterNetwork;
+  readonly transport: Transport;
+  readonly nodeSelector: Readonly<Record<string, string>>;
+  /** The user's variables for flanneld's container. */
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export function resolveUnderlay(page: LedgerPage, props: ParsedFlanneldProps, context: UnderlayContext): Underlay {
+  const { mesh, iface, ifaceRegex, ifaceCanReach, ifaceMtu } = props;
+  const [choice, second] = CHOICES.filter((prop) => props[prop] !== undefined);
+  if (second) {
+    const risk = mesh ? ', and would be a way round the mesh in clear' : '';
+    page.where.at(second).fail(String(props[second]), `picks the interface a second time beside ${choice}${risk}; keep one of them`);
+  }
+  if (ifaceMtu !== undefined && (mesh || !choice)) {
+    page.where.at('ifaceMtu').fail(ifaceMtu, `goes with iface, ifaceRegex or ifaceCanReach; set mtu on the ${mesh ? 'mesh' : 'network'} instead`);
+  }
+  // A regular expression's plain start tells as much as a name does.
+  const name = mesh?.interfaceName ?? iface ?? ifaceRegex?.replace(/^[\^(]+/, '') ?? '';
+  if (mesh || TUNNEL_NAME.test(name)) checkTunnel(page, props, context, name);
+  if (mesh) checkMesh(page, mesh, props, context);
+
+  const interfaceName = mesh?.interfaceName ?? iface;
+  if (interfaceName) return { flag: `--iface=${interfaceName}`, interfaceName, mesh };
+  return { flag: ifaceRegex ? `--iface-regex=${ifaceRegex}` : ifaceCanReach && `--iface-can-reach=${ifaceCanReach}` };
+}
+
+function checkTunnel(page: LedgerPage, { mesh, backend }: ParsedFlanneldProps, { transport, env }: UnderlayContext, name: string): void {
+  if (transport.encrypts && (mesh || WIREGUARD_NAME.test(name))) {
+    page.where.at('backend').fail(backend, `would encrypt a second time on ${name}; use FlannelBackend.vxlan() or .hostGw() on it`);
+  }
+  for (const variable of Object.keys(env).filter((each) => DETOURS.test(each))) {
+    page.where.at('env').at(variable).fail(env[variable], `would lead pod traffic round ${name} in clear; remove it`);
+  }
+  if (transport.directRouting && backend.type === 'vxlan') {
+    page.warn(DIRECT_ROUTING, `directRouting's routes are lost whenever ${name} goes down, and never come back; use FlannelBackend.hostGw(), which repairs its routes`);
+  }
+  if (!mesh && !transport.encrypts) {
+    page.warn(UNGUARDED, `nothing guards ${name}, so pod traffic leaves in clear whenever it fails; pass WireGuardMesh.fromExisting(...) as mesh in its place`);
+  }
+}
+
+function checkMesh(page: LedgerPage, mesh: MeshLink, { ipMasq }: ParsedFlanneldProps, { network, transport, nodeSelector }: UnderlayContext): void {
+  const at = page.where.at('mesh');
+  if (mesh.network !== network) at.fail(mesh.path, `belongs to the network ${mesh.network.node.path}, not ${network.node.path}; pass one ClusterNetwork to both`);
+  if (mesh.agent?.uninstall) at.fail(mesh.path, 'is being uninstalled, which would stop all pod traffic; take the pod network off it first');
+  for (const family of network._facts.families.filter((each) => !mesh.cidrs.some((range) => range.family === each))) {
+    at.fail(mesh.path, `has no IPv${family} range, so it cannot carry the IPv${family} pods; give it ${family === 6 ? 'a cidrV6' : 'an IPv4 cidr'}`);
+  }
+  const selected: Record<string, string> = { 'kubernetes.io/os': 'linux', ...nodeSelector };
+  for (const [key, value] of Object.entries(mesh.agent?.nodeSelector ?? {}).filter((entry) => selected[entry[0]] !== entry[1])) {
+    at.fail(mesh.path, `runs only on nodes with ${key}=${value}, and flanneld would wait for ever on the others; give both the same nodeSelector`);
+  }
+  if (transport.overhead > 0 && !transport.directRouting) return;
+  if (!mesh.agent) {
+    page.warn(EXISTING_ALLOWED_IPS, `pod packets enter ${mesh.interfaceName} unwrapped; add each peer's podCIDR to its AllowedIPs on the hosts, or use plain vxlan`);
+  }
+  if (!ipMasq) page.warn(NO_MASQUERADE, `${mesh.interfaceName} drops packets to pods from a node's physical address; keep ipMasq on, or use plain vxlan`);
+}
