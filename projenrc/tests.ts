@@ -12,7 +12,7 @@ const SUITES: Record<string, Suite> = {
   api: {
     description: 'Apply every example to real API servers',
     usesHarness: true,
-    jestFlags: '--maxWorkers=2 --maxConcurrency=2',
+    jestFlags: '--maxWorkers=2',
   },
   cluster: {
     description: 'Send packets between real kubelets (needs root)',

@@ -72,7 +72,7 @@ export abstract class Cluster {
     return this.asAdmin(['sh', '-c', readmeApplyCommands(hasCrds)], { cwd });
   }
 
-  /** Applies a file of CRDs and waits until they are served. Server-side, since upstream's are too large for an annotation. */
+  /** Applies a file of another project's CRDs and waits until they are served. */
   public async installCrds(file: string): Promise<void> {
     await this.kubectl(['apply', '--server-side', '--filename', file]);
     await this.awaitCrds();

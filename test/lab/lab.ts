@@ -54,7 +54,6 @@ export class Lab extends Cluster {
   /** The nodes that are running. */
   public nodes: NodeName[];
   private readonly background = new Map<Process, string>();
-  private readonly reporter = () => this.diagnostics();
 
   constructor(private readonly options: LabOptions = {}) {
     super('lab', options.version ?? '1.34');
@@ -64,14 +63,14 @@ export class Lab extends Cluster {
   public async up(): Promise<void> {
     const { podCidr = LAB_NETWORK.podCidr, mtu, labels = {}, bridgeCni } = this.options;
     await this.exclusively('up', [String(this.nodes.length)], { LAB_POD_CIDR: podCidr });
-    failureReporters.add(this.reporter);
+    runningLabs.add(this);
     if (mtu) await this.setMtu(mtu);
     for (const [node, values] of Object.entries(labels)) await this.kubectl(['label', 'node', node, ...pairs(values)]);
     if (bridgeCni) await this.exclusively('cni');
   }
 
   public async down(): Promise<void> {
-    failureReporters.delete(this.reporter);
+    runningLabs.delete(this);
     await super.down();
     await Promise.all([...this.background.keys()].map((child) => child.stop('SIGKILL')));
   }

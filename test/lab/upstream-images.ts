@@ -18,7 +18,7 @@ export async function findArchives(references: readonly string[], folder = FOLDE
   const archives = new Map<string, string>();
   for (const name of readdirSync(folder).filter((file) => file.endsWith('.tar'))) {
     const archive = resolve(folder, name);
-    const manifest: { RepoTags?: string[] }[] = JSON.parse(await run(['tar', '-xOf', archive, '--no-anchored', 'manifest.json']));
+    const manifest: { RepoTags?: string[] }[] = JSON.parse(await run(['tar', '-xOf', archive, 'manifest.json']));
     for (const tag of manifest.flatMap((image) => image.RepoTags ?? [])) archives.set(shortName(tag), archive);
   }
   const missing = references.filter((reference) => !archives.has(shortName(reference)));

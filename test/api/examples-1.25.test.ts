@@ -1,0 +1,3 @@
+import { testExamplesOn } from './examples';
+
+testExamplesOn('1.25');
