@@ -1,3 +1,5 @@
+export * as crd from '../imports/crd.projectcalico.org';
+
 export { Port, Protocol } from './values/port';
 
 export type { IssuerRef } from './kube/certificates';

@@ -1,0 +1,127 @@
+import { asNumber, community } from './values';
+import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
+import { cidr, cidrs } from '../../values/address';
+import { duration } from '../../values/duration';
+import { bool, distinct, mapOf, matching, nonEmptyListOf, optional, Parser, rawText, refine, struct } from '../../values/parse';
+import { portNumber } from '../../values/port';
+import { suggest } from '../../values/where';
+
+/** Communities to put on the routes within a range. */
+export interface BgpPrefixAdvertisement {
+  /** The range. */
+  readonly cidr: string;
+  /** Values such as `65000:100`, or names from `communities`. */
+  readonly communities: string[];
+}
+
+/** The cluster's own BGP settings. */
+export interface CalicoBgpOptions {
+  /**
+   * The AS of every node that is in no `CalicoRack`; four-byte numbers work.
+   *
+   * @default 64512
+   */
+  readonly asNumber?: number;
+  /**
+   * Peers every node with every other, which suits about 100 nodes. Without it, add reflectors or routers.
+   *
+   * @default true
+   */
+  readonly nodeMesh?: boolean;
+  /**
+   * The password of the mesh's sessions.
+   *
+   * @default - none
+   */
+  readonly nodeMeshPassword?: SecretKeyRef;
+  /**
+   * How long mesh peers keep the routes of a restarting node, such as `2m`.
+   *
+   * @default - BIRD's 120 seconds
+   */
+  readonly nodeMeshMaxRestartTime?: string;
+  /**
+   * The port that BIRD listens on.
+   *
+   * @default 179
+   */
+  readonly listenPort?: number;
+  /**
+   * Listens on the node's own address alone.
+   *
+   * @default false
+   */
+  readonly bindToNodeIp?: boolean;
+  /**
+   * Advertises the network's `serviceCidrs`, so that the routers can reach every cluster IP.
+   *
+   * @default false
+   */
+  readonly advertiseServiceClusterIps?: boolean;
+  /**
+   * Ranges of Services' `externalIPs` to advertise.
+   *
+   * @default - none
+   */
+  readonly serviceExternalIps?: string[];
+  /**
+   * Ranges of LoadBalancer addresses to advertise, beside those of the LoadBalancer pools.
+   *
+   * @default - the LoadBalancer pools alone
+   */
+  readonly serviceLoadBalancerIps?: string[];
+  /**
+   * Names for community values, for `prefixAdvertisements`.
+   *
+   * @default - none
+   */
+  readonly communities?: Record<string, string>;
+  /**
+   * Communities to put on advertised routes.
+   *
+   * @default - none
+   */
+  readonly prefixAdvertisements?: BgpPrefixAdvertisement[];
+  /**
+   * Interfaces whose routes BIRD leaves alone; `*` is a wildcard.
+   *
+   * @default - none
+   */
+  readonly ignoredInterfaces?: string[];
+}
+
+export const interfacePattern: Parser<string> = matching(/^[-\w.*]{1,15}$/, 'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"');
+
+const communityName = matching(/^[A-Za-z][-\w]*$/, 'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"');
+const communityOrName: Parser<string> = (value, where) => (/^\d/.test(rawText(value, where)) ? community : communityName)(value, where);
+
+const parseOptions = struct<CalicoBgpOptions>()({
+  asNumber: optional(asNumber),
+  nodeMesh: optional(bool),
+  nodeMeshPassword: optional(secretKeyRef),
+  nodeMeshMaxRestartTime: optional(duration),
+  listenPort: optional(portNumber),
+  bindToNodeIp: optional(bool),
+  advertiseServiceClusterIps: optional(bool),
+  serviceExternalIps: optional(cidrs),
+  serviceLoadBalancerIps: optional(cidrs),
+  communities: optional(mapOf(communityName, community)),
+  prefixAdvertisements: optional(nonEmptyListOf(struct<BgpPrefixAdvertisement>()({ cidr, communities: distinct(nonEmptyListOf(communityOrName)) }))),
+  ignoredInterfaces: optional(distinct(nonEmptyListOf(interfacePattern))),
+});
+
+/** `CalicoBgpOptions`, parsed. What was not given stays undefined. */
+export type BgpConfig = ReturnType<typeof parseOptions>;
+
+export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, where) => {
+  for (const prop of ['nodeMeshPassword', 'nodeMeshMaxRestartTime'] as const) {
+    if (bgp.nodeMesh === false && bgp[prop]) where.at(prop).fail(bgp[prop], 'is for the mesh, and nodeMesh is false; set it on the peers');
+  }
+  const names = Object.keys(bgp.communities ?? {});
+  if (names.length > 0 && !bgp.prefixAdvertisements) where.at('communities').fail(names, 'are put on no route; add prefixAdvertisements that use them');
+  bgp.prefixAdvertisements?.forEach(({ communities }, index) => communities.forEach((each, place) => {
+    const at = where.at('prefixAdvertisements').at(index).at('communities').at(place);
+    if (!each.includes(':') && !names.includes(each)) at.fail(each, `is not defined in communities; ${names.length > 0 ? suggest(each, names) : 'define it there'}`);
+  }));
+  return bgp;
+});

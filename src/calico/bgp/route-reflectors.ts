@@ -1,0 +1,106 @@
+import { Construct } from 'constructs';
+import { both, labelled, nodeCommands, nodeNames } from './node-commands';
+import { CalicoRack, calicoRack, refuseForeign } from './rack';
+import { bgpPage, grantPassword } from './values';
+import * as crd from '../../../imports/crd.projectcalico.org';
+import { Component, nameOf, propsOf } from '../../kube/component';
+import { KEY_PREFIX } from '../../kube/manifest';
+import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
+import { defineWarning } from '../../network/warnings';
+import { ipAddress } from '../../values/address';
+import { dnsLabel } from '../../values/names';
+import { optional, refine, struct, withDefault } from '../../values/parse';
+import { Selector, selector } from '../../values/selector';
+import { calicoContext, ICalico } from '../calico-base';
+
+const SINGLE_REFLECTOR = defineWarning('bgp-single-reflector', 'There is one route reflector, and its nodes lose their routes when it is down.');
+
+const LABEL = `${KEY_PREFIX}/route-reflector`;
+
+/** Props of `CalicoRouteReflectors`. */
+export interface CalicoRouteReflectorsProps {
+  /** The Calico that the nodes run. */
+  readonly calico: ICalico;
+  /**
+   * The nodes that reflect, which `commands` labels.
+   *
+   * @default - those of `nodeSelector`; give one of the two
+   */
+  readonly nodeNames?: string[];
+  /**
+   * The nodes that reflect, by labels that they have already.
+   *
+   * @default - those of `nodeNames`
+   */
+  readonly nodeSelector?: string;
+  /**
+   * The reflectors' cluster id, which looks like an IPv4 address.
+   *
+   * @default "224.0.0.1"
+   */
+  readonly clusterId?: string;
+  /**
+   * The one rack that they are in and serve.
+   *
+   * @default - they serve every node
+   */
+  readonly rack?: CalicoRack;
+  /**
+   * The password of their sessions.
+   *
+   * @default - none
+   */
+  readonly password?: SecretKeyRef;
+  /**
+   * The name of the BGPPeer.
+   *
+   * @default - the construct's id
+   */
+  readonly name?: string;
+}
+
+const parseProps = struct<CalicoRouteReflectorsProps>()({
+  calico: calicoContext,
+  nodeNames: optional(nodeNames),
+  nodeSelector: optional(selector),
+  clusterId: withDefault(refine(ipAddress, (id, where) =>
+    (id.family === 4 && id.value !== 0n ? id : where.fail(String(id), 'is not a cluster id; write it like "224.0.0.1"'))), '224.0.0.1'),
+  rack: optional(calicoRack),
+  password: optional(secretKeyRef),
+  name: optional(dnsLabel),
+});
+
+/** Peers every node, control planes and the reflectors themselves included, with a few nodes that pass routes on. */
+export class CalicoRouteReflectors extends Component {
+  /** The Calico selector of the reflectors, for a `CalicoBgpPeer` that they alone should have. */
+  public readonly nodeSelector: string;
+  /** The kubectl commands that make the chosen nodes reflectors, which no object can. Run them before the mesh goes off. */
+  public readonly commands: string[];
+
+  constructor(scope: Construct, id: string, props: CalicoRouteReflectorsProps) {
+    super(scope, id);
+    const parsed = parseProps(props, propsOf(this));
+    const { calico, rack, password, nodeNames: names } = parsed;
+    const page = bgpPage(calico, this);
+    const { where } = page;
+    const name = nameOf(this, parsed.name, dnsLabel);
+    refuseForeign(calico, rack, where.at('rack'));
+    if (names && parsed.nodeSelector) where.at('nodeNames').fail(names, 'cannot go with nodeSelector; keep one of them');
+    if (!names && !parsed.nodeSelector) where.refuse('choose no reflectors; give nodeNames or nodeSelector');
+    if (names?.length === 1) page.warn(SINGLE_REFLECTOR, `${names[0]} is the only reflector, so all routes go when it does; name a second node`);
+
+    const chosen = parsed.nodeSelector ?? labelled(LABEL, name);
+    const reflectors = rack ? both(rack._selector, chosen) : chosen;
+    const nodes = String(rack?._selector ?? Selector.ALL);
+    this.nodeSelector = String(reflectors);
+    const annotation = `projectcalico.org/RouteReflectorClusterID=${parsed.clusterId}`;
+    this.commands = nodeCommands({ names, label: `${LABEL}=${name}`, selector: reflectors }, annotation, where.at('nodeSelector'));
+
+    if (password) grantPassword(calico, page, `calico-bgp-password-${name}`, password);
+    calico.addResource(page, crd.BgpPeer.manifest({
+      metadata: { name },
+      spec: { nodeSelector: nodes, peerSelector: this.nodeSelector, password: password && { secretKeyRef: password } },
+    }));
+    calico.bgp.peerings.push({ nodes, reflectors: this.nodeSelector });
+  }
+}

@@ -1,0 +1,67 @@
+import { App, Chart, YamlOutputType } from 'cdk8s';
+import { builtInCrds } from './built-in';
+import { readCrds } from './from-file';
+import { KEEP_ON_PRUNE, Manifest } from '../../kube/manifest';
+import { LedgerPage } from '../../network/page';
+import { instanceOf, Parser, rawText } from '../../values/parse';
+import { Where } from '../../values/where';
+
+/** Which definitions of Calico's kinds get installed. */
+export class CalicoCrds {
+  /** The library's own compact definitions, which Kubernetes 1.25 and later accept. */
+  public static builtIn(): CalicoCrds {
+    return new CalicoCrds(builtInCrds);
+  }
+
+  /**
+   * Upstream's own, with all of their checks.
+   *
+   * @param path a downloaded `manifests/crds.yaml`; anything else in the file is left out
+   */
+  public static fromFile(path: string): CalicoCrds {
+    const file = rawText(path, new Where('CalicoCrds.fromFile', 'path'));
+    return new CalicoCrds((where) => readCrds(file, where));
+  }
+
+  /** None: something else installs them, before this app is applied. */
+  public static external(): CalicoCrds {
+    return new CalicoCrds(() => []);
+  }
+
+  /** @internal */
+  public readonly _load: (where: Where) => Manifest[];
+
+  private constructor(load: (where: Where) => Manifest[]) {
+    this._load = load;
+  }
+}
+
+export const calicoCrds: Parser<CalicoCrds> = instanceOf(() => CalicoCrds, 'CalicoCrds.builtIn(), CalicoCrds.fromFile(path) or CalicoCrds.external()');
+
+/** What upstream's rules use, with the first Kubernetes 1.x that takes it. */
+const CEL_FEATURES = [['isCIDR(', 31], ['"reason":"FieldValue', 28]] as const;
+
+/** Emits the CRDs into a chart beside the construct's own, so that they get a file that can be applied first. */
+export function addCrdChart(page: LedgerPage, crds: CalicoCrds, kubernetesMinor?: number): Chart | undefined {
+  const where = page.where.at('crds');
+  const manifests = crds._load(where);
+  if (manifests.length === 0) return undefined;
+  for (const [feature, since] of CEL_FEATURES) {
+    if (kubernetesMinor !== undefined && kubernetesMinor < since && JSON.stringify(manifests).includes(feature)) {
+      where.refuse(`has rules that need Kubernetes 1.${since}, but kubernetesVersion is 1.${kubernetesMinor}; use CalicoCrds.builtIn()`);
+    }
+  }
+
+  const home = Chart.of(page.owner);
+  const parent = home.node.scope!;
+  const id = `${home.node.id}-crds`;
+  // A second install in one chart is for validation to report.
+  const sibling = parent.node.tryFindChild(id);
+  const chart = Chart.isChart(sibling) ? sibling : new Chart(parent, id, { labels: home.labels });
+  for (const manifest of manifests) {
+    page.addObject({ ...manifest, metadata: { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE } } }, chart);
+  }
+  // Elsewhere a dependency would renumber every file of the app; in a single file it only puts the CRDs first.
+  if (App.of(home).yamlOutputType === YamlOutputType.FILE_PER_APP) home.addDependency(chart);
+  return chart;
+}

@@ -1,0 +1,47 @@
+import { readFileSync } from 'fs';
+import { resolve } from 'path';
+import { Yaml } from 'cdk8s';
+import { CRD_GROUP } from './built-in';
+import { KINDS } from './schemas';
+import { Manifest } from '../../kube/manifest';
+import { Where } from '../../values/where';
+
+const GROUPS = [CRD_GROUP, 'policy.networking.k8s.io'];
+const DOWNLOAD = "download Calico's manifests/crds.yaml";
+
+/** The Calico CRDs in a file of YAML or JSON documents: upstream's crds.yaml, a whole install, or the output of `kubectl get`. */
+export function readCrds(path: string, where: Where): Manifest[] {
+  if (/^https?:\/\//i.test(path)) where.fail(path, 'is a URL, but synth reads no network; download the file and give its path');
+  const documents = load(path, where).flatMap((document) => (Array.isArray(document?.items) ? document.items : [document]));
+  const crds = new Map<string, Manifest>();
+  const kinds = new Set<string>();
+  for (const document of documents) {
+    if (document?.kind !== 'CustomResourceDefinition' || !GROUPS.includes(document.spec?.group)) continue;
+    const { apiVersion, kind, metadata: { name, labels, annotations } = {}, spec } = document;
+    if (!name || !spec.names?.kind || !spec.versions?.length || !spec.versions.every((version: any) => version.schema && 'storage' in version)) {
+      where.fail(path, `has an incomplete definition of ${name ?? 'a kind'}; ${DOWNLOAD} again`);
+    }
+    const kept = Object.entries<string>(annotations ?? {}).filter(([key]) => !key.startsWith('kubectl.kubernetes.io/'));
+    crds.set(name, { apiVersion, kind, metadata: { name, labels, annotations: Object.fromEntries(kept) }, spec });
+    kinds.add(spec.names.kind);
+  }
+  const missing = Object.keys(KINDS).filter((kind) => !kinds.has(kind));
+  if (missing.length > 0) {
+    const lacks = missing.length > 5 ? `${missing.length} kinds` : missing.join(', ');
+    where.fail(path, `lacks ${lacks} of ${CRD_GROUP}, which Calico needs; ${DOWNLOAD} of the release that you run`);
+  }
+  return [...crds.values()];
+}
+
+function load(path: string, where: Where): any[] {
+  let problem: string;
+  try {
+    // Windows PowerShell writes UTF-16 where output is redirected.
+    const utf16 = readFileSync(path).subarray(0, 4).includes(0);
+    if (!utf16) return Yaml.load(resolve(path));
+    problem = 'it is UTF-16, or not text';
+  } catch (error) {
+    problem = (error as Error).message.split('\n')[0];
+  }
+  return where.fail(path, `cannot be read as YAML (${problem}); ${DOWNLOAD} and save it as UTF-8`);
+}

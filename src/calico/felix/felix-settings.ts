@@ -1,0 +1,153 @@
+import { Construct } from 'constructs';
+import { PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from './owned';
+import { felixSpec } from './spec';
+import * as crd from '../../../imports/crd.projectcalico.org';
+import { Component, nameOf, propsOf } from '../../kube/component';
+import { KEEP_ON_PRUNE } from '../../kube/manifest';
+import { LedgerPage } from '../../network/page';
+import { defineWarning } from '../../network/warnings';
+import { IpFamily } from '../../values/address';
+import { dnsSubdomain } from '../../values/names';
+import { bool, optional, struct, withDefault } from '../../values/parse';
+import { selector } from '../../values/selector';
+import { calicoContext, ICalico } from '../calico-base';
+import { Spec } from '../default-objects';
+import { claimWireGuard } from '../wireguard';
+
+const NODES_IN_CLEAR = defineWarning('calico-wireguard-opt-out', 'Some nodes are opted out of WireGuard, so pod traffic to and from them goes in clear.');
+const FAMILY_UNKNOWN = defineWarning('calico-wireguard-ipv6-unknown', 'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.');
+
+/** Props of `CalicoFelixSettings`. */
+export interface CalicoFelixSettingsProps {
+  /** The Calico to configure. */
+  readonly calico: ICalico;
+  /**
+   * The object's name, with `nodeSelector`. Calico prescribes the others: `default` and `node.<node>`.
+   *
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * The one node that the settings are for.
+   *
+   * @default - those of `nodeSelector`
+   */
+  readonly nodeName?: string;
+  /**
+   * The nodes that the settings are for. Where two selectors match a node, Felix uses only the older object.
+   *
+   * @default - every node, which is for an existing install alone
+   */
+  readonly nodeSelector?: string;
+  /**
+   * Encrypts pod traffic between nodes, for each family of the network, or for IPv4 without one.
+   *
+   * @default - left as it is
+   */
+  readonly wireguardEnabled?: boolean;
+  /**
+   * The same for IPv6 alone.
+   *
+   * @default - `wireguardEnabled`, if the network has IPv6 pods
+   */
+  readonly wireguardEnabledV6?: boolean;
+  /**
+   * Also encrypts the nodes' own traffic, which EKS and AKS need for pods too. Calico supports it only there.
+   *
+   * @default - left as it is
+   */
+  readonly wireguardHostEncryptionEnabled?: boolean;
+  /**
+   * Any other field of FelixConfiguration.
+   *
+   * @default - none
+   */
+  readonly felix?: crd.FelixConfigurationSpec;
+}
+
+const parseProps = struct<CalicoFelixSettingsProps>()({
+  calico: calicoContext,
+  name: optional(dnsSubdomain),
+  nodeName: optional(dnsSubdomain),
+  nodeSelector: optional(selector),
+  wireguardEnabled: optional(bool),
+  wireguardEnabledV6: optional(bool),
+  wireguardHostEncryptionEnabled: optional(bool),
+  felix: withDefault(felixSpec, {}),
+});
+
+type Props = ReturnType<typeof parseProps>;
+
+const OWN_PROPS = Object.fromEntries(['wireguardEnabled', 'wireguardEnabledV6', 'wireguardHostEncryptionEnabled'].map((prop) => [prop, prop]));
+const MTU_FIELDS = Object.keys(SET_BY_PROPS).filter((field) => field.includes('MTU'));
+
+/** The fields in which single nodes cannot differ from an install of the library's. */
+const FIXED_BY_INSTALL = {
+  ...Object.fromEntries(PASSED_AS_ENV.map((field) => [field, 'the felix prop of the install, which passes it to every node as a variable'])),
+  ...Object.fromEntries([...MTU_FIELDS, 'ipv6Support', 'healthEnabled', 'ipipEnabled', 'vxlanEnabled'].map((field) => [field, SET_BY_PROPS[field]])),
+};
+
+/**
+ * Felix's options for some nodes, or for all nodes of an existing install.
+ *
+ * It emits only the fields given, for `kubectl apply --server-side`, and is marked never to be pruned.
+ */
+export class CalicoFelixSettings extends Component {
+  constructor(scope: Construct, id: string, props: CalicoFelixSettingsProps) {
+    super(scope, id);
+    const parsed = parseProps(props, propsOf(this));
+    const { calico, nodeSelector } = parsed;
+    const page = calico.page(this);
+    const name = objectName(page, parsed);
+    const spec = resolveSpec(page, parsed);
+    if (name !== 'default') {
+      const { apiVersion, kind } = crd.FelixConfiguration.GVK;
+      calico.addResource(page, { apiVersion, kind, metadata: { name, annotations: KEEP_ON_PRUNE }, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
+      if (spec.wireguardEnabled === false || spec.wireguardEnabledV6 === false) {
+        page.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes, whose pod traffic then goes in clear; make sure that their links are trusted');
+      }
+      return;
+    }
+    calico.defaults.set(page, 'FelixConfiguration', () => spec);
+    claimWireGuard(page, ([4, 6] as IpFamily[]).filter((family) => spec[family === 4 ? 'wireguardEnabled' : 'wireguardEnabledV6']), spec);
+  }
+}
+
+function objectName(page: LedgerPage, { calico, name, nodeName, nodeSelector }: Props): string {
+  const { where } = page;
+  if (nodeName && nodeSelector) where.at('nodeName').fail(nodeName, 'cannot go with nodeSelector; keep one of them');
+  if (nodeSelector) {
+    const own = nameOf(page.owner, name);
+    if (String(nodeSelector).length > 1024) where.at('nodeSelector').fail(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
+    return /^(default$|node\.)/.test(own) ? where.at('name').fail(own, 'is one that Calico takes no nodeSelector for; choose another') : own;
+  }
+  const prescribed = nodeName ? dnsSubdomain(`node.${nodeName}`, where.at('nodeName')) : 'default';
+  if (name && name !== prescribed) where.at('name').fail(name, `would be ignored by Felix, which reads "${prescribed}"; leave it out, or give a nodeSelector`);
+  if (!nodeName && calico.site.install) where.refuse(`name no nodes; give nodeName or nodeSelector, or set these on ${calico.home.where.owner} itself`);
+  return prescribed;
+}
+
+function resolveSpec(page: LedgerPage, props: Props): Spec {
+  const { where } = page;
+  const { calico: { site: { facts, install } }, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
+  refuseFields(felix, OWN_PROPS, where.at('felix'));
+  const families = facts?.families ?? [4];
+  const spec = Object.fromEntries(Object.entries({
+    ...felix,
+    wireguardEnabled: families.includes(4) ? wireguardEnabled : undefined,
+    wireguardEnabledV6: wireguardEnabledV6 ?? (families.includes(6) ? wireguardEnabled : undefined),
+    wireguardHostEncryptionEnabled,
+  }).filter(([, value]) => value !== undefined));
+  if (Object.keys(spec).length === 0) where.refuse('set nothing; give wireguardEnabled or felix');
+  if (wireguardEnabled && !facts && wireguardEnabledV6 === undefined) {
+    page.warn(FAMILY_UNKNOWN, 'encrypts IPv4 only, as the cluster\'s families are unknown; set wireguardEnabledV6, or give Calico.fromExisting a network');
+  }
+  if (install) {
+    refuseFields(felix, FIXED_BY_INSTALL, where.at('felix'));
+    refuseFields(wireguardHostEncryptionEnabled === undefined ? {} : { wireguardHostEncryptionEnabled }, FIXED_BY_INSTALL, where);
+    if ((wireguardEnabled || wireguardEnabledV6) && !install.routing?.wireguard.length) {
+      where.at('wireguardEnabled').fail(true, "would not fit the install's MTU and ports; set wireguardEnabled on the install, and switch it off for the other nodes");
+    }
+  }
+  return spec;
+}

@@ -1,0 +1,43 @@
+import { Where } from '../../values/where';
+import { Spec } from '../default-objects';
+
+/** The Felix fields that an install sets from another prop, with what to use in their place. */
+export const SET_BY_PROPS: Readonly<Record<string, string>> = {
+  wireguardEnabled: 'wireguardEnabled',
+  wireguardEnabledV6: 'wireguardEnabled, which covers every family in use',
+  ipipEnabled: 'encapsulation',
+  vxlanEnabled: 'encapsulation',
+  programClusterRoutes: 'encapsulation and bgp',
+  ipipMTU: "the network's mtu",
+  vxlanMTU: "the network's mtu",
+  vxlanMTUV6: "the network's mtu",
+  wireguardMTU: "the network's mtu",
+  wireguardMTUV6: "the network's mtu",
+  ipv6Support: "the network's podCidrs",
+  healthEnabled: 'nothing, as the probes need it on',
+  bpfEnabled: 'dataplane',
+  nftablesMode: 'dataplane',
+  prometheusMetricsEnabled: 'metrics',
+  prometheusMetricsPort: 'metrics.felixPort',
+  usageReportingEnabled: 'usageReportingEnabled',
+};
+
+/**
+ * The Felix fields that an install passes as variables, which beat every FelixConfiguration. The probes and the
+ * allocator of tunnel addresses read only variables, and upstream's manifest has one for the endpoint action.
+ */
+export const PASSED_AS_ENV: readonly string[] = ['defaultEndpointToHostAction', 'healthHost', 'healthPort', 'wireguardHostEncryptionEnabled'];
+
+const RENAMED: Readonly<Record<string, string>> = { ipipMTU: 'IpInIpMtu', ipipEnabled: 'IpInIpEnabled', wireguardKeepAlive: 'WireguardPersistentKeepAlive' };
+
+/** The variable that sets a Felix field. */
+export function felixVariable(field: string): string {
+  return `FELIX_${(RENAMED[field] ?? field).toUpperCase()}`;
+}
+
+/** Refuses the fields of `spec` that have an entry in `replacements`. */
+export function refuseFields(spec: Spec, replacements: Readonly<Record<string, string>>, where: Where): void {
+  for (const [field, value] of Object.entries(spec)) {
+    if (Object.hasOwn(replacements, field)) where.at(field).fail(value, `is already set by another prop; use ${replacements[field]}`);
+  }
+}

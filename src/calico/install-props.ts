@@ -1,0 +1,157 @@
+import { CalicoCrds, calicoCrds } from './crds/calico-crds';
+import { CalicoDatastore, calicoDatastore } from './datastore';
+import { felixSpec } from './felix/spec';
+import { CalicoIdentities, calicoIdentities } from './identity';
+import { TyphaOptions, typhaOptions } from './typha-options';
+import * as crd from '../../imports/crd.projectcalico.org';
+import { CNI_FIELDS, CniProps } from '../cni/cni-options';
+import { workload, WorkloadOptions } from '../kube/workload-options';
+import { ClusterNetwork, clusterNetwork } from '../network/cluster-network';
+import { cidrs } from '../values/address';
+import { dnsLabel } from '../values/names';
+import { bool, memberOf, optional, Parsed, struct, withDefault } from '../values/parse';
+import { portNumber } from '../values/port';
+
+/** What Felix programs to enforce policy. */
+export enum CalicoDataplane {
+  /** iptables. */
+  IPTABLES = 'Iptables',
+  /** nftables. kube-proxy must be in its nftables mode, which needs Kubernetes 1.31. */
+  NFTABLES = 'Nftables',
+  /** eBPF, which also takes over Services. It needs the network's `apiServer`. */
+  EBPF = 'BPF',
+}
+
+/** Prometheus metrics. Those of Felix and Typha are served on every address of the node, with no authentication. */
+export interface CalicoMetricsOptions {
+  /**
+   * Felix's port on each node.
+   *
+   * @default 9091
+   */
+  readonly felixPort?: number;
+  /**
+   * Typha's port on its nodes.
+   *
+   * @default 9093
+   */
+  readonly typhaPort?: number;
+  /**
+   * The port of the kube-controllers pod.
+   *
+   * @default 9094
+   */
+  readonly kubeControllersPort?: number;
+  /**
+   * Scrapers outside the cluster, for the host firewall to admit.
+   *
+   * @default - only pods and nodes
+   */
+  readonly scraperCidrs?: string[];
+}
+
+/** What `Calico` and `Canal` both take. */
+export interface CalicoInstallProps extends CniProps {
+  /** The cluster's network. */
+  readonly network: ClusterNetwork;
+  /**
+   * The namespace of its pods. Any other than the default is yours to create, and must allow privileged pods.
+   *
+   * @default "kube-system"
+   */
+  readonly namespace?: string;
+  /**
+   * Which CRDs get installed.
+   *
+   * @default - `CalicoCrds.builtIn()`, or none with the etcd datastore
+   */
+  readonly crds?: CalicoCrds;
+  /**
+   * Where Calico keeps its data.
+   *
+   * @default CalicoDatastore.kubernetes()
+   */
+  readonly datastore?: CalicoDatastore;
+  /**
+   * What Felix programs.
+   *
+   * @default - iptables or nftables, whichever kube-proxy uses
+   */
+  readonly dataplane?: CalicoDataplane;
+  /**
+   * Runs Typha.
+   *
+   * @default - each node watches the API server itself
+   */
+  readonly typha?: TyphaOptions;
+  /**
+   * Serves Prometheus metrics and annotates the pods for scraping; `{}` takes upstream's ports.
+   *
+   * @default - only kube-controllers serves them
+   */
+  readonly metrics?: CalicoMetricsOptions;
+  /**
+   * Who the CNI plugin, calicoctl and istio-cni are to the API server.
+   *
+   * @default - ServiceAccounts for the plugins, and nothing for calicoctl
+   */
+  readonly identities?: CalicoIdentities;
+  /**
+   * Sends Calico's version and the cluster's size to its makers.
+   *
+   * @default false
+   */
+  readonly usageReportingEnabled?: boolean;
+  /**
+   * Leaves IP forwarding on inside every pod. An `OpenVpnGateway` does not need it.
+   *
+   * @default false
+   */
+  readonly allowIpForwarding?: boolean;
+  /**
+   * Any other field of the `default` FelixConfiguration. One that another prop sets is refused.
+   *
+   * @default - Felix's own defaults
+   */
+  readonly felix?: crd.FelixConfigurationSpec;
+  /**
+   * Options of the pods on every node.
+   *
+   * @default - a request of 250m CPU; every taint tolerated
+   */
+  readonly calicoNode?: WorkloadOptions;
+  /**
+   * Options of the kube-controllers pod.
+   *
+   * @default - no requests; the control planes' taints tolerated
+   */
+  readonly kubeControllers?: WorkloadOptions;
+}
+
+export const KUBE_CONTROLLERS_METRICS_PORT = 9094;
+
+/** The parsers of `CalicoInstallProps`. */
+export const INSTALL_FIELDS = {
+  ...CNI_FIELDS,
+  network: clusterNetwork,
+  namespace: optional(dnsLabel),
+  crds: optional(calicoCrds),
+  datastore: optional(calicoDatastore),
+  dataplane: optional(memberOf(CalicoDataplane, 'CalicoDataplane')),
+  typha: optional(typhaOptions),
+  metrics: optional(struct<CalicoMetricsOptions>()({
+    felixPort: withDefault(portNumber, 9091),
+    typhaPort: withDefault(portNumber, 9093),
+    kubeControllersPort: withDefault(portNumber, KUBE_CONTROLLERS_METRICS_PORT),
+    scraperCidrs: optional(cidrs),
+  })),
+  identities: withDefault(calicoIdentities, {}),
+  usageReportingEnabled: withDefault(bool, false),
+  allowIpForwarding: withDefault(bool, false),
+  felix: withDefault(felixSpec, {}),
+  calicoNode: workload,
+  kubeControllers: workload,
+};
+
+/** `CalicoInstallProps`, parsed. */
+export type ParsedInstallProps = Parsed<typeof INSTALL_FIELDS>;

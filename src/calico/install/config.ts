@@ -1,0 +1,101 @@
+import { FelixConfig, resolveFelix } from './felix';
+import { Identities, resolveIdentities } from './identities';
+import { CniChain, resolveChain } from '../../cni/chain';
+import { CALICO_VERSION, ImageName } from '../../network/catalogue';
+import { ClusterFacts } from '../../network/facts';
+import { settleNamespace } from '../../network/namespace';
+import { LedgerPage } from '../../network/page';
+import { defineWarning } from '../../network/warnings';
+import { LoadBalancerAssignment } from '../calico-props';
+import { CalicoCrds } from '../crds/calico-crds';
+import { EtcdConfig } from '../datastore';
+import { ParsedInstallProps } from '../install-props';
+import { Routing } from '../routing';
+
+const TESTED_MINORS = [34, 36];
+const RELEASE = CALICO_VERSION.replace(/^v|\.\d+$/g, '');
+
+const KUBERNETES_UNTESTED = defineWarning('calico-kubernetes-untested', `\`kubernetesVersion\` is outside 1.${TESTED_MINORS.join(' to 1.')}, on which upstream tests Calico ${RELEASE}.`);
+const OTHER_RELEASE = defineWarning('calico-other-release', `An image tag of Calico is not ${RELEASE}.x. RBAC, CRDs and commands change with each minor release.`);
+const ETCD_IN_CLEAR = defineWarning('calico-etcd-without-tls', 'Calico talks to etcd with no TLS, so whoever reaches etcd can read and change its policy.');
+const SOME_NODES = defineWarning('calico-node-selector', 'calico-node is kept to some nodes, so the others have no pod network.');
+
+/** The names in which upstream's manifests for Calico and for Canal differ. */
+export interface InstallNames {
+  /** Of the DaemonSet and its ServiceAccount. */
+  readonly node: string;
+  readonly nodeBinding: string;
+  readonly cniAccount: string;
+  /** As in `<variant>-config` and `10-<variant>.conflist`. */
+  readonly variant: string;
+}
+
+export const CALICO_NAMES: InstallNames = { node: 'calico-node', nodeBinding: 'calico-node', cniAccount: 'calico-cni-plugin', variant: 'calico' };
+
+/** What `Calico` or `Canal` has settled by itself. */
+export interface PodNetwork {
+  readonly names: InstallNames;
+  /** Undefined where Felix detects it. */
+  readonly podMtu?: number;
+  /** Undefined where Flannel connects the pods, which take their addresses from the Node's podCIDR. */
+  readonly routing?: Routing;
+  readonly assignIps?: LoadBalancerAssignment;
+}
+
+/** An install, settled. */
+export interface InstallConfig extends PodNetwork, FelixConfig,
+  Pick<ParsedInstallProps, 'typha' | 'metrics' | 'allowIpForwarding' | 'calicoNode' | 'kubeControllers'> {
+  readonly facts: ClusterFacts;
+  readonly namespace: string;
+  readonly crds: CalicoCrds;
+  readonly etcd?: EtcdConfig;
+  readonly chain: CniChain;
+  readonly identities: Identities;
+}
+
+export function resolveInstall(page: LedgerPage, props: ParsedInstallProps, podNetwork: PodNetwork): InstallConfig {
+  const { names } = podNetwork;
+  const etcd = props.datastore?._etcd;
+  if (etcd) checkEtcd(page, props, podNetwork, etcd);
+  warnOfRisks(page, props);
+  const chain = resolveChain(props, { type: 'calico', confName: names.variant, binaries: ['portmap', 'tuning'] }, page.where);
+  return {
+    ...props,
+    ...podNetwork,
+    ...resolveFelix(page, props, podNetwork.routing),
+    facts: props.network._facts,
+    namespace: settleNamespace(page, { given: props.namespace, own: 'kube-system', followsChart: false, level: 'privileged' }),
+    crds: props.crds ?? (etcd ? CalicoCrds.external() : CalicoCrds.builtIn()),
+    etcd,
+    chain,
+    identities: resolveIdentities(props.identities, chain, names, page.where.at('identities')),
+  };
+}
+
+function checkEtcd(page: LedgerPage, props: ParsedInstallProps, { routing, assignIps }: PodNetwork, etcd: EtcdConfig): void {
+  const { where } = page;
+  const refuse = (prop: string, value: unknown, fix: string): never =>
+    where.at(prop).fail(value, `cannot be a Kubernetes object, as the datastore is etcd; ${fix}`);
+  if (props.crds && props.crds._load(where.at('crds')).length > 0) where.at('crds').refuse('would go unused, as the datastore is etcd; leave it out');
+  if (props.typha) where.at('typha').refuse('is for the Kubernetes datastore, as etcd serves many watchers by itself; leave it out');
+  for (const [field, value] of Object.entries(props.felix)) refuse(`felix.${field}`, value, 'set its FELIX_ variable in calicoNode.env, or use calicoctl');
+  // calico-node takes the AS number as a variable.
+  for (const [field, value] of Object.entries(routing?.bgp ?? {})) if (value !== undefined && field !== 'asNumber') refuse(`bgp.${field}`, value, 'use calicoctl');
+  if (assignIps) refuse('loadBalancerAssignment', assignIps, 'use calicoctl');
+  if (!etcd.secretName) page.warn(ETCD_IN_CLEAR, 'talks to etcd with no TLS; give https endpoints and secretName');
+}
+
+function warnOfRisks(page: LedgerPage, { network, typha, calicoNode }: ParsedInstallProps): void {
+  const { kubernetesMinor: minor, images } = network._facts;
+  const [oldest, newest] = TESTED_MINORS;
+  if (minor !== undefined && (minor < oldest || minor > newest)) {
+    page.warn(KUBERNETES_UNTESTED, `Calico ${RELEASE} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, and kubernetesVersion is 1.${minor}; try it on a spare cluster first`);
+  }
+  const used: ImageName[] = ['calicoNode', 'calicoCni', 'calicoKubeControllers', ...typha ? ['calicoTypha' as const] : []];
+  for (const name of used.filter((each) => !images.tag(each).replace(/^v/, '').startsWith(`${RELEASE}.`))) {
+    page.warn(OTHER_RELEASE, `imageOverrides.${name} has the tag "${images.tag(name)}", but the RBAC, CRDs and commands are those of ${RELEASE}; use a ${RELEASE}.x image`);
+  }
+  if (Object.keys(calicoNode.nodeSelector).some((label) => label !== 'kubernetes.io/os')) {
+    page.warn(SOME_NODES, 'calicoNode.nodeSelector leaves the other nodes with no pod network; make sure that something else serves them');
+  }
+}

@@ -1,0 +1,94 @@
+import { LedgerPage } from '../../network/page';
+import { Where } from '../../values/where';
+import { Spec } from '../default-objects';
+import { felixVariable, PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from '../felix/owned';
+import { CalicoDataplane, ParsedInstallProps } from '../install-props';
+import { Routing } from '../routing';
+
+/** An install's Felix settings, each in exactly one place. */
+export interface FelixConfig {
+  /** Every field, wherever it goes. */
+  readonly felix: Spec;
+  /** The spec of the `default` FelixConfiguration; undefined in etcd. */
+  readonly felixObject?: Spec;
+  /** The rest, as calico-node's variables. */
+  readonly felixEnv: Readonly<Record<string, string>>;
+}
+
+const DATAPLANES: Readonly<Record<CalicoDataplane, Spec>> = {
+  [CalicoDataplane.IPTABLES]: { nftablesMode: 'Disabled' },
+  [CalicoDataplane.NFTABLES]: { nftablesMode: 'Enabled' },
+  // These two are safe whether or not kube-proxy still runs; `felix` can change them.
+  [CalicoDataplane.EBPF]: { bpfEnabled: true, bpfKubeProxyIptablesCleanupEnabled: false, bpfKubeProxyHealthzPort: 0 },
+};
+
+/** In eBPF mode Felix drops strangers' packets to its WireGuard port even with WireGuard off, which would cut the hosts' own wg0. */
+const SPARE_WIREGUARD_PORT = 51830;
+
+// Upstream's manifest has these as variables, and one that survived a takeover would beat the object.
+const ALWAYS_ENV = [...PASSED_AS_ENV, 'healthEnabled', 'ipv6Support'];
+
+export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routing?: Routing): FelixConfig {
+  const { where } = page;
+  const { dataplane, metrics } = props;
+  refuseFields(props.felix, SET_BY_PROPS, where.at('felix'));
+  checkDataplane(props, routing, where.at('dataplane'));
+  const wireguard = routing?.wireguard ?? [];
+  if (props.felix.wireguardHostEncryptionEnabled && wireguard.length === 0) {
+    where.at('felix').at('wireguardHostEncryptionEnabled').fail(true, 'encrypts nothing by itself; set wireguardEnabled too');
+  }
+  const idleWireguardPort = dataplane === CalicoDataplane.EBPF && !wireguard.includes(4);
+
+  const fields = Object.entries({
+    // calico-node would write these two into the object at its start.
+    logSeverityScreen: 'Info',
+    reportingInterval: props.datastore?._etcd ? undefined : '0s',
+    defaultEndpointToHostAction: 'ACCEPT',
+    healthEnabled: true,
+    ipv6Support: props.network._facts.families.includes(6),
+    usageReportingEnabled: props.usageReportingEnabled,
+    wireguardEnabled: wireguard.includes(4) || undefined,
+    wireguardEnabledV6: wireguard.includes(6) || undefined,
+    wireguardListeningPort: idleWireguardPort ? SPARE_WIREGUARD_PORT : undefined,
+    prometheusMetricsEnabled: metrics && true,
+    prometheusMetricsPort: metrics?.felixPort,
+    ...dataplane && DATAPLANES[dataplane],
+    ...props.felix,
+  }).filter(([, value]) => value !== undefined);
+  const felix: Spec = Object.fromEntries(fields);
+  refuseOverridingEnv(props.calicoNode.env, felix, where.at('calicoNode').at('env'));
+
+  const claim = (protocol: 'TCP' | 'UDP', port: unknown, purpose: string, field: string): void =>
+    page.enter('hostPorts', { protocol, port: port as number, purpose, prop: `felix.${field}` });
+  claim('TCP', felix.healthPort ?? 9099, 'Felix health', 'healthPort');
+  if (idleWireguardPort) claim('UDP', felix.wireguardListeningPort, 'filtered by the eBPF data plane', 'wireguardListeningPort');
+
+  const asEnv = ([field]: [string, unknown]): boolean => props.datastore?._etcd !== undefined || ALWAYS_ENV.includes(field);
+  return {
+    felix,
+    felixObject: props.datastore?._etcd ? undefined : Object.fromEntries(fields.filter((field) => !asEnv(field))),
+    felixEnv: Object.fromEntries(fields.filter(asEnv).map(([field, value]) => [felixVariable(field), String(value)])),
+  };
+}
+
+function checkDataplane({ dataplane, network, datastore }: ParsedInstallProps, routing: Routing | undefined, where: Where): void {
+  const { kubernetesMinor, apiServer } = network._facts;
+  if (dataplane === CalicoDataplane.NFTABLES && kubernetesMinor !== undefined && kubernetesMinor < 31) {
+    where.fail(dataplane, `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; use CalicoDataplane.IPTABLES`);
+  }
+  if (dataplane !== CalicoDataplane.EBPF) return;
+  if (!routing) where.fail(dataplane, "needs Calico's own networking; use Calico in place of Canal, or another data plane");
+  if (datastore?._etcd) where.fail(dataplane, 'needs the Kubernetes datastore; use that, or another data plane');
+  if (!apiServer) where.fail(dataplane, 'serves Services itself, so it cannot reach the API server through one; give the network its apiServer');
+}
+
+/** A variable beats the object, so one for a field that a prop sets would undo that prop unseen. */
+function refuseOverridingEnv(env: Record<string, string>, felix: Spec, where: Where): void {
+  const props = { ...Object.fromEntries(Object.keys(felix).map((field) => [field, `felix.${field}`])), ...SET_BY_PROPS };
+  const byVariable = new Map(Object.entries(props).map(([field, prop]) => [felixVariable(field), prop]));
+  for (const [name, value] of Object.entries(env)) {
+    const prop = byVariable.get(name.toUpperCase());
+    if (prop) where.at(name).fail(value, `would override what a prop sets; use ${prop}`);
+    if (/^CALICO_IPV[46]POOL_/.test(name) && value !== '') where.at(name).fail(value, 'would clash with the pools of the install; use its props, or a CalicoIpPool');
+  }
+}

@@ -1,0 +1,83 @@
+import { k8s } from 'cdk8s-plus-25';
+import { InstallConfig } from './config';
+import { datastoreAccess } from './settings';
+import { addDisruptionBudget, appLabels, appMetadata, scrapeAnnotations, scrapers, SECCOMP, SECRET_GROUP } from './shared';
+import { CONTROL_PLANE_LABEL } from '../../cni/chain';
+import { envVars, unlessEmpty } from '../../kube/pod';
+import { LedgerPage } from '../../network/page';
+import { Spec } from '../default-objects';
+import { KUBE_CONTROLLERS_METRICS_PORT } from '../install-props';
+
+export const KUBE_CONTROLLERS = 'calico-kube-controllers';
+
+/** In etcd, Kubernetes' own objects must be copied over: without `policy`, no NetworkPolicy would be enforced. */
+const ETCD_CONTROLLERS = 'policy,namespace,serviceaccount,workloadendpoint,';
+
+function metricsPort({ metrics }: InstallConfig): number {
+  return metrics?.kubeControllersPort ?? KUBE_CONTROLLERS_METRICS_PORT;
+}
+
+/** Only Calico's own client fills these in. Without the grace period, leaked addresses are never reclaimed. */
+export function kubeControllersSpec(config: InstallConfig): Spec {
+  return {
+    prometheusMetricsPort: metricsPort(config),
+    controllers: { node: { leakGracePeriod: '15m' }, loadBalancer: { assignIPs: config.assignIps ?? 'AllServices' } },
+  };
+}
+
+export function addKubeControllers(page: LedgerPage, config: InstallConfig): void {
+  const { namespace, etcd } = config;
+  const labels = appLabels(KUBE_CONTROLLERS);
+  const datastore = datastoreAccess(config, 0o440);
+  const check = (flag: string): k8s.Probe => ({ exec: { command: ['/usr/bin/check-status', flag] }, periodSeconds: 10, timeoutSeconds: 10 });
+  const template = page.podTemplate({
+    labels,
+    annotations: scrapeAnnotations(config.metrics?.kubeControllersPort),
+    config: etcd,
+    spec: {
+      // In etcd, a pod has no policy, and so no network, until these controllers have copied its namespace.
+      hostNetwork: etcd && true,
+      tolerations: [
+        { key: 'CriticalAddonsOnly', operator: 'Exists' },
+        { key: 'node-role.kubernetes.io/master', effect: 'NoSchedule' },
+        { key: CONTROL_PLANE_LABEL, effect: 'NoSchedule' },
+      ],
+      serviceAccountName: KUBE_CONTROLLERS,
+      securityContext: { ...SECCOMP, fsGroup: etcd?.secretName ? SECRET_GROUP : undefined },
+      priorityClassName: 'system-cluster-critical',
+      containers: [{
+        name: KUBE_CONTROLLERS,
+        image: config.facts.images.reference('calicoKubeControllers'),
+        env: [...datastore.env, ...envVars({ ENABLED_CONTROLLERS: `${etcd ? ETCD_CONTROLLERS : ''}node,loadbalancer` })],
+        livenessProbe: { ...check('-l'), initialDelaySeconds: 10, failureThreshold: 6 },
+        readinessProbe: check('-r'),
+        securityContext: { runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+        volumeMounts: unlessEmpty(datastore.mounts),
+      }],
+      volumes: unlessEmpty(datastore.volumes),
+    },
+  }, config.kubeControllers, 'kubeControllers');
+  page.addObject(k8s.KubeDeployment.manifest({
+    metadata: appMetadata(KUBE_CONTROLLERS, namespace),
+    // The controllers elect no leader, so two must never run at once.
+    spec: { replicas: 1, strategy: { type: 'Recreate' }, selector: { matchLabels: labels }, template },
+  }));
+  addDisruptionBudget(page, KUBE_CONTROLLERS, namespace);
+  claimFlows(page, config);
+}
+
+function claimFlows(page: LedgerPage, config: InstallConfig): void {
+  const port = metricsPort(config);
+  const purpose = 'kube-controllers metrics';
+  if (config.etcd) {
+    if (port !== KUBE_CONTROLLERS_METRICS_PORT) {
+      page.where.at('metrics').at('kubeControllersPort').fail(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
+    }
+    page.enter('hostPorts', { protocol: 'TCP', port, purpose });
+    if (config.metrics) page.enter('hostFlows', { protocol: 'TCP', port, purpose, from: scrapers(config) });
+    return;
+  }
+  const pods = { namespace: config.namespace, labels: appLabels(KUBE_CONTROLLERS) };
+  page.enter('podFlows', { purpose: 'kube-controllers to the API server', pods, direction: 'egress', peers: ['apiServer'], protocol: 'TCP' });
+  if (config.metrics) page.enter('podFlows', { purpose, pods, direction: 'ingress', peers: scrapers(config), protocol: 'TCP', ports: [port, port] });
+}

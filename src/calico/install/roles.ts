@@ -1,0 +1,103 @@
+import { k8s } from 'cdk8s-plus-25';
+import { InstallConfig } from './config';
+import { cniTokenAccount } from './identities';
+import { READ, rule } from '../../kube/rbac';
+
+const CORE = [''];
+// Calico stores its data in the second group where only that one is served.
+const CALICO = ['crd.projectcalico.org', 'projectcalico.org'];
+// Authorization comes before "not found", so these are needed even where KubeVirt is absent.
+const KUBEVIRT = ['kubevirt.io'];
+
+const WATCH = ['list', 'watch'];
+const CRUD = ['get', 'list', 'create', 'update', 'delete'];
+
+const ALLOCATIONS = ['blockaffinities', 'ipamblocks', 'ipamhandles'];
+const IPAM_SETTINGS = ['ipamconfigs', 'ipamconfigurations'];
+const POLICIES = ['globalnetworkpolicies', 'networkpolicies', 'stagedglobalnetworkpolicies', 'stagednetworkpolicies'];
+const CONFIGURATION = [
+  'bgpconfigurations', 'bgpfilters', 'bgppeers', 'caliconodestatuses', 'clusterinformations', 'felixconfigurations', 'globalnetworksets',
+  'hostendpoints', 'ippools', 'ipreservations', 'networksets', 'stagedkubernetesnetworkpolicies', 'tiers', ...POLICIES,
+];
+const VIRTUAL_MACHINES = ['virtualmachineinstances', 'virtualmachines'];
+
+export function nodeRules({ etcd, routing, identities, names }: InstallConfig): k8s.PolicyRule[] {
+  const always = [
+    rule(CORE, ['serviceaccounts/token'], ['create'], [cniTokenAccount(identities, names)]),
+    rule(['discovery.k8s.io'], ['endpointslices'], WATCH),
+  ];
+  if (etcd) {
+    return [
+      ...always,
+      rule(CORE, ['configmaps', 'namespaces', 'nodes', 'pods'], ['get']),
+      rule(CORE, ['endpoints', 'services'], WATCH),
+      rule(CORE, ['nodes/status'], ['patch']),
+    ];
+  }
+  return [
+    ...always,
+    rule(CORE, ['endpoints', 'namespaces', 'nodes', 'pods', 'services'], READ),
+    rule(CORE, ['serviceaccounts'], WATCH),
+    rule(CORE, ['configmaps'], ['get']),
+    rule(CORE, ['nodes/status'], ['patch', 'update']),
+    rule(CORE, ['pods/status'], ['patch']),
+    rule(['networking.k8s.io'], ['networkpolicies'], WATCH),
+    rule(['policy.networking.k8s.io'], ['clusternetworkpolicies'], WATCH),
+    rule(KUBEVIRT, ['virtualmachineinstancemigrations'], READ),
+    rule(CALICO, [...CONFIGURATION, 'blockaffinities', 'ipamblocks', 'globalbgpconfigs', 'globalfelixconfigs'], READ),
+    rule(CALICO, ['bgpconfigurations', 'bgppeers', 'clusterinformations', 'felixconfigurations', 'ippools'], ['create', 'update']),
+    rule(CALICO, ['tiers'], ['create']),
+    rule(CALICO, ['caliconodestatuses'], ['update']),
+    // The last is for upstream's upgrade-ipam container, which old pods still run during a takeover.
+    ...routing ? [rule(CALICO, ALLOCATIONS, CRUD), rule(CALICO, IPAM_SETTINGS, ['get', 'create']), rule(['apps'], ['daemonsets'], ['get'])] : [],
+  ];
+}
+
+export function cniRules({ etcd, routing }: InstallConfig): k8s.PolicyRule[] {
+  const always = rule(CORE, ['namespaces', 'nodes', 'pods'], ['get']);
+  if (etcd) return [always];
+  return [
+    always,
+    rule(CORE, ['pods/status'], ['patch']),
+    ...routing
+      ? [rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, 'clusterinformations', 'ippools', 'ipreservations'], CRUD), rule(KUBEVIRT, VIRTUAL_MACHINES, ['get'])]
+      : [rule(CALICO, ['clusterinformations'], ['get'])],
+  ];
+}
+
+/** Without upstream's rights to migrate between API groups, which include deleting CRDs. */
+export function kubeControllersRules({ etcd }: InstallConfig): k8s.PolicyRule[] {
+  const always = [
+    rule(CORE, ['namespaces', 'nodes', 'pods'], READ),
+    rule(CORE, ['services', 'services/status'], [...READ, 'update']),
+    rule(['apps'], ['daemonsets', 'deployments'], READ),
+    rule(KUBEVIRT, VIRTUAL_MACHINES, READ),
+  ];
+  if (etcd) return [...always, rule(CORE, ['serviceaccounts'], READ), rule(['networking.k8s.io'], ['networkpolicies'], WATCH)];
+  return [
+    ...always,
+    rule(['apiextensions.k8s.io'], ['customresourcedefinitions'], READ),
+    rule(['crd.projectcalico.org'], ['*'], READ),
+    rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, ...POLICIES, 'hostendpoints', 'tiers'], [...CRUD, 'watch']),
+    rule(CALICO, ['clusterinformations', 'kubecontrollersconfigurations'], [...READ, 'create', 'update']),
+    rule(CALICO, ['kubecontrollersconfigurations/status'], ['get', 'update']),
+    rule(CALICO, ['ippools'], WATCH),
+    rule(CALICO, ['ipreservations'], ['list']),
+  ];
+}
+
+export function calicoctlRules({ etcd }: InstallConfig): k8s.PolicyRule[] {
+  // With etcd, calicoctl asks Kubernetes only which nodes and pods exist.
+  if (etcd) return [rule(CORE, ['namespaces', 'nodes', 'pods'], ['get', 'list'])];
+  return [
+    rule(CORE, ['namespaces', 'nodes'], ['get', 'list', 'update']),
+    rule(CORE, ['nodes/status', 'pods/status'], ['update']),
+    rule(CORE, ['pods', 'serviceaccounts'], ['get', 'list']),
+    rule(['networking.k8s.io'], ['networkpolicies'], ['get', 'list']),
+    rule(['crd.projectcalico.org'], [...CONFIGURATION, ...ALLOCATIONS, 'ipamconfigs', 'kubecontrollersconfigurations'], CRUD),
+  ];
+}
+
+export function istioCniRules(): k8s.PolicyRule[] {
+  return [rule(CORE, ['namespaces', 'nodes', 'pods'], ['get'])];
+}

@@ -1,0 +1,39 @@
+import { k8s } from 'cdk8s-plus-25';
+import { InstallConfig } from './config';
+import { ObjectSink } from '../../kube/manifest';
+import { FlowPeer } from '../../network/claims';
+
+export const TOLERATE_ALL: k8s.Toleration[] = [
+  { effect: 'NoSchedule', operator: 'Exists' },
+  { key: 'CriticalAddonsOnly', operator: 'Exists' },
+  { effect: 'NoExecute', operator: 'Exists' },
+];
+
+export const SECCOMP: k8s.PodSecurityContext = { seccompProfile: { type: 'RuntimeDefault' } };
+
+/** The group through which a pod that is not root reads its Secret. */
+export const SECRET_GROUP = 65534;
+
+/** Upstream's label and selector for each workload. */
+export function appLabels(name: string): Record<string, string> {
+  return { 'k8s-app': name };
+}
+
+export function appMetadata(name: string, namespace: string): k8s.ObjectMeta {
+  return { name, namespace, labels: appLabels(name) };
+}
+
+export function addDisruptionBudget(sink: ObjectSink, name: string, namespace: string): void {
+  sink.addObject(k8s.KubePodDisruptionBudget.manifest({
+    metadata: appMetadata(name, namespace),
+    spec: { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels: appLabels(name) } },
+  }));
+}
+
+export function scrapeAnnotations(port?: number): Record<string, string> {
+  return port === undefined ? {} : { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(port) };
+}
+
+export function scrapers({ metrics }: InstallConfig): FlowPeer[] {
+  return ['nodes', 'pods', ...metrics?.scraperCidrs ?? []];
+}

@@ -1,0 +1,167 @@
+import { Construct } from 'constructs';
+import { claimPool, emitPool, IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pool';
+import { Component, nameOf, propsOf } from '../../kube/component';
+import { refuseUnusableRange } from '../../network/facts';
+import { cidr } from '../../values/address';
+import { dnsSubdomain } from '../../values/names';
+import { bool, distinct, integer, memberOf, nonEmptyListOf, optional, struct, withDefault } from '../../values/parse';
+import { Selector, selector } from '../../values/selector';
+import { Where } from '../../values/where';
+import { calicoContext, ICalico } from '../calico-base';
+import { Encapsulation, encapsulation, MODES, needsBgp, overhead } from '../encapsulation';
+
+/** Props of `CalicoIpPool`. */
+export interface CalicoIpPoolProps {
+  /** The Calico that hands out its addresses. */
+  readonly calico: ICalico;
+  /** The range. It can never change. A pool for pods lies inside the network's `podCidrs`. */
+  readonly cidr: string;
+  /**
+   * The object's name.
+   *
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * The prefix length of the blocks that nodes take: 20 to 32, or 116 to 128 for IPv6. It can never change.
+   *
+   * @default - 26, or 122 for IPv6
+   */
+  readonly blockSize?: number;
+  /**
+   * How its pods' packets cross between nodes.
+   *
+   * @default - the install's; required for an existing install; none for a LoadBalancer pool
+   */
+  readonly encapsulation?: Encapsulation;
+  /**
+   * Masquerades its pods' traffic to addresses outside every pool.
+   *
+   * @default - true, but false for a global IPv6 range and for a LoadBalancer pool
+   */
+  readonly natOutgoing?: boolean;
+  /**
+   * The nodes that take addresses from it.
+   *
+   * @default "all()"
+   */
+  readonly nodeSelector?: string;
+  /**
+   * The namespaces whose pods take addresses from it.
+   *
+   * @default - all
+   */
+  readonly namespaceSelector?: string;
+  /**
+   * What its addresses are for.
+   *
+   * @default - workloads and tunnels; with a `namespaceSelector`, workloads alone
+   */
+  readonly allowedUses?: IpPoolUse[];
+  /**
+   * When addresses are taken from it.
+   *
+   * @default IpPoolAssignmentMode.AUTOMATIC
+   */
+  readonly assignmentMode?: IpPoolAssignmentMode;
+  /**
+   * Hands out no more addresses, while those in use keep working.
+   *
+   * @default false
+   */
+  readonly disabled?: boolean;
+  /**
+   * Keeps its routes out of BGP.
+   *
+   * @default false
+   */
+  readonly disableBgpExport?: boolean;
+}
+
+const parseProps = struct<CalicoIpPoolProps>()({
+  calico: calicoContext,
+  cidr,
+  name: optional(dnsSubdomain),
+  blockSize: optional(integer(0, 128)),
+  encapsulation: optional(encapsulation),
+  natOutgoing: optional(bool),
+  nodeSelector: withDefault(selector, 'all()'),
+  namespaceSelector: optional(selector),
+  allowedUses: optional(distinct(nonEmptyListOf(memberOf(IpPoolUse, 'IpPoolUse')))),
+  assignmentMode: withDefault(memberOf(IpPoolAssignmentMode, 'IpPoolAssignmentMode'), IpPoolAssignmentMode.AUTOMATIC),
+  disabled: withDefault(bool, false),
+  disableBgpExport: withDefault(bool, false),
+});
+
+type Props = ReturnType<typeof parseProps>;
+
+/** A range from which Calico gives addresses to pods or to LoadBalancer Services. */
+export class CalicoIpPool extends Component {
+  /** The object's name, which the annotation `cni.projectcalico.org/ipv4pools` takes. */
+  public readonly name: string;
+
+  constructor(scope: Construct, id: string, props: CalicoIpPoolProps) {
+    super(scope, id);
+    const parsed = parseProps(props, propsOf(this));
+    const { calico } = parsed;
+    const page = calico.page(this);
+    this.name = nameOf(this, parsed.name);
+    const pool = resolvePool(this.name, parsed, page.where);
+    claimPool(calico, page, pool, 'cidr');
+    emitPool(calico, page, pool);
+  }
+}
+
+function resolvePool(name: string, props: Props, where: Where): PoolConfig {
+  const { cidr: range, namespaceSelector } = props;
+  refuseUnusableRange(range, where.at('cidr'));
+  const allowedUses = props.allowedUses ?? (namespaceSelector ? [IpPoolUse.WORKLOAD] : [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL]);
+  if (namespaceSelector && allowedUses.includes(IpPoolUse.TUNNEL)) {
+    where.at('namespaceSelector').fail(String(namespaceSelector), 'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses');
+  }
+  const forServices = allowedUses.includes(IpPoolUse.LOAD_BALANCER);
+  return {
+    ...props,
+    name,
+    allowedUses,
+    blockSize: resolveBlockSize(range, props.blockSize, where.at('blockSize'), props.disabled),
+    encapsulation: forServices ? checkLoadBalancerPool(props, where) : checkPodPool(props, where),
+    natOutgoing: props.natOutgoing ?? (!forServices && needsNat(range)),
+  };
+}
+
+function checkLoadBalancerPool(props: Props, where: Where): Encapsulation {
+  const refuse = (prop: keyof Props, value: unknown): never => where.at(prop).fail(value, 'does not apply to a LoadBalancer pool; leave it out');
+  if (props.allowedUses!.length > 1) where.at('allowedUses').fail(props.allowedUses, 'mixes LoadBalancer with another use; make a pool for each');
+  if ((props.encapsulation ?? Encapsulation.NONE) !== Encapsulation.NONE) refuse('encapsulation', props.encapsulation);
+  if (String(props.nodeSelector) !== String(Selector.ALL)) refuse('nodeSelector', String(props.nodeSelector));
+  if (props.disableBgpExport) refuse('disableBgpExport', true);
+  return Encapsulation.NONE;
+}
+
+function checkPodPool(props: Props, where: Where): Encapsulation {
+  const { cidr: range, calico: { home, site: { facts, install } } } = props;
+  const at = where.at('encapsulation');
+  // A disabled pool is on its way out, and the pod range may have moved on already.
+  if (facts && !props.disabled && !facts.podCidrs.some((pods) => pods.contains(range))) {
+    where.at('cidr').fail(String(range), `lies outside podCidrs ${facts.podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; pick a range inside`);
+  }
+  if (!install) {
+    const mode = props.encapsulation ?? at.refuse('is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN');
+    refuseIpipOnIpv6(mode, range.family, at);
+    return mode;
+  }
+  const routing = install.routing ?? where.at('calico').fail(home.where.owner, "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool");
+  const taken = routing.defaultPools.find((pool) => pool.cidr.overlaps(range));
+  if (taken) where.at('cidr').fail(String(range), `overlaps ${taken.name} ${taken.cidr} of ${home.where.owner}; set defaultPools to false there, and add each pool yourself`);
+  const mode = props.encapsulation ?? routing.encapsulation[range.family];
+  refuseIpipOnIpv6(mode, range.family, at);
+  if (needsBgp(mode) && !routing.bird) at.fail(mode, `gets its routes from BGP, which ${home.where.owner} does not run; set its bgp prop`);
+  if (props.disableBgpExport && needsBgp(mode) && !props.disabled) {
+    where.at('disableBgpExport').fail(true, 'would leave other nodes with no route to these pods; use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers');
+  }
+  if (install.podMtu !== undefined && overhead(MODES[mode].tunnel, range.family) > routing.overhead) {
+    at.fail(mode, `does not fit the pod MTU ${install.podMtu}; set it as the encapsulation of ${home.where.owner}, and give the other pools their own`);
+  }
+  return mode;
+}

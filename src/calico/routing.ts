@@ -1,0 +1,107 @@
+import { NodeAddressDetection } from './address-detection';
+import { BgpConfig } from './bgp/options';
+import { ParsedCalicoProps } from './calico-props';
+import { Encapsulation, MODES, needsBgp, overhead } from './encapsulation';
+import { IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pools/pool';
+import { MtuLayer } from '../network/claims';
+import { LedgerPage } from '../network/page';
+import { defineWarning } from '../network/warnings';
+import { IpFamily } from '../values/address';
+import { MIN_MTU } from '../values/mtu';
+import { Selector } from '../values/selector';
+import { Where } from '../values/where';
+
+const IPV6_UNENCAPSULATED = defineWarning('calico-ipv6-unencapsulated', 'IPIP was chosen for a dual-stack cluster. It cannot carry IPv6, which is then routed plainly.');
+
+/** How Calico's own networking, which Canal does without, connects the pods. */
+export interface Routing {
+  readonly encapsulation: Readonly<Record<IpFamily, Encapsulation>>;
+  readonly defaultPools: readonly PoolConfig[];
+  /** The families that WireGuard encrypts. */
+  readonly wireguard: readonly IpFamily[];
+  /** Whether BIRD runs. */
+  readonly bird: boolean;
+  readonly bgp?: BgpConfig;
+  /** Calico's word for how a node's address is found, for each family in use. */
+  readonly detection: Readonly<Partial<Record<IpFamily, string>>>;
+  /** The largest overhead of any tunnel in use: a packet takes only one of them. */
+  readonly overhead: number;
+  readonly mtuLayers: readonly MtuLayer[];
+}
+
+export function resolveRouting(page: LedgerPage, props: ParsedCalicoProps): Routing {
+  const { where } = page;
+  const { families, mtu } = props.network._facts;
+  refuseUnused(props, where);
+  const encapsulation = { 4: props.encapsulation, 6: resolveIpv6Encapsulation(page, props) };
+  const wireguard = props.wireguardEnabled ? families : [];
+
+  const [widest] = [
+    ...families.map((family) => ({ name: MODES[encapsulation[family]].label, bytes: overhead(MODES[encapsulation[family]].tunnel, family) })),
+    ...wireguard.map((family) => ({ name: `WireGuard over IPv${family}`, bytes: overhead('WireGuard', family) })),
+  ].sort((a, b) => b.bytes - a.bytes);
+  const podMtu = mtu === undefined ? undefined : mtu - widest.bytes;
+  const least = Math.max(...families.map((family) => MIN_MTU[family]));
+  if (podMtu !== undefined && podMtu < least) {
+    where.at('network.mtu').fail(mtu, `leaves pods ${podMtu} under ${widest.name}, and they need ${least}; use links of at least ${least + widest.bytes}`);
+  }
+
+  return {
+    encapsulation,
+    defaultPools: props.defaultPools ? defaultPools(props, encapsulation, where) : [],
+    wireguard,
+    bird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
+    bgp: props.bgp,
+    detection: Object.fromEntries(families.map((family) => [family, detectionMethod(props, family, where)])),
+    overhead: widest.bytes,
+    mtuLayers: [{ name: 'physical link', overhead: 0, mtu }, { name: `pods (${widest.name})`, overhead: widest.bytes, mtu: podMtu }],
+  };
+}
+
+/** A prop that would do nothing is a misunderstanding. */
+function refuseUnused(props: ParsedCalicoProps, where: Where): void {
+  const { families } = props.network._facts;
+  const refuse = (names: (keyof ParsedCalicoProps)[], problem: string): void => {
+    const name = names.find((each) => props[each] !== undefined);
+    if (name) where.at(name).fail(props[name], problem);
+  };
+  if (!props.defaultPools) refuse(['blockSize', 'blockSizeV6', 'natOutgoing'], 'is for the default pools, and defaultPools is false; set it on each CalicoIpPool');
+  if (!families.includes(4)) refuse(['blockSize'], "is for IPv4, which the network's podCidrs lack; use blockSizeV6");
+  if (!families.includes(6)) refuse(['blockSizeV6', 'encapsulationV6', 'nodeAddressDetectionV6'], "is for IPv6, which the network's podCidrs lack; remove it");
+}
+
+function resolveIpv6Encapsulation(page: LedgerPage, { network, encapsulation, encapsulationV6 }: ParsedCalicoProps): Encapsulation {
+  const { families } = network._facts;
+  if (!families.includes(4)) refuseIpipOnIpv6(encapsulation, 6, page.where.at('encapsulation'));
+  if (encapsulationV6) refuseIpipOnIpv6(encapsulationV6, 6, page.where.at('encapsulationV6'));
+  if (encapsulationV6 || MODES[encapsulation].tunnel !== 'IPIP') return encapsulationV6 ?? encapsulation;
+  if (families.includes(6)) {
+    page.warn(IPV6_UNENCAPSULATED, 'IPIP cannot carry IPv6, so IPv6 pods need the nodes on one layer 2 network; set encapsulationV6 to NONE to say so, or to VXLAN');
+  }
+  return Encapsulation.NONE;
+}
+
+function defaultPools(props: ParsedCalicoProps, encapsulation: Routing['encapsulation'], where: Where): PoolConfig[] {
+  return props.network._facts.podCidrs.map((cidr) => {
+    const prop = cidr.family === 4 ? 'blockSize' : 'blockSizeV6';
+    return {
+      name: `default-ipv${cidr.family}-ippool`,
+      cidr,
+      blockSize: resolveBlockSize(cidr, props[prop], where.at(prop)),
+      encapsulation: encapsulation[cidr.family],
+      natOutgoing: props.natOutgoing ?? needsNat(cidr),
+      nodeSelector: Selector.ALL,
+      allowedUses: [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL],
+      assignmentMode: IpPoolAssignmentMode.AUTOMATIC,
+      disabled: false,
+      disableBgpExport: false,
+    };
+  });
+}
+
+function detectionMethod(props: ParsedCalicoProps, family: IpFamily, where: Where): string {
+  const prop = family === 6 && props.nodeAddressDetectionV6 ? 'nodeAddressDetectionV6' : 'nodeAddressDetection';
+  const fix = family === 6 ? 'give nodeAddressDetectionV6 an IPv6 one' : 'give it an IPv4 one';
+  return (props[prop] ?? NodeAddressDetection.kubernetesInternalIp())._method(family)
+    ?? where.at(prop).refuse(`names no IPv${family} address, so calico-node would find none and stop; ${fix}`);
+}
