@@ -1,6 +1,7 @@
 import { existsSync } from 'fs';
 import { join } from 'path';
 import { Cluster, KubernetesVersion } from '../lab';
+import { certManagerSchema } from '../support/cert-manager';
 import { synthExample } from '../support/examples';
 
 /** What an example needs of a cluster: the default export of test/api/setups/NAME.ts, if there is one. */
@@ -10,7 +11,7 @@ export interface ExampleSetup {
   readonly namespaces?: readonly string[];
   /** The example whose CRDs are installed first. */
   readonly crdsOf?: string;
-  /** Kinds of other projects, such as `CERT_MANAGER_KINDS`. Their stand-in CRDs accept any field. */
+  /** Kinds of other projects, such as `CERT_MANAGER_KINDS`. */
   readonly standInCrds?: readonly StandInKind[];
   /** Anything else, run last. `clusterName` is empty in an example with one cluster. */
   readonly prepare?: (cluster: Cluster, clusterName: string) => Promise<unknown>;
@@ -22,12 +23,14 @@ export interface StandInKind {
   readonly plural: string;
   /** @default 'Namespaced' */
   readonly scope?: 'Namespaced' | 'Cluster';
+  /** @default - one that accepts any field */
+  readonly schema?: object;
 }
 
 export const CERT_MANAGER_KINDS: readonly StandInKind[] = [
-  { apiVersion: 'cert-manager.io/v1', kind: 'Certificate', plural: 'certificates' },
-  { apiVersion: 'cert-manager.io/v1', kind: 'Issuer', plural: 'issuers' },
-  { apiVersion: 'cert-manager.io/v1', kind: 'ClusterIssuer', plural: 'clusterissuers', scope: 'Cluster' },
+  { apiVersion: 'cert-manager.io/v1', kind: 'Certificate', plural: 'certificates', schema: certManagerSchema('Certificate') },
+  { apiVersion: 'cert-manager.io/v1', kind: 'Issuer', plural: 'issuers', schema: certManagerSchema('Issuer') },
+  { apiVersion: 'cert-manager.io/v1', kind: 'ClusterIssuer', plural: 'clusterissuers', scope: 'Cluster', schema: certManagerSchema('ClusterIssuer') },
 ];
 
 export function setupOf(example: string): ExampleSetup {
@@ -57,9 +60,9 @@ function exampleCrds(example: string): object[] {
   return crds;
 }
 
-function standInCrd({ apiVersion, kind, plural, scope = 'Namespaced' }: StandInKind): object {
+function standInCrd({ apiVersion, kind, plural, scope = 'Namespaced', schema }: StandInKind): object {
   const [group, version] = apiVersion.split('/');
-  const openAPIV3Schema = { 'type': 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const openAPIV3Schema = schema ?? { 'type': 'object', 'x-kubernetes-preserve-unknown-fields': true };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
