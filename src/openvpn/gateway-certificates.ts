@@ -1,0 +1,29 @@
+import { createHash } from 'crypto';
+import { GatewayConfig } from './gateway-config';
+import { addCertificate, addCertificateAuthority } from '../kube/certificates';
+import { LedgerPage } from '../network/page';
+import { defineWarning } from '../network/warnings';
+
+const SHARED_ISSUER = defineWarning('openvpn-shared-issuer', 'An OpenVPN gateway trusts a ClusterIssuer, from which any namespace can get a certificate with a client\'s name.');
+
+/** The name of a client's or site's Secret. A common name that no Secret could have gets a hash of itself, to stay apart from its like. */
+export function peerSecretName(gateway: string, peer: string): string {
+  const plain = peer.toLowerCase().replace(/[^a-z\d]+/g, '-').replace(/^-|-$/g, '');
+  return `${gateway}-client-${plain === peer ? peer : `${plain}-${createHash('sha256').update(peer).digest('hex').slice(0, 8)}`}`;
+}
+
+/** Asks cert-manager for the server's certificate, if it is in use, and returns the function that does so for a client. */
+export function addGatewayCertificates(page: LedgerPage, config: GatewayConfig): (peer: string) => void {
+  const { pki, name, namespace } = config;
+  if (pki.kind === 'secrets') return () => {};
+  if (pki.issuer?.kind.endsWith('ClusterIssuer')) {
+    page.warn(SHARED_ISSUER, `any namespace can ask ${pki.issuer.kind} "${pki.issuer.name}" for a certificate with a client's name; use an Issuer, or the default CA`);
+  }
+  const issuer = pki.issuer ?? addCertificateAuthority(page, `${name}-ca`, namespace);
+  addCertificate(page, {
+    name: config.credentials.secretName, namespace, issuer, commonName: config.remote.serverCommonName, usage: 'server auth', duration: pki.serverDuration,
+  });
+  return (peer) => addCertificate(page, {
+    name: peerSecretName(name, peer), namespace, issuer, commonName: peer, usage: 'client auth', duration: pki.clientDuration,
+  });
+}

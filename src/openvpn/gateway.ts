@@ -1,0 +1,174 @@
+import { k8s } from 'cdk8s-plus-25';
+import { Construct } from 'constructs';
+import { accessList, OpenVpnAccess } from './access';
+import { ForwardedPorts, OpenVpnForwardedPortOptions } from './forwarded-ports';
+import { addGatewayCertificates } from './gateway-certificates';
+import { gatewayProblems, sizeProblems } from './gateway-checks';
+import { GatewayConfig, parseGatewayProps, resolveGateway } from './gateway-config';
+import { OpenVpnClientOptions, OpenVpnGatewayProps, OpenVpnSharedClientOptions, OpenVpnSiteOptions } from './gateway-props';
+import { addGatewayService } from './gateway-service';
+import { OpenVpnClient, OpenVpnSite } from './peers';
+import { deployment } from './pod';
+import { profileConfigMapName, profileTemplate, profileWithoutKeys } from './profile';
+import { Peer, Roster, titleOf } from './roster';
+import { poolBounds, ServerFiles, serverFiles } from './server-files';
+import { ipv4Cidr, peerName, SERVER_PORT, siteCidrs, tunnelAddress } from './values';
+import { Component, propsOf } from '../kube/component';
+import { LedgerPage } from '../network/page';
+import { Cidr } from '../values/address';
+import { optional, struct } from '../values/parse';
+import { Where } from '../values/where';
+
+/**
+ * An OpenVPN server with a firewall rule for each grant.
+ *
+ * Clients reach the gateway's own cluster, the ranges behind its sites, or both. Only the init container is privileged.
+ */
+export class OpenVpnGateway extends Component {
+  /** The name of its Deployment and Service. */
+  public readonly name: string;
+  /** The namespace of its objects, and of the Secrets that it reads. */
+  public readonly namespace: string;
+
+  private readonly config: GatewayConfig;
+  private readonly roster: Roster;
+  private readonly forwarded: ForwardedPorts;
+  private readonly addPeerCertificate: (peer: string) => void;
+  /** Kept between changes, as cdk8s renders a lazy object several times in one synth. */
+  private rendered?: ServerFiles;
+
+  constructor(scope: Construct, id: string, props: OpenVpnGatewayProps) {
+    super(scope, id);
+    const parsed = parseGatewayProps(props, propsOf(this));
+    const page = parsed.network._page(this);
+    const config = resolveGateway(page, parsed);
+    this.config = config;
+    this.name = config.name;
+    this.namespace = config.namespace;
+    this.roster = new Roster(page, config);
+    this.roster.onChange(() => { this.rendered = undefined; });
+    this.forwarded = new ForwardedPorts(page, config, [`${config.remote.protocol} ${SERVER_PORT}`]);
+
+    page.enter('ranges', { prop: 'clientCidr', cidr: config.clientCidr, role: 'tunnel', reach: this });
+    page.check(() => gatewayProblems(this.roster, this.forwarded.all));
+    this.addPeerCertificate = addGatewayCertificates(page, config);
+    this.addWorkload(page);
+    addGatewayService(page, config);
+  }
+
+  /** The profile of every client, without keys: it reads `ca.crt`, `tls.crt`, `tls.key` and any `tls-crypt.key` from beside it. */
+  public get profile(): string {
+    return profileWithoutKeys(this.config);
+  }
+
+  /**
+   * Admits one device. A second connection with its certificate takes over from the first.
+   *
+   * @param name the common name of its certificate
+   */
+  public addClient(name: string, options: OpenVpnClientOptions): OpenVpnClient {
+    const [id, where] = this.identify('client', name, 'addClient');
+    const { address, access } = struct<OpenVpnClientOptions>()({
+      address: tunnelAddress(this.config.clientCidr),
+      access: optional(accessList),
+    })(options, where);
+    return OpenVpnClient._of(this.roster, this.admit({ ...id, source: address.toCidr(), cidrs: [] }, access));
+  }
+
+  /**
+   * Admits one certificate any number of times at once, for replicated callers.
+   * OpenVPN has one address pool, so all shared clients of a gateway must have the same access.
+   *
+   * @param name the common name of the certificate
+   */
+  public addSharedClient(name: string, options: OpenVpnSharedClientOptions = {}): OpenVpnClient {
+    const { clientCidr } = this.config;
+    const [id, where] = this.identify('shared', name, 'addSharedClient');
+    const { poolCidr = new Cidr(clientCidr.last, clientCidr.prefix + 1), access } = struct<OpenVpnSharedClientOptions>()({
+      poolCidr: optional(ipv4Cidr),
+      access: optional(accessList),
+    })(options, where);
+    if (!clientCidr.contains(poolCidr)) where.at('poolCidr').fail(String(poolCidr), `is not part of clientCidr ${clientCidr}; pick a range inside it`);
+    if (poolBounds(poolCidr, clientCidr).size < 2) where.at('poolCidr').fail(String(poolCidr), 'has fewer than two addresses for clients; give a larger range');
+    return OpenVpnClient._of(this.roster, this.admit({ ...id, source: poolCidr, cidrs: [] }, access));
+  }
+
+  /**
+   * Admits a network that dials in, such as another cluster's `OpenVpnSiteClient`. Nobody reaches it without a grant.
+   *
+   * @param name the common name of its certificate
+   */
+  public addSite(name: string, options: OpenVpnSiteOptions): OpenVpnSite {
+    const [id, where] = this.identify('site', name, 'addSite');
+    const { address, cidrs, access } = struct<OpenVpnSiteOptions>()({
+      address: tunnelAddress(this.config.clientCidr),
+      cidrs: siteCidrs,
+      access: optional(accessList),
+    })(options, where);
+    this.needOnePod(titleOf(id));
+    return OpenVpnSite._of(this.roster, this.admit({ ...id, source: address.toCidr(), cidrs }, access));
+  }
+
+  /**
+   * Lets pods, which have no route across the tunnel, reach one port behind a site or of a client.
+   *
+   * @param name the name of the Service that pods call
+   * @returns that Service's name in the cluster's DNS
+   */
+  public addForwardedPort(name: string, options: OpenVpnForwardedPortOptions): string {
+    this.needOnePod('a forwarded port');
+    this.rendered = undefined;
+    return this.forwarded.add(name, options);
+  }
+
+  private identify(kind: Peer['kind'], name: string, method: string): [Pick<Peer, 'kind' | 'name'>, Where] {
+    const id = { kind, name: peerName(name, propsOf(this).at(`${method} name`)) };
+    return [id, propsOf(this).at(titleOf(id))];
+  }
+
+  private admit(draft: Pick<Peer, 'kind' | 'name' | 'source' | 'cidrs'>, access?: OpenVpnAccess[]): Peer {
+    const peer = this.roster.add(draft, access);
+    this.addPeerCertificate(peer.name);
+    return peer;
+  }
+
+  private needOnePod(what: string): void {
+    const { replicas } = this.config;
+    if (replicas > 1) propsOf(this).at('replicas').fail(replicas, `cannot go with ${what}, since each tunnel ends in one pod and the others cannot use it; set replicas to 1`);
+  }
+
+  private files(): ServerFiles {
+    this.rendered ??= serverFiles(this.roster, this.forwarded.all);
+    return this.rendered;
+  }
+
+  private addWorkload(page: LedgerPage): void {
+    const { config } = this;
+    const { name, namespace, replicas, pods: { labels } } = config;
+    const metadata = (objectName: string): k8s.ObjectMeta => ({ name: objectName, namespace, labels });
+    const addFiles = (part: keyof ServerFiles, objectName: string): string => {
+      page.addLazyObject(() => k8s.KubeConfigMap.manifest({ metadata: metadata(objectName), data: this.files()[part] }));
+      page.check(() => sizeProblems(config, objectName, this.files()[part]));
+      return objectName;
+    };
+    addFiles('config', name);
+    const configMaps = {
+      clients: addFiles('clients', `${name}-clients`),
+      revoked: config.revokedSerials.length > 0 ? addFiles('revoked', `${name}-revoked`) : undefined,
+    };
+    page.addObject(k8s.KubeConfigMap.manifest({ metadata: metadata(profileConfigMapName(config)), data: { template: profileTemplate(config) } }));
+    page.addLazyObject(() => deployment(page, config, {
+      replicas,
+      // Readiness never waits for a client, which could not reach an unready pod.
+      readiness: ['tunnel', 'status'],
+      liveness: ['status', 'keys'],
+      ports: [{ name: 'openvpn', containerPort: SERVER_PORT, protocol: config.remote.protocol }],
+      configMaps,
+      contents: this.files(),
+    }));
+    if (replicas > 1) {
+      const spec = { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels: labels } };
+      page.addObject(k8s.KubePodDisruptionBudget.manifest({ metadata: metadata(name), spec }));
+    }
+  }
+}

@@ -1,0 +1,3 @@
+import { ExampleSetup } from '../setup';
+
+export default { namespaces: ['cluster-acme'] } satisfies ExampleSetup;
