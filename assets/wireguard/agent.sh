@@ -126,26 +126,26 @@ local_state() {
 
 chmod 700 "$state"
 rm -f "$run/ready"
+apply_guards # before the first API call, which may take long to fail
 next_fetch=0 settled=''
 while :; do
   : >"$run/heartbeat"
+  fetched=false
   if ((SECONDS >= next_fetch)); then
-    # Before the API call, which may take long to fail.
-    ((next_fetch > 0)) || apply_guards
     fetch_nodes
-    next_fetch=$((SECONDS + SYNC_INTERVAL)) settled=''
+    fetched=true next_fetch=$((SECONDS + SYNC_INTERVAL))
   fi
-  if [[ $(local_state) != "$settled" ]]; then
+  if $fetched || [[ -n $problem || $(local_state) != "$settled" ]]; then
     problem=''
     if reconcile; then
       settled=$(local_state)
       : >"$run/ready"
-      say status "$INTERFACE is up"
     else
-      settled=''
       rm -f "$run/ready"
-      say status "$problem"
+      # What is amiss may be a podCIDR that the next list has.
+      ((next_fetch <= SECONDS + 4)) || next_fetch=$((SECONDS + 4))
     fi
+    say status "${problem:-$INTERFACE is up}"
   fi
   pause 2
 done

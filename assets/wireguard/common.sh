@@ -15,9 +15,12 @@ pause() { sleep "$1" & wait $!; }
 log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
 
 declare -A last_said
-# say TOPIC TEXT: logs the text unless it is what was last said on that topic.
+# say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
 say() {
-  [[ -z $2 || ${last_said[$1]:-} == "$2" ]] || log "$2"
+  local line
+  while read -r line; do
+    [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+  done <<<"$2"
   last_said[$1]=$2
 }
 
