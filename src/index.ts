@@ -21,5 +21,6 @@ export * from './wireguard';
 export * from './calico';
 export * from './calico/policy';
 export * from './flannel';
+export * from './canal/canal';
 export * from './openvpn';
 export * from './check';

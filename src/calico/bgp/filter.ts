@@ -68,7 +68,12 @@ export class CalicoBgpFilter extends Component {
       unlessEmpty(list.filter((rule) => (rule._family ?? family) === family).map((rule) => rule._spec));
     calico.addResource(page, crd.BgpFilter.manifest({
       metadata: { name: this.name },
-      spec: { importV4: ofFamily(importRules, 4), importV6: ofFamily(importRules, 6), exportV4: ofFamily(exportRules, 4), exportV6: ofFamily(exportRules, 6) },
+      spec: {
+        importV4: ofFamily(importRules, 4),
+        importV6: ofFamily(importRules, 6),
+        exportV4: ofFamily(exportRules, 4),
+        exportV6: ofFamily(exportRules, 6),
+      },
     }));
   }
 }

@@ -102,7 +102,8 @@ export class CalicoFelixSettings extends Component {
     const spec = resolveSpec(page, parsed);
     if (name !== 'default') {
       const { apiVersion, kind } = crd.FelixConfiguration.GVK;
-      calico.addResource(page, { apiVersion, kind, metadata: { name, annotations: KEEP_ON_PRUNE }, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
+      const metadata = { name, annotations: KEEP_ON_PRUNE };
+      calico.addResource(page, { apiVersion, kind, metadata, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
       if (spec.wireguardEnabled === false || spec.wireguardEnabledV6 === false) {
         page.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes, whose pod traffic then goes in clear; make sure that their links are trusted');
       }

@@ -16,6 +16,7 @@ export function install(page: LedgerPage, config: InstallConfig, companion: Node
   const { facts, namespace, names, felixObject, typha } = config;
   const crdChart = addCrdChart(page, config.crds, facts.kubernetesMinor);
   addRbac(page, config);
+  companion.prepare?.();
 
   const context = new CalicoContext(page, { apiGroup: CalicoApiGroup.CRD_V1, facts, install: config, nodeAccount: { namespace, name: names.node } });
   if (felixObject) {

@@ -65,7 +65,8 @@ function poolEnv({ defaultPools }: Routing): Record<string, string | number | bo
   const env: Record<string, string | number | boolean> = { CALICO_IPV4POOL_CIDR: 'none', CALICO_IPV6POOL_CIDR: 'none' };
   for (const { cidr, blockSize, natOutgoing, encapsulation } of defaultPools) {
     const { ipipMode, vxlanMode } = MODES[encapsulation];
-    const fields = { CIDR: String(cidr), BLOCK_SIZE: blockSize, NAT_OUTGOING: natOutgoing, VXLAN: vxlanMode, ...cidr.family === 4 && { IPIP: ipipMode } };
+    const ipip = cidr.family === 4 && { IPIP: ipipMode };
+    const fields = { CIDR: String(cidr), BLOCK_SIZE: blockSize, NAT_OUTGOING: natOutgoing, VXLAN: vxlanMode, ...ipip };
     for (const [field, value] of Object.entries(fields)) env[`CALICO_IPV${cidr.family}POOL_${field}`] = value;
   }
   return env;

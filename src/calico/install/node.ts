@@ -10,11 +10,14 @@ import { LedgerPage } from '../../network/page';
 
 /** What another system adds to the pod on each node. */
 export interface NodeCompanion {
+  /** Adds what its containers need in place before they start, such as roles for the pod's account. */
+  readonly prepare?: () => void;
   /** More keys for the install's ConfigMap. */
   readonly settings?: Record<string, string>;
   /** They run before the conflist is written, and so before any pod has a network. */
   readonly initContainers?: k8s.Container[];
   readonly containers?: k8s.Container[];
+  /** One that calico-node has too, such as the xtables lock, is shared. */
   readonly volumes?: k8s.Volume[];
 }
 
@@ -42,7 +45,7 @@ export function addNodeDaemonSets(page: LedgerPage, config: InstallConfig, setti
         priorityClassName: 'system-node-critical',
         initContainers: [...companion.initContainers ?? [], ...binaryInstallers(group, 'cni-bin-dir'), installCni(config, group), mountBpf(config)],
         containers: [calicoNode(config), ...companion.containers ?? []],
-        volumes: [...volumes(config), ...companion.volumes ?? []],
+        volumes: [...new Map([...volumes(config), ...companion.volumes ?? []].map((volume) => [volume.name, volume])).values()],
       },
     }, config.calicoNode, 'calicoNode');
     page.addObject(k8s.KubeDaemonSet.manifest({

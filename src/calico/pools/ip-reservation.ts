@@ -32,7 +32,8 @@ export class CalicoIpReservation extends Component {
     super(scope, id);
     const { calico, reservedCidrs, name } = parseProps(props, propsOf(this));
     const page = calico.page(this);
-    calico.addResource(page, crd.IpReservation.manifest({ metadata: { name: nameOf(this, name) }, spec: { reservedCidRs: reservedCidrs.map(String) } }));
+    const metadata = { name: nameOf(this, name) };
+    calico.addResource(page, crd.IpReservation.manifest({ metadata, spec: { reservedCidRs: reservedCidrs.map(String) } }));
     // An existing install has pools that this app does not know.
     if (!calico.site.install) return;
     page.check(() => reservedCidrs.flatMap((range, index) => {

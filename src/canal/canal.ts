@@ -1,0 +1,83 @@
+import { Chart } from 'cdk8s';
+import { Construct } from 'constructs';
+import { CalicoBase } from '../calico/calico-base';
+import { CalicoContext } from '../calico/context';
+import { CalicoClient } from '../calico/identity';
+import { InstallNames, resolveInstall } from '../calico/install/config';
+import { kubeconfigOf } from '../calico/install/identities';
+import { install } from '../calico/install/install';
+import { configMapName } from '../calico/install/settings';
+import { CalicoInstallProps, INSTALL_FIELDS } from '../calico/install-props';
+import { FLANNELD_REQUESTS, FLANNELD_RULES, flanneldContainer, flanneldFiles, flanneldVolumes, guardInitContainers } from '../flannel/flanneld';
+import { resolveFlanneld } from '../flannel/flanneld-config';
+import { FLANNELD_FIELDS, FlanneldProps } from '../flannel/flanneld-props';
+import { propsOf } from '../kube/component';
+import { containerResources } from '../kube/pod';
+import { addClusterRole } from '../kube/rbac';
+import { ContainerResources, WORKLOAD_FIELDS } from '../kube/workload-options';
+import { struct } from '../values/parse';
+import { confineOnMesh } from '../wireguard/admission';
+
+/** Props of `Canal`. Every Node needs a `spec.podCIDR` within the network's pod range. */
+export interface CanalProps extends CalicoInstallProps, FlanneldProps {
+  /**
+   * Requests and limits of the flanneld container, which shares calico-node's pod.
+   *
+   * @default - requests of 100m and 50Mi, and no limits
+   */
+  readonly flanneldResources?: ContainerResources;
+}
+
+const parseProps = struct<CanalProps>()({ ...INSTALL_FIELDS, ...FLANNELD_FIELDS, flanneldResources: WORKLOAD_FIELDS.resources });
+
+const NAMES: InstallNames = { node: 'canal', nodeBinding: 'canal-calico', cniAccount: 'canal', variant: 'canal' };
+
+/** Calico's network policy on Flannel's network, in one pod on each node. It goes wherever a `calico` prop is taken. */
+export class Canal extends CalicoBase {
+  /** The chart with the CRDs, `<chart>-crds`, if any are emitted. Apply its file first. */
+  public readonly crdChart?: Chart;
+  /** The namespace of its pods. */
+  public readonly namespace: string;
+  /** The pods' MTU. Felix knows nothing of Flannel's overhead, so it is always written out. */
+  public readonly podMtu: number;
+
+  /** @internal */
+  public readonly _context: CalicoContext;
+
+  constructor(scope: Construct, id: string, props: CanalProps) {
+    super(scope, id);
+    const parsed = parseProps(props, propsOf(this));
+    const page = parsed.network._page(this);
+    const container = { env: {}, resources: parsed.flanneldResources };
+    const flanneld = resolveFlanneld(page, parsed.network, parsed, {
+      name: 'Canal',
+      enforcesPolicy: true,
+      podInterfaces: ['cali*'],
+      needsPodMtu: true,
+      blackholeRoute: true,
+      nodeSelector: parsed.calicoNode.nodeSelector,
+      container,
+    });
+    this.podMtu = flanneld.mtu.pods!;
+    const config = resolveInstall(page, parsed, { names: NAMES, podMtu: this.podMtu });
+    const account = { kind: 'ServiceAccount', name: NAMES.node, namespace: config.namespace };
+    const { context, crdChart } = install(page, config, {
+      prepare: () => {
+        confineOnMesh(page, flanneld.underlay.mesh, account);
+        addClusterRole(page, 'flannel', [...FLANNELD_RULES], [account], 'canal-flannel');
+      },
+      settings: flanneldFiles(flanneld),
+      initContainers: guardInitContainers(flanneld),
+      containers: [{ ...flanneldContainer(flanneld), resources: containerResources(FLANNELD_REQUESTS, container) }],
+      volumes: flanneldVolumes(flanneld, configMapName(config)),
+    });
+    this._context = context;
+    this.crdChart = crdChart;
+    this.namespace = config.namespace;
+  }
+
+  /** The kubeconfig of one of `identities`. It names certificate and token files, holds no key, and needs the network's `apiServer`. */
+  public kubeconfig(client: CalicoClient): string {
+    return kubeconfigOf(this._context, client);
+  }
+}
