@@ -35,12 +35,14 @@ export function synthExample(name: string): SynthesizedExample {
   outdirs.push(outdir);
   const warnings: string[] = [];
   const warn = jest.spyOn(console, 'warn').mockImplementation((...args) => warnings.push(format(...args)));
+  const info = jest.spyOn(console, 'info').mockImplementation(() => {});
   const env = jest.replaceProperty(process, 'env', { ...process.env, CDK8S_OUTDIR: outdir });
   try {
     jest.isolateModules(() => jest.requireActual(join(EXAMPLES, `${name}.ts`)));
   } finally {
     env.restore();
     warn.mockRestore();
+    info.mockRestore();
   }
   const clusters = readClusters(outdir);
   if (clusters.length === 0) throw new Error(`examples/${name}.ts wrote no YAML to CDK8S_OUTDIR`);
