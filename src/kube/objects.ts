@@ -2,18 +2,36 @@ import { ApiObject, Chart, JsonPatch, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
 import { Manifest } from './manifest';
 
-// Argo CD applies custom kinds last within a wave. Namespaced objects stay in wave 0, as their Namespace may be the user's.
-const WAVES: Readonly<Record<string, number>> = { CustomResourceDefinition: -3, Tier: -2 };
+/**
+ * Argo CD's sync waves, which put what a policy refers to before it, and every policy before what enforces or obeys it.
+ * Within one wave custom kinds would come last. Argo CD itself moves a Namespace up to the first wave that needs it.
+ */
+const WAVES: Readonly<Record<string, number>> = {
+  CustomResourceDefinition: -4,
+  Tier: -3,
+  GlobalNetworkSet: -3,
+  NetworkSet: -3,
+  GlobalNetworkPolicy: -2,
+  NetworkPolicy: -2,
+};
 const CLUSTER_SCOPED_WAVE = -1;
+
+function gitOpsAnnotations({ kind, metadata }: Manifest): Record<string, string> {
+  const wave = WAVES[kind] ?? (metadata.namespace === undefined ? CLUSTER_SCOPED_WAVE : undefined);
+  return {
+    ...wave !== undefined && { 'argocd.argoproj.io/sync-wave': String(wave) },
+    // Flux's variable substitution would blank every ${name} in a pod's scripts.
+    ...kind === 'ConfigMap' && { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' },
+  };
+}
 
 /** A plain `ApiObject`, not a generated class: those drop every patched field that their schema lacks. */
 export function createObject(scope: Construct, id: string, manifest: Manifest): ApiObject {
-  const { kind, metadata } = manifest;
-  if (metadata.namespace !== undefined) return new ApiObject(scope, id, manifest);
-  const annotations = { 'argocd.argoproj.io/sync-wave': String(WAVES[kind] ?? CLUSTER_SCOPED_WAVE), ...metadata.annotations };
+  const { metadata } = manifest;
+  const annotations = { ...gitOpsAnnotations(manifest), ...metadata.annotations };
   const object = new ApiObject(scope, id, { ...manifest, metadata: { ...metadata, annotations } });
   // cdk8s stamps the chart's namespace on every object, cluster-scoped or not.
-  if (Chart.of(scope).namespace !== undefined) object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
+  if (metadata.namespace === undefined && Chart.of(scope).namespace !== undefined) object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
   return object;
 }
 
