@@ -2,6 +2,7 @@ import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { Claims, Entry } from './claims';
 import { cniClashes, hostPortClashes, rangeClashes, repeats } from './clashes';
+import { fileClashes } from './outputs';
 import { formatWarning, WarningLog } from './warnings';
 
 /** An emitted object, with the path of the construct that made it. */
@@ -34,6 +35,7 @@ export class Ledger {
   constructor(scope: Construct, options: LedgerOptions = {}) {
     this.strict = options.strict ?? false;
     this.pullSecrets = options.pullSecrets ?? [];
+    this.addCheck(() => fileClashes(scope, this.emitted));
     scope.node.addValidation({ validate: () => this.validate() });
   }
 
