@@ -1,9 +1,11 @@
 import { cdk8s, javascript } from 'projen';
+import { addPackaging, bindingTargets } from './projenrc/bindings';
 import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
+import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
-/** A placeholder until the project has a home: jsii needs an address, and the Go module is named after it. */
+/** A placeholder until the project has a home: jsii needs an address, and the Go module and the Maven group are named after it. */
 const REPOSITORY = 'example.com/netfabric/cdk8s-netfabric';
 
 const project = new cdk8s.ConstructLibraryCdk8s({
@@ -38,8 +40,8 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   artifactsDirectory: 'artifacts', // dist/ is where cdk8s writes
   eslintOptions: ESLINT_OPTIONS,
   jestOptions: JEST_OPTIONS,
-  github: false,
-  release: false,
+  ...bindingTargets(REPOSITORY),
+  ...RELEASE_OPTIONS,
   depsUpgrade: false,
   sampleCode: false,
 });
@@ -54,6 +56,7 @@ for (const folder of ['.ci', '.tools', 'artifacts', 'assets', 'bench', 'docs', '
   project.addPackageIgnore(`/${folder}/`);
 }
 project.addGitIgnore('/.tools/');
+project.addGitIgnore('/artifacts/');
 project.addGitIgnore('/dist/');
 
 // Pod scripts sit beside `src` in the checkout, and so beside `lib/src` in the package.
@@ -72,8 +75,15 @@ project.addTask('import', {
   receiveArgs: true,
 });
 
+const bench = project.addTask('bench', { description: "Measure synthesis: npm run bench -- CALICO_HELM_CHART CALICO_MANIFEST" });
+bench.spawn(project.compileTask);
+bench.exec('ts-node --transpile-only bench/synthesis.ts', { receiveArgs: true });
+project.package.setScript('prebench', 'scripts/install-packages.sh');
+
 addExamples(project);
 addLinters(project);
 addTestSuites(project);
+addPackaging(project);
+addReleasing(project);
 
 project.synth();

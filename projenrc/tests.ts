@@ -21,6 +21,8 @@ const SUITES: Record<string, Suite> = {
     jestFlags: '--maxWorkers=2',
   },
   package: { description: 'Install the packaged library outside the checkout and synthesize with it' },
+  bindings: { description: 'Install the Python, Java and Go packages outside the checkout and synthesize with them' },
+  upgrade: { description: 'The tests behind upgrade-check, which names the release to start from', usesHarness: true },
 };
 
 const HARNESS = {

@@ -67,3 +67,4 @@ for version in 1.25.3 1.34.3; do
   from_conda_forge "kubernetes-${version%.*}" "kubernetes-server=$version" "kubernetes-client=$version"
 done
 from_conda_forge coredns coredns
+from_conda_forge actionlint actionlint

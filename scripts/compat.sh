@@ -1,0 +1,6 @@
+#!/bin/sh
+# Fails if a program that compiles against the git ref's API could break on today's, in any language.
+set -eu
+cd "$(dirname "$0")/.."
+baseline=$(scripts/build-ref.sh "${1-}")
+exec jsii-diff "$baseline" . --keys --ignore-file .compatignore
