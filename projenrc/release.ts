@@ -1,4 +1,4 @@
-import { cdk, javascript, release } from 'projen';
+import { cdk, Component, github, javascript, release } from 'projen';
 
 export const RELEASE_OPTIONS: Partial<cdk.JsiiProjectOptions> = {
   githubOptions: { mergify: false, pullRequestLint: false },
@@ -26,7 +26,31 @@ export function addReleasing(project: javascript.NodeProject): void {
   });
   for (const task of ['compat', 'upgrade-check']) project.package.setScript(`pre${task}`, 'scripts/install-packages.sh && projen compile');
 
+  new PublishFromArtifacts(project);
+
   // projen's own build runs only the unit tests.
   project.buildWorkflow!.addPostBuildSteps({ name: 'Install the packages as a user does', run: 'npm run test:package && npm run test:bindings' });
   project.tasks.tryFind('lint')!.exec('scripts/actionlint.sh');
+}
+
+/** projen's publishing jobs download to `dist/` but unpack from the artifacts folder, and publib publishes from `dist/`. */
+class PublishFromArtifacts extends Component {
+  constructor(private readonly library: javascript.NodeProject) {
+    super(library);
+  }
+
+  // The jobs exist only from here on.
+  public preSynthesize(): void {
+    const folder = this.library.artifactsDirectory;
+    const workflow = this.library.github!.tryFindWorkflow('release')!;
+    for (const job of Object.keys(workflow.jobs).filter((id) => id.startsWith('release_'))) {
+      const download = workflow.getStep(job, 'download_build_artifacts');
+      workflow.patchStep(job, 'download_build_artifacts', { with: { ...download.with, path: folder } });
+      workflow.patchStep(job, 'restore_build_artifact_permissions', { run: `cd ${folder} && setfacl --restore=permissions-backup.acl` });
+      const collect = (workflow.getJob(job) as github.workflows.Job).steps.find(({ name }) => name?.startsWith('Collect'));
+      if (collect) workflow.patchStep(job, collect.id!, { run: `mv .repo/${folder} dist` });
+    }
+    // publib's default is the same registry, and the project's files name none.
+    delete workflow.getStep('release_npm', 'release').env!.NPM_REGISTRY;
+  }
 }

@@ -96,10 +96,10 @@ jobs:
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c
         with:
           artifact-ids: ${{ needs.release.outputs.artifact_id }}
-          path: dist
+          path: artifacts
       - name: Restore build artifact permissions
         id: restore_build_artifact_permissions
-        run: cd dist && setfacl --restore=permissions-backup.acl
+        run: cd artifacts && setfacl --restore=permissions-backup.acl
         continue-on-error: true
       - name: Release
         id: release
@@ -130,10 +130,10 @@ jobs:
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c
         with:
           artifact-ids: ${{ needs.release.outputs.artifact_id }}
-          path: dist
+          path: artifacts
       - name: Restore build artifact permissions
         id: restore_build_artifact_permissions
-        run: cd dist && setfacl --restore=permissions-backup.acl
+        run: cd artifacts && setfacl --restore=permissions-backup.acl
         continue-on-error: true
       - name: Checkout
         id: checkout
@@ -154,7 +154,7 @@ jobs:
         run: cd .repo && npx projen package:js
       - name: Collect js artifact
         id: collect_js_artifact
-        run: mv .repo/artifacts artifacts
+        run: mv .repo/artifacts dist
       - name: Release
         id: release
         env:
@@ -184,10 +184,10 @@ jobs:
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c
         with:
           artifact-ids: ${{ needs.release.outputs.artifact_id }}
-          path: dist
+          path: artifacts
       - name: Restore build artifact permissions
         id: restore_build_artifact_permissions
-        run: cd dist && setfacl --restore=permissions-backup.acl
+        run: cd artifacts && setfacl --restore=permissions-backup.acl
         continue-on-error: true
       - name: Checkout
         id: checkout
@@ -208,7 +208,7 @@ jobs:
         run: cd .repo && npx projen package:java
       - name: Collect java artifact
         id: collect_java_artifact
-        run: mv .repo/artifacts artifacts
+        run: mv .repo/artifacts dist
       - name: Release
         id: release
         env:
@@ -241,10 +241,10 @@ jobs:
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c
         with:
           artifact-ids: ${{ needs.release.outputs.artifact_id }}
-          path: dist
+          path: artifacts
       - name: Restore build artifact permissions
         id: restore_build_artifact_permissions
-        run: cd dist && setfacl --restore=permissions-backup.acl
+        run: cd artifacts && setfacl --restore=permissions-backup.acl
         continue-on-error: true
       - name: Checkout
         id: checkout
@@ -265,7 +265,7 @@ jobs:
         run: cd .repo && npx projen package:python
       - name: Collect python artifact
         id: collect_python_artifact
-        run: mv .repo/artifacts artifacts
+        run: mv .repo/artifacts dist
       - name: Release
         id: release
         env:
@@ -293,10 +293,10 @@ jobs:
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c
         with:
           artifact-ids: ${{ needs.release.outputs.artifact_id }}
-          path: dist
+          path: artifacts
       - name: Restore build artifact permissions
         id: restore_build_artifact_permissions
-        run: cd dist && setfacl --restore=permissions-backup.acl
+        run: cd artifacts && setfacl --restore=permissions-backup.acl
         continue-on-error: true
       - name: Checkout
         id: checkout
@@ -317,7 +317,7 @@ jobs:
         run: cd .repo && npx projen package:dotnet
       - name: Collect dotnet artifact
         id: collect_dotnet_artifact
-        run: mv .repo/artifacts artifacts
+        run: mv .repo/artifacts dist
       - name: Release
         id: release
         env:
@@ -345,10 +345,10 @@ jobs:
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c
         with:
           artifact-ids: ${{ needs.release.outputs.artifact_id }}
-          path: dist
+          path: artifacts
       - name: Restore build artifact permissions
         id: restore_build_artifact_permissions
-        run: cd dist && setfacl --restore=permissions-backup.acl
+        run: cd artifacts && setfacl --restore=permissions-backup.acl
         continue-on-error: true
       - name: Checkout
         id: checkout
@@ -369,7 +369,7 @@ jobs:
         run: cd .repo && npx projen package:go
       - name: Collect go artifact
         id: collect_go_artifact
-        run: mv .repo/artifacts artifacts
+        run: mv .repo/artifacts dist
       - name: Release
         id: release
         env:
