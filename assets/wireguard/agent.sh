@@ -91,7 +91,7 @@ detect_mtu() {
 configure_link() {
   local mtu=${MTU:-} wanted address range
   wanted=$(planned address)
-  [[ -n $wanted ]] || fail "waiting for Node $NODE_NAME to have a podCIDR in $POD_CIDRS" || return
+  [[ -n $wanted ]] || fail "Node $NODE_NAME has no address on the mesh yet: $(planned fault)" || return
   [[ -n $mtu ]] || detect_mtu
   ip link set "$INTERFACE" mtu "$mtu" up || fail "cannot bring $INTERFACE up; is UDP port $PORT taken?" || return
   while read -r _ _ _ address _; do

@@ -1,5 +1,5 @@
 # Turns the Nodes (nodes.jq) and the interface's present peers ($dump) into lines for the agent:
-#   address ADDRESS/PREFIX RANGE | node-ip IP | publish key | skip TEXT | remove KEY | set KEY NODE SETTINGS | endpoint KEY ENDPOINT
+#   address ADDRESS/PREFIX RANGE | fault TEXT | node-ip IP | publish key | skip TEXT | remove KEY | set KEY NODE SETTINGS | endpoint KEY ENDPOINT
 # An annotation is anyone's text, so nothing of it reaches a line unchecked.
 include "addresses";
 
@@ -24,7 +24,7 @@ def quoted: tojson | .[:80];
     | if $blocks == [] then .fault = "it has no podCIDR"
       elif $block == null or any($blocks[]; . as $each | all($podRanges[]; . as $range | $each.prefix < .prefix or ($each.bits | within($range) | not)))
       then .fault = "its podCIDRs \(.podCidrs | quoted) are not within \(env.POD_CIDRS)"
-      elif $block.prefix > $nodeMask then .fault = "its podCIDR \($block | format_cidr) is smaller than the network's nodeCidrMaskSize of \($nodeMask)"
+      elif $block.prefix != $nodeMask then .fault = "its podCIDR \($block | format_cidr) is not a /\($nodeMask), the network's nodeCidrMaskSize"
       else
         ($block.bits[$podRanges[0].prefix:$nodeMask] | from_bits + 1) as $offset
         | .offset = $offset
@@ -41,7 +41,7 @@ def quoted: tojson | .[:80];
   def node_ips($type): .addresses[] | select(.type == $type) | .address | parse_ip;
 
   def parse_endpoint:
-    first({ip: parse_ip}, (capture("\\A(\\[(?<v6>.*)\\]|(?<v4>[^:]*))(:(?<port>[1-9][0-9]{0,4}))?\\z") | {ip: (.v6 // .v4 | parse_ip), port}))
+    first({ip: parse_ip}, (capture("\\A(\\[(?<v6>.*)\\]|(?<v4>[^:]*))(:(?<port>[1-9][0-9]{0,4}))?\\z") | {ip: (.v6 // .v4 // empty | parse_ip), port}))
     | select(.port // "1" | tonumber < 65536);
 
   def with_endpoint:
@@ -53,7 +53,7 @@ def quoted: tojson | .[:80];
       else .endpoint = ($found.ip | format_ip | if contains(":") then "[\(.)]" else . end) + ":" + ($found.port // env.PORT)
       end;
 
-  def unless_faulty(step): if .fault then . else step end;
+  def unless_faulty(step): . as $node | if .fault then . else try step catch ($node + {fault: "it cannot be read"}) end;
 
   # Of nodes that share a key or a podCIDR, the one that is already the peer stays, so a copy cannot evict the original.
   def without_repeats(field; $what):
@@ -64,11 +64,11 @@ def quoted: tojson | .[:80];
       end));
 
   # WireGuard learns where a peer behind NAT really is. That is kept while it works, unless the Node itself has moved.
-  def needs_endpoint($now):
-    .endpoint != null and .endpoint != $now.endpoint
-    and ($now == null or now - $now.handshake > 180 or ($lastEndpoints[.key] // .endpoint) != .endpoint);
+  def needs_endpoint($held):
+    .endpoint != null and .endpoint != $held.endpoint
+    and ($held == null or now - $held.handshake > 180 or ($lastEndpoints[.key] // .endpoint) != .endpoint);
 
-  map(with_addresses)
+  map(unless_faulty(with_addresses))
   | (map(select(.name == env.NODE_NAME)) | first) as $self
   | map(select(.name != env.NODE_NAME)
       | unless_faulty(if .offset == $self.offset then .fault = "it has this node's podCIDR" else . end)
@@ -76,10 +76,11 @@ def quoted: tojson | .[:80];
       | unless_faulty(with_endpoint))
   | without_repeats(.key; "key") | without_repeats(.offset; "podCIDR") | sort_by(.name)
   | map(select(.fault | not)) as $peers
-  | ($self // empty | "address \(.own[]?)", "node-ip \(first(node_ips("InternalIP")) | format_ip)", (select(.key != $ownKey) | "publish key")),
+  | (if $self == null then "fault there is no such Node" else empty end),
+    ($self // empty | "address \(.own[]?)", "fault \(.fault // empty)", "node-ip \(first(node_ips("InternalIP")) | format_ip)", (select(.key != $ownKey) | "publish key")),
     (.[] | select(.fault) | "skip skipping node \(.name): \(.fault)"),
     "remove \((($present | keys) - ($peers | map(.key)))[])",
-    ($peers[] | $present[.key] as $now | needs_endpoint($now) as $move
+    ($peers[] | $present[.key] as $held | needs_endpoint($held) as $move
       | (select(.endpoint) | "endpoint \(.key) \(.endpoint)"),
-        (select($move or [$now.allowed, $now.psk, $now.keepalive] != [.allowed, $wantedPsk, $keepalive])
+        (select($move or [$held.allowed, $held.psk, $held.keepalive] != [.allowed, $wantedPsk, $keepalive])
           | "set \(.key) \(.name) allowed-ips \(.allowed | join(",")) persistent-keepalive \($keepalive)\(if $move then " endpoint \(.endpoint)" else "" end)"))

@@ -1,7 +1,7 @@
 import { k8s } from 'cdk8s-plus-25';
 import { parseFlannelProps, policyOptions } from './flannel-props';
 import { containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
-import { READ, rule } from '../kube/rbac';
+import { rule } from '../kube/rbac';
 import { apiServerEnv } from '../network/facts';
 import { LedgerPage } from '../network/page';
 
@@ -33,6 +33,6 @@ export function policyController(page: LedgerPage, props: ReturnType<typeof pars
       volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
     }],
     volumes: [hostPathVolume('lib-modules', '/lib/modules')],
-    rules: [rule([''], ['pods', 'namespaces'], READ), rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch'])],
+    rules: [rule([''], ['pods', 'namespaces'], ['list', 'watch']), rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch'])],
   };
 }
