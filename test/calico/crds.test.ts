@@ -40,6 +40,7 @@ test('external ones emit no chart', () => {
 test.each([
   ['as it is', text],
   ['with a byte order mark and Windows line ends', `\ufeff${text.replace(/\n/g, '\r\n')}`],
+  ['in UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
   ['inside a whole install', `---\n# a comment\n---\nkind: ConfigMap\nmetadata: {name: a}\n---\n${text}`],
   ['as kubectl get prints it', JSON.stringify({ kind: 'List', items: builtIn.map((crd) => ({ ...crd, metadata: { ...crd.metadata, uid: '1' }, status: {} })) })],
 ])('a file %s gives its CRDs', (_, content) => {
@@ -51,7 +52,6 @@ test.each([
   ['that is an error page', '404: Not Found', 'lacks 22 kinds'],
   ['that was cut short', text.slice(0, text.lastIndexOf('storage:')), 'has an incomplete definition of tiers.crd.projectcalico.org'],
   ['that is no YAML', `${text}\n\t{[`, 'cannot be read as YAML'],
-  ['in UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le'), 'it is UTF-16'],
 ])('a file %s is refused', (_, content, message) => {
   expect(() => fromFile(content)).toThrow(message);
 });

@@ -1,6 +1,4 @@
 import { readFileSync } from 'fs';
-import { resolve } from 'path';
-import { Yaml } from 'cdk8s';
 import { CRD_GROUP } from './built-in';
 import { KINDS } from './schemas';
 import { Manifest } from '../../kube/manifest';
@@ -34,14 +32,18 @@ export function readCrds(path: string, where: Where): Manifest[] {
 }
 
 function load(path: string, where: Where): any[] {
-  let problem: string;
+  // cdk8s's own reader passes over syntax errors. This one is loaded only here, to keep it out of every other app's start.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { parseAllDocuments }: typeof import('yaml') = require('yaml');
   try {
+    const bytes = readFileSync(path);
     // Windows PowerShell writes UTF-16 where output is redirected.
-    const utf16 = readFileSync(path).subarray(0, 4).includes(0);
-    if (!utf16) return Yaml.load(resolve(path));
-    problem = 'it is UTF-16, or not text';
+    const text = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+    return parseAllDocuments(text.replace(/^\ufeff/, ''), { version: '1.1' }).map((document) => {
+      if (document.errors.length > 0) throw document.errors[0];
+      return document.toJS();
+    });
   } catch (error) {
-    problem = (error as Error).message.split('\n')[0];
+    return where.fail(path, `cannot be read as YAML (${(error as Error).message.split('\n')[0].replace(/:$/, '')}); ${DOWNLOAD}`);
   }
-  return where.fail(path, `cannot be read as YAML (${problem}); ${DOWNLOAD} and save it as UTF-8`);
 }
