@@ -7,3 +7,4 @@ export * from './lab';
 export * from './process';
 export * from './tools';
 export * from './upstream-images';
+export * from './upstream-suite';

@@ -4,9 +4,6 @@ import { run } from './process';
 
 const FOLDER = process.env.UPSTREAM_IMAGES;
 
-/** `describe` for tests that need upstream's images: they are reported as skipped unless UPSTREAM_IMAGES is set. */
-export const describeWithUpstreamImages = FOLDER ? describe : describe.skip;
-
 /** Docker leaves its own registry out of the tags that it saves. */
 function shortName(reference: string): string {
   return reference.replace(/^docker\.io\/(library\/)?/, '');
