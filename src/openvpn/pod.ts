@@ -90,7 +90,7 @@ export interface PodNetwork {
 /** The data of the ConfigMap that the pod starts from. */
 export function podFiles(directives: readonly string[], { address, tunnel, routes, firewall }: PodNetwork): Record<string, string> {
   return {
-    ...Object.fromEntries(['init.sh', 'start.sh', 'probe.sh'].map((script) => [script, asset(`openvpn/${script}`)])),
+    ...Object.fromEntries(['init.sh', 'start.sh', 'probe.sh'].map((file) => [file, asset(`openvpn/${file}`)])),
     'openvpn.conf': fileOf(directives),
     'iptables.rules': firewall,
     'ip.batch': fileOf([`address replace ${address}/${tunnel.prefix} dev tun0`, 'link set tun0 up', ...routes.map((range) => `route replace ${range} dev tun0`)]),

@@ -30,8 +30,9 @@ export function serverFiles(roster: Roster, forwarded: readonly ForwardedPort[])
     masquerade: [config.clientCidr, ...peers.flatMap(({ cidrs, grants }) => (grants.length > 0 ? cidrs : []))],
     mangle: outerMssRules(config),
   });
+  const routes = roster.siteRanges.map(({ cidr }) => cidr);
   return {
-    config: podFiles(serverDirectives(config, peers), { address, tunnel: config.clientCidr, routes: roster.siteRanges.map(({ cidr }) => cidr), firewall }),
+    config: podFiles(serverDirectives(config, peers), { address, tunnel: config.clientCidr, routes, firewall }),
     clients: Object.fromEntries(peers.map((peer) => [peer.name, fileOf(clientFile(config, peer))])),
     revoked: Object.fromEntries([...config.revokedSerials].sort().map((serial) => [serial, ''])),
   };
