@@ -39,6 +39,7 @@ export class WarningLog {
   private readonly raised: { kind: WarningKind; owner: IConstruct; message: WarningMessage }[] = [];
   private readonly acknowledged = new Map<string, Set<IConstruct>>();
   private readonly printed = new Set<string>();
+  private readings = 0;
 
   public raise(kind: WarningKind, owner: IConstruct, message: WarningMessage): void {
     this.raised.push({ kind, owner, message });
@@ -50,8 +51,18 @@ export class WarningLog {
     this.acknowledged.set(known, (this.acknowledged.get(known) ?? new Set<IConstruct>()).add(construct));
   }
 
+  /** A value that many lazy messages need, worked out once each time that the list is read. */
+  public shared<T>(compute: () => T): () => T {
+    let last: { reading: number; value: T } | undefined;
+    return () => {
+      if (last?.reading !== this.readings) last = { reading: this.readings, value: compute() };
+      return last.value;
+    };
+  }
+
   /** Those that hold and are not acknowledged, each once. */
   public list(): NetworkWarning[] {
+    this.readings++;
     const open = new Map<string, NetworkWarning>();
     for (const { kind: { id }, owner, message: given } of this.raised) {
       const message = typeof given === 'string' ? given : given();
