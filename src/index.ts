@@ -10,6 +10,8 @@ export type { ContainerResources, Toleration, WorkloadOptions } from './kube/wor
 export type { ImageOverride, ImageOverrides } from './network/catalogue';
 export { ClusterNetwork } from './network/cluster-network';
 export * from './network/cluster-network-props';
+export type { HostFlow } from './network/host-flows';
+export type { NftablesOptions } from './network/nftables';
 export type { NetworkWarning } from './network/warnings';
 
 export { CniBinary } from './cni/cni-binary';

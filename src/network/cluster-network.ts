@@ -1,7 +1,9 @@
 import { Construct, IConstruct } from 'constructs';
 import { ClusterNetworkProps } from './cluster-network-props';
 import { ClusterFacts, resolveFacts } from './facts';
+import { HostFlow, knownOpenings, toHostFlow } from './host-flows';
 import { Ledger } from './ledger';
+import { nftablesFile, NftablesOptions } from './nftables';
 import { keepOutputApart } from './outputs';
 import { LedgerPage } from './page';
 import { NetworkWarning } from './warnings';
@@ -52,6 +54,16 @@ export class ClusterNetwork extends Construct {
   /** Exactly the images that the YAML pulls, sorted: the list to copy for an offline install. */
   public get images(): string[] {
     return [...new Set(renderedWorkloads(this._ledger).flatMap(({ containers }) => containers.map(({ image }) => image!)))].sort();
+  }
+
+  /** What the nodes must accept for the constructs made so far, port by port: the rules for a firewall that is managed elsewhere. */
+  public get hostFlows(): HostFlow[] {
+    return knownOpenings(this._ledger, this._facts, propsOf(this).at('hostFlows')).map(toHostFlow);
+  }
+
+  /** A file for `nft -f` that limits the ports of `hostFlows` to their sources, and leaves all others alone. */
+  public toNftables(options?: NftablesOptions): string {
+    return nftablesFile(this._ledger, this._facts, options, propsOf(this).at('toNftables'));
   }
 
   /**

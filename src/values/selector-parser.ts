@@ -1,4 +1,4 @@
-import { SelectorTree } from './selector-tree';
+import { joinTrees, SelectorTree } from './selector-tree';
 
 export const MAX_SELECTOR_DEPTH = 32;
 
@@ -34,7 +34,7 @@ class SelectorParser {
   private joined(op: '&&' | '||', operand: () => SelectorTree): SelectorTree {
     const operands = [operand()];
     while (this.skip(op)) operands.push(operand());
-    return operands.length === 1 ? operands[0] : { op, operands };
+    return joinTrees(op, operands);
   }
 
   private unary(depth: number): SelectorTree {

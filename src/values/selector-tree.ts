@@ -37,6 +37,43 @@ export function printSelector(tree: SelectorTree): string {
   }
 }
 
-export function usesGlobal(tree: SelectorTree): boolean {
-  return tree.op === 'global' || ('operand' in tree && usesGlobal(tree.operand)) || ('operands' in tree && tree.operands.some(usesGlobal));
+/** Whether an endpoint with exactly these labels is selected. `global()` is for the caller to handle. */
+export function selects(tree: SelectorTree, labels: Readonly<Record<string, string>>): boolean {
+  const actual = 'label' in tree && Object.hasOwn(labels, tree.label) ? labels[tree.label] : undefined;
+  switch (tree.op) {
+    case 'all': return true;
+    case 'global': return false;
+    case 'has': return actual !== undefined;
+    case '==': return actual === tree.value;
+    case '!=': return actual !== tree.value;
+    case 'contains': return actual?.includes(tree.value) ?? false;
+    case 'starts with': return actual?.startsWith(tree.value) ?? false;
+    case 'ends with': return actual?.endsWith(tree.value) ?? false;
+    case 'in': return actual !== undefined && tree.values.includes(actual);
+    case 'not in': return actual === undefined || !tree.values.includes(actual);
+    case '!': return !selects(tree.operand, labels);
+    case '&&': return tree.operands.every((operand) => selects(operand, labels));
+    case '||': return tree.operands.some((operand) => selects(operand, labels));
+  }
+}
+
+/** The labels that a selector looks at. */
+export function labelsIn(tree: SelectorTree): string[] {
+  if ('operands' in tree) return tree.operands.flatMap(labelsIn);
+  if ('operand' in tree) return labelsIn(tree.operand);
+  return 'label' in tree ? [tree.label] : [];
+}
+
+/** The values of which one of `labels` must have one, where the selector plainly says so. */
+export function requiredValues(tree: SelectorTree, labels: readonly string[]): readonly string[] | undefined {
+  if (tree.op === '==' && labels.includes(tree.label)) return [tree.value];
+  if (tree.op === 'in' && labels.includes(tree.label)) return tree.values;
+  if (!('operands' in tree)) return undefined;
+  const known = tree.operands.map((operand) => requiredValues(operand, labels)).filter((values) => values !== undefined);
+  if (tree.op === '&&') return known[0];
+  return known.length === tree.operands.length ? known.flat() : undefined;
+}
+
+export function joinTrees(op: '&&' | '||', operands: readonly SelectorTree[]): SelectorTree {
+  return operands.length === 1 ? operands[0] : { op, operands };
 }

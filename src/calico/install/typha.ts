@@ -12,7 +12,7 @@ const NO_TLS = defineWarning('typha-without-tls', "Typha has no mutual TLS, so w
 const TOO_MANY = defineWarning('typha-more-replicas-than-nodes', 'Typha has more replicas than `nodeCount`, and only one fits on a node.');
 const NEEDS_CERT_MANAGER = defineWarning('typha-cert-manager-bootstrap', "Typha's certificates come from cert-manager, which on a new cluster has no pod network to run on until it has issued them.");
 
-const PORT = 5473;
+export const TYPHA_PORT = 5473;
 const HEALTH_PORT = 9098;
 const GRACE_SECONDS = 300;
 const TLS_DIR = '/typha-tls';
@@ -48,13 +48,13 @@ export function typhaClient(config: InstallConfig): PodParts {
 export function addTypha(page: LedgerPage, config: InstallConfig, typha: TyphaConfig): void {
   const { namespace, metrics } = config;
   const { replicas, nodeCount, tls } = typha;
-  if (!tls) page.warn(NO_TLS, `typha has no tls, so whoever reaches port ${PORT} of a node can read all of Calico's data; give it TyphaTls.fromSecrets or TyphaTls.certManager`);
+  if (!tls) page.warn(NO_TLS, `typha has no tls, so whoever reaches port ${TYPHA_PORT} of a node can read all of Calico's data; give it TyphaTls.fromSecrets or TyphaTls.certManager`);
   if (tls?.certManager) addCertificates(page, namespace, tls);
   if (nodeCount !== undefined && replicas > nodeCount) page.warn(TOO_MANY, `typha.replicas ${replicas} is more than nodeCount ${nodeCount}, so some would stay pending; lower it`);
 
   const metadata = appMetadata(TYPHA, namespace);
   // calico-node finds Typha by this port's name.
-  const ports = [{ name: TYPHA, port: PORT, protocol: 'TCP', targetPort: k8s.IntOrString.fromString(TYPHA) }];
+  const ports = [{ name: TYPHA, port: TYPHA_PORT, protocol: 'TCP', targetPort: k8s.IntOrString.fromString(TYPHA) }];
   page.addObject(k8s.KubeService.manifest({ metadata, spec: { selector: appLabels(TYPHA), ports } }));
   // A new pod cannot share a node with an old one, so on a single node the old one has to go first.
   const rollingUpdate = { maxSurge: k8s.IntOrString.fromString('100%'), maxUnavailable: k8s.IntOrString.fromNumber(1) };
@@ -70,7 +70,7 @@ export function addTypha(page: LedgerPage, config: InstallConfig, typha: TyphaCo
   }));
   addDisruptionBudget(page, TYPHA, namespace);
 
-  page.listen({ protocol: 'TCP', port: PORT, purpose: 'Typha', from: ['nodes'], tag: 'typha' });
+  page.listen({ protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'], tag: 'typha' });
   page.enter('hostPorts', { protocol: 'TCP', port: HEALTH_PORT, purpose: 'Typha health' });
   if (metrics) page.listen({ protocol: 'TCP', port: metrics.typhaPort, purpose: 'Typha metrics', prop: 'metrics.typhaPort', from: scrapers(config) });
 }
@@ -101,7 +101,7 @@ function typhaPod(page: LedgerPage, config: InstallConfig, typha: TyphaConfig): 
       containers: [{
         name: TYPHA,
         image: facts.images.reference('calicoTypha'),
-        ports: [{ name: TYPHA, containerPort: PORT, protocol: 'TCP' }],
+        ports: [{ name: TYPHA, containerPort: TYPHA_PORT, protocol: 'TCP' }],
         envFrom: api.envFrom,
         env: [...api.env, ...tls.env, ...envVars({
           TYPHA_DATASTORETYPE: 'kubernetes',

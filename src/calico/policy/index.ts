@@ -1,1 +1,11 @@
-export {};
+export { CalicoDefaultDeny, type CalicoDefaultDenyProps } from './default-deny';
+export { CalicoHostEndpoint, type CalicoHostEndpointProps } from './host-endpoint';
+export { HostFirewall } from './host-firewall';
+export * from './host-firewall-props';
+export { CalicoGlobalNetworkPolicy, CalicoNetworkPolicy } from './network-policy';
+export { CalicoGlobalNetworkSet, type CalicoGlobalNetworkSetProps, CalicoNetworkSet, type CalicoNetworkSetProps } from './network-set';
+export * from './policy-props';
+export { CalicoRule } from './rule';
+export * from './rule-options';
+export { CalicoSelector } from './selector-builder';
+export { CalicoTier, CalicoTierAction, type CalicoTierProps, type ICalicoTier } from './tier';

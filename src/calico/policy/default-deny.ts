@@ -1,0 +1,140 @@
+import { Chart } from 'cdk8s';
+import { Construct } from 'constructs';
+import { dnsRules } from './dns';
+import { policyName } from './network-policy';
+import { namespaceOf, PolicyConfig, policyManifest, policyTypes, TYPE_OF } from './policy-config';
+import { CalicoPolicyType } from './policy-props';
+import { podFlowRules } from './pod-flows';
+import { selectsNamespace } from './probe';
+import { enterDnsAllowed } from './risks';
+import { resolvers } from './rule';
+import { DIRECTIONS } from './rule-model';
+import { DEFAULT_TIER } from './tier';
+import { Component, nameOf, propsOf } from '../../kube/component';
+import { lazyManifest } from '../../kube/objects';
+import { Entry } from '../../network/claims';
+import { missingNodeRange } from '../../network/host-flows';
+import { LedgerPage } from '../../network/page';
+import { Cidr } from '../../values/address';
+import { dnsLabel } from '../../values/names';
+import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
+import { NAME_LABELS, namespaceSelector, Selector } from '../../values/selector';
+import { labelsIn } from '../../values/selector-tree';
+import { calicoContext, ICalico } from '../calico-base';
+
+/** Props of `CalicoDefaultDeny`. */
+export interface CalicoDefaultDenyProps {
+  /** The Calico that enforces it. */
+  readonly calico: ICalico;
+  /**
+   * The namespaces to close. Each gets a namespaced policy, so an app team can use it.
+   *
+   * @default - the chart's, unless `namespaceSelector` is given
+   */
+  readonly namespaces?: string[];
+  /**
+   * The namespaces to close, now and later, with one global policy. kube-system and Calico's own are always left open.
+   *
+   * @default - those of `namespaces`
+   */
+  readonly namespaceSelector?: string;
+  /**
+   * The name of the policies.
+   *
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * The directions to close.
+   *
+   * @default - both
+   */
+  readonly types?: CalicoPolicyType[];
+  /**
+   * Further resolvers that pods may ask, such as a node-local cache.
+   *
+   * @default - only the cluster's DNS pods and the network's `dnsIp`
+   */
+  readonly dnsCidrs?: string[];
+}
+
+const parseProps = struct<CalicoDefaultDenyProps>()({
+  calico: calicoContext,
+  namespaces: optional(distinct(nonEmptyListOf(dnsLabel, 'name at least one namespace'))),
+  namespaceSelector: optional(namespaceSelector),
+  name: optional(policyName),
+  types: policyTypes,
+  dnsCidrs: resolvers,
+});
+
+type Props = ReturnType<typeof parseProps>;
+
+/** The pods that one policy closes. */
+interface Scope extends Pick<PolicyConfig, 'namespace' | 'namespaceSelector'> {
+  readonly mayHold: (namespace: string) => boolean;
+}
+
+/** Where the operator runs Calico. */
+const OPERATOR_NAMESPACES = ['calico-apiserver', 'calico-system', 'tigera-operator'];
+
+/**
+ * Drops all traffic of some namespaces' pods that no policy allows.
+ *
+ * DNS keeps working, and so do the pods that this library runs there. It comes last in the `default` tier and holds no
+ * Deny, so every Calico or Kubernetes policy can allow more.
+ */
+export class CalicoDefaultDeny extends Component {
+  constructor(scope: Construct, id: string, props: CalicoDefaultDenyProps) {
+    super(scope, id);
+    const parsed = parseProps(props, propsOf(this));
+    const { calico, types, dnsCidrs = [] } = parsed;
+    const { facts } = calico.site;
+    const page = calico.page(this);
+    const name = nameOf(this, parsed.name, policyName);
+    const directions = DIRECTIONS.filter((direction) => types?.includes(TYPE_OF[direction]) ?? true);
+    if (parsed.dnsCidrs && !directions.includes('egress')) page.where.at('dnsCidrs').fail(dnsCidrs, 'has no use, as egress stays open; leave it out');
+    // A node-local cache takes over the Service's address, so that queries to it are never translated.
+    const dnsIp: Cidr[] = facts?.dnsIp && !dnsCidrs.some((range) => range.contains(facts.dnsIp!)) ? [facts.dnsIp.toCidr()] : [];
+    const dns = dnsRules([...dnsIp, ...dnsCidrs]);
+    const scopes = resolveScopes(page, parsed);
+    const flowsIn = (mayHold: Scope['mayHold']): Entry<'podFlows'>[] =>
+      calico.ledger.list('podFlows').filter(({ pods, direction }) => directions.includes(direction) && mayHold(pods.namespace));
+
+    for (const { mayHold, ...place } of scopes) {
+      const policy = (): PolicyConfig => {
+        const flows = flowsIn(mayHold);
+        const rules = directions.map((direction) => [direction, [
+          ...direction === 'egress' ? dns : [],
+          ...flows.filter((flow) => flow.direction === direction).flatMap((flow) => podFlowRules(flow, facts!, calico.ledger, place.namespace)),
+        ]]);
+        return { name, ...place, tier: DEFAULT_TIER, selector: Selector.ALL, rules: Object.fromEntries(rules) };
+      };
+      calico.addResource(page, lazyManifest(() => policyManifest(policy())));
+      if (directions.includes('egress')) enterDnsAllowed(calico, policy());
+    }
+    page.check(() => flowsIn((namespace) => scopes.some(({ mayHold }) => mayHold(namespace)))
+      .filter(({ peers }) => peers.includes('nodes')).slice(0, 1)
+      .flatMap((flow) => missingNodeRange(facts!, [], flow) ?? []));
+  }
+}
+
+function resolveScopes(page: LedgerPage, { calico, namespaces, namespaceSelector: chosen }: Props): Scope[] {
+  const { install, nodeAccount } = calico.site;
+  const system = [...new Set(['kube-system', ...nodeAccount ? [nodeAccount.namespace] : [], ...install ? [] : OPERATOR_NAMESPACES])].sort();
+  if (!chosen) {
+    if (!namespaces && Chart.of(page.owner).namespace === undefined) {
+      page.where.at('namespaces').refuse('is required, as the chart has no namespace; name the namespaces to close, or give a namespaceSelector');
+    }
+    return (namespaces ?? [namespaceOf(page)]).map((namespace, index) => {
+      if (system.includes(namespace)) page.where.at('namespaces').at(index).fail(namespace, "runs the cluster's own pods, which this would cut off; remove it, and write policies for them one by one");
+      return { namespace, mayHold: (other) => other === namespace };
+    });
+  }
+  if (namespaces) page.where.at('namespaces').fail(namespaces, 'cannot go with namespaceSelector; keep one of them');
+  const exempt = { op: 'not in', label: NAME_LABELS[0], values: system } as const;
+  const byNameAlone = labelsIn(chosen.tree).every((label) => NAME_LABELS.includes(label));
+  return [{
+    namespaceSelector: new Selector(chosen.tree.op === 'all' ? exempt : { op: '&&', operands: [chosen.tree, exempt] }),
+    mayHold: (namespace) => !system.includes(namespace) && (!byNameAlone || selectsNamespace(chosen, namespace)),
+  }];
+}

@@ -1,0 +1,150 @@
+import { DEFAULT_FAILSAFES, DHCP_CLIENT, Failsafe } from './failsafes';
+import { Lockdown } from './lockdown';
+import { covers } from './probe';
+import { OTHER_PROTOCOLS, PROTOCOLS } from './protocols';
+import { AUTOMATIC_HOST_LABELS } from './risks';
+import { Action, Entity, Rule } from './rule-model';
+import { splitRule } from './split';
+import { HostFlowClaim } from '../../network/claims';
+import { ClusterFacts } from '../../network/facts';
+import { Opening, openingsOf, rangesOf, widest } from '../../network/host-flows';
+import { Ledger } from '../../network/ledger';
+import { Cidr } from '../../values/address';
+import { Port } from '../../values/port';
+import { NAMESPACE_LABEL, Selector } from '../../values/selector';
+
+/** `HostFirewallProps`, settled. */
+export interface FirewallConfig {
+  readonly facts: ClusterFacts;
+  readonly ledger: Ledger;
+  readonly lockdown?: Lockdown;
+  /** The flows that get a failsafe, so that no policy can cut them. */
+  readonly lifelines: readonly HostFlowClaim[];
+  /** The user's rules, split. */
+  readonly ingress: readonly Rule[];
+  readonly logOnly: boolean;
+}
+
+/** The nodes. A pod can give itself the label, but cannot shed its namespace. */
+export const NODES = Selector.of(`${Selector.ofLabels(AUTOMATIC_HOST_LABELS)} && !has(${NAMESPACE_LABEL})`);
+
+const LOOPBACK = ['127.0.0.0/8', '::1/128'].map(Cidr.of);
+
+/** Multicast listeners and neighbour discovery, which connection tracking does not follow and IPv6 cannot do without. */
+const NEIGHBOUR_MESSAGES = [130, 131, 132, 133, 134, 135, 136, 143];
+
+type Target = Pick<HostFlowClaim, 'protocol' | 'port'>;
+
+function portOf({ protocol, port }: Target): Port {
+  return protocol === 'UDP' ? Port.udp(port!) : Port.tcp(port!);
+}
+
+/** The rules that take `action` on packets for any of the targets. */
+function on(targets: readonly Target[], action: Action, rest: Omit<Rule, 'action'> = {}): Rule[] {
+  const ports = [...new Map(targets.filter(({ port }) => port).map(portOf).map((port) => [String(port), port])).values()];
+  return [
+    ...ports.length > 0 ? [{ ...rest, action, destination: { ...rest.destination, ports } }] : [],
+    ...targets.some(({ protocol }) => protocol === 'IPIP') ? [{ ...rest, action, protocol: OTHER_PROTOCOLS.IPIP }] : [],
+  ];
+}
+
+function admit(opening: Opening, action: Action): Rule[] {
+  // A node that is joining has no host endpoint yet, and one that has may speak from a tunnel address.
+  const sources: Entity[] = [{ nets: opening.sources }, ...opening.fromNodes ? [{ selector: NODES }] : []];
+  return sources.flatMap((source) => on([opening], action, { source, annotations: { purpose: opening.purpose } }));
+}
+
+function refusal({ logOnly }: FirewallConfig): Action {
+  return logOnly ? 'Log' : 'Deny';
+}
+
+/** The user's rules for a policy that only filters: an Allow there would skip the tiers that follow. */
+function exceptions({ ingress }: FirewallConfig): Rule[] {
+  return ingress.filter(({ action }) => action === 'Allow').map((rule) => ({ ...rule, action: 'Pass' }));
+}
+
+function delivered({ ledger, facts }: FirewallConfig): Opening[] {
+  return openingsOf(ledger, facts).filter(({ nodePort }) => !nodePort);
+}
+
+/** The ingress rules of the nodes. They end with a Deny or a Pass, and so mean the same before their tier exists. */
+export function nodeRules(config: FirewallConfig): Rule[] {
+  const { lockdown, logOnly } = config;
+  const openings = delivered(config).filter(({ unlimited }) => lockdown || !unlimited);
+  const loopback = { source: { nets: LOOPBACK } };
+  const rules: Rule[] = [
+    ...lockdown ? [{ action: 'Allow' as const, ...loopback }, ...hostNeeds(config, openings)] : on(openings, 'Allow', loopback),
+    ...openings.flatMap((opening) => admit(opening, 'Allow')),
+    ...config.ingress,
+    ...lockdown ? [{ action: refusal(config) }] : on(openings, refusal(config)),
+    // These have lost their failsafes so that they can be logged, and no later policy may drop them for that.
+    ...logOnly ? on(lostFailsafes(config), 'Allow') : [],
+    ...logOnly || !lockdown ? [{ action: 'Pass' as const }] : [],
+  ];
+  return rules.flatMap(splitRule);
+}
+
+/** What a node needs that no construct asks for. */
+function hostNeeds({ ledger, facts }: FirewallConfig, openings: readonly Opening[]): Rule[] {
+  const probed = ledger.list('hostPorts').filter((claim) => claim.protocol === 'TCP' && !openings.some(({ protocol, port }) => protocol === 'TCP' && port === claim.port));
+  const ipv6: Rule[] = [
+    ...NEIGHBOUR_MESSAGES.map((type): Rule => ({ action: 'Allow', ipVersion: 6, protocol: PROTOCOLS.ICMPv6, icmp: { type } })),
+    { action: 'Allow', source: { nets: [Cidr.of('fe80::/10')] }, destination: { ports: [Port.udp(546)] }, annotations: { purpose: 'DHCPv6' } },
+  ];
+  // The kubelet probes a host-network pod at the node's own address, which a rule cannot tell from another node's.
+  return [...ipv6, ...on(probed, 'Allow', { source: { nets: facts.nodeCidrs }, annotations: { purpose: 'health probes' } })];
+}
+
+/**
+ * The egress rules of all pods. The nodes' own policy cannot stop a pod: it does not see a node's own pods, and the
+ * others arrive masqueraded as their node.
+ */
+export function podRules(config: FirewallConfig): Rule[] {
+  const { podCidrs } = config.facts;
+  const closed = delivered(config).filter(({ unlimited }) => !unlimited);
+  const destination = { selector: NODES };
+  const welcome = (opening: Opening): Cidr[] => opening.otherSources.filter((range) => podCidrs.some((pods) => pods.overlaps(range)));
+  const limited = closed.filter((opening) => !podCidrs.every((pods) => welcome(opening).some((range) => range.contains(pods))));
+  const rules: Rule[] = [
+    ...limited.filter((opening) => welcome(opening).length > 0).flatMap((opening) => on([opening], 'Pass', { source: { nets: welcome(opening) }, destination })),
+    // A Service cannot be the source of an egress rule.
+    ...exceptions(config).filter(({ source }) => !source?.services),
+    ...on(limited, refusal(config), { destination }),
+    { action: 'Pass' },
+  ];
+  return rules.flatMap(splitRule);
+}
+
+/** The rules that run before a node port is translated: after that it is forwarded traffic, which the nodes' policy never sees. */
+export function nodePortRules(config: FirewallConfig, { nodePorts }: Lockdown): Rule[] {
+  const { facts, ledger } = config;
+  const inside = [...facts.podCidrs, ...facts.serviceCidrs].filter((range) => !facts.nodeCidrs!.some((nodes) => nodes.overlaps(range)));
+  const rules: Rule[] = [
+    { action: 'Pass', source: { nets: widest([...LOOPBACK, ...facts.nodeCidrs!, ...facts.podCidrs]) } },
+    // A construct's own port may lie in the range too.
+    ...openingsOf(ledger, facts).filter((opening) => opening.nodePort || nodePorts.some((range) => inRange(range, opening))).flatMap((opening) => admit(opening, 'Pass')),
+    ...exceptions(config),
+    { action: refusal(config), destination: { ports: nodePorts, notNets: inside.length > 0 ? inside : undefined } },
+    { action: 'Pass' },
+  ];
+  return rules.flatMap(splitRule);
+}
+
+function inRange(range: Port, { protocol, port }: Target): boolean {
+  return range.protocol === protocol && covers(range, port!);
+}
+
+/** The inbound failsafes: none for a limited port but from those whom the cluster cannot do without. */
+export function inboundFailsafes(config: FirewallConfig): Failsafe[] {
+  const lost = lostFailsafes(config);
+  const entries = config.lifelines.flatMap(({ port, from }) =>
+    widest(from.flatMap((peer) => rangesOf(peer, config.facts))).map((range): Failsafe => ({ protocol: 'TCP', port: port!, net: String(range) })));
+  return [...DEFAULT_FAILSAFES.ingress.filter((failsafe) => !lost.includes(failsafe)), ...entries];
+}
+
+function lostFailsafes(config: FirewallConfig): Failsafe[] {
+  const limited = delivered(config).filter(({ unlimited }) => !unlimited);
+  return DEFAULT_FAILSAFES.ingress.filter((failsafe) => (config.lockdown
+    ? failsafe !== DHCP_CLIENT
+    : limited.some(({ protocol, port }) => protocol === failsafe.protocol && port === failsafe.port)));
+}

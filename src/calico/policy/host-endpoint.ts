@@ -1,0 +1,101 @@
+import { Construct } from 'constructs';
+import { endpointLabels, keepOnlyLabels } from './own-labels';
+import { registerOf } from './register';
+import { portName } from './rule-parser';
+import * as crd from '../../../imports/crd.projectcalico.org';
+import { Component, nameOf, propsOf } from '../../kube/component';
+import { defineWarning } from '../../network/warnings';
+import { ipAddress } from '../../values/address';
+import { dnsSubdomain, interfaceName } from '../../values/names';
+import { distinct, mapOf, nonEmptyListOf, optional, Parser, refine, struct, withDefault } from '../../values/parse';
+import { Port, port } from '../../values/port';
+import { calicoContext, ICalico } from '../calico-base';
+
+const DENIES_ALL = defineWarning('calico-host-endpoint-denies', 'A host endpoint has no profile, so Calico drops all of its traffic, in both directions, that no policy or failsafe allows.');
+
+/** Props of `CalicoHostEndpoint`. */
+export interface CalicoHostEndpointProps {
+  /** The Calico that enforces policy on it. */
+  readonly calico: ICalico;
+  /** The name of the Node. */
+  readonly node: string;
+  /**
+   * The object's name.
+   *
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * The interface, or `*` for all of the host's.
+   *
+   * @default - the one that has one of `expectedIps`
+   */
+  readonly interfaceName?: string;
+  /**
+   * Its addresses, which a rule's selector then matches.
+   *
+   * @default - none; required without `interfaceName`
+   */
+  readonly expectedIps?: string[];
+  /**
+   * Labels by which policies select it. The chart's labels are not added.
+   *
+   * @default - none
+   */
+  readonly labels?: { [key: string]: string };
+  /**
+   * The profiles that decide where no policy does, such as `CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE`.
+   *
+   * @default - none: such traffic is dropped
+   */
+  readonly profiles?: string[];
+  /**
+   * Single ports by name, for the `namedPorts` of rules.
+   *
+   * @default - none
+   */
+  readonly ports?: { [name: string]: Port };
+}
+
+const anyInterface: Parser<string> = (value, where) => (typeof value === 'string' && value.trim() === '*' ? '*' : interfaceName(value, where));
+
+const singlePort = refine(port, (given, where) => (given.first && given.first === given.last ? given : where.fail(given, 'is more than one port; give one, such as Port.tcp(443)')));
+
+const parseProps = struct<CalicoHostEndpointProps>()({
+  calico: calicoContext,
+  node: dnsSubdomain,
+  name: optional(dnsSubdomain),
+  interfaceName: optional(anyInterface),
+  expectedIps: optional(distinct(nonEmptyListOf(ipAddress))),
+  labels: withDefault(endpointLabels, {}),
+  profiles: optional(distinct(nonEmptyListOf(dnsSubdomain))),
+  ports: withDefault(mapOf(portName, singlePort), {}),
+});
+
+/** An interface of a node on which global policies are enforced. `HostFirewall` has Calico make one for every node. */
+export class CalicoHostEndpoint extends Component {
+  /** The built-in profile that accepts what no policy decides on. */
+  public static readonly DEFAULT_ALLOW_PROFILE = 'projectcalico-default-allow';
+
+  /** The object's name. */
+  public readonly name: string;
+
+  constructor(scope: Construct, id: string, props: CalicoHostEndpointProps) {
+    super(scope, id);
+    const { calico, labels, profiles, ...parsed } = parseProps(props, propsOf(this));
+    const page = calico.page(this);
+    this.name = nameOf(this, parsed.name);
+    if (!parsed.interfaceName && !parsed.expectedIps) page.where.refuse('name no interface; give interfaceName or expectedIps');
+    const ports = Object.entries(parsed.ports).map(([name, each]) => ({ name, port: each.first!, protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol) }));
+    const manifest = crd.HostEndpoint.manifest({
+      // Enforcement starts with this object, so it comes after the global policies: in Argo CD's waves, and in the file.
+      metadata: { name: this.name, labels, annotations: { 'argocd.argoproj.io/sync-wave': '0' } },
+      spec: { node: parsed.node, interfaceName: parsed.interfaceName, expectedIPs: parsed.expectedIps?.map(String), profiles, ports: ports.length > 0 ? ports : undefined },
+    });
+    keepOnlyLabels(page.addObject({ ...manifest, apiVersion: calico.site.apiGroup }), labels);
+    registerOf(calico).enterHosts(Object.keys(labels));
+    if (!profiles) {
+      page.warn(DENIES_ALL, 'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles');
+    }
+  }
+}

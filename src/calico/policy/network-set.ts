@@ -1,0 +1,97 @@
+import { Construct } from 'constructs';
+import { endpointLabels, keepOnlyLabels } from './own-labels';
+import { namespaceOf } from './policy-config';
+import { CalicoEntityRule } from './rule-options';
+import * as crd from '../../../imports/crd.projectcalico.org';
+import { Component, nameOf, propsOf } from '../../kube/component';
+import { KEY_PREFIX } from '../../kube/manifest';
+import { LedgerPage } from '../../network/page';
+import { cidrOrAddress } from '../../values/address';
+import { dnsLabel, dnsSubdomain, labelValue } from '../../values/names';
+import { distinct, nonEmptyListOf, optional, Parsed, refine, struct, withDefault } from '../../values/parse';
+import { Selector } from '../../values/selector';
+import { calicoContext, ICalico } from '../calico-base';
+
+const NAME_LABEL = `${KEY_PREFIX}/network-set`;
+
+/** Props of `CalicoGlobalNetworkSet`. */
+export interface CalicoGlobalNetworkSetProps {
+  /** The Calico whose policies use it. */
+  readonly calico: ICalico;
+  /** Addresses and ranges, of either family. */
+  readonly nets: string[];
+  /**
+   * The object's name, of at most 63 characters.
+   *
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * Labels by which rules select it. The chart's labels are not added.
+   *
+   * @default - only `cdk8s-netfabric/network-set`, which always holds its name
+   */
+  readonly labels?: { [key: string]: string };
+}
+
+/** Props of `CalicoNetworkSet`. */
+export interface CalicoNetworkSetProps extends CalicoGlobalNetworkSetProps {
+  /**
+   * The namespace of the set.
+   *
+   * @default - the chart's; required if it has none
+   */
+  readonly namespace?: string;
+}
+
+const setName = refine(dnsSubdomain, labelValue);
+
+const FIELDS = {
+  calico: calicoContext,
+  nets: distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address or range')),
+  name: optional(setName),
+  labels: withDefault(endpointLabels, {}),
+};
+
+const parseGlobal = struct<CalicoGlobalNetworkSetProps>()(FIELDS);
+const parseNamespaced = struct<CalicoNetworkSetProps>()({ ...FIELDS, namespace: optional(dnsLabel) });
+
+/** Addresses outside the cluster that rules select by label, as if they were pods of its namespace. */
+export class CalicoNetworkSet extends Component {
+  /** The object's name. */
+  public readonly name: string;
+  /** This set alone, as the `source` or `destination` of a rule in any policy. */
+  public readonly entityRule: CalicoEntityRule;
+
+  constructor(scope: Construct, id: string, props: CalicoNetworkSetProps) {
+    super(scope, id);
+    const parsed = parseNamespaced(props, propsOf(this));
+    const page = parsed.calico.page(this);
+    this.name = nameOf(this, parsed.name, setName);
+    this.entityRule = addSet(page, parsed, this.name, namespaceOf(page, parsed.namespace));
+  }
+}
+
+/** Addresses outside the cluster that rules select by label. A namespaced policy finds it with the `namespaceSelector` `global()`. */
+export class CalicoGlobalNetworkSet extends Component {
+  /** The object's name. */
+  public readonly name: string;
+  /** This set alone, as the `source` or `destination` of a rule in any policy. */
+  public readonly entityRule: CalicoEntityRule;
+
+  constructor(scope: Construct, id: string, props: CalicoGlobalNetworkSetProps) {
+    super(scope, id);
+    const parsed = parseGlobal(props, propsOf(this));
+    this.name = nameOf(this, parsed.name, setName);
+    this.entityRule = addSet(parsed.calico.page(this), parsed, this.name);
+  }
+}
+
+function addSet(page: LedgerPage, props: Parsed<typeof FIELDS>, name: string, namespace?: string): CalicoEntityRule {
+  if (NAME_LABEL in props.labels) page.where.at('labels').at(NAME_LABEL).fail(props.labels[NAME_LABEL], "always holds the set's name; remove it");
+  const own = { [NAME_LABEL]: name };
+  const labels = { ...props.labels, ...own };
+  const kind = namespace ? crd.NetworkSet : crd.GlobalNetworkSet;
+  keepOnlyLabels(props.calico.addResource(page, kind.manifest({ metadata: { name, namespace, labels }, spec: { nets: props.nets.map(String) } })), labels);
+  return { selector: String(Selector.ofLabels(own)), namespaceSelector: namespace ? String(Selector.ofNamespaces([namespace])) : 'global()' };
+}

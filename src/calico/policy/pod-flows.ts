@@ -1,0 +1,50 @@
+import { PROTOCOLS } from './protocols';
+import { Entity, OWN_END, PEER_END, Rule } from './rule-model';
+import { splitRule } from './split';
+import { PodFlowClaim, PodSet } from '../../network/claims';
+import { ClusterFacts } from '../../network/facts';
+import { rangesOf, widest } from '../../network/host-flows';
+import { Ledger } from '../../network/ledger';
+import { Cidr, IpAddress } from '../../values/address';
+import { Port } from '../../values/port';
+import { Selector } from '../../values/selector';
+
+/** The rules that leave one of the ledger's pod flows open, in a policy of the namespace `home` or in a global one. */
+export function podFlowRules(flow: PodFlowClaim, facts: ClusterFacts, ledger: Ledger, home?: string): Rule[] {
+  const { direction, peers, protocol } = flow;
+  const podsOf = ({ namespace, labels }: PodSet): Entity =>
+    ({ selector: Selector.ofLabels(labels), namespaceSelector: namespace === home ? undefined : Selector.ofNamespaces([namespace]) });
+  const allow = (peer: Entity, ports: Port[] | undefined): Rule[] => {
+    const ends = { [OWN_END[direction]]: podsOf(flow.pods), [PEER_END[direction]]: peer };
+    const annotations = { purpose: flow.purpose };
+    return splitRule({ action: 'Allow', annotations, protocol: protocol && PROTOCOLS[protocol], source: ends.source, destination: { ...ends.destination, ports } });
+  };
+  const ports = portsOf(flow);
+  if (peers.includes('anywhere')) return allow({}, ports);
+
+  const nets: Cidr[] = [];
+  const rules: Rule[] = [];
+  for (const peer of peers) {
+    if (peer === 'apiServer') {
+      rules.push(...allow({ services: { name: 'kubernetes', namespace: 'default' } }, undefined));
+      // The library's pods then go there directly. A name's addresses cannot be known.
+      const api = facts.apiServer;
+      if (api) rules.push(...allow(api.host instanceof IpAddress ? { nets: [api.host.toCidr()] } : {}, [Port.tcp(api.port)]));
+    } else if (typeof peer === 'string' || peer instanceof Cidr) {
+      nets.push(...rangesOf(peer, facts));
+      // Where pod routes lead into a mesh, a node speaks to pods from its address there.
+      if (peer === 'nodes') nets.push(...ledger.list('ranges').filter(({ role }) => role === 'mesh').map(({ cidr }) => cidr));
+    } else {
+      rules.push(...allow(podsOf(peer), ports));
+    }
+  }
+  return nets.length > 0 ? [...allow({ nets: widest(nets) }, ports), ...rules] : rules;
+}
+
+function portsOf({ protocol, ports }: PodFlowClaim): Port[] | undefined {
+  if (!ports) return undefined;
+  const [first, last] = ports;
+  const ranges = { TCP: [Port.tcpRange(first, last)], UDP: [Port.udpRange(first, last)] };
+  if (protocol === 'SCTP') return Array.from({ length: last - first + 1 }, (_, offset) => Port.sctp(first + offset));
+  return protocol ? ranges[protocol] : [...ranges.TCP, ...ranges.UDP];
+}

@@ -1,0 +1,113 @@
+import { dnsRules } from './dns';
+import { Direction, netsOf, OWN_END, PEER_END, Rule } from './rule-model';
+import { CalicoRuleOptions } from './rule-options';
+import { parseRule } from './rule-parser';
+import { LedgerPage } from '../../network/page';
+import { defineWarning } from '../../network/warnings';
+import { cidrOrAddress, IpFamily } from '../../values/address';
+import { distinct, instanceOf, nonEmptyListOf, optional, Parser } from '../../values/parse';
+import { Where } from '../../values/where';
+
+const HTTP_UNENFORCED = defineWarning('calico-http-needs-dikastes', "A rule matches HTTP requests, which only Calico's Dikastes sidecar enforces. Without it the rule admits every request.");
+const OTHER_FAMILY = defineWarning('calico-rule-other-family', "An Allow or Pass excludes ranges of one address family only, and so matches all of the cluster's other family.");
+const MANY_PROTOCOLS = defineWarning('calico-rule-many-protocols', 'A rule excludes ports of several protocols, which takes one Calico rule for each other protocol.');
+
+/** Two families of three protocols, and the rest, is the most that a rule needs without listing every protocol. */
+const FEW_PARTS = 16;
+
+/** One rule of a policy. The first Allow, Deny or Pass that matches a packet decides. */
+export class CalicoRule {
+  /** Accepts the packets that match. */
+  public static allow(options: CalicoRuleOptions): CalicoRule {
+    return new CalicoRule(parseRule('Allow', options, new Where('CalicoRule.allow')));
+  }
+
+  /** Drops the packets that match; with no options, all. */
+  public static deny(options?: CalicoRuleOptions): CalicoRule {
+    return new CalicoRule(parseRule('Deny', options, new Where('CalicoRule.deny')));
+  }
+
+  /** Writes the packets that match to the node's kernel log, and goes on to the next rule; with no options, all. */
+  public static log(options?: CalicoRuleOptions): CalicoRule {
+    return new CalicoRule(parseRule('Log', options, new Where('CalicoRule.log')));
+  }
+
+  /** Hands the packets that match to the next tier. After the last tier, a pod's are accepted. */
+  public static pass(options: CalicoRuleOptions): CalicoRule {
+    return new CalicoRule(parseRule('Pass', options, new Where('CalicoRule.pass')));
+  }
+
+  /** Accepts every packet. */
+  public static allowAll(): CalicoRule {
+    return new CalicoRule([{ action: 'Allow' }]);
+  }
+
+  /** Hands every packet to the next tier. */
+  public static passAll(): CalicoRule {
+    return new CalicoRule([{ action: 'Pass' }]);
+  }
+
+  /**
+   * An egress rule that accepts queries to the cluster's DNS.
+   *
+   * @param dnsCidrs further resolvers, such as a node-local cache
+   */
+  public static allowDns(dnsCidrs?: string[]): CalicoRule {
+    return new CalicoRule(dnsRules(resolvers(dnsCidrs, new Where('CalicoRule.allowDns', 'dnsCidrs')) ?? []));
+  }
+
+  /** @internal */
+  public readonly _parts: readonly Rule[];
+
+  private constructor(parts: readonly Rule[]) {
+    this._parts = parts;
+  }
+}
+
+export const resolvers = optional(distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address, or leave it out')));
+
+/** An `ingress` or `egress` prop. */
+export const calicoRules: Parser<CalicoRule[] | undefined> = optional(nonEmptyListOf(
+  instanceOf(() => CalicoRule, 'a CalicoRule, such as CalicoRule.allow({ ... })'),
+  'leave it out, or give [CalicoRule.deny()] to deny everything',
+));
+
+/** The policy in which rules stand. */
+export interface RuleSite {
+  readonly direction: Direction;
+  /** Undefined in a global policy. */
+  readonly namespace?: string;
+  /** The pods' address families, where they are known. */
+  readonly families?: readonly IpFamily[];
+}
+
+/** Checks what depends on where the rules stand, and gives their parts in order. */
+export function settleRules(page: LedgerPage, rules: readonly CalicoRule[], site: RuleSite): Rule[] {
+  return rules.flatMap(({ _parts: parts }, index) => {
+    const where = page.where.at(site.direction).at(index);
+    parts.forEach((part) => checkPlace(part, site, where));
+    warnOfRule(page, parts, site, where.prop);
+    return parts;
+  });
+}
+
+function checkPlace(rule: Rule, { direction, namespace }: RuleSite, where: Where): void {
+  const [own, peer] = [OWN_END[direction], PEER_END[direction]];
+  const misplaced = rule[own]?.services;
+  if (misplaced) where.at(own).at('services').fail(misplaced.name, `cannot be the ${own} of an ${direction} rule; use a selector, or move the rule to the other direction`);
+  const service = rule[peer]?.services;
+  if (service && !service.namespace && !namespace) where.at(peer).at('services').at('namespace').refuse("is required in a global policy; give the Service's");
+  if (rule.http && direction === 'egress') where.at('http').refuse('works on ingress only; move it to the policy of the server');
+}
+
+function warnOfRule(page: LedgerPage, parts: readonly Rule[], { families }: RuleSite, prop: string): void {
+  const [{ action, http }] = parts;
+  if (http) page.warn(HTTP_UNENFORCED, `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; make sure that they do`);
+  if (parts.length > FEW_PARTS) {
+    page.warn(MANY_PROTOCOLS, `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it`);
+  }
+  const unbounded = parts.some((part) => netsOf(part).length > 0) && parts.find((part) => netsOf(part).length === 0)?.ipVersion;
+  if (unbounded && families?.includes(unbounded) && (action === 'Allow' || action === 'Pass')) {
+    page.warn(OTHER_FAMILY, `${prop} has no IPv${unbounded} range in notNets, and so matches every IPv${unbounded} address; add one, or set ipVersion`);
+  }
+}
