@@ -147,7 +147,8 @@ export class OpenVpnGateway extends Component {
     const { name, namespace, replicas, pods: { labels } } = config;
     const metadata = (objectName: string): k8s.ObjectMeta => ({ name: objectName, namespace, labels });
     const addFiles = (part: keyof ServerFiles, objectName: string): string => {
-      page.addLazyObject(() => k8s.KubeConfigMap.manifest({ metadata: metadata(objectName), data: this.files()[part] }));
+      // The data goes around the generated class, which copies the whole map once for each of its keys.
+      page.addLazyObject(() => ({ ...k8s.KubeConfigMap.manifest({ metadata: metadata(objectName) }), data: this.files()[part] }));
       page.check(() => sizeProblems(config, objectName, this.files()[part]));
       return objectName;
     };
