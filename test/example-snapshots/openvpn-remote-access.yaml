@@ -68,6 +68,8 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
     app.kubernetes.io/instance: vpn
     app.kubernetes.io/name: openvpn-gateway
@@ -231,6 +233,8 @@ data:
 apiVersion: v1
 kind: ConfigMap
 metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
     app.kubernetes.io/instance: vpn
     app.kubernetes.io/name: openvpn-gateway
@@ -250,6 +254,8 @@ data:
 apiVersion: v1
 kind: ConfigMap
 metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
     app.kubernetes.io/instance: vpn
     app.kubernetes.io/name: openvpn-gateway
