@@ -3,6 +3,7 @@ import { addPackaging, bindingTargets } from './projenrc/bindings';
 import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
+import { addOpenVpnBench } from './projenrc/openvpn-bench';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
 /** A placeholder until the project has a home: jsii needs an address, and the Go module and the Maven group are named after it. */
@@ -85,5 +86,6 @@ addLinters(project);
 addTestSuites(project);
 addPackaging(project);
 addReleasing(project);
+addOpenVpnBench(project);
 
 project.synth();
