@@ -1,5 +1,6 @@
 import { cdk8s, javascript } from 'projen';
 import { addPackaging, bindingTargets } from './projenrc/bindings';
+import { addCheckProgram } from './projenrc/check-program';
 import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
@@ -81,6 +82,7 @@ bench.spawn(project.compileTask);
 bench.exec('ts-node --transpile-only bench/synthesis.ts', { receiveArgs: true });
 project.package.setScript('prebench', 'scripts/install-packages.sh');
 
+addCheckProgram(project);
 addExamples(project);
 addLinters(project);
 addTestSuites(project);

@@ -1,1 +1,2 @@
-export {};
+export { NetworkCheck } from './network-check';
+export * from './network-check-props';

@@ -1,0 +1,50 @@
+import { k8s } from 'cdk8s-plus-25';
+import { CheckConfig, labelsOf } from './config';
+import { rolloutsOf, settingsOf } from './expectations';
+import { addRole, addServiceAccount, rule } from '../kube/rbac';
+
+/** Read-only rights: the agents find each other, and the Job also looks at what should be running. */
+export function addAccounts(config: CheckConfig): void {
+  const { page, name, namespace, agents } = config;
+  const directory = [rule(['discovery.k8s.io'], ['endpointslices'], ['get', 'list']), rule([''], ['services'], ['get'], [agents.pod])];
+
+  const agent = addServiceAccount(page, `${name}-agent`, namespace);
+  addRole(page, agent.name, namespace, directory, [agent]);
+  addLazyClusterRole(config, agent, () => {
+    const { keyFamilies, tunnels } = settingsOf(config);
+    return keyFamilies.length > 0 || tunnels.some(({ overlayDevice }) => overlayDevice) ? [rule([''], ['nodes'], ['get'])] : [];
+  });
+
+  const job = addServiceAccount(page, `${name}-job`, namespace);
+  addRole(page, job.name, namespace, [...directory, rule([''], ['pods'], ['list']), rule(['apps'], ['daemonsets'], ['get'], Object.values(agents))], [job]);
+  addLazyClusterRole(config, job, () => {
+    const names = [...new Set(rolloutsOf(config).map((rollout) => rollout.name))];
+    // A rule with no names would cover every DaemonSet.
+    return [rule([''], ['nodes'], ['list']), ...names.length > 0 ? [rule(['apps'], ['daemonsets'], ['get'], names)] : []];
+  });
+}
+
+function addLazyClusterRole({ page }: CheckConfig, subject: k8s.Subject, rules: () => k8s.PolicyRule[]): void {
+  const metadata = { name: `netfabric-${subject.name}` };
+  page.addLazyObject(() => k8s.KubeClusterRole.manifest({ metadata, rules: rules() }));
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', ...metadata };
+  page.addObject(k8s.KubeClusterRoleBinding.manifest({ metadata, roleRef, subjects: [subject] }));
+}
+
+/** Tells the host firewall and the default-deny what to leave open. */
+export function enterFlows(config: CheckConfig): void {
+  const { page, namespace, port } = config;
+  page.listen({ protocol: 'TCP', port, purpose: 'NetworkCheck agent', prop: 'port', from: ['nodes', 'pods'] });
+
+  const pods = { namespace, labels: labelsOf(config, 'pod-agent') };
+  const probes = { purpose: 'NetworkCheck probes', pods, ports: [port, port] } as const;
+  page.enter('podFlows', { ...probes, direction: 'egress', protocol: 'TCP', peers: ['nodes'] });
+  for (const protocol of ['TCP', 'UDP'] as const) {
+    // A node's packets may come from its tunnel device, whose address is in the pod range.
+    page.enter('podFlows', { ...probes, direction: 'ingress', protocol, peers: ['nodes', 'pods'] });
+    page.enter('podFlows', { ...probes, direction: 'egress', protocol, peers: [pods] });
+    // Only the kubelet knows where the resolver is: in a pod, on the node or outside.
+    page.enter('podFlows', { purpose: 'NetworkCheck DNS', pods, direction: 'egress', protocol, ports: [53, 53], peers: ['anywhere'] });
+  }
+  page.enter('podFlows', { purpose: 'NetworkCheck API server', pods, direction: 'egress', protocol: 'TCP', peers: ['apiServer'] });
+}

@@ -1,0 +1,45 @@
+import { Construct } from 'constructs';
+import { addAccounts, enterFlows } from './access';
+import { agentDaemonSet, agentService } from './agents';
+import { resolveConfig } from './config';
+import { podMtuClashes } from './expectations';
+import { cronJob, GateJob } from './jobs';
+import { NetworkCheckProps } from './network-check-props';
+import { programConfigMap } from './pods';
+import { NETWORKS } from './program/protocol';
+import { Component } from '../kube/component';
+
+/**
+ * Proves the network in the cluster: agents on each node's pod network and host network, and a Job that gathers their
+ * results and fails unless reachability, MTU and encryption are what the rest of the app asks for.
+ */
+export class NetworkCheck extends Component {
+  /** The name of its CronJob, from which `kubectl create job --from` runs the check again. */
+  public readonly name: string;
+  /** The namespace of its pods. */
+  public readonly namespace: string;
+
+  constructor(scope: Construct, id: string, props: NetworkCheckProps) {
+    super(scope, id);
+    const config = resolveConfig(this, props);
+    const { page, name, namespace } = config;
+    this.name = name;
+    this.namespace = namespace;
+
+    enterFlows(config);
+    page.check(() => podMtuClashes(config));
+    addAccounts(config);
+    page.addObject(programConfigMap(config));
+    for (const network of NETWORKS) {
+      page.addObject(agentService(config, network));
+      page.addLazyObject(() => agentDaemonSet(config, network));
+    }
+    page.addLazyObject(() => cronJob(config));
+    this._adopt(new GateJob(config));
+  }
+
+  /** The name of the Job that applying the app starts. It changes with the network's YAML, so read it once the app is complete. */
+  public get jobName(): string {
+    return this.apiObject('Job').toJson().metadata.name;
+  }
+}

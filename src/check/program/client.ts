@@ -1,0 +1,60 @@
+import * as http from 'node:http';
+import * as https from 'node:https';
+
+/** The most that an agent's answer may hold: a round with the most peers allowed, all failing, takes less than half. */
+const MAX_AGENT_BYTES = 256 * 1024;
+
+export interface Limits {
+  /** For the whole exchange, so that a trickle cannot keep it open. */
+  readonly timeoutMs: number;
+  readonly maxBytes: number;
+}
+
+/** An error with a `code`, as Node's own have. */
+export function codedError(code: string, message: string): Error {
+  return Object.assign(new Error(message), { code });
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** The JSON of a 200 answer. Any other status rejects with the code `HTTP 404` or the like. */
+export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes }: Limits): Promise<T> {
+  return new Promise<string>((resolve, reject) => {
+    const request = (options.protocol === 'https:' ? https : http).get(options, (response) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      if (response.statusCode !== 200) abandon(codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`));
+      response.on('error', abandon);
+      response.on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > maxBytes) abandon(new Error(`the answer is longer than ${maxBytes} bytes`));
+        else chunks.push(chunk);
+      });
+      response.on('end', () => {
+        clearTimeout(timer);
+        resolve(Buffer.concat(chunks).toString());
+      });
+    });
+    // An answer that came while this process had no CPU is read first.
+    const timer = setTimeout(() => setImmediate(abandon, codedError('ETIMEDOUT', `no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    const abandon = (error: Error): void => {
+      clearTimeout(timer);
+      reject(error);
+      request.destroy();
+    };
+    request.on('error', abandon);
+  }).then((text) => {
+    try {
+      return JSON.parse(text) as T;
+    } catch {
+      throw new Error('the answer is not JSON');
+    }
+  });
+}
+
+/** Asks an agent over a new connection: an old one would outlive the rule or route that it was made under. */
+export function askAgent<T>(target: Pick<http.RequestOptions, 'host' | 'port' | 'path' | 'localAddress' | 'signal'>, timeoutMs: number): Promise<T> {
+  return getJson({ ...target, agent: false }, { timeoutMs, maxBytes: MAX_AGENT_BYTES });
+}
