@@ -6,6 +6,7 @@ import { Ledger } from './ledger';
 import { nftablesFile, NftablesOptions } from './nftables';
 import { keepOutputApart } from './outputs';
 import { LedgerPage } from './page';
+import { renderReport } from './report';
 import { NetworkWarning } from './warnings';
 import { renderedWorkloads } from './workloads';
 import { propsOf } from '../kube/component';
@@ -64,6 +65,14 @@ export class ClusterNetwork extends Construct {
   /** A file for `nft -f` that limits the ports of `hostFlows` to their sources, and leaves all others alone. */
   public toNftables(options?: NftablesOptions): string {
     return nftablesFile(this._ledger, this._facts, options, propsOf(this).at('toNftables'));
+  }
+
+  /**
+   * The network as Markdown for a pull request: a diagram, the address plan, MTUs, encryption, ports, VPN access,
+   * privileges, images and warnings. Call it once all constructs exist.
+   */
+  public report(): string {
+    return renderReport({ path: this.node.path, facts: this._facts, ledger: this._ledger });
   }
 
   /**

@@ -1,7 +1,7 @@
 import { k8s } from 'cdk8s-plus-25';
 import { Ledger, ObjectEntry } from './ledger';
 
-const WORKLOAD_KINDS = ['DaemonSet', 'Deployment', 'StatefulSet', 'Job'];
+const WORKLOAD_KINDS = ['DaemonSet', 'Deployment', 'StatefulSet', 'Job', 'CronJob'];
 
 /** A workload as it will be written, JSON patches included. */
 export interface RenderedWorkload extends ObjectEntry {
@@ -12,7 +12,8 @@ export interface RenderedWorkload extends ObjectEntry {
 
 export function renderedWorkloads(ledger: Ledger): RenderedWorkload[] {
   return ledger.objects.filter(({ object }) => WORKLOAD_KINDS.includes(object.kind)).map((entry) => {
-    const pod: k8s.PodSpec = entry.object.toJson().spec.template.spec;
+    const { spec } = entry.object.toJson();
+    const pod: k8s.PodSpec = (spec.jobTemplate?.spec ?? spec).template.spec;
     return { ...entry, pod, containers: [...pod.initContainers ?? [], ...pod.containers] };
   });
 }

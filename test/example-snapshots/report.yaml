@@ -1,0 +1,1319 @@
+--- # prod.k8s.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-node
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-node
+rules:
+  - apiGroups:
+      - ""
+    resourceNames:
+      - calico-cni-plugin
+    resources:
+      - serviceaccounts/token
+    verbs:
+      - create
+  - apiGroups:
+      - discovery.k8s.io
+    resources:
+      - endpointslices
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - endpoints
+      - namespaces
+      - nodes
+      - pods
+      - services
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - serviceaccounts
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - nodes/status
+    verbs:
+      - patch
+      - update
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+    verbs:
+      - patch
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - networkpolicies
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - policy.networking.k8s.io
+    resources:
+      - clusternetworkpolicies
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstancemigrations
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - bgpconfigurations
+      - bgpfilters
+      - bgppeers
+      - caliconodestatuses
+      - clusterinformations
+      - felixconfigurations
+      - globalnetworksets
+      - hostendpoints
+      - ippools
+      - ipreservations
+      - networksets
+      - stagedkubernetesnetworkpolicies
+      - tiers
+      - globalnetworkpolicies
+      - networkpolicies
+      - stagedglobalnetworkpolicies
+      - stagednetworkpolicies
+      - blockaffinities
+      - ipamblocks
+      - globalbgpconfigs
+      - globalfelixconfigs
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - bgpconfigurations
+      - bgppeers
+      - clusterinformations
+      - felixconfigurations
+      - ippools
+    verbs:
+      - create
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - tiers
+    verbs:
+      - create
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - caliconodestatuses
+    verbs:
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - blockaffinities
+      - ipamblocks
+      - ipamhandles
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - ipamconfigs
+      - ipamconfigurations
+    verbs:
+      - get
+      - create
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-node
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-node
+subjects:
+  - kind: ServiceAccount
+    name: calico-node
+    namespace: kube-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-kube-controllers
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-kube-controllers
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - nodes
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - services
+      - services/status
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+    resources:
+      - "*"
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - blockaffinities
+      - ipamblocks
+      - ipamhandles
+      - ipamconfigs
+      - ipamconfigurations
+      - globalnetworkpolicies
+      - networkpolicies
+      - stagedglobalnetworkpolicies
+      - stagednetworkpolicies
+      - hostendpoints
+      - tiers
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - clusterinformations
+      - kubecontrollersconfigurations
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - kubecontrollersconfigurations/status
+    verbs:
+      - get
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - ippools
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - ipreservations
+    verbs:
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-kube-controllers
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-kube-controllers
+subjects:
+  - kind: ServiceAccount
+    name: calico-kube-controllers
+    namespace: kube-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-cni-plugin
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-cni-plugin
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - nodes
+      - pods
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+    verbs:
+      - patch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - blockaffinities
+      - ipamblocks
+      - ipamhandles
+      - ipamconfigs
+      - ipamconfigurations
+      - clusterinformations
+      - ippools
+      - ipreservations
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-cni-plugin
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-cni-plugin
+subjects:
+  - kind: ServiceAccount
+    name: calico-cni-plugin
+    namespace: kube-system
+---
+apiVersion: crd.projectcalico.org/v1
+kind: FelixConfiguration
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: default
+spec:
+  logSeverityScreen: Info
+  reportingInterval: 0s
+  usageReportingEnabled: false
+  wireguardEnabled: true
+---
+apiVersion: crd.projectcalico.org/v1
+kind: KubeControllersConfiguration
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: default
+spec:
+  controllers:
+    loadBalancer:
+      assignIPs: AllServices
+    node:
+      leakGracePeriod: 15m
+  prometheusMetricsPort: 9094
+---
+apiVersion: crd.projectcalico.org/v1
+kind: IPPool
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: default-ipv4-ippool
+spec:
+  allowedUses:
+    - Workload
+    - Tunnel
+  assignmentMode: Automatic
+  blockSize: 26
+  cidr: 10.244.0.0/16
+  ipipMode: Never
+  natOutgoing: true
+  nodeSelector: all()
+  vxlanMode: Always
+---
+apiVersion: crd.projectcalico.org/v1
+kind: BGPConfiguration
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: default
+spec:
+  asNumber: 64512
+  logSeverityScreen: Info
+  nodeToNodeMeshEnabled: true
+---
+apiVersion: crd.projectcalico.org/v1
+kind: BGPPeer
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: tor
+spec:
+  asNumber: 64513
+  peerIP: 192.168.10.1
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  name: calico-config
+  namespace: kube-system
+data:
+  calico_backend: bird
+  cni_network_config: |
+    {
+      "name": "k8s-pod-network",
+      "cniVersion": "0.3.1",
+      "plugins": [
+        {
+          "type": "calico",
+          "log_level": "info",
+          "log_file_path": "/var/log/calico/cni/cni.log",
+          "datastore_type": "kubernetes",
+          "nodename": "__KUBERNETES_NODE_NAME__",
+          "mtu": 1440,
+          "ipam": {
+            "type": "calico-ipam",
+            "assign_ipv4": "true",
+            "assign_ipv6": "false"
+          },
+          "policy": {
+            "type": "k8s"
+          },
+          "kubernetes": {
+            "kubeconfig": "__KUBECONFIG_FILEPATH__"
+          }
+        },
+        {
+          "type": "portmap",
+          "snat": true,
+          "capabilities": {
+            "portMappings": true
+          }
+        }
+      ]
+    }
+  typha_service_name: none
+  veth_mtu: "1440"
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    k8s-app: calico-node
+  name: calico-node
+  namespace: kube-system
+spec:
+  selector:
+    matchLabels:
+      k8s-app: calico-node
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: e2d721fdf283cdb37b205f70e14b7e67f47f18f793669bb8f0fb5fb4acebc273
+      labels:
+        k8s-app: calico-node
+    spec:
+      containers:
+        - env:
+            - name: DATASTORE_TYPE
+              value: kubernetes
+            - name: NODENAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: WAIT_FOR_DATASTORE
+              value: "true"
+            - name: CALICO_DISABLE_FILE_LOGGING
+              value: "true"
+            - name: FELIX_DEFAULTENDPOINTTOHOSTACTION
+              value: ACCEPT
+            - name: FELIX_HEALTHENABLED
+              value: "true"
+            - name: FELIX_IPV6SUPPORT
+              value: "false"
+            - name: CALICO_NETWORKING_BACKEND
+              valueFrom:
+                configMapKeyRef:
+                  key: calico_backend
+                  name: calico-config
+            - name: FELIX_IPINIPMTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: FELIX_VXLANMTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: FELIX_WIREGUARDMTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: CLUSTER_TYPE
+              value: k8s,bgp
+            - name: IP
+              value: autodetect
+            - name: IP_AUTODETECTION_METHOD
+              value: kubernetes-internal-ip
+            - name: NO_DEFAULT_POOLS
+              value: "true"
+          envFrom:
+            - configMapRef:
+                name: kubernetes-services-endpoint
+                optional: true
+          image: quay.io/calico/node:v3.32.1
+          imagePullPolicy: IfNotPresent
+          lifecycle:
+            preStop:
+              exec:
+                command:
+                  - /bin/calico-node
+                  - -shutdown
+          livenessProbe:
+            exec:
+              command:
+                - /bin/calico-node
+                - -felix-live
+                - -bird-live
+            failureThreshold: 6
+            initialDelaySeconds: 10
+            periodSeconds: 10
+            timeoutSeconds: 10
+          name: calico-node
+          readinessProbe:
+            exec:
+              command:
+                - /bin/calico-node
+                - -felix-ready
+                - -bird-ready
+            periodSeconds: 10
+            timeoutSeconds: 10
+          resources:
+            requests:
+              cpu: 250m
+          securityContext:
+            privileged: true
+          volumeMounts:
+            - mountPath: /host/etc/cni/net.d
+              name: cni-net-dir
+            - mountPath: /lib/modules
+              name: lib-modules
+              readOnly: true
+            - mountPath: /run/xtables.lock
+              name: xtables-lock
+            - mountPath: /var/run/calico
+              name: var-run-calico
+            - mountPath: /var/lib/calico
+              name: var-lib-calico
+            - mountPath: /var/run/nodeagent
+              name: policysync
+            - mountPath: /sys/fs/bpf
+              name: bpffs
+            - mountPath: /var/log/calico/cni
+              name: cni-log-dir
+              readOnly: true
+      hostNetwork: true
+      initContainers:
+        - command:
+            - /opt/cni/bin/install
+          env:
+            - name: CNI_NETWORK_CONFIG
+              valueFrom:
+                configMapKeyRef:
+                  key: cni_network_config
+                  name: calico-config
+            - name: CNI_MTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: KUBERNETES_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: CNI_CONF_NAME
+              value: 10-calico.conflist
+            - name: CNI_NET_DIR
+              value: /etc/cni/net.d
+            - name: SLEEP
+              value: "false"
+          envFrom:
+            - configMapRef:
+                name: kubernetes-services-endpoint
+                optional: true
+          image: quay.io/calico/cni:v3.32.1
+          imagePullPolicy: IfNotPresent
+          name: install-cni
+          securityContext:
+            privileged: true
+          volumeMounts:
+            - mountPath: /host/opt/cni/bin
+              name: cni-bin-dir
+            - mountPath: /host/etc/cni/net.d
+              name: cni-net-dir
+        - command:
+            - calico-node
+            - -init
+            - -best-effort
+          image: quay.io/calico/node:v3.32.1
+          imagePullPolicy: IfNotPresent
+          name: ebpf-bootstrap
+          securityContext:
+            privileged: true
+          volumeMounts:
+            - mountPath: /sys/fs
+              mountPropagation: Bidirectional
+              name: sys-fs
+            - mountPath: /var/run/calico
+              mountPropagation: Bidirectional
+              name: var-run-calico
+            - mountPath: /nodeproc
+              name: nodeproc
+              readOnly: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: calico-node
+      terminationGracePeriodSeconds: 0
+      tolerations:
+        - effect: NoSchedule
+          operator: Exists
+        - key: CriticalAddonsOnly
+          operator: Exists
+        - effect: NoExecute
+          operator: Exists
+      volumes:
+        - hostPath:
+            path: /lib/modules
+          name: lib-modules
+        - hostPath:
+            path: /var/run/calico
+            type: DirectoryOrCreate
+          name: var-run-calico
+        - hostPath:
+            path: /var/lib/calico
+            type: DirectoryOrCreate
+          name: var-lib-calico
+        - hostPath:
+            path: /run/xtables.lock
+            type: FileOrCreate
+          name: xtables-lock
+        - hostPath:
+            path: /sys/fs/
+            type: DirectoryOrCreate
+          name: sys-fs
+        - hostPath:
+            path: /sys/fs/bpf
+            type: Directory
+          name: bpffs
+        - hostPath:
+            path: /proc
+          name: nodeproc
+        - hostPath:
+            path: /opt/cni/bin
+            type: DirectoryOrCreate
+          name: cni-bin-dir
+        - hostPath:
+            path: /etc/cni/net.d
+          name: cni-net-dir
+        - hostPath:
+            path: /var/log/calico/cni
+          name: cni-log-dir
+        - hostPath:
+            path: /var/run/nodeagent
+            type: DirectoryOrCreate
+          name: policysync
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 1
+    type: RollingUpdate
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    k8s-app: calico-kube-controllers
+  name: calico-kube-controllers
+  namespace: kube-system
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      k8s-app: calico-kube-controllers
+  strategy:
+    type: Recreate
+  template:
+    metadata:
+      labels:
+        k8s-app: calico-kube-controllers
+    spec:
+      containers:
+        - env:
+            - name: DATASTORE_TYPE
+              value: kubernetes
+            - name: ENABLED_CONTROLLERS
+              value: node,loadbalancer
+          image: quay.io/calico/kube-controllers:v3.32.1
+          imagePullPolicy: IfNotPresent
+          livenessProbe:
+            exec:
+              command:
+                - /usr/bin/check-status
+                - -l
+            failureThreshold: 6
+            initialDelaySeconds: 10
+            periodSeconds: 10
+            timeoutSeconds: 10
+          name: calico-kube-controllers
+          readinessProbe:
+            exec:
+              command:
+                - /usr/bin/check-status
+                - -r
+            periodSeconds: 10
+            timeoutSeconds: 10
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+                - ALL
+            runAsNonRoot: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: calico-kube-controllers
+      tolerations:
+        - key: CriticalAddonsOnly
+          operator: Exists
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/master
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/control-plane
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  labels:
+    k8s-app: calico-kube-controllers
+  name: calico-kube-controllers
+  namespace: kube-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      k8s-app: calico-kube-controllers
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+  name: openvpn-vpn
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: vpn-ca-self-signed
+  namespace: openvpn-vpn
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-ca
+  namespace: openvpn-vpn
+spec:
+  commonName: vpn-ca
+  duration: 87600h
+  isCA: true
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca-self-signed
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Never
+    size: 256
+  secretName: vpn-ca
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: vpn-ca
+  namespace: openvpn-vpn
+spec:
+  ca:
+    secretName: vpn-ca
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-server
+  namespace: openvpn-vpn
+spec:
+  commonName: vpn
+  duration: 2160h
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Always
+    size: 256
+  secretName: vpn-server
+  usages:
+    - digital signature
+    - server auth
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn
+  namespace: openvpn-vpn
+data:
+  init.sh: |
+    #!/bin/sh
+    # Prepares the pod's network namespace, so that OpenVPN itself needs no privilege. It may run more than once.
+    # The default image has no applet links, so every program is named by its path.
+    set -eu
+    config=/etc/openvpn/config
+    state=/var/lib/openvpn
+
+    fail() {
+      echo "openvpn init: $*" >&2
+      exit 1
+    }
+
+    # OpenVPN reads copies. A mounted ConfigMap changes under a running pod while its firewall does not, and a new client
+    # could then inherit the rules of the one that had its address before.
+    /bin/busybox rm -rf "$state/clients" "$state/tun"
+    /bin/busybox mkdir -m 755 "$state/clients"
+    /bin/busybox cp -L "$config/openvpn.conf" "$state/openvpn.conf"
+    set -- /etc/openvpn/clients/*
+    [ ! -e "$1" ] || /bin/busybox cp -L "$@" "$state/clients/"
+
+    # The rules come before forwarding, so that nothing ever passes unfiltered.
+    if /usr/sbin/iptables-nft-restore <"$config/iptables.rules"; then
+      echo "openvpn init: loaded the firewall with iptables-nft"
+    elif /usr/sbin/iptables-legacy-restore <"$config/iptables.rules"; then
+      echo "openvpn init: loaded the firewall with iptables-legacy"
+    else
+      fail "neither iptables-nft nor iptables-legacy could load the firewall; the node's kernel needs one of them, with NAT and conntrack"
+    fi
+
+    # Calico turns forwarding off in every pod.
+    echo 1 >/proc/sys/net/ipv4/ip_forward || fail "cannot turn forwarding on; this container must be privileged"
+
+    if [ ! -c /dev/net/tun ]; then
+      /bin/busybox mkdir -p /dev/net
+      /bin/busybox mknod /dev/net/tun c 10 200
+    fi
+    [ -e /sys/class/net/tun0 ] || /sbin/ip tuntap add dev tun0 mode tun user 65534 || fail "cannot create tun0; the node needs the tun module"
+    # An unprivileged container has no /dev/net/tun, so OpenVPN opens this node.
+    /bin/busybox mknod -m 666 "$state/tun" c 10 200
+    # The rules cover IPv4 alone.
+    [ ! -e /proc/sys/net/ipv6/conf/tun0 ] || echo 1 >/proc/sys/net/ipv6/conf/tun0/disable_ipv6
+    # A hub sends packets back out of the device that they came from.
+    echo 0 >/proc/sys/net/ipv4/conf/all/send_redirects
+    echo 0 >/proc/sys/net/ipv4/conf/tun0/send_redirects
+    /sbin/ip -batch "$config/ip.batch"
+
+    # OpenVPN assumes a path of 1492 bytes, which is more than a pod on an overlay has.
+    mtu=${PATH_MTU:-1492}
+    if [ -z "${PATH_MTU:-}" ] && [ -e /sys/class/net/eth0 ]; then
+      link=$(/bin/busybox cat /sys/class/net/eth0/mtu)
+      [ "$link" -ge "$mtu" ] || mtu=$link
+    fi
+    echo "mssfix $mtu mtu" >>"$state/openvpn.conf"
+
+    # The exporter exits if the status file is missing when it starts.
+    /bin/busybox touch /run/openvpn/status
+    /bin/busybox chown 65534:65534 /run/openvpn/status
+  ip.batch: |
+    address replace 10.20.0.1/24 dev tun0
+    link set tun0 up
+  iptables.rules: |
+    *filter
+    :INPUT ACCEPT [0:0]
+    :FORWARD DROP [0:0]
+    :OUTPUT ACCEPT [0:0]
+    -A INPUT -i tun0 -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT
+    -A INPUT -i tun0 -d 10.20.0.1 -p icmp --icmp-type echo-request -j ACCEPT
+    -A INPUT -i tun0 -j DROP
+    -A FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT
+    -A FORWARD -m conntrack --ctstate INVALID -j DROP
+    -A FORWARD -i tun0 -s 10.20.0.10/32 ! -o tun0 -d 10.96.4.20/32 -p tcp --dport 443 -j ACCEPT
+    -A FORWARD -i tun0 -s 10.20.0.11/32 ! -o tun0 -d 192.168.8.0/22 -p tcp --dport 22 -j ACCEPT
+    COMMIT
+    *nat
+    -A POSTROUTING -o tun0 -j MASQUERADE
+    -A POSTROUTING -s 10.20.0.0/24 -j MASQUERADE
+    COMMIT
+  openvpn.conf: |
+    proto udp
+    explicit-exit-notify 1
+    port 1194
+    topology subnet
+    server 10.20.0.0 255.255.255.0 nopool
+    dev tun0
+    dev-node /var/lib/openvpn/tun
+    ifconfig-noexec
+    route-noexec
+    disable-dco
+    ca /etc/openvpn/keys/ca.crt
+    cert /etc/openvpn/keys/tls.crt
+    key /etc/openvpn/keys/tls.key
+    tls-crypt /etc/openvpn/keys/tls-crypt.key
+    status /run/openvpn/status 10
+    status-version 3
+    tmp-dir /run/openvpn
+    verb 3
+    persist-tun
+    dh none
+    remote-cert-tls client
+    tls-version-min 1.2
+    data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305
+    allow-compression no
+    keepalive 5 15
+    client-config-dir /var/lib/openvpn/clients
+    ccd-exclusive
+  probe.sh: |
+    #!/bin/sh
+    # Runs the checks that the arguments name. The message of one that fails appears in the pod's events.
+    set -eu
+
+    fail() {
+      echo "$*"
+      exit 1
+    }
+
+    for check; do
+      case $check in
+        tunnel)
+          # The device has a carrier only while a process holds it, and a site client holds it only while connected.
+          [ "$(/bin/busybox cat /sys/class/net/tun0/carrier)" = 1 ] || fail "the tunnel is down"
+          ;;
+        status)
+          age=$(($(/bin/busybox date +%s) - $(/bin/busybox stat -c %Y /run/openvpn/status)))
+          [ "$age" -le 30 ] || fail "OpenVPN has not written its status for $age s"
+          ;;
+        keys)
+          /bin/busybox sha256sum -c -s /run/openvpn/keys.sha256 || fail "a certificate or key has changed; OpenVPN restarts to read it"
+          ;;
+        *) fail "unknown check $check" ;;
+      esac
+    done
+  start.sh: |
+    #!/bin/sh
+    # Starts OpenVPN, and notes which keys it read: it never reads them again by itself.
+    set -eu
+    /bin/busybox sha256sum /etc/openvpn/keys/* >/run/openvpn/keys.sha256
+    exec /usr/sbin/openvpn --config /var/lib/openvpn/openvpn.conf
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn-clients
+  namespace: openvpn-vpn
+data:
+  ann: |
+    ifconfig-push 10.20.0.10 255.255.255.0
+    push "route 10.96.4.20 255.255.255.255"
+  ben: |
+    ifconfig-push 10.20.0.11 255.255.255.0
+    push "route 192.168.8.0 255.255.252.0"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn-profile
+  namespace: openvpn-vpn
+data:
+  template: |
+    client
+    remote vpn.example.com 1194
+    proto udp
+    explicit-exit-notify 1
+    nobind
+    resolv-retry infinite
+    server-poll-timeout 5
+    connect-retry 1 5
+    remote-cert-tls server
+    verify-x509-name "vpn" name
+    tls-version-min 1.2
+    data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305
+    allow-compression no
+    dev tun
+    persist-tun
+    verb 3
+    <ca>
+    {{index (index .items 0).data "ca.crt" | base64decode}}
+    </ca>
+    <cert>
+    {{index (index .items 0).data "tls.crt" | base64decode}}
+    </cert>
+    <key>
+    {{index (index .items 0).data "tls.key" | base64decode}}
+    </key>
+    <tls-crypt>
+    {{index (index .items 1).data "tls-crypt.key" | base64decode}}
+    </tls-crypt>
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn
+  namespace: openvpn-vpn
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: vpn
+      app.kubernetes.io/name: openvpn-gateway
+  strategy:
+    type: Recreate
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: 3976b68ef35b9fd4539529fd3e78a6948a0eb00b5ffd1ca9be3905dcf1969199
+      labels:
+        app.kubernetes.io/instance: vpn
+        app.kubernetes.io/name: openvpn-gateway
+    spec:
+      automountServiceAccountToken: false
+      containers:
+        - command:
+            - /bin/sh
+            - /etc/openvpn/config/start.sh
+          image: europe-docker.pkg.dev/gardener-project/releases/gardener/vpn-server:0.51.0
+          imagePullPolicy: IfNotPresent
+          livenessProbe:
+            exec:
+              command:
+                - /bin/sh
+                - /etc/openvpn/config/probe.sh
+                - status
+                - keys
+            failureThreshold: 2
+            periodSeconds: 10
+            timeoutSeconds: 5
+          name: openvpn
+          ports:
+            - containerPort: 1194
+              name: openvpn
+              protocol: UDP
+          readinessProbe:
+            exec:
+              command:
+                - /bin/sh
+                - /etc/openvpn/config/probe.sh
+                - tunnel
+                - status
+            failureThreshold: 2
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+                - ALL
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - mountPath: /etc/openvpn/config
+              name: config
+              readOnly: true
+            - mountPath: /etc/openvpn/keys
+              name: keys
+              readOnly: true
+            - mountPath: /var/lib/openvpn
+              name: state
+              readOnly: true
+            - mountPath: /run/openvpn
+              name: run
+      enableServiceLinks: false
+      initContainers:
+        - command:
+            - /bin/sh
+            - /etc/openvpn/config/init.sh
+          image: europe-docker.pkg.dev/gardener-project/releases/gardener/vpn-server:0.51.0
+          imagePullPolicy: IfNotPresent
+          name: init
+          resources:
+            requests:
+              cpu: 100m
+              memory: 32Mi
+          securityContext:
+            privileged: true
+            runAsGroup: 0
+            runAsNonRoot: false
+            runAsUser: 0
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - mountPath: /etc/openvpn/config
+              name: config
+              readOnly: true
+            - mountPath: /etc/openvpn/clients
+              name: clients
+              readOnly: true
+            - mountPath: /var/lib/openvpn
+              name: state
+            - mountPath: /run/openvpn
+              name: run
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        fsGroup: 65534
+        runAsGroup: 65534
+        runAsNonRoot: true
+        runAsUser: 65534
+        seccompProfile:
+          type: RuntimeDefault
+      terminationGracePeriodSeconds: 5
+      volumes:
+        - configMap:
+            name: vpn
+          name: config
+        - configMap:
+            name: vpn-clients
+          name: clients
+        - name: keys
+          projected:
+            defaultMode: 288
+            sources:
+              - secret:
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+                  name: vpn-server
+              - secret:
+                  items:
+                    - key: tls.crt
+                      path: tls.crt
+                  name: vpn-server
+              - secret:
+                  items:
+                    - key: tls.key
+                      path: tls.key
+                  name: vpn-server
+              - secret:
+                  items:
+                    - key: tls-crypt.key
+                      path: tls-crypt.key
+                  name: vpn-tls-crypt
+        - emptyDir:
+            medium: Memory
+          name: state
+        - emptyDir:
+            medium: Memory
+          name: run
+---
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn
+  namespace: openvpn-vpn
+spec:
+  ports:
+    - name: openvpn
+      port: 1194
+      protocol: UDP
+      targetPort: 1194
+  selector:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  type: LoadBalancer
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-client-ann
+  namespace: openvpn-vpn
+spec:
+  commonName: ann
+  duration: 8760h
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Always
+    size: 256
+  secretName: vpn-client-ann
+  usages:
+    - digital signature
+    - client auth
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-client-ben
+  namespace: openvpn-vpn
+spec:
+  commonName: ben
+  duration: 8760h
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Always
+    size: 256
+  secretName: vpn-client-ben
+  usages:
+    - digital signature
+    - client auth
