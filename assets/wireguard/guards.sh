@@ -25,6 +25,7 @@ check_mesh_ranges() {
   for range in ${GUARD_MESH_RANGES:-}; do
     if would_shadow_route "$range"; then
       echo "$GUARD_INTERFACE routes a wider range than $range; give the mesh that whole range as its cidr" >&2
+      remove_guard_route "$range" # from before the interface was there
       return 1
     fi
   done

@@ -1,4 +1,4 @@
-import { eventually, reviewAccess, serviceAccount, useApiServer } from '../lab';
+import { eventually, reviewAccess, run, serviceAccount, useApiServer } from '../lab';
 import { synthExample } from '../support/examples';
 
 const KEY = 'cdk8s-netfabric/wg0-public-key';
@@ -8,12 +8,16 @@ const OWN_NODE = 'may change only the Node that its pod runs on';
 
 const server = useApiServer('1.34');
 const tokens: Record<string, string> = {};
+let address: string;
 
 /** What the API server says to a patch of a Node's status with one of `tokens`: `ACCEPTED`, or its error. */
 async function patch(token: string, node: string, body: object): Promise<string> {
-  const args = ['patch', 'node', node, '--subresource=status', '--type=merge', '--dry-run=server', '--patch', JSON.stringify(body)];
-  const { ok, stderr } = await server.tryKubectl([`--token=${tokens[token]}`, ...args]);
-  return ok ? ACCEPTED : stderr;
+  // Not kubectl, which reads the status first and may not.
+  const answer = JSON.parse(await run([
+    'curl', '-sk', '--noproxy', '*', '-X', 'PATCH', '-H', `Authorization: Bearer ${tokens[token]}`, '-H', 'Content-Type: application/merge-patch+json',
+    '-d', JSON.stringify(body), `${address}/api/v1/nodes/${node}/status?dryRun=All`,
+  ]));
+  return answer.kind === 'Node' ? ACCEPTED : answer.message;
 }
 
 const annotate = (key: string, value: string | null): object => ({ metadata: { annotations: { [key]: value } } });
@@ -26,6 +30,7 @@ async function podToken(namespace: string, serviceAccountName: string): Promise<
 }
 
 beforeAll(async () => {
+  address = await server.kubectl(['config', 'view', '--output=jsonpath={.clusters[0].cluster.server}']);
   await server.applyFolder(synthExample('flannel-mesh').clusters[0].dir);
   await server.apply(['own', 'other'].map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name, annotations: { [KEY]: 'old', team: 'a' } } })));
   tokens.mesh = await podToken('wireguard-mesh', 'mesh');

@@ -77,8 +77,10 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     expect((await inPod(command)).status).toBe(1);
   });
 
-  test("a guard that would hide the hosts' own route is refused", async () => {
+  test("a guard that would hide the hosts' own route is refused, and taken back", async () => {
     const env = { GUARD_RANGES: '10.118.0.0/24', GUARD_MESH_RANGES: '10.118.0.0/24', GUARD_INTERFACE: 'wg0' };
+    await lab.exec('node1', `. ${GUARDS}; apply_guards`, { env: { ...env, GUARD_INTERFACE: 'not-there-yet' } });
+    expect(await guards()).toContain('10.118.0.0/24');
     expect((await lab.tryExec('node1', `. ${GUARDS}; apply_guards`, { env })).stderr).toContain('wg0 routes a wider range than 10.118.0.0/24');
     expect(await guards()).not.toContain('10.118.0.0/24');
   });

@@ -70,7 +70,10 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) => describeEachFlanneld('o
     expect((await packets.matching('udp port 51820')).length).toBeGreaterThan(10);
   });
 
-  test.each(FAULTS.filter(({ leaks }) => leaks.includes(name)).map((fault) => [fault.name, fault] as const))(
+  // Two controls are enough to show that the stand-in can leak, and they keep the suite short where it runs on every change.
+  const controls = FAULTS.filter((fault) => fault.leaks.includes(name) && (flanneld === 'real' || /deleted|announces/.test(fault.name)));
+
+  test.each(controls.map((fault) => [fault.name, fault] as const))(
     'control: without the guards, pod traffic is in clear when %s; the guards then return by themselves',
     async (_, fault) => {
       await lab.readyPods(MESH_NAMESPACE, MESH_PODS, 3);

@@ -133,13 +133,16 @@ test("a restart of the agent leaves wg0, its index and a working peer's learnt e
   await lab.exec('node2', 'nft delete table ip nat-box');
 });
 
-test("a second mesh leaves somebody else's interface alone, and says why", async () => {
+test("a second mesh leaves somebody else's interface alone, and says so; and says when the kernel cannot make one", async () => {
+  const second = { name: 'second', cidr: '10.252.0.0/23', interfaceName: 'theirs', port: 51830, userspace: false, presharedKey: undefined };
+  const logOn = (node: NodeName): Promise<string> => lab.exec(node, 'cat /var/log/pods/wireguard-second_*/agent/0.log');
   await lab.exec('node1', 'ip link add theirs type bridge');
-  await applyMesh({ name: 'second', cidr: '10.252.0.0/23', interfaceName: 'theirs', port: 51830, userspace: false, presharedKey: undefined, nodeSelector: { 'kubernetes.io/hostname': 'node1' } });
-  await eventually(async () => expect(await lab.kubectl(['logs', '-n', 'wireguard-second', 'daemonset/second'])).toContain("theirs is not this mesh's"));
+  await applyMesh(second);
+  await eventually(async () => expect(await logOn('node1')).toContain("theirs is not this mesh's"));
+  await eventually(async () => expect(await logOn('node2')).toMatch(/cannot create theirs .* set userspace: true|theirs is up/));
   expect(await lab.exec('node1', 'ip -o address show dev theirs')).toBe('');
-  await applyMesh({ name: 'second', cidr: '10.252.0.0/23', interfaceName: 'theirs', port: 51830, uninstall: true, nodeSelector: { 'kubernetes.io/hostname': 'node1' } });
-  await lab.kubectl(['rollout', 'status', '-n', 'wireguard-second', 'daemonset/second', '--timeout=60s']);
+  await applyMesh({ ...second, uninstall: true });
+  await lab.kubectl(['rollout', 'status', '-n', 'wireguard-second', 'daemonset/second', '--timeout=90s']);
   expect(await lab.exec('node1', 'ip -o link show theirs; ip route show type unreachable')).toMatch(/theirs.*\nunreachable 10.250.0.0\/23 [^\n]*$/);
 });
 
@@ -148,7 +151,10 @@ test('uninstall removes the interface, the key, the guards and the annotation', 
     ...(await lab.exec(node, `ls /sys/class/net | grep wg0 || :; ip route show type unreachable; nft list tables | grep netfabric || :; ls -A ${STATE}`)).split('\n'),
     await keyOf(node),
   ].filter(Boolean);
-  expect(await leftovers('node2')).toHaveLength(7);
+  // What a deleted Flannel leaves behind.
+  await lab.exec('node2', `ip route add unreachable 10.244.0.0/16 metric 4096 proto 211
+    nft 'table inet netfabric-pods { chain input { udp dport 8472 iifname != "wg0" drop; }; }'`);
+  expect(await leftovers('node2')).toHaveLength(9);
   await applyMesh({ uninstall: true });
   await lab.kubectl(['rollout', 'status', '-n', MESH_NAMESPACE, 'daemonset/mesh', '--timeout=90s']);
   for (const node of lab.nodes) expect(await leftovers(node)).toEqual([]);
