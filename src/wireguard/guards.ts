@@ -21,11 +21,15 @@ export interface GuardedPods {
   readonly overlay?: string;
 }
 
+function familyOf({ family }: Cidr): string {
+  return family === 4 ? 'ip' : 'ip6';
+}
+
 /** Drops what is addressed to `ranges` and about to leave by any other interface, whatever route or rule led it there. */
 function leaveOnlyBy(interfaces: readonly string[], ranges: readonly Cidr[]): string[] {
   // By name, not by index, which changes when an interface is re-created.
   const elsewhere = ['lo', ...interfaces].map((name) => `oifname != "${name}"`).join(' ');
-  return ranges.map((range) => `${range.family === 4 ? 'ip' : 'ip6'} daddr ${range} ${elsewhere} counter drop`);
+  return ranges.map((range) => `${familyOf(range)} daddr ${range} ${elsewhere} counter drop`);
 }
 
 /** The guards of a mesh's own range. */
@@ -44,7 +48,13 @@ export function podGuards(mesh: MeshLink, { ranges, interfaces, overlay }: Guard
     table: {
       // guards.sh and uninstall.sh know this name.
       name: 'netfabric-pods',
-      output: [...overlayOutside('oifname'), ...leaveOnlyBy([interfaceName], cidrs), ...leaveOnlyBy([interfaceName, ...interfaces], ranges)],
+      output: [
+        ...leaveOnlyBy([interfaceName], cidrs),
+        ...leaveOnlyBy([interfaceName, ...interfaces], ranges),
+        // The overlay's packets come from the node. Pods may use its port for an overlay of their own.
+        ...overlay ? ranges.map((range) => `${familyOf(range)} saddr ${range} return`) : [],
+        ...overlayOutside('oifname'),
+      ],
       input: overlayOutside('iifname'),
     },
   };

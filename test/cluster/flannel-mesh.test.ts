@@ -42,6 +42,13 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) => describeEachFlanneld('o
   });
 
   if (name === 'vxlan') {
+    test('pods may still use the VXLAN port among themselves', async () => {
+      const capture = await lab.capture('udp port 8472', { host: 'node2', device: 'cni0' });
+      await lab.exec('node1', pods[0].inside('bash', '-c', `echo nested >/dev/udp/${pods[1].ip}/8472`));
+      await pods[0].reaches(pods[1].ip);
+      expect((await capture.stop()).countContaining('nested')).toBe(1);
+    });
+
     test("plain VXLAN to a node's underlay address reaches no pod, unless guard C is gone", async () => {
       const [{ address: mac }] = JSON.parse(await lab.exec('node1', 'ip -json link show flannel.1'));
       await lab.exec('client', `ip link add vx type vxlan id 1 remote ${lab.ip('node1')} dstport 8472; ip link set vx up

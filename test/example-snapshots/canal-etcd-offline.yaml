@@ -219,6 +219,8 @@ subjects:
 apiVersion: v1
 kind: ConfigMap
 metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
   name: canal-config
   namespace: kube-system
 data:

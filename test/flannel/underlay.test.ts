@@ -3,7 +3,7 @@ import { FlannelBackend, WireGuardMesh } from '../../src';
 import { DUAL_STACK, envOf, testCluster } from '../support/cluster';
 
 const { vxlan, hostGw, wireguard, ipip } = FlannelBackend;
-const rulesOf = (files: Record<string, string>): string[] => files['guards.nft'].split('\n').filter((line) => line.endsWith('drop')).map((line) => line.trim());
+const rulesOf = (files: Record<string, string>): string[] => files['guards.nft'].split('\n').filter((line) => /(drop|return)$/.test(line)).map((line) => line.trim());
 
 describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flannelOnExistingMesh, '10.118.0.0/16']])('on %s mesh', (_, on, range) => {
   test('flanneld gets --iface=wg0 and no other way out', () => {
@@ -20,9 +20,10 @@ describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flan
 
   test("guards B and C follow the backend's port, and are not narrowed to mesh addresses", () => {
     expect(rulesOf(on({ backend: vxlan({ port: 4789, vni: 5 }) }).files())).toEqual([
-      'udp dport 4789 oifname != "wg0" counter drop',
       `ip daddr ${range} oifname != "lo" oifname != "wg0" counter drop`,
       'ip daddr 10.244.0.0/16 oifname != "lo" oifname != "wg0" oifname != "flannel.5" oifname != "cni0" counter drop',
+      'ip saddr 10.244.0.0/16 return',
+      'udp dport 4789 oifname != "wg0" counter drop',
       'udp dport 4789 iifname != "wg0" counter drop',
     ]);
     expect(rulesOf(on({ backend: ipip() }).files()).filter((rule) => rule.startsWith('meta l4proto 4 '))).toHaveLength(2);
