@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: bgpconfigurations.crd.projectcalico.org
 spec:
@@ -86,7 +86,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: bgpfilters.crd.projectcalico.org
 spec:
@@ -166,7 +166,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: bgppeers.crd.projectcalico.org
 spec:
@@ -233,7 +233,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: blockaffinities.crd.projectcalico.org
 spec:
@@ -256,7 +256,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: caliconodestatuses.crd.projectcalico.org
 spec:
@@ -279,7 +279,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: clusterinformations.crd.projectcalico.org
 spec:
@@ -302,7 +302,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: felixconfigurations.crd.projectcalico.org
 spec:
@@ -333,7 +333,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: globalnetworkpolicies.crd.projectcalico.org
 spec:
@@ -470,7 +470,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: globalnetworksets.crd.projectcalico.org
 spec:
@@ -502,7 +502,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: hostendpoints.crd.projectcalico.org
 spec:
@@ -525,7 +525,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: ipamblocks.crd.projectcalico.org
 spec:
@@ -557,7 +557,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: ipamconfigs.crd.projectcalico.org
 spec:
@@ -580,7 +580,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: ipamhandles.crd.projectcalico.org
 spec:
@@ -603,7 +603,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: ippools.crd.projectcalico.org
 spec:
@@ -673,7 +673,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: ipreservations.crd.projectcalico.org
 spec:
@@ -705,7 +705,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: kubecontrollersconfigurations.crd.projectcalico.org
 spec:
@@ -785,7 +785,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: networkpolicies.crd.projectcalico.org
 spec:
@@ -922,7 +922,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: networksets.crd.projectcalico.org
 spec:
@@ -954,7 +954,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: stagedglobalnetworkpolicies.crd.projectcalico.org
 spec:
@@ -1094,7 +1094,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: stagedkubernetesnetworkpolicies.crd.projectcalico.org
 spec:
@@ -1125,7 +1125,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: stagednetworkpolicies.crd.projectcalico.org
 spec:
@@ -1265,7 +1265,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    argocd.argoproj.io/sync-wave: "-3"
+    argocd.argoproj.io/sync-wave: "-4"
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: tiers.crd.projectcalico.org
 spec:
@@ -1737,6 +1737,8 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
   name: calico-config
   namespace: kube-system
 data:
