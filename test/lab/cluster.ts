@@ -60,16 +60,16 @@ export abstract class Cluster {
     return this.kubectl(['apply', '--validate=strict', '--filename=-'], { input });
   }
 
-  /** Applies a cdk8s output folder, unchanged, with the README's commands. */
-  public async applyFolder(folder: string): Promise<string> {
-    return outputOf(['applying', folder], await this.tryApplyFolder(folder));
+  /** Applies a cdk8s output folder, unchanged, with the README's commands or with others that apply `dist/`. */
+  public async applyFolder(folder: string, commands?: string): Promise<string> {
+    return outputOf(['applying', folder], await this.tryApplyFolder(folder, commands));
   }
 
-  public async tryApplyFolder(folder: string): Promise<Result> {
+  public async tryApplyFolder(folder: string, commands?: string): Promise<Result> {
     const cwd = mkdtempSync(join(this.dir, 'app-'));
     cpSync(folder, join(cwd, 'dist'), { recursive: true });
     const hasCrds = readdirSync(folder).some((file) => file.includes('crds'));
-    return this.asAdmin(['sh', '-c', readmeApplyCommands(hasCrds)], { cwd });
+    return this.asAdmin(['sh', '-ec', commands ?? readmeApplyCommands(hasCrds)], { cwd });
   }
 
   /** Applies a file of another project's CRDs and waits until they are served. */

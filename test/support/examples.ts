@@ -1,6 +1,6 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'fs';
 import { tmpdir } from 'os';
-import { basename, dirname, join } from 'path';
+import { basename, dirname, join, resolve } from 'path';
 import { format } from 'util';
 import { parseAllDocuments } from 'yaml';
 
@@ -29,7 +29,7 @@ export function exampleNames(): string[] {
   return readdirSync(EXAMPLES).filter((file) => file.endsWith('.ts')).map((file) => basename(file, '.ts')).sort();
 }
 
-/** Runs examples/NAME.ts in this process. Its output stays on disk until the test file ends. */
+/** Runs examples/NAME.ts, or an absolute NAME.ts, in this process. Its output stays on disk until the test file ends. */
 export function synthExample(name: string): SynthesizedExample {
   const outdir = mkdtempSync(join(process.env.NETFABRIC_RUN_DIR ?? tmpdir(), 'netfabric-example-'));
   outdirs.push(outdir);
@@ -38,7 +38,7 @@ export function synthExample(name: string): SynthesizedExample {
   const info = jest.spyOn(console, 'info').mockImplementation(() => {});
   const env = jest.replaceProperty(process, 'env', { ...process.env, CDK8S_OUTDIR: outdir });
   try {
-    jest.isolateModules(() => jest.requireActual(join(EXAMPLES, `${name}.ts`)));
+    jest.isolateModules(() => jest.requireActual(resolve(EXAMPLES, `${name}.ts`)));
   } finally {
     env.restore();
     warn.mockRestore();
