@@ -1,4 +1,5 @@
 import { cdk8s, javascript } from 'projen';
+import { addBench } from './projenrc/bench';
 import { addPackaging, bindingTargets } from './projenrc/bindings';
 import { addCheckProgram } from './projenrc/check-program';
 import { addExamples } from './projenrc/examples';
@@ -54,7 +55,7 @@ project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '2
 
 // Lets the examples import the library by its name, as a user does.
 project.package.addField('exports', { '.': './lib/src/index.js', './package.json': './package.json', './.jsii': './.jsii' });
-for (const folder of ['.ci', '.tools', 'artifacts', 'assets', 'bench', 'docs', 'examples', 'imports', 'scripts']) {
+for (const folder of ['.ci', '.tools', 'assets', 'bench', 'docs', 'examples', 'imports', 'scripts']) {
   project.addPackageIgnore(`/${folder}/`);
 }
 project.addGitIgnore('/.tools/');
@@ -77,15 +78,11 @@ project.addTask('import', {
   receiveArgs: true,
 });
 
-const bench = project.addTask('bench', { description: "Measure synthesis: npm run bench -- CALICO_HELM_CHART CALICO_MANIFEST" });
-bench.spawn(project.compileTask);
-bench.exec('ts-node --transpile-only bench/synthesis.ts', { receiveArgs: true });
-project.package.setScript('prebench', 'scripts/install-packages.sh');
-
 addCheckProgram(project);
 addExamples(project);
 addLinters(project);
 addTestSuites(project);
+addBench(project);
 addPackaging(project);
 addReleasing(project);
 addOpenVpnBench(project);

@@ -27,6 +27,9 @@ export function addPackaging(project: typescript.TypeScriptProject): void {
   all.exec('jsii-pacmak --targets js,python');
   all.exec('jsii-pacmak --targets java');
 
+  // jsii-pacmak would add this very line to the generated file.
+  project.addPackageIgnore(project.artifactsDirectory);
+
   for (const task of project.tasks.all.filter(({ name }) => /^package[-:]/.test(name))) {
     // jsii-pacmak calls npm pack, whose `prepare` would compile once more each time.
     task.env('npm_config_ignore_scripts', 'true');

@@ -4,6 +4,8 @@ interface Suite {
   readonly description: string;
   /** Starts API servers or labs, and so needs their programs, and a sweep when it ends. */
   readonly usesHarness?: boolean;
+  /** Reads the compiled library, not the source. */
+  readonly needsLib?: boolean;
   readonly jestFlags?: string;
 }
 
@@ -21,7 +23,12 @@ const SUITES: Record<string, Suite> = {
     jestFlags: '--maxWorkers=2',
   },
   package: { description: 'Install the packaged library outside the checkout and synthesize with it' },
-  bindings: { description: 'Install the Python, Java and Go packages outside the checkout and synthesize with them' },
+  bindings: {
+    description: 'Install the Python, Java and Go packages outside the checkout and synthesize with them',
+    needsLib: true,
+    // Packaging rewrites lib/, which the other file reads.
+    jestFlags: '--runInBand',
+  },
   upgrade: { description: 'The tests behind upgrade-check, which names the release to start from', usesHarness: true },
 };
 
@@ -68,9 +75,10 @@ export function addTestSuites(project: typescript.TypeScriptProject): void {
   project.package.setScript('pretest', 'scripts/install-packages.sh');
 
   project.addDevDeps('jest-environment-node@^30');
-  for (const [suite, { description, usesHarness, jestFlags }] of Object.entries(SUITES)) {
+  for (const [suite, { description, usesHarness, needsLib, jestFlags }] of Object.entries(SUITES)) {
     const task = project.addTask(`test:${suite}`, { description });
     if (usesHarness) task.exec('scripts/install-tools.sh');
+    if (needsLib) task.spawn(project.compileTask);
     task.exec(['jest --selectProjects', suite, jestFlags, '--ci'].filter(Boolean).join(' '), { receiveArgs: true });
     project.package.setScript(`pretest:${suite}`, 'scripts/install-packages.sh');
   }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the API and cluster suites and the linters need, from Debian and conda-forge, and only what is missing.
-# test/lab/tools.ts knows the layout of the cache folder.
+# With `actionlint` or `helm` as its argument, it installs that program alone. test/lab/tools.ts knows the cache folder's layout.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/cdk8s-netfabric
@@ -61,6 +61,11 @@ from_conda_forge() { # FOLDER SPEC...
 mkdir -p "$cache"
 exec 9>"$cache/lock"
 flock 9
+
+case ${1-} in
+  actionlint) from_conda_forge actionlint actionlint; exit ;;
+  helm) from_conda_forge helm kubernetes-helm; exit ;;
+esac
 
 from_debian
 for version in 1.25.3 1.34.3; do

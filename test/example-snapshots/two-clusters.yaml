@@ -1,0 +1,2391 @@
+--- # core/network.k8s.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-node
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-node
+rules:
+  - apiGroups:
+      - ""
+    resourceNames:
+      - calico-cni-plugin
+    resources:
+      - serviceaccounts/token
+    verbs:
+      - create
+  - apiGroups:
+      - discovery.k8s.io
+    resources:
+      - endpointslices
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - endpoints
+      - namespaces
+      - nodes
+      - pods
+      - services
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - serviceaccounts
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - nodes/status
+    verbs:
+      - patch
+      - update
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+    verbs:
+      - patch
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - networkpolicies
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - policy.networking.k8s.io
+    resources:
+      - clusternetworkpolicies
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstancemigrations
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - bgpconfigurations
+      - bgpfilters
+      - bgppeers
+      - caliconodestatuses
+      - clusterinformations
+      - felixconfigurations
+      - globalnetworksets
+      - hostendpoints
+      - ippools
+      - ipreservations
+      - networksets
+      - stagedkubernetesnetworkpolicies
+      - tiers
+      - globalnetworkpolicies
+      - networkpolicies
+      - stagedglobalnetworkpolicies
+      - stagednetworkpolicies
+      - blockaffinities
+      - ipamblocks
+      - globalbgpconfigs
+      - globalfelixconfigs
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - bgpconfigurations
+      - bgppeers
+      - clusterinformations
+      - felixconfigurations
+      - ippools
+    verbs:
+      - create
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - tiers
+    verbs:
+      - create
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - caliconodestatuses
+    verbs:
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - blockaffinities
+      - ipamblocks
+      - ipamhandles
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - ipamconfigs
+      - ipamconfigurations
+    verbs:
+      - get
+      - create
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-node
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-node
+subjects:
+  - kind: ServiceAccount
+    name: calico-node
+    namespace: kube-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-kube-controllers
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-kube-controllers
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - nodes
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - services
+      - services/status
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+    resources:
+      - "*"
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - blockaffinities
+      - ipamblocks
+      - ipamhandles
+      - ipamconfigs
+      - ipamconfigurations
+      - globalnetworkpolicies
+      - networkpolicies
+      - stagedglobalnetworkpolicies
+      - stagednetworkpolicies
+      - hostendpoints
+      - tiers
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - clusterinformations
+      - kubecontrollersconfigurations
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - kubecontrollersconfigurations/status
+    verbs:
+      - get
+      - update
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - ippools
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - ipreservations
+    verbs:
+      - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-kube-controllers
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-kube-controllers
+subjects:
+  - kind: ServiceAccount
+    name: calico-kube-controllers
+    namespace: kube-system
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-cni-plugin
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-cni-plugin
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - nodes
+      - pods
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+    verbs:
+      - patch
+  - apiGroups:
+      - crd.projectcalico.org
+      - projectcalico.org
+    resources:
+      - blockaffinities
+      - ipamblocks
+      - ipamhandles
+      - ipamconfigs
+      - ipamconfigurations
+      - clusterinformations
+      - ippools
+      - ipreservations
+    verbs:
+      - get
+      - list
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-cni-plugin
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-cni-plugin
+subjects:
+  - kind: ServiceAccount
+    name: calico-cni-plugin
+    namespace: kube-system
+---
+apiVersion: crd.projectcalico.org/v1
+kind: FelixConfiguration
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: default
+spec:
+  logSeverityScreen: Info
+  reportingInterval: 0s
+  usageReportingEnabled: false
+  wireguardEnabled: true
+---
+apiVersion: crd.projectcalico.org/v1
+kind: KubeControllersConfiguration
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: default
+spec:
+  controllers:
+    loadBalancer:
+      assignIPs: AllServices
+    node:
+      leakGracePeriod: 15m
+  prometheusMetricsPort: 9094
+---
+apiVersion: crd.projectcalico.org/v1
+kind: IPPool
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: default-ipv4-ippool
+spec:
+  allowedUses:
+    - Workload
+    - Tunnel
+  assignmentMode: Automatic
+  blockSize: 26
+  cidr: 10.244.0.0/16
+  ipipMode: Never
+  natOutgoing: true
+  nodeSelector: all()
+  vxlanMode: Always
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  name: calico-config
+  namespace: kube-system
+data:
+  calico_backend: vxlan
+  cni_network_config: |
+    {
+      "name": "k8s-pod-network",
+      "cniVersion": "0.3.1",
+      "plugins": [
+        {
+          "type": "calico",
+          "log_level": "info",
+          "log_file_path": "/var/log/calico/cni/cni.log",
+          "datastore_type": "kubernetes",
+          "nodename": "__KUBERNETES_NODE_NAME__",
+          "mtu": 0,
+          "ipam": {
+            "type": "calico-ipam",
+            "assign_ipv4": "true",
+            "assign_ipv6": "false"
+          },
+          "policy": {
+            "type": "k8s"
+          },
+          "kubernetes": {
+            "kubeconfig": "__KUBECONFIG_FILEPATH__"
+          }
+        },
+        {
+          "type": "portmap",
+          "snat": true,
+          "capabilities": {
+            "portMappings": true
+          }
+        }
+      ]
+    }
+  typha_service_name: none
+  veth_mtu: "0"
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    k8s-app: calico-node
+  name: calico-node
+  namespace: kube-system
+spec:
+  selector:
+    matchLabels:
+      k8s-app: calico-node
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: 2c58ff7974ccd1d973458f13da8e422c0cb4eb644a20f173b2227b78b34fc9d4
+      labels:
+        k8s-app: calico-node
+    spec:
+      containers:
+        - env:
+            - name: DATASTORE_TYPE
+              value: kubernetes
+            - name: NODENAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: WAIT_FOR_DATASTORE
+              value: "true"
+            - name: CALICO_DISABLE_FILE_LOGGING
+              value: "true"
+            - name: FELIX_DEFAULTENDPOINTTOHOSTACTION
+              value: ACCEPT
+            - name: FELIX_HEALTHENABLED
+              value: "true"
+            - name: FELIX_IPV6SUPPORT
+              value: "false"
+            - name: CALICO_NETWORKING_BACKEND
+              valueFrom:
+                configMapKeyRef:
+                  key: calico_backend
+                  name: calico-config
+            - name: FELIX_IPINIPMTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: FELIX_VXLANMTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: FELIX_WIREGUARDMTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: CLUSTER_TYPE
+              value: k8s,bgp
+            - name: IP
+              value: autodetect
+            - name: IP_AUTODETECTION_METHOD
+              value: kubernetes-internal-ip
+            - name: NO_DEFAULT_POOLS
+              value: "true"
+          envFrom:
+            - configMapRef:
+                name: kubernetes-services-endpoint
+                optional: true
+          image: quay.io/calico/node:v3.32.1
+          imagePullPolicy: IfNotPresent
+          lifecycle:
+            preStop:
+              exec:
+                command:
+                  - /bin/calico-node
+                  - -shutdown
+          livenessProbe:
+            exec:
+              command:
+                - /bin/calico-node
+                - -felix-live
+            failureThreshold: 6
+            initialDelaySeconds: 10
+            periodSeconds: 10
+            timeoutSeconds: 10
+          name: calico-node
+          readinessProbe:
+            exec:
+              command:
+                - /bin/calico-node
+                - -felix-ready
+            periodSeconds: 10
+            timeoutSeconds: 10
+          resources:
+            requests:
+              cpu: 250m
+          securityContext:
+            privileged: true
+          volumeMounts:
+            - mountPath: /host/etc/cni/net.d
+              name: cni-net-dir
+            - mountPath: /lib/modules
+              name: lib-modules
+              readOnly: true
+            - mountPath: /run/xtables.lock
+              name: xtables-lock
+            - mountPath: /var/run/calico
+              name: var-run-calico
+            - mountPath: /var/lib/calico
+              name: var-lib-calico
+            - mountPath: /var/run/nodeagent
+              name: policysync
+            - mountPath: /sys/fs/bpf
+              name: bpffs
+            - mountPath: /var/log/calico/cni
+              name: cni-log-dir
+              readOnly: true
+      hostNetwork: true
+      initContainers:
+        - command:
+            - /opt/cni/bin/install
+          env:
+            - name: CNI_NETWORK_CONFIG
+              valueFrom:
+                configMapKeyRef:
+                  key: cni_network_config
+                  name: calico-config
+            - name: CNI_MTU
+              valueFrom:
+                configMapKeyRef:
+                  key: veth_mtu
+                  name: calico-config
+            - name: KUBERNETES_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: CNI_CONF_NAME
+              value: 10-calico.conflist
+            - name: CNI_NET_DIR
+              value: /etc/cni/net.d
+            - name: SLEEP
+              value: "false"
+          envFrom:
+            - configMapRef:
+                name: kubernetes-services-endpoint
+                optional: true
+          image: quay.io/calico/cni:v3.32.1
+          imagePullPolicy: IfNotPresent
+          name: install-cni
+          securityContext:
+            privileged: true
+          volumeMounts:
+            - mountPath: /host/opt/cni/bin
+              name: cni-bin-dir
+            - mountPath: /host/etc/cni/net.d
+              name: cni-net-dir
+        - command:
+            - calico-node
+            - -init
+            - -best-effort
+          image: quay.io/calico/node:v3.32.1
+          imagePullPolicy: IfNotPresent
+          name: ebpf-bootstrap
+          securityContext:
+            privileged: true
+          volumeMounts:
+            - mountPath: /sys/fs
+              mountPropagation: Bidirectional
+              name: sys-fs
+            - mountPath: /var/run/calico
+              mountPropagation: Bidirectional
+              name: var-run-calico
+            - mountPath: /nodeproc
+              name: nodeproc
+              readOnly: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: calico-node
+      terminationGracePeriodSeconds: 0
+      tolerations:
+        - effect: NoSchedule
+          operator: Exists
+        - key: CriticalAddonsOnly
+          operator: Exists
+        - effect: NoExecute
+          operator: Exists
+      volumes:
+        - hostPath:
+            path: /lib/modules
+          name: lib-modules
+        - hostPath:
+            path: /var/run/calico
+            type: DirectoryOrCreate
+          name: var-run-calico
+        - hostPath:
+            path: /var/lib/calico
+            type: DirectoryOrCreate
+          name: var-lib-calico
+        - hostPath:
+            path: /run/xtables.lock
+            type: FileOrCreate
+          name: xtables-lock
+        - hostPath:
+            path: /sys/fs/
+            type: DirectoryOrCreate
+          name: sys-fs
+        - hostPath:
+            path: /sys/fs/bpf
+            type: Directory
+          name: bpffs
+        - hostPath:
+            path: /proc
+          name: nodeproc
+        - hostPath:
+            path: /opt/cni/bin
+            type: DirectoryOrCreate
+          name: cni-bin-dir
+        - hostPath:
+            path: /etc/cni/net.d
+          name: cni-net-dir
+        - hostPath:
+            path: /var/log/calico/cni
+          name: cni-log-dir
+        - hostPath:
+            path: /var/run/nodeagent
+            type: DirectoryOrCreate
+          name: policysync
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 1
+    type: RollingUpdate
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    k8s-app: calico-kube-controllers
+  name: calico-kube-controllers
+  namespace: kube-system
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      k8s-app: calico-kube-controllers
+  strategy:
+    type: Recreate
+  template:
+    metadata:
+      labels:
+        k8s-app: calico-kube-controllers
+    spec:
+      containers:
+        - env:
+            - name: DATASTORE_TYPE
+              value: kubernetes
+            - name: ENABLED_CONTROLLERS
+              value: node,loadbalancer
+          image: quay.io/calico/kube-controllers:v3.32.1
+          imagePullPolicy: IfNotPresent
+          livenessProbe:
+            exec:
+              command:
+                - /usr/bin/check-status
+                - -l
+            failureThreshold: 6
+            initialDelaySeconds: 10
+            periodSeconds: 10
+            timeoutSeconds: 10
+          name: calico-kube-controllers
+          readinessProbe:
+            exec:
+              command:
+                - /usr/bin/check-status
+                - -r
+            periodSeconds: 10
+            timeoutSeconds: 10
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+                - ALL
+            runAsNonRoot: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      securityContext:
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: calico-kube-controllers
+      tolerations:
+        - key: CriticalAddonsOnly
+          operator: Exists
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/master
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/control-plane
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  labels:
+    k8s-app: calico-kube-controllers
+  name: calico-kube-controllers
+  namespace: kube-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      k8s-app: calico-kube-controllers
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+  name: openvpn-vpn
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: vpn-ca-self-signed
+  namespace: openvpn-vpn
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-ca
+  namespace: openvpn-vpn
+spec:
+  commonName: vpn-ca
+  duration: 87600h
+  isCA: true
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca-self-signed
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Never
+    size: 256
+  secretName: vpn-ca
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: vpn-ca
+  namespace: openvpn-vpn
+spec:
+  ca:
+    secretName: vpn-ca
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-server
+  namespace: openvpn-vpn
+spec:
+  commonName: vpn
+  duration: 2160h
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Always
+    size: 256
+  secretName: vpn-server
+  usages:
+    - digital signature
+    - server auth
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn
+  namespace: openvpn-vpn
+data:
+  init.sh: |
+    #!/bin/sh
+    # Prepares the pod's network namespace, so that OpenVPN itself needs no privilege. It may run more than once.
+    # The default image has no applet links, so every program is named by its path.
+    set -eu
+    config=/etc/openvpn/config
+    state=/var/lib/openvpn
+
+    fail() {
+      echo "openvpn init: $*" >&2
+      exit 1
+    }
+
+    # OpenVPN reads copies. A mounted ConfigMap changes under a running pod while its firewall does not, and a new client
+    # could then inherit the rules of the one that had its address before.
+    /bin/busybox rm -rf "$state/clients" "$state/tun"
+    /bin/busybox mkdir -m 755 "$state/clients"
+    /bin/busybox cp -L "$config/openvpn.conf" "$state/openvpn.conf"
+    set -- /etc/openvpn/clients/*
+    [ ! -e "$1" ] || /bin/busybox cp -L "$@" "$state/clients/"
+
+    # The rules come before forwarding, so that nothing ever passes unfiltered.
+    if /usr/sbin/iptables-nft-restore <"$config/iptables.rules"; then
+      echo "openvpn init: loaded the firewall with iptables-nft"
+    elif /usr/sbin/iptables-legacy-restore <"$config/iptables.rules"; then
+      echo "openvpn init: loaded the firewall with iptables-legacy"
+    else
+      fail "neither iptables-nft nor iptables-legacy could load the firewall; the node's kernel needs one of them, with NAT and conntrack"
+    fi
+
+    # Calico turns forwarding off in every pod.
+    echo 1 >/proc/sys/net/ipv4/ip_forward || fail "cannot turn forwarding on; this container must be privileged"
+
+    if [ ! -c /dev/net/tun ]; then
+      /bin/busybox mkdir -p /dev/net
+      /bin/busybox mknod /dev/net/tun c 10 200
+    fi
+    [ -e /sys/class/net/tun0 ] || /sbin/ip tuntap add dev tun0 mode tun user 65534 || fail "cannot create tun0; the node needs the tun module"
+    # An unprivileged container has no /dev/net/tun, so OpenVPN opens this node.
+    /bin/busybox mknod -m 666 "$state/tun" c 10 200
+    # The rules cover IPv4 alone.
+    [ ! -e /proc/sys/net/ipv6/conf/tun0 ] || echo 1 >/proc/sys/net/ipv6/conf/tun0/disable_ipv6
+    # A hub sends packets back out of the device that they came from.
+    echo 0 >/proc/sys/net/ipv4/conf/all/send_redirects
+    echo 0 >/proc/sys/net/ipv4/conf/tun0/send_redirects
+    /sbin/ip -batch "$config/ip.batch"
+
+    # OpenVPN assumes a path of 1492 bytes, which is more than a pod on an overlay has.
+    mtu=${PATH_MTU:-1492}
+    if [ -z "${PATH_MTU:-}" ] && [ -e /sys/class/net/eth0 ]; then
+      link=$(/bin/busybox cat /sys/class/net/eth0/mtu)
+      [ "$link" -ge "$mtu" ] || mtu=$link
+    fi
+    echo "mssfix $mtu mtu" >>"$state/openvpn.conf"
+
+    # The exporter exits if the status file is missing when it starts.
+    /bin/busybox touch /run/openvpn/status
+    /bin/busybox chown 65534:65534 /run/openvpn/status
+  ip.batch: |
+    address replace 10.20.0.1/24 dev tun0
+    link set tun0 up
+  iptables.rules: |
+    *filter
+    :INPUT ACCEPT [0:0]
+    :FORWARD DROP [0:0]
+    :OUTPUT ACCEPT [0:0]
+    -A INPUT -i tun0 -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT
+    -A INPUT -i tun0 -d 10.20.0.1 -p icmp --icmp-type echo-request -j ACCEPT
+    -A INPUT -i tun0 -j DROP
+    -A FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT
+    -A FORWARD -m conntrack --ctstate INVALID -j DROP
+    -A FORWARD -i tun0 -s 10.20.0.10/32 ! -o tun0 -d 10.96.4.20/32 -p tcp --dport 443 -j ACCEPT
+    COMMIT
+    *nat
+    -A POSTROUTING -o tun0 -j MASQUERADE
+    -A POSTROUTING -s 10.20.0.0/24 -j MASQUERADE
+    COMMIT
+  openvpn.conf: |
+    proto udp
+    explicit-exit-notify 1
+    port 1194
+    topology subnet
+    server 10.20.0.0 255.255.255.0 nopool
+    dev tun0
+    dev-node /var/lib/openvpn/tun
+    ifconfig-noexec
+    route-noexec
+    disable-dco
+    ca /etc/openvpn/keys/ca.crt
+    cert /etc/openvpn/keys/tls.crt
+    key /etc/openvpn/keys/tls.key
+    tls-crypt /etc/openvpn/keys/tls-crypt.key
+    status /run/openvpn/status 10
+    status-version 3
+    tmp-dir /run/openvpn
+    verb 3
+    persist-tun
+    dh none
+    remote-cert-tls client
+    tls-version-min 1.2
+    data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305
+    allow-compression no
+    keepalive 5 15
+    client-config-dir /var/lib/openvpn/clients
+    ccd-exclusive
+  probe.sh: |
+    #!/bin/sh
+    # Runs the checks that the arguments name. The message of one that fails appears in the pod's events.
+    set -eu
+
+    fail() {
+      echo "$*"
+      exit 1
+    }
+
+    for check; do
+      case $check in
+        tunnel)
+          # The device has a carrier only while a process holds it, and a site client holds it only while connected.
+          [ "$(/bin/busybox cat /sys/class/net/tun0/carrier)" = 1 ] || fail "the tunnel is down"
+          ;;
+        status)
+          age=$(($(/bin/busybox date +%s) - $(/bin/busybox stat -c %Y /run/openvpn/status)))
+          [ "$age" -le 30 ] || fail "OpenVPN has not written its status for $age s"
+          ;;
+        keys)
+          /bin/busybox sha256sum -c -s /run/openvpn/keys.sha256 || fail "a certificate or key has changed; OpenVPN restarts to read it"
+          ;;
+        *) fail "unknown check $check" ;;
+      esac
+    done
+  start.sh: |
+    #!/bin/sh
+    # Starts OpenVPN, and notes which keys it read: it never reads them again by itself.
+    set -eu
+    /bin/busybox sha256sum /etc/openvpn/keys/* >/run/openvpn/keys.sha256
+    exec /usr/sbin/openvpn --config /var/lib/openvpn/openvpn.conf
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn-clients
+  namespace: openvpn-vpn
+data:
+  ann: |
+    ifconfig-push 10.20.0.10 255.255.255.0
+    push "route 10.96.4.20 255.255.255.255"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn-profile
+  namespace: openvpn-vpn
+data:
+  template: |
+    client
+    remote vpn.example.com 1194
+    proto udp
+    explicit-exit-notify 1
+    nobind
+    resolv-retry infinite
+    server-poll-timeout 5
+    connect-retry 1 5
+    remote-cert-tls server
+    verify-x509-name "vpn" name
+    tls-version-min 1.2
+    data-ciphers AES-256-GCM:AES-128-GCM:CHACHA20-POLY1305
+    allow-compression no
+    dev tun
+    persist-tun
+    verb 3
+    <ca>
+    {{index (index .items 0).data "ca.crt" | base64decode}}
+    </ca>
+    <cert>
+    {{index (index .items 0).data "tls.crt" | base64decode}}
+    </cert>
+    <key>
+    {{index (index .items 0).data "tls.key" | base64decode}}
+    </key>
+    <tls-crypt>
+    {{index (index .items 1).data "tls-crypt.key" | base64decode}}
+    </tls-crypt>
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn
+  namespace: openvpn-vpn
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: vpn
+      app.kubernetes.io/name: openvpn-gateway
+  strategy:
+    type: Recreate
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: 59184ab26eb0d0b60eac933c0768fcb5782979cbb8397af96733e6a54e3af63c
+      labels:
+        app.kubernetes.io/instance: vpn
+        app.kubernetes.io/name: openvpn-gateway
+    spec:
+      automountServiceAccountToken: false
+      containers:
+        - command:
+            - /bin/sh
+            - /etc/openvpn/config/start.sh
+          image: europe-docker.pkg.dev/gardener-project/releases/gardener/vpn-server:0.51.0
+          imagePullPolicy: IfNotPresent
+          livenessProbe:
+            exec:
+              command:
+                - /bin/sh
+                - /etc/openvpn/config/probe.sh
+                - status
+                - keys
+            failureThreshold: 2
+            periodSeconds: 10
+            timeoutSeconds: 5
+          name: openvpn
+          ports:
+            - containerPort: 1194
+              name: openvpn
+              protocol: UDP
+          readinessProbe:
+            exec:
+              command:
+                - /bin/sh
+                - /etc/openvpn/config/probe.sh
+                - tunnel
+                - status
+            failureThreshold: 2
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+                - ALL
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - mountPath: /etc/openvpn/config
+              name: config
+              readOnly: true
+            - mountPath: /etc/openvpn/keys
+              name: keys
+              readOnly: true
+            - mountPath: /var/lib/openvpn
+              name: state
+              readOnly: true
+            - mountPath: /run/openvpn
+              name: run
+      enableServiceLinks: false
+      initContainers:
+        - command:
+            - /bin/sh
+            - /etc/openvpn/config/init.sh
+          image: europe-docker.pkg.dev/gardener-project/releases/gardener/vpn-server:0.51.0
+          imagePullPolicy: IfNotPresent
+          name: init
+          resources:
+            requests:
+              cpu: 100m
+              memory: 32Mi
+          securityContext:
+            privileged: true
+            runAsGroup: 0
+            runAsNonRoot: false
+            runAsUser: 0
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - mountPath: /etc/openvpn/config
+              name: config
+              readOnly: true
+            - mountPath: /etc/openvpn/clients
+              name: clients
+              readOnly: true
+            - mountPath: /var/lib/openvpn
+              name: state
+            - mountPath: /run/openvpn
+              name: run
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        fsGroup: 65534
+        runAsGroup: 65534
+        runAsNonRoot: true
+        runAsUser: 65534
+        seccompProfile:
+          type: RuntimeDefault
+      terminationGracePeriodSeconds: 5
+      volumes:
+        - configMap:
+            name: vpn
+          name: config
+        - configMap:
+            name: vpn-clients
+          name: clients
+        - name: keys
+          projected:
+            defaultMode: 288
+            sources:
+              - secret:
+                  items:
+                    - key: ca.crt
+                      path: ca.crt
+                  name: vpn-server
+              - secret:
+                  items:
+                    - key: tls.crt
+                      path: tls.crt
+                  name: vpn-server
+              - secret:
+                  items:
+                    - key: tls.key
+                      path: tls.key
+                  name: vpn-server
+              - secret:
+                  items:
+                    - key: tls-crypt.key
+                      path: tls-crypt.key
+                  name: vpn-tls-crypt
+        - emptyDir:
+            medium: Memory
+          name: state
+        - emptyDir:
+            medium: Memory
+          name: run
+---
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  name: vpn
+  namespace: openvpn-vpn
+spec:
+  ports:
+    - name: openvpn
+      port: 1194
+      protocol: UDP
+      targetPort: 1194
+  selector:
+    app.kubernetes.io/instance: vpn
+    app.kubernetes.io/name: openvpn-gateway
+  type: LoadBalancer
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: vpn-client-ann
+  namespace: openvpn-vpn
+spec:
+  commonName: ann
+  duration: 8760h
+  issuerRef:
+    group: cert-manager.io
+    kind: Issuer
+    name: vpn-ca
+  privateKey:
+    algorithm: ECDSA
+    rotationPolicy: Always
+    size: 256
+  secretName: vpn-client-ann
+  usages:
+    - digital signature
+    - client auth
+--- # edge/network.k8s.yaml
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+  name: wireguard-mesh
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: mesh
+  namespace: wireguard-mesh
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: wireguard-mesh
+spec:
+  failurePolicy: Fail
+  matchConditions:
+    - expression: request.userInfo.username == 'system:serviceaccount:wireguard-mesh:mesh'
+      name: account
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+          - nodes/status
+  validations:
+    - expression: request.userInfo.extra[?'authentication.kubernetes.io/node-name'][?0].orValue('') == object.metadata.name
+      message: this account may change only the Node that its pod runs on
+    - expression: variables.now.all(k, k == 'cdk8s-netfabric/wg0-public-key' || (k in variables.was && variables.was[k] == variables.now[k])) && variables.was.all(k, k == 'cdk8s-netfabric/wg0-public-key' || k in variables.now)
+      message: this account may change no annotation but cdk8s-netfabric/wg0-public-key
+    - expression: object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.status == oldObject.status
+      message: this account may change nothing of a Node but the annotation cdk8s-netfabric/wg0-public-key
+  variables:
+    - expression: object.metadata.?annotations.orValue({})
+      name: now
+    - expression: oldObject.metadata.?annotations.orValue({})
+      name: was
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: wireguard-mesh
+spec:
+  policyName: wireguard-mesh
+  validationActions:
+    - Deny
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: wireguard-mesh
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - nodes/status
+    verbs:
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: wireguard-mesh
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: wireguard-mesh
+subjects:
+  - kind: ServiceAccount
+    name: mesh
+    namespace: wireguard-mesh
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app.kubernetes.io/instance: mesh
+    app.kubernetes.io/name: wireguard-mesh
+  name: mesh
+  namespace: wireguard-mesh
+data:
+  addresses.jq: |
+    # IP addresses as arrays of 32 or 128 bits, since jq's numbers cannot hold an IPv6 address.
+
+    def to_bits($width): . as $number | [range($width - 1; -1; -1) | ($number / pow(2; .) | floor) % 2];
+    def from_bits: reduce .[] as $bit (0; . * 2 + $bit);
+    def groups($width): [range(0; length; $width) as $start | .[$start:$start + $width] | from_bits];
+
+    def from_hex: reduce (ascii_downcase | explode[]) as $char (0; . * 16 + $char - (if $char > 57 then 87 else 48 end));
+    def to_hex: (if . >= 16 then . / 16 | floor | to_hex else "" end) + "0123456789abcdef"[. % 16:. % 16 + 1];
+
+    # Each parser gives nothing for text that is not what it reads.
+    def parse_ipv4:
+      select(test("\\A(0|[1-9][0-9]{0,2})(\\.(0|[1-9][0-9]{0,2})){3}\\z"))
+      | split(".") | map(tonumber) | select(all(. < 256)) | map(to_bits(8)) | add;
+
+    def parse_ipv6:
+      split("::") | map(split(":")) | (add // [] | length) as $given
+      | if length == 2 and $given < 8 then .[0] + [range(8 - $given) | "0"] + .[1] elif length == 1 and $given == 8 then .[0] else empty end
+      | select(all(test("\\A[0-9a-fA-F]{1,4}\\z"))) | map(from_hex | to_bits(16)) | add;
+
+    def parse_ip: if contains(":") then parse_ipv6 else parse_ipv4 end;
+
+    def parse_cidr: capture("\\A(?<ip>[^/]+)/(?<prefix>[0-9]{1,3})\\z") | {bits: (.ip | parse_ip), prefix: (.prefix | tonumber)};
+
+    # The spelling that wg and ip print, so that their output compares as text.
+    def format_ip:
+      if length == 32 then groups(8) | map(tostring) | join(".")
+      else
+        (":" + (groups(16) | map(to_hex) | join(":")) + ":") as $text
+        | ([range(8; 1; -1) | ":" + "0:" * . | select(inside($text))] | first) as $zeros
+        | if $zeros == null then $text[1:-1]
+          else ($text | index($zeros)) as $at | ($text[:$at] | ltrimstr(":")) + "::" + ($text[$at + ($zeros | length):] | rtrimstr(":"))
+          end
+      end;
+
+    def format_cidr: "\(.bits | format_ip)/\(.prefix)";
+
+    def within($range): length == ($range.bits | length) and .[:$range.prefix] == $range.bits[:$range.prefix];
+
+    def address_at($offset): .prefix as $prefix | (.bits | length) as $width | .bits[:$prefix] + ($offset | to_bits($width - $prefix));
+  agent.sh: |
+    #!/bin/bash
+    # Keeps this node's WireGuard interface and its peers in step with the cluster's Nodes. Every step is safe to repeat.
+    set -uo pipefail
+    umask 077
+    here=${BASH_SOURCE[0]%/*}
+    # shellcheck source=common.sh
+    source "$here/common.sh"
+
+    readonly overhead=80
+    readonly psk_file=${PSK_FILE:-/dev/null}
+    problem='' public_key='' plan=''
+
+    fail() { problem=$1; return 1; }
+
+    # Keeps what the mesh needs of each Node on disk, so that the peers come back even while the API server is down.
+    fetch_nodes() {
+      local nodes
+      if nodes=$(api '/api/v1/nodes?resourceVersion=0' 2>"$run/api-error" | jq -ce -f "$here/nodes.jq"); then
+        say api 'the API server answers'
+        [[ -f $state/nodes.json && $nodes == "$(<"$state/nodes.json")" ]] || { echo "$nodes" >"$state/nodes.new" && mv "$state"/nodes.{new,json}; }
+      else
+        say api "cannot list Nodes, so the peers stay as they are: $(sed 's/ after [0-9]* m[a-z]*//' "$run/api-error")"
+      fi
+    }
+
+    ensure_key() {
+      if [[ ! -s $state/private-key ]]; then
+        wg genkey >"$state/private-key.new" && mv "$state"/private-key{.new,} || fail 'cannot write the private key' || return
+        log 'made a new key'
+      fi
+      public_key=$(wg pubkey <"$state/private-key") || fail "the private key is damaged; delete $HOST_DIRECTORY/private-key on the node" || return
+      # Earlier keys stay listed, so that the interface is still known as ours after a rotation.
+      grep -qsxF -- "$public_key" "$state/public-keys" || echo "$public_key" >>"$state/public-keys"
+    }
+
+    ensure_interface() {
+      local error
+      if [[ ! -e /sys/class/net/$INTERFACE ]]; then
+        [[ $USERSPACE == false ]] || fail "waiting for the wireguard-go container to create $INTERFACE" || return
+        error=$(ip link add "$INTERFACE" type wireguard 2>&1) ||
+          fail "cannot create $INTERFACE ($error); load the kernel's wireguard module, or set userspace: true on the WireGuardMesh" || return
+        log "created $INTERFACE"
+      fi
+      interface_is_ours ||
+        fail "$INTERFACE is not this mesh's, and is left alone; choose another interfaceName, or use WireGuardMesh.fromExisting" || return
+      [[ $(wg show "$INTERFACE" public-key) == "$public_key" && $(wg show "$INTERFACE" listen-port) == "$PORT" ]] ||
+        wg set "$INTERFACE" private-key "$state/private-key" listen-port "$PORT" || fail "cannot set the key and UDP port $PORT of $INTERFACE"
+    }
+
+    make_plan() {
+      local next
+      [[ -s $state/nodes.json ]] || fail 'waiting for the first list of Nodes' || return
+      [[ $psk_file == /dev/null ]] || wg pubkey <"$psk_file" &>/dev/null ||
+        fail 'the pre-shared key is not 32 bytes in base64; make one with "wg genpsk"' || return
+      next=$(jq -r -L "$here" -f "$here/plan.jq" --arg ownKey "$public_key" --rawfile psk "$psk_file" \
+        --rawfile dump <(wg show "$INTERFACE" dump) --rawfile lastPlan <(echo "$plan") "$state/nodes.json") || fail 'cannot work out the peers' || return
+      plan=$next
+      say skipped "$(planned skip)"
+    }
+
+    planned() { sed -n "s/^$1 //p" <<<"$plan"; }
+
+    apply_peers() {
+      local key node settings status=0
+      while read -r key; do
+        wg set "$INTERFACE" peer "$key" remove && log "removed peer $key" || status=1
+      done < <(planned remove)
+      while read -r key node settings; do
+        # shellcheck disable=SC2086 # several words, each checked by plan.jq
+        wg set "$INTERFACE" peer "$key" preshared-key "$psk_file" $settings && log "set peer $node: $key $settings" || status=1
+      done < <(planned set)
+      ((status == 0)) || fail 'cannot set every peer'
+    }
+
+    # The link that holds the node's own address, or else the default route's.
+    detect_mtu() {
+      local address link=''
+      address=$(planned node-ip)
+      [[ -z $address ]] || read -r _ link _ < <(ip -o address show to "$address")
+      [[ -n $link && $link != lo ]] || link=$({ ip -4 route show default; ip -6 route show default; } | sed -n '1s/.* dev \([^ ]*\).*/\1/p')
+      if [[ -n $link && $link != "$INTERFACE" ]]; then
+        mtu=$(($(<"/sys/class/net/$link/mtu") - overhead))
+        say mtu "$link leaves $INTERFACE an MTU of $mtu"
+      else
+        mtu=$((1500 - overhead))
+        say mtu "found no link to measure, so assumed 1500, which leaves $INTERFACE an MTU of $mtu"
+      fi
+    }
+
+    # The MTU comes before the addresses, because flanneld reads it as soon as it sees one.
+    configure_link() {
+      local mtu=${MTU:-} wanted address range
+      wanted=$(planned address)
+      [[ -n $wanted ]] || fail "Node $NODE_NAME has no address on the mesh yet: $(planned fault)" || return
+      [[ -n $mtu ]] || detect_mtu
+      ip link set "$INTERFACE" mtu "$mtu" up || fail "cannot bring $INTERFACE up; is UDP port $PORT taken?" || return
+      while read -r _ _ _ address _; do
+        [[ $wanted == *"$address "* ]] || ip address del "$address" dev "$INTERFACE"
+      done < <(ip -o address show dev "$INTERFACE" scope global)
+      while read -r address range; do
+        [[ -n $(ip -o address show dev "$INTERFACE" to "${address%/*}") ]] || ip address add "$address" dev "$INTERFACE" ||
+          fail "cannot give $INTERFACE the address $address" || return
+        [[ -n $(ip_for "$range" route show exact "$range" dev "$INTERFACE") ]] || ip route add "$range" dev "$INTERFACE" ||
+          fail "cannot route $range to $INTERFACE" || return
+      done <<<"$wanted"
+    }
+
+    ensure_published() {
+      [[ -n $(planned publish) ]] || return 0
+      publish_key "$public_key" 2>"$run/api-error" || fail "cannot publish the public key: $(<"$run/api-error")" || return
+      log "published the public key $public_key"
+    }
+
+    reconcile() {
+      { apply_guards || fail 'cannot put the guards in force'; } &&
+        ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
+    }
+
+    # Cheap enough to take every two seconds, so that a local fault does not wait for the next list of Nodes.
+    local_state() {
+      ip -o address show dev "$INTERFACE" up
+      ip route show dev "$INTERFACE" root "${MESH_CIDRS%% *}"
+      wg show "$INTERFACE" allowed-ips
+      [[ -s $state/private-key ]] || echo 'no key'
+    } 2>&1
+
+    chmod 700 "$state"
+    rm -f "$run/ready"
+    apply_guards # before the first API call, which may take long to fail
+    next_fetch=0 settled=''
+    while :; do
+      : >"$run/heartbeat"
+      fetched=false
+      if ((SECONDS >= next_fetch)); then
+        fetch_nodes
+        fetched=true next_fetch=$((SECONDS + SYNC_INTERVAL))
+      fi
+      if $fetched || [[ -n $problem || $(local_state) != "$settled" ]]; then
+        problem=''
+        if reconcile; then
+          settled=$(local_state)
+          : >"$run/ready"
+        else
+          rm -f "$run/ready"
+          # What is amiss may be a podCIDR that the next list has.
+          ((next_fetch <= SECONDS + 4)) || next_fetch=$((SECONDS + 4))
+        fi
+        say status "${problem:-$INTERFACE is up}"
+      fi
+      pause 2
+    done
+  common.sh: |
+    # shellcheck shell=bash
+    # What the agent and the uninstaller share.
+
+    readonly state=/var/lib/mesh # on the node
+    # shellcheck disable=SC2034 # for the scripts that source this one
+    readonly run=/run/mesh # in the pod
+    readonly account=/var/run/secrets/kubernetes.io/serviceaccount
+    # shellcheck source=guards.sh
+    source "${BASH_SOURCE[0]%/*}/guards.sh"
+
+    # As process 1, the shell would ignore the signal. Nothing is torn down: traffic goes on while the pod is replaced.
+    trap 'exit 0' TERM INT
+    pause() { sleep "$1" & wait $!; }
+
+    log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
+
+    declare -A last_said
+    # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
+    say() {
+      local line
+      while read -r line; do
+        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+      done <<<"$2"
+      last_said[$1]=$2
+    }
+
+    # api PATH [CURL_OPTION...]. The token is read each time, as it rotates, and stays out of the arguments.
+    api() {
+      local host=$KUBERNETES_SERVICE_HOST
+      [[ $host != *:* ]] || host="[$host]"
+      curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
+        --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
+    }
+
+    # Sets this Node's key annotation, or with an empty key removes it.
+    publish_key() {
+      jq -n --arg key "$1" '{metadata: {annotations: {(env.KEY_ANNOTATION): (if $key == "" then null else $key end)}}}' |
+        api "/api/v1/nodes/$NODE_NAME/status" --request PATCH --header 'Content-Type: application/merge-patch+json' --data-binary @- --output /dev/null
+    }
+
+    # True for a WireGuard interface that has no key yet, or one that this agent gave it.
+    interface_is_ours() {
+      local key
+      key=$(wg show "$INTERFACE" public-key 2>/dev/null) || return 1
+      [[ $key == '(none)' ]] || grep -qsxF -- "$key" "$state/public-keys"
+    }
+  guards.nft: |
+    add table inet netfabric-mesh-wg0
+    delete table inet netfabric-mesh-wg0
+    table inet netfabric-mesh-wg0 {
+      chain postrouting {
+        type filter hook postrouting priority 0; policy accept;
+        ip daddr 10.250.0.0/23 oifname != "lo" oifname != "wg0" counter drop
+      }
+    }
+  guards.sh: |
+    # shellcheck shell=sh
+    # The guards, for other scripts to source. They outlive the pod on purpose: only an explicit removal ends them.
+    #   GUARD_RANGES     ranges that must never follow the default route
+    #   GUARD_TABLE      the nftables table that the file GUARD_RULES defines, if there is one
+    #   GUARD_INTERFACE  the interface that GUARD_MESH_RANGES are behind, where the hosts route them
+
+    # Any real route wins over this metric. The protocol number only marks the routes as ours.
+    guard_route='metric 4096 proto 211'
+    guard_rules_in_force=
+
+    ip_for() {
+      case $1 in
+        *:*) shift && ip -6 "$@" ;;
+        *) shift && ip -4 "$@" ;;
+      esac
+    }
+
+    # A guard narrower than the hosts' own route would win over it, and cut the node off.
+    would_shadow_route() {
+      [ -z "$(ip_for "$1" route show root "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ] &&
+        [ -n "$(ip_for "$1" route show match "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ]
+    }
+
+    check_mesh_ranges() {
+      for range in ${GUARD_MESH_RANGES:-}; do
+        if would_shadow_route "$range"; then
+          echo "$GUARD_INTERFACE routes a wider range than $range; give the mesh that whole range as its cidr" >&2
+          remove_guard_route "$range" # from before the interface was there
+          return 1
+        fi
+      done
+    }
+
+    # Puts the guards in force, or back in force. Safe to repeat.
+    apply_guards() {
+      check_mesh_ranges || return 1
+      for range in $GUARD_RANGES; do
+        # shellcheck disable=SC2086 # several words
+        ip_for "$range" route replace unreachable "$range" $guard_route || return 1
+      done
+      [ -n "${GUARD_TABLE:-}" ] || return 0
+      # Each load makes every other user of nftables on the node read its rules again, so load only what is amiss.
+      if [ -z "$guard_rules_in_force" ] || [ "$(nft -s list table inet "$GUARD_TABLE" 2>/dev/null)" != "$guard_rules_in_force" ]; then
+        nft -f "$GUARD_RULES" || return 1
+        guard_rules_in_force=$(nft -s list table inet "$GUARD_TABLE")
+      fi
+    }
+
+    remove_guard_table() {
+      nft "add table inet $1; delete table inet $1"
+    }
+
+    remove_guard_route() {
+      # shellcheck disable=SC2086 # several words
+      ip_for "$1" route flush exact "$1" type unreachable $guard_route
+    }
+
+    # What a pod network's guards left, whatever its ranges were.
+    remove_pod_guards() {
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $guard_route || return 1
+      done
+      remove_guard_table netfabric-pods
+    }
+  nodes.jq: |
+    # What the mesh needs of a NodeList. Anything else is an error, so that a stray answer cannot empty the mesh.
+    if .kind != "NodeList" then error("the answer is not a NodeList") else . end
+    | [.items[] | {
+        name: .metadata.name,
+        key: .metadata.annotations[env.KEY_ANNOTATION],
+        endpoint: .metadata.annotations[env.ENDPOINT_ANNOTATION],
+        podCidrs: (.spec.podCIDRs // [.spec.podCIDR // empty]),
+        addresses: (.status.addresses // [])
+      }]
+    | sort_by(.name)
+  plan.jq: |
+    # Turns the Nodes (nodes.jq) and the interface's present peers ($dump) into lines for the agent:
+    #   address ADDRESS/PREFIX RANGE | fault TEXT | node-ip IP | publish key | skip TEXT | remove KEY | set KEY NODE SETTINGS | endpoint KEY ENDPOINT
+    # An annotation is anyone's text, so nothing of it reaches a line unchecked.
+    include "addresses";
+
+    def ranges: split(" ") | map(parse_cidr);
+    def quoted: tojson | .[:80];
+
+    (env.MESH_CIDRS | ranges) as $meshRanges
+    | (env.POD_CIDRS | ranges) as $podRanges
+    | (env.NODE_MASK | tonumber) as $nodeMask
+    | ($psk | gsub("\\s"; "") | if . == "" then "(none)" else . end) as $wantedPsk
+    | (if env.KEEPALIVE == "0" then "off" else env.KEEPALIVE end) as $keepalive
+    | ($dump | split("\n")[1:] | map(split("\t") | select(length == 8) | {
+        key: .[0],
+        value: {psk: .[1], endpoint: .[2], allowed: (.[3] | split(",") | sort), handshake: (.[4] | tonumber), keepalive: .[7]}
+      }) | from_entries) as $present
+    | ($lastPlan | split("\n") | map(split(" ") | select(.[0] == "endpoint") | {key: .[1], value: .[2]}) | from_entries) as $lastEndpoints
+
+    # A node's place in the first pod range is its place in the mesh, so no allocator is needed.
+    | def with_addresses:
+        [.podCidrs[] | parse_cidr] as $blocks
+        | ($blocks | map(select(.bits | within($podRanges[0]))) | first) as $block
+        | if $blocks == [] then .fault = "it has no podCIDR"
+          elif $block == null or any($blocks[]; . as $each | all($podRanges[]; . as $range | $each.prefix < .prefix or ($each.bits | within($range) | not)))
+          then .fault = "its podCIDRs \(.podCidrs | quoted) are not within \(env.POD_CIDRS)"
+          elif $block.prefix != $nodeMask then .fault = "its podCIDR \($block | format_cidr) is not a /\($nodeMask), the network's nodeCidrMaskSize"
+          else
+            ($block.bits[$podRanges[0].prefix:$nodeMask] | from_bits + 1) as $offset
+            | .offset = $offset
+            | .own = [$meshRanges[] | "\(address_at($offset) | format_ip)/\(.prefix) \(format_cidr)"]
+            | .allowed = ([($meshRanges[] | address_at($offset) | {bits: ., prefix: length}), $blocks[] | format_cidr] | sort)
+          end;
+
+      def with_key:
+        if .key == null then .fault = "it has published no key yet"
+        elif .key | test("\\A[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=\\z") and . != "A" * 43 + "=" | not then .fault = "its key \(.key | quoted) is malformed"
+        elif .key == $ownKey then .fault = "it has this node's key"
+        else . end;
+
+      def node_ips($type): .addresses[] | select(.type == $type) | .address | parse_ip;
+
+      def parse_endpoint:
+        first({ip: parse_ip}, (capture("\\A(\\[(?<v6>.*)\\]|(?<v4>[^:]*))(:(?<port>[1-9][0-9]{0,4}))?\\z") | {ip: (.v6 // .v4 // empty | parse_ip), port}))
+        | select(.port // "1" | tonumber < 65536);
+
+      def with_endpoint:
+        (if .endpoint == null then [{ip: (node_ips(env.ENDPOINT_TYPE), node_ips("InternalIP"))}] else [.endpoint | parse_endpoint] end | first) as $found
+        | if .endpoint == "none" then .endpoint = null
+          elif $found == null then (if .endpoint == null then . else .fault = "its endpoint \(.endpoint | quoted) is not IP, IP:PORT or none" end)
+          elif any($meshRanges[], $podRanges[]; . as $range | $found.ip | within($range))
+          then .fault = "its endpoint \($found.ip | format_ip) lies inside the tunnel"
+          else .endpoint = ($found.ip | format_ip | if contains(":") then "[\(.)]" else . end) + ":" + ($found.port // env.PORT)
+          end;
+
+      def unless_faulty(step): . as $node | if .fault then . else try step catch ($node + {fault: "it cannot be read"}) end;
+
+      # Of nodes that share a key or a podCIDR, the one that is already the peer stays, so a copy cannot evict the original.
+      def without_repeats(field; $what):
+        map(select(.fault)) + (map(select(.fault | not)) | group_by(field) | map(
+          if length == 1 then .[]
+          else (map(select($present[.key].allowed == .allowed)) | first.name) as $holder
+            | .[] | if .name == $holder then . else .fault = "another node has the same \($what)" end
+          end));
+
+      # WireGuard learns where a peer behind NAT really is. That is kept while it works, unless the Node itself has moved.
+      def needs_endpoint($held):
+        .endpoint != null and .endpoint != $held.endpoint
+        and ($held == null or now - $held.handshake > 180 or ($lastEndpoints[.key] // .endpoint) != .endpoint);
+
+      map(unless_faulty(with_addresses))
+      | (map(select(.name == env.NODE_NAME)) | first) as $self
+      | map(select(.name != env.NODE_NAME)
+          | unless_faulty(if .offset == $self.offset then .fault = "it has this node's podCIDR" else . end)
+          | unless_faulty(with_key)
+          | unless_faulty(with_endpoint))
+      | without_repeats(.key; "key") | without_repeats(.offset; "podCIDR") | sort_by(.name)
+      | map(select(.fault | not)) as $peers
+      | (if $self == null then "fault there is no such Node" else empty end),
+        ($self // empty | "address \(.own[]?)", "fault \(.fault // empty)", "node-ip \(first(node_ips("InternalIP")) | format_ip)", (select(.key != $ownKey) | "publish key")),
+        (.[] | select(.fault) | "skip skipping node \(.name): \(.fault)"),
+        "remove \((($present | keys) - ($peers | map(.key)))[])",
+        ($peers[] | $present[.key] as $held | needs_endpoint($held) as $move
+          | (select(.endpoint) | "endpoint \(.key) \(.endpoint)"),
+            (select($move or [$held.allowed, $held.psk, $held.keepalive] != [.allowed, $wantedPsk, $keepalive])
+              | "set \(.key) \(.name) allowed-ips \(.allowed | join(",")) persistent-keepalive \($keepalive)\(if $move then " endpoint \(.endpoint)" else "" end)"))
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    app.kubernetes.io/instance: mesh
+    app.kubernetes.io/name: wireguard-mesh
+  name: mesh
+  namespace: wireguard-mesh
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: mesh
+      app.kubernetes.io/name: wireguard-mesh
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: 6abf08501a37767b747a1235c09828f309ad683dc46d6ae248a9bdd407c49971
+      labels:
+        app.kubernetes.io/instance: mesh
+        app.kubernetes.io/name: wireguard-mesh
+    spec:
+      containers:
+        - command:
+            - bash
+            - /etc/mesh/agent.sh
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: INTERFACE
+              value: wg0
+            - name: PORT
+              value: "51820"
+            - name: MTU
+              value: "1370"
+            - name: MESH_CIDRS
+              value: 10.250.0.0/23
+            - name: POD_CIDRS
+              value: 10.245.0.0/16
+            - name: NODE_MASK
+              value: "24"
+            - name: KEY_ANNOTATION
+              value: cdk8s-netfabric/wg0-public-key
+            - name: ENDPOINT_ANNOTATION
+              value: cdk8s-netfabric/wg0-endpoint
+            - name: ENDPOINT_TYPE
+              value: InternalIP
+            - name: KEEPALIVE
+              value: "0"
+            - name: SYNC_INTERVAL
+              value: "10"
+            - name: USERSPACE
+              value: "false"
+            - name: HOST_DIRECTORY
+              value: /var/lib/cdk8s-netfabric/wireguard/wg0
+            - name: TMPDIR
+              value: /run/mesh
+            - name: GUARD_RANGES
+              value: 10.250.0.0/23
+            - name: GUARD_TABLE
+              value: netfabric-mesh-wg0
+            - name: GUARD_RULES
+              value: /etc/mesh/guards.nft
+          image: ghcr.io/linuxserver/wireguard:1.0.20250521-r1-ls110
+          imagePullPolicy: IfNotPresent
+          livenessProbe:
+            exec:
+              command:
+                - sh
+                - -c
+                - find /run/mesh/heartbeat -mmin -2 | grep -q .
+            initialDelaySeconds: 30
+            periodSeconds: 30
+            timeoutSeconds: 5
+          name: agent
+          readinessProbe:
+            exec:
+              command:
+                - test
+                - -e
+                - /run/mesh/ready
+            periodSeconds: 3
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 20m
+              memory: 32Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              add:
+                - NET_ADMIN
+              drop:
+                - ALL
+            readOnlyRootFilesystem: true
+            runAsUser: 0
+            seLinuxOptions:
+              type: spc_t
+          volumeMounts:
+            - mountPath: /etc/mesh
+              name: scripts
+              readOnly: true
+            - mountPath: /var/lib/mesh
+              name: state
+            - mountPath: /run/mesh
+              name: run
+      dnsPolicy: Default
+      hostNetwork: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      serviceAccountName: mesh
+      terminationGracePeriodSeconds: 5
+      tolerations:
+        - operator: Exists
+      volumes:
+        - configMap:
+            name: mesh
+          name: scripts
+        - hostPath:
+            path: /var/lib/cdk8s-netfabric/wireguard/wg0
+            type: DirectoryOrCreate
+          name: state
+        - emptyDir:
+            medium: Memory
+          name: run
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 1
+    type: RollingUpdate
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    pod-security.kubernetes.io/enforce: privileged
+  name: kube-flannel
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: flannel
+  namespace: kube-flannel
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: flannel-own-node
+spec:
+  failurePolicy: Fail
+  matchConditions:
+    - expression: request.userInfo.username == 'system:serviceaccount:kube-flannel:flannel'
+      name: account
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+          - nodes/status
+  validations:
+    - expression: request.userInfo.extra[?'authentication.kubernetes.io/node-name'][?0].orValue('') == object.metadata.name
+      message: this account may change only the Node that its pod runs on
+    - expression: variables.now[?'cdk8s-netfabric/wg0-public-key'] == variables.was[?'cdk8s-netfabric/wg0-public-key']
+      message: this account may not change the annotation cdk8s-netfabric/wg0-public-key
+    - expression: variables.now[?'cdk8s-netfabric/wg0-endpoint'] == variables.was[?'cdk8s-netfabric/wg0-endpoint']
+      message: this account may not change the annotation cdk8s-netfabric/wg0-endpoint
+  variables:
+    - expression: object.metadata.?annotations.orValue({})
+      name: now
+    - expression: oldObject.metadata.?annotations.orValue({})
+      name: was
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: flannel-own-node
+spec:
+  policyName: flannel-own-node
+  validationActions:
+    - Deny
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: flannel
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - nodes/status
+    verbs:
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: flannel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: flannel
+subjects:
+  - kind: ServiceAccount
+    name: flannel
+    namespace: kube-flannel
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    app: flannel
+    k8s-app: flannel
+    tier: node
+  name: kube-flannel-cfg
+  namespace: kube-flannel
+data:
+  cni-conf.json: |
+    {
+      "name": "cbr0",
+      "cniVersion": "0.3.1",
+      "plugins": [
+        {
+          "type": "flannel",
+          "delegate": {
+            "hairpinMode": true,
+            "isDefaultGateway": true
+          }
+        },
+        {
+          "type": "portmap",
+          "snat": true,
+          "capabilities": {
+            "portMappings": true
+          }
+        }
+      ]
+    }
+  guards.nft: |
+    add table inet netfabric-pods
+    delete table inet netfabric-pods
+    table inet netfabric-pods {
+      chain postrouting {
+        type filter hook postrouting priority 0; policy accept;
+        udp dport 8472 oifname != "wg0" counter drop
+        ip daddr 10.250.0.0/23 oifname != "lo" oifname != "wg0" counter drop
+        ip daddr 10.245.0.0/16 oifname != "lo" oifname != "wg0" oifname != "flannel.1" oifname != "cni0" counter drop
+      }
+      chain input {
+        type filter hook input priority 0; policy accept;
+        udp dport 8472 iifname != "wg0" counter drop
+      }
+    }
+  guards.sh: |
+    # shellcheck shell=sh
+    # The guards, for other scripts to source. They outlive the pod on purpose: only an explicit removal ends them.
+    #   GUARD_RANGES     ranges that must never follow the default route
+    #   GUARD_TABLE      the nftables table that the file GUARD_RULES defines, if there is one
+    #   GUARD_INTERFACE  the interface that GUARD_MESH_RANGES are behind, where the hosts route them
+
+    # Any real route wins over this metric. The protocol number only marks the routes as ours.
+    guard_route='metric 4096 proto 211'
+    guard_rules_in_force=
+
+    ip_for() {
+      case $1 in
+        *:*) shift && ip -6 "$@" ;;
+        *) shift && ip -4 "$@" ;;
+      esac
+    }
+
+    # A guard narrower than the hosts' own route would win over it, and cut the node off.
+    would_shadow_route() {
+      [ -z "$(ip_for "$1" route show root "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ] &&
+        [ -n "$(ip_for "$1" route show match "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ]
+    }
+
+    check_mesh_ranges() {
+      for range in ${GUARD_MESH_RANGES:-}; do
+        if would_shadow_route "$range"; then
+          echo "$GUARD_INTERFACE routes a wider range than $range; give the mesh that whole range as its cidr" >&2
+          remove_guard_route "$range" # from before the interface was there
+          return 1
+        fi
+      done
+    }
+
+    # Puts the guards in force, or back in force. Safe to repeat.
+    apply_guards() {
+      check_mesh_ranges || return 1
+      for range in $GUARD_RANGES; do
+        # shellcheck disable=SC2086 # several words
+        ip_for "$range" route replace unreachable "$range" $guard_route || return 1
+      done
+      [ -n "${GUARD_TABLE:-}" ] || return 0
+      # Each load makes every other user of nftables on the node read its rules again, so load only what is amiss.
+      if [ -z "$guard_rules_in_force" ] || [ "$(nft -s list table inet "$GUARD_TABLE" 2>/dev/null)" != "$guard_rules_in_force" ]; then
+        nft -f "$GUARD_RULES" || return 1
+        guard_rules_in_force=$(nft -s list table inet "$GUARD_TABLE")
+      fi
+    }
+
+    remove_guard_table() {
+      nft "add table inet $1; delete table inet $1"
+    }
+
+    remove_guard_route() {
+      # shellcheck disable=SC2086 # several words
+      ip_for "$1" route flush exact "$1" type unreachable $guard_route
+    }
+
+    # What a pod network's guards left, whatever its ranges were.
+    remove_pod_guards() {
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $guard_route || return 1
+      done
+      remove_guard_table netfabric-pods
+    }
+  net-conf.json: |
+    {
+      "Network": "10.245.0.0/16",
+      "EnableNFTables": false,
+      "Backend": {
+        "Type": "vxlan",
+        "VNI": 1,
+        "Port": 8472,
+        "MTU": 1370
+      }
+    }
+  run-flanneld.sh: |
+    #!/bin/sh
+    # Runs the flanneld command in the arguments, with what flanneld lacks. Each part is off unless its variable is set.
+    #   GUARD_RANGES  the guards (guards.sh) are in force before it starts, and are kept so
+    #   IFACE         it starts once that interface has an address of each of IFACE_FAMILIES, and again if that is re-created
+    #   PSK_FILE      the key in that file takes the place of @PSK@ in a copy of net-conf.json
+    set -u
+    here=${0%/*}
+    run=/run/flanneld
+    flanneld=
+    ticks=0
+
+    log() { echo "run-flanneld: $*" >&2; }
+    die() { log "$*"; exit 1; }
+
+    trap '[ -z "$flanneld" ] || { kill "$flanneld"; wait "$flanneld"; }; exit 0' TERM INT
+
+    tick() {
+      sleep 1 &
+      wait $!
+      ticks=$((ticks + 1))
+      [ -z "${GUARD_RANGES:-}" ] || [ $((ticks % 5)) -ne 0 ] || apply_guards || die 'cannot keep the guards in force'
+    }
+
+    # Only builtins touch the key, so it shows in no process's arguments.
+    fill_in_psk() {
+      psk=$(tr -d ' \t\r\n' <"$PSK_FILE")
+      printf '%s\n' "$psk" | grep -Eqx '[A-Za-z0-9+/]{43}=' || die 'the pre-shared key is not 32 bytes in base64; make one with "wg genpsk"'
+      conf=$(cat "$here/net-conf.json")
+      (umask 077 && printf '%s\n' "${conf%%@PSK@*}$psk${conf#*@PSK@}" >"$run/net-conf.json")
+    }
+
+    read_index() {
+      index=
+      [ -z "${IFACE:-}" ] || { read -r index <"/sys/class/net/$IFACE/ifindex"; } 2>/dev/null
+    }
+
+    interface_is_usable() {
+      for family in ${IFACE_FAMILIES:-}; do
+        ip "-$family" -o address show dev "$IFACE" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
+      done
+    }
+
+    if [ -n "${GUARD_RANGES:-}" ]; then
+      # shellcheck source=../wireguard/guards.sh
+      . "$here/guards.sh"
+      apply_guards || die 'cannot put the guards in force, so flanneld does not start'
+    fi
+    [ -z "${PSK_FILE:-}" ] || fill_in_psk || exit 1
+
+    while :; do
+      interface_is_usable || log "waiting for $IFACE to be up with an address"
+      until read_index && interface_is_usable; do tick; done
+      bound=$index
+      echo "$bound" >"$run/ifindex"
+      "$@" &
+      flanneld=$!
+      while read_index && [ "$index" = "$bound" ]; do
+        kill -0 "$flanneld" 2>/dev/null || { wait "$flanneld"; exit; }
+        tick
+      done
+      # Its device and routes were bound to the old index, and it does not rebuild them. Restarting it here, and not by
+      # ending the container, spares the node kubelet's back-off of up to five minutes.
+      log "$IFACE is gone or was re-created, so flanneld starts again"
+      kill -KILL "$flanneld" 2>/dev/null
+      wait "$flanneld"
+      flanneld=
+    done
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    app: flannel
+    k8s-app: flannel
+    tier: node
+  name: kube-flannel-ds
+  namespace: kube-flannel
+spec:
+  selector:
+    matchLabels:
+      app: flannel
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: cae257d3caaf0714f48577e30844e1580d2ab3425a23eba5ff1acd09504ded2f
+      labels:
+        app: flannel
+        k8s-app: flannel
+        tier: node
+    spec:
+      containers:
+        - args:
+            - --ip-masq
+            - --kube-subnet-mgr
+            - --healthz-port=8081
+            - --iface=wg0
+          command:
+            - sh
+            - /etc/kube-flannel/run-flanneld.sh
+            - /opt/bin/flanneld
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+            - name: EVENT_QUEUE_DEPTH
+              value: "5000"
+            - name: CONT_WHEN_CACHE_NOT_READY
+              value: "false"
+            - name: IFACE
+              value: wg0
+            - name: IFACE_FAMILIES
+              value: "4"
+            - name: GUARD_RANGES
+              value: 10.250.0.0/23 10.245.0.0/16
+            - name: GUARD_TABLE
+              value: netfabric-pods
+            - name: GUARD_RULES
+              value: /etc/kube-flannel/guards.nft
+          image: ghcr.io/flannel-io/flannel:v0.28.9
+          imagePullPolicy: IfNotPresent
+          livenessProbe:
+            exec:
+              command:
+                - grep
+                - -qxFf
+                - /run/flanneld/ifindex
+                - /sys/class/net/wg0/ifindex
+            periodSeconds: 15
+            timeoutSeconds: 5
+          name: kube-flannel
+          ports:
+            - containerPort: 8081
+              name: healthz
+              protocol: TCP
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: 8081
+            periodSeconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 50Mi
+          securityContext:
+            capabilities:
+              add:
+                - NET_ADMIN
+                - NET_RAW
+            privileged: false
+          startupProbe:
+            failureThreshold: 450
+            httpGet:
+              path: /healthz
+              port: 8081
+            periodSeconds: 2
+          volumeMounts:
+            - mountPath: /run/flannel
+              name: run
+            - mountPath: /etc/kube-flannel/
+              name: flannel-cfg
+            - mountPath: /run/xtables.lock
+              name: xtables-lock
+            - mountPath: /run/flanneld
+              name: flanneld-scratch
+      hostNetwork: true
+      initContainers:
+        - command:
+            - sh
+            - -c
+            - . /etc/kube-flannel/guards.sh && apply_guards
+          env:
+            - name: GUARD_RANGES
+              value: 10.250.0.0/23 10.245.0.0/16
+            - name: GUARD_TABLE
+              value: netfabric-pods
+            - name: GUARD_RULES
+              value: /etc/kube-flannel/guards.nft
+          image: ghcr.io/flannel-io/flannel:v0.28.9
+          imagePullPolicy: IfNotPresent
+          name: apply-guards
+          securityContext:
+            capabilities:
+              add:
+                - NET_ADMIN
+          volumeMounts:
+            - mountPath: /etc/kube-flannel/
+              name: flannel-cfg
+        - args:
+            - -f
+            - /flannel
+            - /opt/cni/bin/flannel
+          command:
+            - cp
+          image: ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
+          imagePullPolicy: IfNotPresent
+          name: install-cni-plugin
+          volumeMounts:
+            - mountPath: /opt/cni/bin
+              name: cni-plugin
+        - args:
+            - /etc/kube-flannel/cni-conf.json
+            - /etc/cni/net.d/10-flannel.conflist
+          command:
+            - /opt/bin/install-conf
+          image: ghcr.io/flannel-io/flannel:v0.28.9
+          imagePullPolicy: IfNotPresent
+          name: install-cni
+          volumeMounts:
+            - mountPath: /etc/cni/net.d
+              name: cni
+            - mountPath: /etc/kube-flannel/
+              name: flannel-cfg
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      serviceAccountName: flannel
+      tolerations:
+        - effect: NoSchedule
+          operator: Exists
+        - effect: NoExecute
+          operator: Exists
+      volumes:
+        - hostPath:
+            path: /opt/cni/bin
+          name: cni-plugin
+        - hostPath:
+            path: /etc/cni/net.d
+          name: cni
+        - hostPath:
+            path: /run/flannel
+          name: run
+        - configMap:
+            name: kube-flannel-cfg
+          name: flannel-cfg
+        - hostPath:
+            path: /run/xtables.lock
+            type: FileOrCreate
+          name: xtables-lock
+        - emptyDir:
+            medium: Memory
+          name: flanneld-scratch
