@@ -88,10 +88,10 @@ export class CalicoHostEndpoint extends Component {
     if (!parsed.interfaceName && !parsed.expectedIps) page.where.refuse('name no interface; give interfaceName or expectedIps');
     const ports = Object.entries(parsed.ports).map(([name, each]) => ({ name, port: each.first!, protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol) }));
     const manifest = crd.HostEndpoint.manifest({
-      // Enforcement starts with this object, so it comes after the global policies: in Argo CD's waves, and in the file.
-      metadata: { name: this.name, labels, annotations: { 'argocd.argoproj.io/sync-wave': '0' } },
+      metadata: { name: this.name, labels },
       spec: { node: parsed.node, interfaceName: parsed.interfaceName, expectedIPs: parsed.expectedIps?.map(String), profiles, ports: ports.length > 0 ? ports : undefined },
     });
+    // Enforcement starts with this object, so it does not join the global policies at the top of the file.
     keepOnlyLabels(page.addObject({ ...manifest, apiVersion: calico.site.apiGroup }), labels);
     registerOf(calico).enterHosts(Object.keys(labels));
     if (!profiles) {
