@@ -88,8 +88,10 @@ function merge(flows: readonly HostFlowClaim[], facts: ClusterFacts): Opening {
   };
 }
 
+type Named = Pick<Entry<'hostFlows'>, 'purpose' | 'owner'>;
+
 /** Says what is wrong if `nodeCidrs` is missing, or lacks one of `families`, for a flow that comes from the nodes. */
-export function missingNodeRange({ nodeCidrs }: ClusterFacts, families: readonly IpFamily[], flow: { purpose: string; owner: string }): string | undefined {
+export function missingNodeRange({ nodeCidrs }: ClusterFacts, families: readonly IpFamily[], flow: Named): string | undefined {
   const missing = families.find((family) => !nodeCidrs?.some((range) => range.family === family));
   if (nodeCidrs && !missing) return undefined;
   const [range, fix] = nodeCidrs ? [`IPv${missing} addresses`, 'add their range to'] : ['addresses', 'set'];

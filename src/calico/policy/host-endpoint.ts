@@ -4,6 +4,7 @@ import { registerOf } from './register';
 import { portName } from './rule-parser';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propsOf } from '../../kube/component';
+import { unlessEmpty } from '../../kube/pod';
 import { defineWarning } from '../../network/warnings';
 import { ipAddress } from '../../values/address';
 import { dnsSubdomain, interfaceName } from '../../values/names';
@@ -86,10 +87,17 @@ export class CalicoHostEndpoint extends Component {
     const page = calico.page(this);
     this.name = nameOf(this, parsed.name);
     if (!parsed.interfaceName && !parsed.expectedIps) page.where.refuse('name no interface; give interfaceName or expectedIps');
-    const ports = Object.entries(parsed.ports).map(([name, each]) => ({ name, port: each.first!, protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol) }));
+    const ports = Object.entries(parsed.ports).map(([name, each]) =>
+      ({ name, port: each.first!, protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol) }));
     const manifest = crd.HostEndpoint.manifest({
       metadata: { name: this.name, labels },
-      spec: { node: parsed.node, interfaceName: parsed.interfaceName, expectedIPs: parsed.expectedIps?.map(String), profiles, ports: ports.length > 0 ? ports : undefined },
+      spec: {
+        node: parsed.node,
+        interfaceName: parsed.interfaceName,
+        expectedIPs: parsed.expectedIps?.map(String),
+        profiles,
+        ports: unlessEmpty(ports),
+      },
     });
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
     keepOnlyLabels(page.addObject({ ...manifest, apiVersion: calico.site.apiGroup }), labels);

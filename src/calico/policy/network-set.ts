@@ -92,6 +92,7 @@ function addSet(page: LedgerPage, props: Parsed<typeof FIELDS>, name: string, na
   const own = { [NAME_LABEL]: name };
   const labels = { ...props.labels, ...own };
   const kind = namespace ? crd.NetworkSet : crd.GlobalNetworkSet;
-  keepOnlyLabels(props.calico.addResource(page, kind.manifest({ metadata: { name, namespace, labels }, spec: { nets: props.nets.map(String) } })), labels);
+  const manifest = kind.manifest({ metadata: { name, namespace, labels }, spec: { nets: props.nets.map(String) } });
+  keepOnlyLabels(props.calico.addResource(page, manifest), labels);
   return { selector: String(Selector.ofLabels(own)), namespaceSelector: namespace ? String(Selector.ofNamespaces([namespace])) : 'global()' };
 }

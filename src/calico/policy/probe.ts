@@ -61,7 +61,8 @@ function matches(rule: Rule, probe: Probe, home: string | undefined, inDoubt: bo
   if ((rule.protocol ?? protocol) !== protocol || rule.notProtocol === protocol) return false;
   const { ports, notPorts, namedPorts } = rule.destination ?? {};
   const onPort = (port: number): boolean =>
-    (ports || namedPorts ? ports?.some((each) => covers(each, port)) || (inDoubt && !!namedPorts) : true) && !notPorts?.some((each) => covers(each, port));
+    (ports || namedPorts ? ports?.some((each) => covers(each, port)) || (inDoubt && !!namedPorts) : true)
+    && !notPorts?.some((each) => covers(each, port));
   const own = rule[OWN_END[probe.direction]] ?? {};
   const unknowable = own.nets ?? own.notNets ?? own.selector ?? own.notSelector ?? own.namespaceSelector ?? own.serviceAccounts ?? rule.source?.ports;
   const peer = rule[PEER_END[probe.direction]] ?? {};
@@ -70,7 +71,8 @@ function matches(rule: Rule, probe: Probe, home: string | undefined, inDoubt: bo
 }
 
 function holdsAddress({ nets, notNets }: Entity, ranges: readonly Cidr[], inDoubt: boolean): boolean {
-  const touches = (list: readonly Cidr[], range: Cidr, partly: boolean): boolean => list.some((net) => (partly ? net.overlaps(range) : net.contains(range)));
+  const touches = (list: readonly Cidr[], range: Cidr, partly: boolean): boolean =>
+    list.some((net) => (partly ? net.overlaps(range) : net.contains(range)));
   return ranges.some((range) => (!nets || touches(nets, range, inDoubt)) && (!notNets || !touches(notNets, range, !inDoubt)));
 }
 

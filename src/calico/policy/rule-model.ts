@@ -61,7 +61,8 @@ export function renderRule(rule: Rule, namespace?: string): object {
   const { ipVersion, protocol, notProtocol, http } = rule;
   const paths = [...(http?.exactPaths ?? []).map((exact) => ({ exact })), ...(http?.pathPrefixes ?? []).map((prefix) => ({ prefix }))];
   // By name, ICMP ties a rule to its own family; by number it does not.
-  const spelt = (number: number, family?: IpFamily): string | number => ((ICMP_FAMILY.get(number) ?? family) === family ? protocolName(number) : number);
+  const spelt = (number: number, family?: IpFamily): string | number =>
+    ((ICMP_FAMILY.get(number) ?? family) === family ? protocolName(number) : number);
   return withoutGaps({
     action: rule.action,
     ipVersion,

@@ -1,8 +1,8 @@
 import { Chart } from 'cdk8s';
 import { actionsOn, End, faultsOf, inRange, NUMBERS } from './felix-model';
 import {
-  Calico, CalicoBgpPeer, CalicoProps, CalicoRule, Canal, ClusterNetworkProps, Encapsulation, HostFirewall, HostFirewallProps, OpenVpnExposure, OpenVpnGateway,
-  OpenVpnPki, Port, WireGuardMesh,
+  Calico, CalicoBgpPeer, CalicoProps, CalicoRule, Canal, ClusterNetworkProps, Encapsulation, HostFirewall, HostFirewallProps,
+  OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port, WireGuardMesh,
 } from '../../../src';
 import { DUAL_STACK, testCluster } from '../../support/cluster';
 import { existingCalico, testCalico } from '../support';
@@ -32,7 +32,8 @@ function reading({ synth }: { synth: () => any[] }) {
   const failsafes: any[] = spec('FelixConfiguration', 'default').failsafeInboundHostPorts;
   const actions = (policy: string, source: End, protocol: string, port?: number, destination = source.address.includes(':') ? 'fd00:1::6' : '192.168.10.6') => {
     const { ingress, egress } = spec('GlobalNetworkPolicy', policy);
-    const safe = !egress && failsafes.some((each) => each.protocol === protocol && each.port === port && (!each.net || inRange(each.net, source.address)));
+    const safe = !egress && failsafes.some((each) => each.protocol === protocol && each.port === port
+      && (!each.net || inRange(each.net, source.address)));
     const labels = destination.startsWith('192.168.10.') ? NODE_LABELS : undefined;
     return safe ? ['Allow'] : actionsOn(ingress ?? egress, { protocol: NUMBERS[protocol] ?? 4, source, destination: { address: destination, port, labels } });
   };

@@ -3,8 +3,8 @@ import { addEveryField } from './every-field';
 import { faultsOf } from './felix-model';
 import { policyApp } from './support';
 import {
-  Calico, CalicoApiGroup, CalicoDatastore, CalicoGlobalNetworkSet, CalicoHostEndpoint, CalicoNetworkPolicy, CalicoNetworkSet, CalicoPolicyType, CalicoRule,
-  CalicoStagedAction, CalicoTier, CalicoTierAction, Port,
+  Calico, CalicoApiGroup, CalicoDatastore, CalicoGlobalNetworkSet, CalicoHostEndpoint, CalicoNetworkPolicy, CalicoNetworkSet,
+  CalicoPolicyType, CalicoRule, CalicoStagedAction, CalicoTier, CalicoTierAction, Port,
 } from '../../../src';
 import { existingCalico, testCalico } from '../support';
 

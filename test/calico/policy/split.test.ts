@@ -4,7 +4,8 @@ import { written } from './support';
 import { CalicoEntityRule, CalicoRule, CalicoRuleOptions, Port } from '../../../src';
 
 const some = <T>(...items: T[]) => fc.uniqueArray(fc.constantFrom(...items), { minLength: 1, maxLength: 3 });
-const rarely = <T>(arbitrary: fc.Arbitrary<T>, oneIn: number) => fc.oneof({ arbitrary, weight: 1 }, { arbitrary: fc.constant(undefined), weight: oneIn - 1 });
+const rarely = <T>(arbitrary: fc.Arbitrary<T>, oneIn: number) =>
+  fc.oneof({ arbitrary, weight: 1 }, { arbitrary: fc.constant(undefined), weight: oneIn - 1 });
 const withoutGaps = <T extends object>(fields: T) => Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 
 const ranges = some('10.0.0.0/8', '10.1.0.0/16', '192.0.2.0/24', 'fd00::/8', 'fd00:1::/32');
@@ -18,11 +19,12 @@ const entity = (portsOneIn: number) => fc.record({
   notNamedPorts: rarely(some('http', 'dns'), portsOneIn * 3),
 }).map(withoutGaps).map((fields) => (Object.keys(fields).length > 0 ? fields : undefined));
 const protocol = fc.constantFrom('TCP', 'UDP', 'ICMP', 'ICMPv6', '47');
+const version = fc.constantFrom(4, 6);
 const rules = fc.record({
-  source: entity(6), destination: entity(2), protocol: rarely(protocol, 8), notProtocol: rarely(protocol, 5), ipVersion: rarely(fc.constantFrom(4, 6), 10),
+  source: entity(6), destination: entity(2), protocol: rarely(protocol, 8), notProtocol: rarely(protocol, 5), ipVersion: rarely(version, 10),
 }).map(withoutGaps).filter((options) => Object.keys(options).length > 0);
 
-const packets = fc.tuple(fc.constantFrom(4, 6), fc.constantFrom(6, 6, 17, 17, 132, 1, 58, 47, 255)).chain(([family, number]) => {
+const packets = fc.tuple(version, fc.constantFrom(6, 6, 17, 17, 132, 1, 58, 47, 255)).chain(([family, number]) => {
   const address = fc.constantFrom(...family === 4 ? ['10.1.0.1', '10.2.0.1', '192.0.2.1', '203.0.113.1'] : ['fd00:1::1', 'fd00:2::1', '2001:db8::1']);
   const end: fc.Arbitrary<End> = [6, 17, 132].includes(number)
     ? fc.record({ address, port: fc.constantFrom(53, 80, 85, 91), portName: fc.constantFrom('http', 'dns', undefined) })
