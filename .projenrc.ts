@@ -6,6 +6,7 @@ import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
+import { addPolicyBench } from './projenrc/policy-bench';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
 /** A placeholder until the project has a home: jsii needs an address, and the Go module and the Maven group are named after it. */
@@ -86,5 +87,6 @@ addBench(project);
 addPackaging(project);
 addReleasing(project);
 addOpenVpnBench(project);
+addPolicyBench(project);
 
 project.synth();
