@@ -23,6 +23,9 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) => describeEachFlanneld('o
     new Flannel(app.chart, 'flannel', { network: app.network, mesh: addMesh(app), backend });
     await app.apply();
     await lab.readyPods('kube-flannel', 'app=flannel', 3);
+  });
+
+  beforeAll(async () => {
     pods = await Workload.onEachNode(lab);
     peerOnMesh = await meshIp(lab, 'node2');
     await awaitTraffic(pods);
@@ -66,17 +69,6 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) => describeEachFlanneld('o
     });
   }
 
-  test.each(FAULTS.map((fault) => [fault.name, fault] as const))('when %s, nothing leaks, and traffic returns within 60 s', async (_, fault) => {
-    const packets = await underlayDuring(lab, pods[0], [pods[1].ip, peerOnMesh], async () => {
-      const end = await fault.start(lab);
-      const [flowed] = await Promise.all([flows(), sleep(1000)]).finally(end);
-      expect(flowed).toBe(fault.harmless ?? false);
-      await Promise.all([awaitTraffic(pods, 60_000), eventually(flows, { timeoutMs: 60_000 })]);
-    });
-    expect(plaintextIn(packets)).toBe(0);
-    expect((await packets.matching('udp port 51820')).length).toBeGreaterThan(10);
-  });
-
   // Two controls are enough to show that the stand-in can leak, and they keep the suite short where it runs on every change.
   const controls = FAULTS.filter((fault) => fault.leaks.includes(name) && (flanneld === 'real' || /deleted|announces/.test(fault.name)));
 
@@ -94,4 +86,15 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) => describeEachFlanneld('o
       await awaitTraffic(pods);
     },
   );
+
+  test.each(FAULTS.map((fault) => [fault.name, fault] as const))('when %s, nothing leaks, and traffic returns within 60 s', async (_, fault) => {
+    const packets = await underlayDuring(lab, pods[0], [pods[1].ip, peerOnMesh], async () => {
+      const end = await fault.start(lab);
+      const [flowed] = await Promise.all([flows(), sleep(1000)]).finally(end);
+      expect(flowed).toBe(fault.harmless ?? false);
+      await Promise.all([awaitTraffic(pods, 60_000), eventually(flows, { timeoutMs: 60_000 })]);
+    });
+    expect(plaintextIn(packets)).toBe(0);
+    expect((await packets.matching('udp port 51820')).length).toBeGreaterThan(10);
+  });
 }));
