@@ -6,8 +6,13 @@ import { join, resolve } from 'path';
 import { app, Command, compileApps, Cost, sideBySide } from './measure';
 
 const FLEET = 100;
-/** The smaller of the two sizes at which each kind of item is made. */
-const SCALING = { clusters: 10, policies: 1000, peers: 500, clients: 200 };
+/** Each kind of item, with the smaller of its two counts and the app that makes them. */
+const SCALING: readonly [items: string, count: number, make: (count: number) => Command][] = [
+  ['clusters', 20, (count) => app('netfabric', 'clusters', count)],
+  ['policies', 500, (count) => app('policies', count)],
+  ['BGP peers', 1000, (count) => app('netfabric', 'peers', count)],
+  ['VPN clients', 300, (count) => app('netfabric', 'clients', count)],
+];
 
 function helm(): string {
   const onPath = process.env.PATH!.split(':').map((folder) => join(folder, 'helm')).find(existsSync);
@@ -47,12 +52,12 @@ function compare(helmTemplate: Command, manifest: string): void {
 }
 
 function scale(): void {
-  printTable(['Items', 'CPU', 'Peak memory', 'CPU ratio', 'Without start-up', 'Memory ratio', 'Target'], Object.entries(SCALING).map(([kind, count]) => {
-    const { base, few, many } = sideBySide(3, { base: app('netfabric', kind, 1), few: app('netfabric', kind, count), many: app('netfabric', kind, count * 10) });
+  printTable(['Items', 'CPU', 'Peak memory', 'CPU ratio', 'Without start-up', 'Memory ratio', 'Target'], SCALING.map(([items, count, make]) => {
+    const { base, few, many } = sideBySide(3, { base: make(1), few: make(count), many: make(count * 10) });
     // Start-up would hide work that grows faster than the items do.
     const ratios = [many.cpuMs / few.cpuMs, (many.cpuMs - base.cpuMs) / (few.cpuMs - base.cpuMs), many.memoryMb / few.memoryMb];
     return [
-      `${count} to ${count * 10} ${kind}`, `${ms(few)} to ${ms(many)}`, `${mb(few)} to ${mb(many)}`,
+      `${count} to ${count * 10} ${items}`, `${ms(few)} to ${ms(many)}`, `${mb(few)} to ${mb(many)}`,
       ...ratios.map((ratio) => ratio.toFixed(1)), `at most 12: ${verdict(ratios.every((ratio) => ratio <= 12))}`,
     ];
   }));

@@ -1,8 +1,6 @@
 // Arguments: a key of WORK, and how many to make.
 import { App, Chart } from 'cdk8s';
-import {
-  Calico, CalicoBgpPeer, CalicoNetworkPolicy, CalicoRule, ClusterNetwork, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port,
-} from 'cdk8s-netfabric';
+import { Calico, CalicoBgpPeer, ClusterNetwork, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port } from 'cdk8s-netfabric';
 
 function synthCluster(name: string, fill: (chart: Chart, network: ClusterNetwork) => void): void {
   const app = new App({ outdir: `${process.env.CDK8S_OUTDIR}/${name}` });
@@ -17,18 +15,6 @@ const WORK: Record<string, (items: number[]) => void> = {
   clusters: (items) => items.forEach((n) => synthCluster(`cluster-${n}`, (chart, network) => {
     new Calico(chart, 'calico', { network, wireguardEnabled: true });
   })),
-
-  policies: (items) => synthCluster('cluster', (chart, network) => {
-    const calico = new Calico(chart, 'calico', { network });
-    for (const n of items) {
-      new CalicoNetworkPolicy(chart, `app-${n}`, {
-        calico,
-        namespace: `team-${n % 100}`,
-        selector: `app == 'app-${n}'`,
-        ingress: [CalicoRule.allow({ source: { selector: `app == 'client-${n}'` }, ports: [Port.tcp(8080)] })],
-      });
-    }
-  }),
 
   peers: (items) => synthCluster('cluster', (chart, network) => {
     const calico = new Calico(chart, 'calico', { network, bgp: { asNumber: 64512 } });
