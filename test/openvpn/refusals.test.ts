@@ -59,7 +59,7 @@ test('every directive that the construct writes is refused as an extra one', () 
   }
 });
 
-test.each<[() => unknown, string]>([
+const BAD_CALLS: [() => unknown, string][] = [
   [() => OpenVpnAccess.cidr('10.244.5.0/20'), 'OpenVpnAccess.cidr: cidr "10.244.5.0/20" has host bits set; did you mean "10.244.0.0/20"?'],
   [() => OpenVpnAccess.cidr('fd00::/64'), '"fd00::/64" is IPv6'],
   [() => OpenVpnAccess.pods([]), 'OpenVpnAccess.pods: ports [] is empty'],
@@ -91,7 +91,9 @@ test.each<[() => unknown, string]>([
     () => granting(...PODS)(testGateway({ exposure: OpenVpnExposure.clusterIp({ host: '192.0.2.5' }), dnsServers: ['192.0.2.5'] }).vpn),
     "dnsServers 192.0.2.5 would route the gateway's own address",
   ],
-])('%# %s is refused', (make, message) => {
+];
+
+test.each(BAD_CALLS.map(([make, message]) => ({ make, message })))('a call is refused with: $message', ({ make, message }) => {
   expect(make).toThrow(message);
 });
 
