@@ -10,6 +10,9 @@ import { apiServerEnv } from '../network/facts';
 // V8 would size its heap by the node's memory, and let garbage fill it.
 const NODE_FLAGS = ['--max-old-space-size=40', '--max-semi-space-size=1'];
 
+// The request is also its share of a busy node, and a starved agent's probes time out.
+const REQUESTS = { cpu: '50m', memory: '48Mi' };
+
 export function agentDaemonSet(config: CheckConfig, network: Network): Manifest {
   const labels = labelsOf(config, `${network}-agent`);
   const onHost = network === 'host';
@@ -37,7 +40,7 @@ export function agentDaemonSet(config: CheckConfig, network: Network): Manifest 
       selector: { matchLabels: labels },
       // Nothing depends on the agents, and the Job waits for the last of them.
       updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromString('100%') } },
-      template: config.page.podTemplate({ labels, spec, requests: { cpu: '10m', memory: '48Mi' } }, config),
+      template: config.page.podTemplate({ labels, spec, requests: REQUESTS }, config),
     },
   });
 }

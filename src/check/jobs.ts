@@ -31,7 +31,7 @@ function jobSpec(config: CheckConfig): k8s.JobSpec {
     activeDeadlineSeconds: config.timeoutSeconds + GRACE_SECONDS,
     tolerations: [{ key: 'node-role.kubernetes.io/control-plane', operator: 'Exists', effect: 'NoSchedule' }],
   };
-  const draft = { labels: labelsOf(config, 'job'), spec, requests: { cpu: '10m', memory: '64Mi' } };
+  const draft = { labels: labelsOf(config, 'job'), spec, requests: { cpu: '50m', memory: '64Mi' } };
   // It has no time to live: a Job that went away would show as a difference, and Argo CD or Flux would start it again.
   return { backoffLimit: 0, template: config.page.podTemplate(draft, config.job, 'job') };
 }

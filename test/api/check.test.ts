@@ -15,6 +15,7 @@ describe.each(KUBERNETES_VERSIONS)('NetworkCheck on Kubernetes %s', (version) =>
     const network = new ClusterNetwork(chart, 'cluster', { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/16'], mtu });
     new Flannel(chart, 'flannel', { network, mesh: new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', admissionPolicy: false }) });
     const check = new NetworkCheck(chart, 'check', { network, ...props });
+    network.acknowledge('mesh-keys-unconfined', chart);
     if (patch) check.apiObject('Job').addJsonPatch(patch);
     app.synth();
     return app.outdir;

@@ -2256,7 +2256,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 48Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -2372,7 +2372,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 48Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -2454,7 +2454,7 @@ spec:
               name: job
               resources:
                 requests:
-                  cpu: 10m
+                  cpu: 50m
                   memory: 64Mi
               securityContext:
                 allowPrivilegeEscalation: false
@@ -2501,7 +2501,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-025ee58d14
+  name: check-f95524e656
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -2527,7 +2527,7 @@ spec:
           name: job
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
