@@ -4,9 +4,9 @@ import { addPackaging, bindingTargets } from './projenrc/bindings';
 import { addCheckProgram } from './projenrc/check-program';
 import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
-import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
 import { addPolicyBench } from './projenrc/policy-bench';
+import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
 /** A placeholder until the project has a home: jsii needs an address, and the Go module and the Maven group are named after it. */

@@ -3,4 +3,5 @@
 set -eu
 cd "$(dirname "$0")/.."
 baseline=$(scripts/build-ref.sh "${1-}")
-exec jsii-diff "$baseline" . --keys --ignore-file .compatignore
+jsii-diff "$baseline" . --keys --ignore-file .compatignore
+echo "The API is compatible with that of $1."

@@ -1,8 +1,8 @@
 // An app team's workload from cdk8s-plus-33, and its policy from this library, in one chart.
+/* eslint-disable import/no-unresolved, import/no-extraneous-dependencies -- only the test's folder has cdk8s-plus-33 */
 import { App, Chart } from 'cdk8s';
-import { Calico, CalicoApiGroup, CalicoNetworkPolicy, CalicoRule, Port } from 'cdk8s-netfabric';
-// eslint-disable-next-line import/no-unresolved, import/no-extraneous-dependencies -- only the test's folder has it
 import { Deployment } from 'cdk8s-plus-33';
+import { Calico, CalicoApiGroup, CalicoNetworkPolicy, CalicoRule, Port } from 'cdk8s-netfabric';
 
 const app = new App();
 const chart = new Chart(app, 'shop', { namespace: 'shop' });
