@@ -58,7 +58,8 @@ test('a split rule matches the packets of the rule as written, each once, in rul
       seen.refused++;
       const { message } = error as Error;
       if (message.includes('can match no packet')) return expect(sample.filter((packet) => meant(options, packet))).toEqual([]);
-      return expect(message).toMatch(/^CalicoRule\.\w+: (protocol|ipVersion) .*(does not fit|does not carry|cannot go with notProtocol|has no ports)/);
+      const contradiction = /^CalicoRule\.\w+: (protocol|ipVersion) .*(does not fit|does not carry|cannot go with notProtocol|has no ports)/;
+      return expect(message).toMatch(contradiction);
     }
     expect(parts.flatMap(faultsOf)).toEqual([]);
     expect(new Set(parts.map((part) => part.action.toLowerCase()))).toEqual(new Set([action]));
