@@ -65,6 +65,10 @@ describe('the felix prop', () => {
       .toThrow('calicoNode.env.FELIX_WireguardEnabled "false" would override what a prop sets; use wireguardEnabled');
   });
 
+  test('floating IPs are switched on in the CNI plugin too', () => {
+    expect(testCalico({ felix: { floatingIPs: crd.FelixConfigurationSpecFloatingIPs.ENABLED } }).plugins()[0].feature_control).toEqual({ floating_ips: true });
+  });
+
   test('a moved port is claimed where it now is', () => {
     expect(testCalico({ wireguardEnabled: true, felix: { vxlanPort: 51820 } }).synth).toThrow('host port UDP 51820');
   });

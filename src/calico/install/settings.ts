@@ -29,7 +29,7 @@ export function settingsData(config: InstallConfig): Record<string, string> {
 }
 
 /** Calico's entry in the conflist. install-cni fills in the placeholders on each node. */
-function calicoPlugin({ etcd, routing, podMtu, facts: { families }, identities, chain, allowIpForwarding }: InstallConfig): object {
+function calicoPlugin({ etcd, routing, podMtu, facts: { families }, identities, chain, allowIpForwarding, felix }: InstallConfig): object {
   const datastore = etcd
     ? {
       etcd_endpoints: '__ETCD_ENDPOINTS__',
@@ -51,6 +51,8 @@ function calicoPlugin({ etcd, routing, podMtu, facts: { families }, identities, 
       ? { type: 'calico-ipam', assign_ipv4: String(families.includes(4)), assign_ipv6: String(families.includes(6)) }
       : { type: 'host-local', ...hostLocal },
     container_settings: allowIpForwarding ? { allow_ip_forwarding: true } : undefined,
+    // Felix's switch does nothing unless the plugin reads the pods' annotation too.
+    feature_control: felix.floatingIPs === 'Enabled' ? { floating_ips: true } : undefined,
     policy: { type: 'k8s' },
     // install-cni overwrites its own kubeconfig at each start, so a user's needs another name.
     kubernetes: { kubeconfig: identities[CalicoClient.CNI].kind === 'User' ? `${chain.confDir}/calico-cni.kubeconfig` : '__KUBECONFIG_FILEPATH__' },
