@@ -37,7 +37,7 @@ const podsOnly = new CalicoBgpFilter(chart, 'pods-only', {
 for (const n of [1, 2]) {
   const rack = new CalicoRack(chart, `rack-${n}`, { calico, asNumber: 4200000000 + n });
   const reflectors = new CalicoRouteReflectors(chart, `reflectors-${n}`, {
-    calico, rack, nodeNames: [`r${n}-a`, `r${n}-b`], clusterId: `224.0.0.${n}`,
+    calico, rack, nodes: [`r${n}-a`, `r${n}-b`], clusterId: `224.0.0.${n}`,
   });
   new CalicoBgpPeer(chart, `tor-${n}`, {
     calico, rack, peerIp: `192.168.${n}0.1`, asNumber: 64512 + n, password: { name: 'bgp', key: `tor-${n}` }, filters: [podsOnly],

@@ -18,7 +18,7 @@ const WORK: Record<string, (items: number[]) => void> = {
 
   peers: (items) => synthCluster('cluster', (chart, network) => {
     const calico = new Calico(chart, 'calico', { network, bgp: { asNumber: 64512 } });
-    for (const n of items) new CalicoBgpPeer(chart, `tor-${n}`, { calico, nodeName: `node-${n}`, peerIp: `192.168.${hostPart(n)}`, asNumber: 64513 });
+    for (const n of items) new CalicoBgpPeer(chart, `tor-${n}`, { calico, node: `node-${n}`, peerIp: `192.168.${hostPart(n)}`, asNumber: 64513 });
   }),
 
   clients: (items) => synthCluster('cluster', (chart, network) => {

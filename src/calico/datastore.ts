@@ -24,7 +24,7 @@ export interface EtcdDatastoreOptions {
    *
    * @default "etcd-cert"
    */
-  readonly certKey?: string;
+  readonly certificateKey?: string;
   /**
    * The Secret's key that holds the private key.
    *
@@ -44,7 +44,7 @@ const parseEtcd = struct<EtcdDatastoreOptions>()({
   endpoints: distinct(nonEmptyListOf(clientUrl)),
   secretName: optional(dnsSubdomain),
   caKey: withDefault(dataKey, 'etcd-ca'),
-  certKey: withDefault(dataKey, 'etcd-cert'),
+  certificateKey: withDefault(dataKey, 'etcd-cert'),
   privateKeyKey: withDefault(dataKey, 'etcd-key'),
 });
 

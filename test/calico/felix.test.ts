@@ -109,7 +109,7 @@ describe('CalicoFelixSettings', () => {
 
   test("is named as Felix expects, and warns of a node's opting out of WireGuard", () => {
     const { chart, calico, find, warningIds } = testCalico({ wireguardEnabled: true });
-    new CalicoFelixSettings(chart, 'old', { calico, nodeName: 'old-1', wireguardEnabled: false });
+    new CalicoFelixSettings(chart, 'old', { calico, node: 'old-1', wireguardEnabled: false });
     new CalicoFelixSettings(chart, 'edge', { calico, nodeSelector: 'has(edge)\n  && zone=="a"', felix: { logSeverityScreen: 'Debug' } });
     expect(find('FelixConfiguration', 'node.old-1').spec).toEqual({ wireguardEnabled: false });
     expect(find('FelixConfiguration', 'edge').spec).toEqual({ nodeSelector: "has(edge) && zone == 'a'", logSeverityScreen: 'Debug' });
@@ -119,12 +119,12 @@ describe('CalicoFelixSettings', () => {
   const felix = { logSeverityScreen: 'Debug' };
   test.each<[Partial<CalicoFelixSettingsProps>, string]>([
     [{ felix }, 'props name no nodes'],
-    [{ nodeName: 'a' }, 'props set nothing'],
-    [{ nodeName: 'a', nodeSelector: 'all()', felix }, 'nodeName "a" cannot go with nodeSelector'],
+    [{ node: 'a' }, 'props set nothing'],
+    [{ node: 'a', nodeSelector: 'all()', felix }, 'node "a" cannot go with nodeSelector'],
     [{ nodeSelector: 'has(a)', name: 'default', felix }, 'name "default" is one that Calico takes no nodeSelector for'],
-    [{ nodeName: 'a', name: 'mine', felix }, 'name "mine" would be ignored by Felix, which reads "node.a"'],
-    [{ nodeName: 'a', felix: { vxlanMtu: 1400 } }, 'felix.vxlanMTU 1400 is already set'],
-    [{ nodeName: 'a', wireguardEnabled: true }, "wireguardEnabled true would not fit the install's MTU"],
+    [{ node: 'a', name: 'mine', felix }, 'name "mine" would be ignored by Felix, which reads "node.a"'],
+    [{ node: 'a', felix: { vxlanMtu: 1400 } }, 'felix.vxlanMTU 1400 is already set'],
+    [{ node: 'a', wireguardEnabled: true }, "wireguardEnabled true would not fit the install's MTU"],
   ])("%j is refused on the library's own install", (props, message) => {
     const { chart, calico } = testCalico();
     expect(() => new CalicoFelixSettings(chart, 'settings', { calico, ...props })).toThrow(`prod/settings: ${message}`);

@@ -46,7 +46,7 @@ export interface CalicoBgpPeerProps {
    *
    * @default - those of `nodeSelector` or `rack`
    */
-  readonly nodeName?: string;
+  readonly node?: string;
   /**
    * The nodes that peer.
    *

@@ -31,7 +31,7 @@ const parseProps = struct<CalicoBgpPeerProps>()({
   peerIp: optional(router),
   asNumber: optional(asNumber),
   peerSelector: optional(selector),
-  nodeName: optional(dnsSubdomain),
+  node: optional(dnsSubdomain),
   nodeSelector: optional(selector),
   rack: optional(calicoRack),
   password: optional(secretKeyRef),
@@ -64,7 +64,7 @@ export class CalicoBgpPeer extends Component {
     calico.addResource(page, crd.BgpPeer.manifest({
       metadata: { name },
       spec: {
-        node: peer.nodeName,
+        node: peer.node,
         nodeSelector,
         peerIp: peerIp && formatEndpoint(peerIp),
         asNumber: peer.asNumber,
@@ -81,13 +81,13 @@ export class CalicoBgpPeer extends Component {
         maxRestartTime: peer.maxRestartTime,
       },
     }));
-    calico.bgp.peerings.push({ nodes: peer.nodeName ? undefined : nodeSelector ?? String(Selector.ALL) });
+    calico.bgp.peerings.push({ nodes: peer.node ? undefined : nodeSelector ?? String(Selector.ALL) });
     if (peerIp) claimRouter(page, peer, peerIp.host);
   }
 }
 
 function checkNearSide(peer: Props, where: Where): void {
-  const [first, second] = (['nodeName', 'nodeSelector', 'rack'] as const).filter((prop) => peer[prop]);
+  const [first, second] = (['node', 'nodeSelector', 'rack'] as const).filter((prop) => peer[prop]);
   if (second) where.at(second).fail(String(peer[second]), `cannot go with ${first}; keep one of them`);
   refuseForeign(peer.calico, peer.rack, where.at('rack'));
   peer.filters?.forEach((filter, index) => refuseForeign(peer.calico, filter, where.at('filters').at(index)));

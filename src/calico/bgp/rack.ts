@@ -32,7 +32,7 @@ export interface CalicoRackProps {
    *
    * @default - its nodes have the label already
    */
-  readonly nodeNames?: string[];
+  readonly nodes?: string[];
 }
 
 const parseProps = struct<CalicoRackProps>()({
@@ -40,7 +40,7 @@ const parseProps = struct<CalicoRackProps>()({
   asNumber,
   name: optional(labelValue),
   label: withDefault(labelKey, 'rack'),
-  nodeNames: optional(nodeNames),
+  nodes: optional(nodeNames),
 });
 
 /** Nodes that share a label and an AS. Calico reads a node's AS from an annotation, so this emits nothing: run its `commands`. */
@@ -69,7 +69,7 @@ export class CalicoRack extends Construct {
     this._calico = calico;
     this._selector = selector;
     this.nodeSelector = String(selector);
-    this.commands = nodeCommands({ names: parsed.nodeNames, label: `${label}=${name}`, selector }, `projectcalico.org/ASNumber=${parsed.asNumber}`, where);
+    this.commands = nodeCommands({ names: parsed.nodes, label: `${label}=${name}`, selector }, `projectcalico.org/ASNumber=${parsed.asNumber}`, where);
   }
 }
 

@@ -26,11 +26,11 @@ export interface CalicoRouteReflectorsProps {
    *
    * @default - those of `nodeSelector`; give one of the two
    */
-  readonly nodeNames?: string[];
+  readonly nodes?: string[];
   /**
    * The nodes that reflect, by labels that they have already.
    *
-   * @default - those of `nodeNames`
+   * @default - those of `nodes`
    */
   readonly nodeSelector?: string;
   /**
@@ -61,7 +61,7 @@ export interface CalicoRouteReflectorsProps {
 
 const parseProps = struct<CalicoRouteReflectorsProps>()({
   calico: calicoContext,
-  nodeNames: optional(nodeNames),
+  nodes: optional(nodeNames),
   nodeSelector: optional(selector),
   clusterId: withDefault(refine(ipAddress, (id, where) =>
     (id.family === 4 && id.value !== 0n ? id : where.fail(String(id), 'is not a cluster id; write it like "224.0.0.1"'))), '224.0.0.1'),
@@ -80,18 +80,18 @@ export class CalicoRouteReflectors extends Component {
   constructor(scope: Construct, id: string, props: CalicoRouteReflectorsProps) {
     super(scope, id);
     const parsed = parseProps(props, propsOf(this));
-    const { calico, rack, password, nodeNames: names } = parsed;
+    const { calico, rack, password, nodes: names } = parsed;
     const page = bgpPage(calico, this);
     const { where } = page;
     const name = nameOf(this, parsed.name, dnsLabel);
     refuseForeign(calico, rack, where.at('rack'));
-    if (names && parsed.nodeSelector) where.at('nodeNames').fail(names, 'cannot go with nodeSelector; keep one of them');
-    if (!names && !parsed.nodeSelector) where.refuse('choose no reflectors; give nodeNames or nodeSelector');
+    if (names && parsed.nodeSelector) where.at('nodes').fail(names, 'cannot go with nodeSelector; keep one of them');
+    if (!names && !parsed.nodeSelector) where.refuse('choose no reflectors; give nodes or nodeSelector');
     if (names?.length === 1) page.warn(SINGLE_REFLECTOR, `${names[0]} is the only reflector, so all routes go when it does; name a second node`);
 
     const chosen = parsed.nodeSelector ?? labelled(LABEL, name);
     const reflectors = rack ? both(rack._selector, chosen) : chosen;
-    const nodes = String(rack?._selector ?? Selector.ALL);
+    const clients = String(rack?._selector ?? Selector.ALL);
     this.nodeSelector = String(reflectors);
     const annotation = `projectcalico.org/RouteReflectorClusterID=${parsed.clusterId}`;
     this.commands = nodeCommands({ names, label: `${LABEL}=${name}`, selector: reflectors }, annotation, where.at('nodeSelector'));
@@ -99,8 +99,8 @@ export class CalicoRouteReflectors extends Component {
     if (password) grantPassword(calico, page, `calico-bgp-password-${name}`, password);
     calico.addResource(page, crd.BgpPeer.manifest({
       metadata: { name },
-      spec: { nodeSelector: nodes, peerSelector: this.nodeSelector, password: password && { secretKeyRef: password } },
+      spec: { nodeSelector: clients, peerSelector: this.nodeSelector, password: password && { secretKeyRef: password } },
     }));
-    calico.bgp.peerings.push({ nodes, reflectors: this.nodeSelector });
+    calico.bgp.peerings.push({ nodes: clients, reflectors: this.nodeSelector });
   }
 }

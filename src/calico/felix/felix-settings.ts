@@ -32,7 +32,7 @@ export interface CalicoFelixSettingsProps {
    *
    * @default - those of `nodeSelector`
    */
-  readonly nodeName?: string;
+  readonly node?: string;
   /**
    * The nodes that the settings are for. Where two selectors match a node, Felix uses only the older object.
    *
@@ -68,7 +68,7 @@ export interface CalicoFelixSettingsProps {
 const parseProps = struct<CalicoFelixSettingsProps>()({
   calico: calicoContext,
   name: optional(dnsSubdomain),
-  nodeName: optional(dnsSubdomain),
+  node: optional(dnsSubdomain),
   nodeSelector: optional(selector),
   wireguardEnabled: optional(bool),
   wireguardEnabledV6: optional(bool),
@@ -114,17 +114,17 @@ export class CalicoFelixSettings extends Component {
   }
 }
 
-function objectName(page: LedgerPage, { calico, name, nodeName, nodeSelector }: Props): string {
+function objectName(page: LedgerPage, { calico, name, node, nodeSelector }: Props): string {
   const { where } = page;
-  if (nodeName && nodeSelector) where.at('nodeName').fail(nodeName, 'cannot go with nodeSelector; keep one of them');
+  if (node && nodeSelector) where.at('node').fail(node, 'cannot go with nodeSelector; keep one of them');
   if (nodeSelector) {
     const own = nameOf(page.owner, name);
     if (String(nodeSelector).length > 1024) where.at('nodeSelector').fail(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
     return /^(default$|node\.)/.test(own) ? where.at('name').fail(own, 'is one that Calico takes no nodeSelector for; choose another') : own;
   }
-  const prescribed = nodeName ? dnsSubdomain(`node.${nodeName}`, where.at('nodeName')) : 'default';
+  const prescribed = node ? dnsSubdomain(`node.${node}`, where.at('node')) : 'default';
   if (name && name !== prescribed) where.at('name').fail(name, `would be ignored by Felix, which reads "${prescribed}"; leave it out, or give a nodeSelector`);
-  if (!nodeName && calico.site.install) where.refuse(`name no nodes; give nodeName or nodeSelector, or set these on ${calico.home.where.owner} itself`);
+  if (!node && calico.site.install) where.refuse(`name no nodes; give node or nodeSelector, or set these on ${calico.home.where.owner} itself`);
   return prescribed;
 }
 

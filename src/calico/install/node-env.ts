@@ -19,7 +19,7 @@ export function cniAccountEnv({ identities, names }: InstallConfig): k8s.EnvVar[
 export function nodeEnv(config: InstallConfig): k8s.EnvVar[] {
   const { routing, etcd } = config;
   return [
-    // One name for the node, here, in the conflist and in every peer's nodeName.
+    // One name for the node, here, in the conflist and in every peer's node.
     fieldEnv('NODENAME', 'spec.nodeName'),
     ...etcd ? [fieldEnv('CALICO_K8S_NODE_REF', 'spec.nodeName')] : [],
     fieldEnv('NAMESPACE', 'metadata.namespace'),

@@ -80,7 +80,7 @@ export function datastoreAccess(config: InstallConfig, mode: number): { env: k8s
   const env = settingsEnv(config, { ETCD_ENDPOINTS: 'etcd_endpoints', ETCD_CA_CERT_FILE: 'etcd_ca', ETCD_CERT_FILE: 'etcd_cert', ETCD_KEY_FILE: 'etcd_key' });
   if (!etcd.secretName) return { env, volumes: [], mounts: [] };
   // install-cni knows the files by these names alone.
-  const items = [{ key: etcd.caKey, path: 'etcd-ca' }, { key: etcd.certKey, path: 'etcd-cert' }, { key: etcd.privateKeyKey, path: 'etcd-key' }];
+  const items = [{ key: etcd.caKey, path: 'etcd-ca' }, { key: etcd.certificateKey, path: 'etcd-cert' }, { key: etcd.privateKeyKey, path: 'etcd-key' }];
   return {
     env,
     volumes: [{ name: 'etcd-certs', secret: { secretName: etcd.secretName, defaultMode: mode, items } }],

@@ -59,7 +59,7 @@ describe('CalicoBgpPeer', () => {
     const { chart, calico, find } = testCalico({ bgp: {} }, DUAL_STACK);
     new CalicoBgpPeer(chart, 'tor', {
       calico,
-      nodeName: 'node-1',
+      node: 'node-1',
       peerIp: '[2001:DB8:0::1]:180',
       asNumber: 4200000000,
       localAsNumber: 65010,
@@ -111,7 +111,7 @@ describe('CalicoBgpPeer', () => {
     [{ ...ROUTER, peerIp: 'fd00::1' }, 'peerIp "fd00::1" is IPv6, for which the nodes run no BGP'],
     [{ ...ROUTER, peerIp: '10.96.0.5' }, 'peerIp "10.96.0.5" lies in the Service range'],
     [{ ...ROUTER, numAllowedLocalAsNumbers: 4200010201 }, 'numAllowedLocalAsNumbers 4200010201 counts how often the local AS may occur in a path'],
-    [{ ...ROUTER, nodeName: 'a', nodeSelector: 'all()' }, 'nodeSelector "all()" cannot go with nodeName'],
+    [{ ...ROUTER, node: 'a', nodeSelector: 'all()' }, 'nodeSelector "all()" cannot go with node'],
     [{ ...ROUTER, peerSelector: 'has(a)' }, 'peerSelector "has(a)" cannot go with peerIp'],
     [{ peerSelector: 'has(a)', asNumber: 1 }, 'asNumber 1 cannot go with peerSelector'],
     [{ ...ROUTER, reachableBy: 'fd00::1' }, 'reachableBy "fd00::1" is a gateway to an IPv6 peerIp'],

@@ -6,7 +6,7 @@ const meshOff = (encapsulation = Encapsulation.NONE) => testCalico({ encapsulati
 
 test('every node peers with the reflectors, and the commands make them so', () => {
   const { chart, calico, find, warningIds } = meshOff();
-  const { commands } = new CalicoRouteReflectors(chart, 'rr', { calico, nodeNames: ['a', 'b'], clusterId: '224.0.0.7' });
+  const { commands } = new CalicoRouteReflectors(chart, 'rr', { calico, nodes: ['a', 'b'], clusterId: '224.0.0.7' });
   expect(find('BGPPeer').spec).toEqual({ nodeSelector: 'all()', peerSelector: "cdk8s-netfabric/route-reflector == 'rr'" });
   expect(commands).toEqual([
     'kubectl label nodes a b --overwrite cdk8s-netfabric/route-reflector=rr',
@@ -24,11 +24,11 @@ test('reflectors chosen by labels need only the annotation', () => {
 
 test.each<[Partial<CalicoRouteReflectorsProps>, string]>([
   [{}, 'props choose no reflectors'],
-  [{ nodeNames: [] }, 'nodeNames [] is empty'],
-  [{ nodeNames: ['a; reboot'] }, 'nodeNames[0] "a; reboot" is not a valid name'],
+  [{ nodes: [] }, 'nodes [] is empty'],
+  [{ nodes: ['a; reboot'] }, 'nodes[0] "a; reboot" is not a valid name'],
   [{ nodeSelector: 'has(a) || has(b)' }, 'nodeSelector "has(a) || has(b)" cannot be said to kubectl'],
   [{ nodeSelector: 'a == "it\'s"' }, 'nodeSelector "a == \\"it\'s\\"" cannot be said to kubectl'],
-  [{ nodeNames: ['a', 'b'], clusterId: 'fd00::1' }, 'clusterId "fd00::1" is not a cluster id'],
+  [{ nodes: ['a', 'b'], clusterId: 'fd00::1' }, 'clusterId "fd00::1" is not a cluster id'],
 ])('reflectors %j are refused', (props, message) => {
   const { chart, calico } = meshOff();
   expect(() => new CalicoRouteReflectors(chart, 'rr', { calico, ...props })).toThrow(`prod/rr: ${message}`);
@@ -36,7 +36,7 @@ test.each<[Partial<CalicoRouteReflectorsProps>, string]>([
 
 test('one reflector, and a mesh that is still on, are warned of', () => {
   const { chart, calico, warningIds } = testCalico({ bgp: {} });
-  new CalicoRouteReflectors(chart, 'rr', { calico, nodeNames: ['a'] });
+  new CalicoRouteReflectors(chart, 'rr', { calico, nodes: ['a'] });
   expect(warningIds()).toEqual(['bgp-mesh-beside-reflectors', 'bgp-single-reflector']);
 });
 
@@ -60,7 +60,7 @@ describe('racks', () => {
   function twoRacks() {
     const cluster = meshOff();
     const { chart, calico } = cluster;
-    const racks = [1, 2].map((n) => new CalicoRack(chart, `r${n}`, { calico, asNumber: 65100 + n, nodeNames: [`n${n}`] }));
+    const racks = [1, 2].map((n) => new CalicoRack(chart, `r${n}`, { calico, asNumber: 65100 + n, nodes: [`n${n}`] }));
     return { ...cluster, racks };
   }
 
@@ -78,13 +78,13 @@ describe('racks', () => {
 
   test("reflectors of another AS cannot join a rack's nodes", () => {
     const { chart, calico, synth } = twoRacks();
-    new CalicoRouteReflectors(chart, 'rr', { calico, nodeNames: ['a', 'b'] });
+    new CalicoRouteReflectors(chart, 'rr', { calico, nodes: ['a', 'b'] });
     expect(synth).toThrow('without routes in the rack prod/r1');
   });
 
   test('reflectors in each rack still need a way out of it', () => {
     const { chart, calico, racks, synth, all } = twoRacks();
-    const sets = racks.map((rack, n) => new CalicoRouteReflectors(chart, `rr${n}`, { calico, rack, nodeNames: [`a${n}`, `b${n}`] }));
+    const sets = racks.map((rack, n) => new CalicoRouteReflectors(chart, `rr${n}`, { calico, rack, nodes: [`a${n}`, `b${n}`] }));
     expect(synth).toThrow('without routes in the rack prod/r1');
     sets.forEach(({ nodeSelector }, n) => new CalicoBgpPeer(chart, `tor${n}`, { calico, nodeSelector, ...ROUTER }));
     expect(all('BGPPeer')[0].spec).toEqual({ nodeSelector: "rack == 'r1'", peerSelector: "rack == 'r1' && cdk8s-netfabric/route-reflector == 'rr0'" });
