@@ -24,6 +24,9 @@ export async function installFlannelImages(lab: Lab, flanneld: Flanneld): Promis
   await lab.standInImage(imageOf('flannelCniPlugin'), [`${STAND_INS}/flannel-cni=/flannel`]);
 }
 
+/** A script that prints the pod namespace with this address; the pod network may have pods of its own on the node. */
+const netnsWith = (ip: string) => `for ns in /run/netns/cni-*; do if nsenter --net=$ns ip -brief address | grep -qF ' ${ip}/'; then echo $ns; fi; done`;
+
 /** A pod on the pod network, entered from its node so that it can be used while the API server is down. */
 export class Workload {
   /** Starts one on each node, and returns them in the order of the nodes. */
@@ -38,7 +41,7 @@ export class Workload {
     })));
     const pods = await lab.readyPods('default', 'app=workload', lab.nodes.length);
     return Promise.all(pods.map(async ({ spec, status }) => new Workload(
-      lab, spec.nodeName, status.podIPs.map(({ ip }: any) => ip), await lab.exec(spec.nodeName, 'echo /run/netns/cni-*'))));
+      lab, spec.nodeName, status.podIPs.map(({ ip }: any) => ip), await lab.exec(spec.nodeName, netnsWith(status.podIP)))));
   }
 
   public readonly ip: string;
