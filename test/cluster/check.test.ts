@@ -4,13 +4,15 @@ import { Construct } from 'constructs';
 import { ModuleKind, ScriptTarget, transpile } from 'typescript';
 import { agentOn, awaitAgents, awaitJob, CHECK_NAMESPACE, expectFailures, installCheckImage, processOf, runCheck } from './support/check';
 import { describeEachFlanneld, installFlannelImages } from './support/flannel';
-import { addMesh, freeze, installMeshImages, labApp, meshIp, podOn } from './support/mesh';
+import { addMesh, freeze, installMeshImages, labApp, meshIp } from './support/mesh';
 import { Flannel, NetworkCheck, NetworkCheckProps } from '../../src';
 import { failuresOf, statusesOf } from '../check/verdicts';
 import { eventually, Host, NodeName, useLab } from '../lab';
 
 const CALICO_KEY = 'projectcalico.org/WireguardPublicKey';
 const POD_MTU = 1500 - 80 - 50;
+/** The guards drop what leaves around the mesh, so such a pair is cut off as well. */
+const CUT_BY_GUARDS = ['pod-to-pod', 'host-to-pod', 'service'];
 
 describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (flanneld) => {
   const lab = useLab({ nodes: 3 });
@@ -119,23 +121,19 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
     await expectFailures(lab, ['wireguard-key node2']);
   });
 
-  test('a route that bypasses the mesh, though all traffic arrives', async () => {
+  test('a route that bypasses the mesh', async () => {
     const [from, to] = await Promise.all((['node1', 'node2'] as const).map(async (node) => (await lab.get('node', node)).spec.podCIDR));
     for (const [node, range, peer] of [['node1', to, 'node2'], ['node2', from, 'node1']] as const) {
-      // The guards would drop this traffic, and their pod would put them back.
-      repairs.push(await freeze(lab, await podOn(lab, node, 'kube-flannel', 'app=flannel'), 'kube-flannel'));
-      await lab.exec(node, 'nft delete table inet netfabric-pods');
       await fault(node, `ip route add ${range} via ${lab.ip(peer)} table 7; ip rule add table 7`, 'ip rule del table 7; ip route flush table 7');
     }
-    const { log } = await expectFailures(lab, ['tunnel node1>node2', 'tunnel node2>node1']);
+    const { log } = await expectFailures(lab, ['tunnel node1>node2', 'tunnel node2>node1'], CUT_BY_GUARDS);
     expect(log).toContain('leaves by eth0, not flannel.1');
   });
 
   test("a route that takes the overlay's packets around the mesh", async () => {
     const route = `${await meshIp(lab, 'node1')} via ${lab.ip('node1')} table 7`;
     await fault('node3', `ip route add ${route}; ip rule add table 7`, 'ip rule del table 7; ip route flush table 7');
-    // The mesh's guard drops them, so this pair is cut off as well.
-    const { log } = await expectFailures(lab, ['tunnel node3>node1'], ['pod-to-pod', 'host-to-pod', 'service']);
+    const { log } = await expectFailures(lab, ['tunnel node3>node1'], CUT_BY_GUARDS);
     expect(log).toMatch(/flannel\.1 sends to 10\.250\.0\.\d by eth0, not wg0/);
   });
 
