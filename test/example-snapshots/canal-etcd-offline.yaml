@@ -720,7 +720,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 4bbf4d515e4215e610ccf09e9bec5f8d37b4bfc15366ce4d47d4d5635866d710
+        cdk8s-netfabric/config-hash: 947859452cfc857eb2a87b5bd15f6ddbd8597df595425cd9d9ab7e5acf971b88
       labels:
         k8s-app: calico-kube-controllers
     spec:

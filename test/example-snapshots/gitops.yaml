@@ -2376,7 +2376,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 48Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -2494,7 +2494,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 48Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -2577,7 +2577,7 @@ spec:
               name: job
               resources:
                 requests:
-                  cpu: 10m
+                  cpu: 50m
                   memory: 64Mi
               securityContext:
                 allowPrivilegeEscalation: false
@@ -2625,7 +2625,7 @@ metadata:
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
     example.com/team: platform
-  name: check-c63c20989a
+  name: check-035b5aa842
   namespace: kube-system
 spec:
   backoffLimit: 0
@@ -2651,7 +2651,7 @@ spec:
           name: job
           resources:
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false

@@ -2060,9 +2060,10 @@ data:
     table inet netfabric-pods {
       chain postrouting {
         type filter hook postrouting priority 0; policy accept;
-        udp dport 8472 oifname != "wg0" counter drop
         ip daddr 10.250.0.0/23 oifname != "lo" oifname != "wg0" counter drop
         ip daddr 10.245.0.0/16 oifname != "lo" oifname != "wg0" oifname != "flannel.1" oifname != "cni0" counter drop
+        ip saddr 10.245.0.0/16 return
+        udp dport 8472 oifname != "wg0" counter drop
       }
       chain input {
         type filter hook input priority 0; policy accept;
@@ -2231,7 +2232,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: cae257d3caaf0714f48577e30844e1580d2ab3425a23eba5ff1acd09504ded2f
+        cdk8s-netfabric/config-hash: 226c55b238bbdd7ee20f37174aef4f2225f2a18903ac24f471df98a01f414051
       labels:
         app: flannel
         k8s-app: flannel

@@ -33,7 +33,7 @@ export function addKubeControllers(page: LedgerPage, config: InstallConfig): voi
   const template = page.podTemplate({
     labels,
     annotations: scrapeAnnotations(config.metrics?.kubeControllersPort),
-    config: etcd,
+    config: etcd?.endpoints,
     spec: {
       // In etcd, a pod has no policy, and so no network, until these controllers have copied its namespace.
       hostNetwork: etcd && true,
