@@ -13,7 +13,10 @@ export function addLinters(project: typescript.TypeScriptProject): void {
   for (const generated of ['/imports/', '/lib/', '/artifacts/', '/.tools/']) eslint.addIgnorePattern(generated);
   eslint.addOverride({
     files: ['src/**/*.ts'],
-    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      'no-restricted-imports': ['error', { name: 'cdk8s-plus-25', message: 'Import k8s from src/kube/k8s, which loads faster.' }],
+    },
   });
   eslint.addOverride({ files: ['src/values/*.ts', 'test/values/*.ts'], rules: { 'no-bitwise': 'off' } });
 

@@ -1,6 +1,6 @@
-import { k8s } from 'cdk8s-plus-25';
 import { CheckConfig, labelsOf } from './config';
 import { rolloutsOf, settingsOf } from './expectations';
+import { k8s } from '../kube/k8s';
 import { addRole, addServiceAccount, rule } from '../kube/rbac';
 
 /** Read-only rights: the agents find each other, and the Job also looks at what should be running. */

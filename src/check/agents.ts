@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { CheckConfig, labelsOf } from './config';
 import { settingsOf } from './expectations';
 import { programPod } from './pods';
 import { Network } from './program/protocol';
+import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
 import { envVars, fieldEnv } from '../kube/pod';
 import { apiServerEnv } from '../network/facts';

@@ -1,8 +1,8 @@
 import { ApiObject } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-25';
 import { CheckConfig, labelsOf } from './config';
 import { jobSettingsOf, settingsOf, shortHash } from './expectations';
 import { programPod } from './pods';
+import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
 import { lazyManifest } from '../kube/objects';
 import { envVars } from '../kube/pod';

@@ -1,6 +1,6 @@
-import { k8s } from 'cdk8s-plus-25';
 import { CheckConfig, labelsOf } from './config';
 import { assetFolder } from '../kube/assets';
+import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
 import { ImageName } from '../network/catalogue';
 

@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { CniBinary } from './cni-binary';
 import { ParsedCniProps } from './cni-options';
 import { ChainedPlugin, CniDirectories, CniPlugin } from './cni-plugin';
 import { asset } from '../kube/assets';
+import { k8s } from '../kube/k8s';
 import { envVars, literal } from '../kube/pod';
 import { Where } from '../values/where';
 

@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { FLANNELD_FILES, FLANNELD_REQUESTS, flanneldContainer, flanneldFiles, flanneldVolumes, guardInitContainers } from './flanneld';
 import { flanneldBefore, FlanneldConfig } from './flanneld-config';
 import { PolicyController } from './policy-controller';
 import { binaryInstallers, CniChain, conflist, NodeGroup } from '../cni/chain';
+import { k8s } from '../kube/k8s';
 import { hostPathVolume } from '../kube/pod';
 import { Workload } from '../kube/workload-options';
 import { LedgerPage } from '../network/page';

@@ -1,6 +1,6 @@
-import { k8s } from 'cdk8s-plus-25';
 import { flanneldBefore, FlanneldConfig } from './flanneld-config';
 import { asset } from '../kube/assets';
+import { k8s } from '../kube/k8s';
 import { envVars, fieldEnv, hostPathVolume, literal } from '../kube/pod';
 import { READ, rule } from '../kube/rbac';
 import { apiServerEnv } from '../network/facts';

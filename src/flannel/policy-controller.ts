@@ -1,5 +1,5 @@
-import { k8s } from 'cdk8s-plus-25';
 import { parseFlannelProps, policyOptions } from './flannel-props';
+import { k8s } from '../kube/k8s';
 import { containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
 import { rule } from '../kube/rbac';
 import { apiServerEnv } from '../network/facts';

@@ -1,5 +1,5 @@
 import { createHash } from 'crypto';
-import { k8s } from 'cdk8s-plus-25';
+import { k8s } from './k8s';
 import { KEY_PREFIX } from './manifest';
 import { Workload } from './workload-options';
 import { quantity } from '../values/quantity';

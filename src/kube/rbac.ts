@@ -1,4 +1,4 @@
-import { k8s } from 'cdk8s-plus-25';
+import { k8s } from './k8s';
 import { ObjectSink } from './manifest';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';

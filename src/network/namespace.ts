@@ -1,7 +1,7 @@
 import { Chart } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-25';
 import { LedgerPage } from './page';
 import { defineWarning } from './warnings';
+import { k8s } from '../kube/k8s';
 import { dnsLabel } from '../values/names';
 
 const NEEDS_PRIVILEGED = defineWarning('namespace-needs-privileged', 'Pods that need the Pod Security level `privileged` run in a namespace that the library does not create, and so does not label.');

@@ -1,10 +1,10 @@
 import { ApiObject } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-25';
 import { Construct } from 'constructs';
 import { Claims, HostFlowClaim, HostPortClaim } from './claims';
 import { Ledger } from './ledger';
 import { WarningKind, WarningMessage } from './warnings';
 import { Component } from '../kube/component';
+import { k8s } from '../kube/k8s';
 import { Manifest, ObjectSink } from '../kube/manifest';
 import { createObject, lazyManifest } from '../kube/objects';
 import { PodDraft, podTemplate } from '../kube/pod';

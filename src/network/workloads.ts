@@ -1,5 +1,5 @@
-import { k8s } from 'cdk8s-plus-25';
 import { Ledger, ObjectEntry } from './ledger';
+import { k8s } from '../kube/k8s';
 
 const WORKLOAD_KINDS = ['DaemonSet', 'Deployment', 'StatefulSet', 'Job', 'CronJob'];
 

@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { tcpOrUdpPort } from './access';
 import { portMatch } from './firewall';
 import { PodConfig } from './pod';
 import { ipv4Address, serviceName, Transport } from './values';
+import { k8s } from '../kube/k8s';
 import { LedgerPage } from '../network/page';
 import { IpAddress } from '../values/address';
 import { optional, refine, struct } from '../values/parse';

@@ -1,7 +1,7 @@
-import { k8s } from 'cdk8s-plus-25';
 import { serviceBase } from './forwarded-ports';
 import { GatewayConfig } from './gateway-config';
 import { SERVER_PORT } from './values';
+import { k8s } from '../kube/k8s';
 import { LedgerPage } from '../network/page';
 import { defineWarning } from '../network/warnings';
 

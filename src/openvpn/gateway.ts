@@ -1,4 +1,3 @@
-import { k8s } from 'cdk8s-plus-25';
 import { Construct } from 'constructs';
 import { accessList, OpenVpnAccess } from './access';
 import { ForwardedPorts, OpenVpnForwardedPortOptions } from './forwarded-ports';
@@ -14,6 +13,7 @@ import { Peer, Roster, titleOf } from './roster';
 import { poolBounds, ServerFiles, serverFiles } from './server-files';
 import { ipv4Cidr, peerName, SERVER_PORT, siteCidrs, tunnelAddress } from './values';
 import { Component, propsOf } from '../kube/component';
+import { k8s } from '../kube/k8s';
 import { LedgerPage } from '../network/page';
 import { Cidr } from '../values/address';
 import { optional, struct } from '../values/parse';

@@ -1,10 +1,10 @@
-import { k8s } from 'cdk8s-plus-25';
 import { fileOf } from './directives';
 import { Credentials } from './pki';
 import { PodOptions } from './pod-options';
 import { serviceName } from './values';
 import { asset } from '../kube/assets';
 import { nameOf } from '../kube/component';
+import { k8s } from '../kube/k8s';
 import { containerResources, envVars, unlessEmpty } from '../kube/pod';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { PodSet } from '../network/claims';

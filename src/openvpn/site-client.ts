@@ -1,4 +1,3 @@
-import { k8s } from 'cdk8s-plus-25';
 import { Construct } from 'constructs';
 import { DNS_PORTS, Egress } from './egress';
 import { ForwardedPorts, OpenVpnForwardedPortOptions } from './forwarded-ports';
@@ -9,6 +8,7 @@ import { OpenVpnSiteClientProps, parseSiteClientProps, resolveSiteClient, SiteCo
 import { siteFiles } from './site-files';
 import { SERVER_PORT } from './values';
 import { Component, propsOf } from '../kube/component';
+import { k8s } from '../kube/k8s';
 import { LedgerPage } from '../network/page';
 import { defineWarning } from '../network/warnings';
 import { IpAddress } from '../values/address';

@@ -1,5 +1,5 @@
-import { k8s } from 'cdk8s-plus-25';
 import { MeshAgent, MeshLink } from './link';
+import { k8s } from '../kube/k8s';
 import { ObjectSink } from '../kube/manifest';
 
 // The right to patch nodes/status covers every Node, and its annotations, labels and addresses too. RBAC cannot narrow that.

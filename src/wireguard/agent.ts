@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { guardEnv, guardFiles, meshGuards } from './guards';
 import { MeshConfig } from './mesh-config';
 import { pskVolume } from './psk';
 import { asset } from '../kube/assets';
+import { k8s } from '../kube/k8s';
 import { KEY_PREFIX } from '../kube/manifest';
 import { envVars, fieldEnv, hostPathVolume } from '../kube/pod';
 import { apiServerEnv } from '../network/facts';

@@ -1,4 +1,4 @@
-import { k8s } from 'cdk8s-plus-25';
+import { k8s } from '../kube/k8s';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 
 const NAME = 'wireguard-psk';

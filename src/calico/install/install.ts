@@ -1,11 +1,11 @@
 import { Chart } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { addKubeControllers, kubeControllersSpec } from './kube-controllers';
 import { addNodeDaemonSets, NodeCompanion } from './node';
 import { addRbac } from './rbac';
 import { configMapName, settingsData } from './settings';
 import { addTypha } from './typha';
+import { k8s } from '../../kube/k8s';
 import { LedgerPage } from '../../network/page';
 import { CalicoApiGroup } from '../api-group';
 import { CalicoContext } from '../context';

@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { datastoreAccess } from './settings';
 import { addDisruptionBudget, appLabels, appMetadata, scrapeAnnotations, scrapers, SECCOMP, SECRET_GROUP } from './shared';
 import { CONTROL_PLANE_LABEL } from '../../cni/chain';
+import { k8s } from '../../kube/k8s';
 import { envVars, unlessEmpty } from '../../kube/pod';
 import { LedgerPage } from '../../network/page';
 import { Spec } from '../default-objects';

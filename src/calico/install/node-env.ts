@@ -1,7 +1,7 @@
-import { k8s } from 'cdk8s-plus-25';
 import { CALICO_NAMES, InstallConfig } from './config';
 import { cniTokenAccount } from './identities';
 import { settingsEnv } from './settings';
+import { k8s } from '../../kube/k8s';
 import { envVars, fieldEnv } from '../../kube/pod';
 import { MODES } from '../encapsulation';
 import { CalicoClient } from '../identity';

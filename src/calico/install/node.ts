@@ -1,10 +1,10 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { cniAccountEnv, nodeEnv } from './node-env';
 import { apiServerAccess, conflistKey, datastoreAccess, settingsEnv } from './settings';
 import { appLabels, appMetadata, scrapeAnnotations, scrapers, SECCOMP, TOLERATE_ALL } from './shared';
 import { typhaClient } from './typha';
 import { binaryInstallers, NodeGroup } from '../../cni/chain';
+import { k8s } from '../../kube/k8s';
 import { envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
 import { LedgerPage } from '../../network/page';
 

@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { cniTokenAccount, Identity } from './identities';
 import { KUBE_CONTROLLERS } from './kube-controllers';
 import { calicoctlRules, cniRules, istioCniRules, kubeControllersRules, nodeRules } from './roles';
+import { k8s } from '../../kube/k8s';
 import { ObjectSink } from '../../kube/manifest';
 import { addClusterRole, addServiceAccount, userSubject } from '../../kube/rbac';
 import { CalicoClient } from '../identity';

@@ -1,6 +1,6 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { cniTokenAccount } from './identities';
+import { k8s } from '../../kube/k8s';
 import { READ, rule } from '../../kube/rbac';
 
 const CORE = [''];

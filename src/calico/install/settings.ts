@@ -1,6 +1,6 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { conflist, NodeGroup } from '../../cni/chain';
+import { k8s } from '../../kube/k8s';
 import { CalicoClient } from '../identity';
 
 export const TYPHA = 'calico-typha';

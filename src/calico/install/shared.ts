@@ -1,5 +1,5 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
+import { k8s } from '../../kube/k8s';
 import { ObjectSink } from '../../kube/manifest';
 import { FlowPeer } from '../../network/claims';
 

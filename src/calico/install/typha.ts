@@ -1,8 +1,8 @@
-import { k8s } from 'cdk8s-plus-25';
 import { InstallConfig } from './config';
 import { apiServerAccess, settingsEnv, TYPHA } from './settings';
 import { addDisruptionBudget, appLabels, appMetadata, scrapeAnnotations, scrapers, SECCOMP, SECRET_GROUP, TOLERATE_ALL } from './shared';
 import { addCertificate, addCertificateAuthority } from '../../kube/certificates';
+import { k8s } from '../../kube/k8s';
 import { envVars, unlessEmpty } from '../../kube/pod';
 import { LedgerPage } from '../../network/page';
 import { defineWarning } from '../../network/warnings';

@@ -1,6 +1,6 @@
-import { k8s } from 'cdk8s-plus-25';
 import { code, grouped, list, prose, sortedBy, table } from './markdown';
 import { Subject } from './subject';
+import { k8s } from '../../kube/k8s';
 import { RenderedWorkload } from '../workloads';
 
 const READ_VERBS = ['get', 'list', 'watch'];
