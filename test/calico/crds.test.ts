@@ -51,6 +51,7 @@ test.each([
   ['that lacks a kind', Yaml.stringify(...builtIn.filter(({ spec }) => spec.names.kind !== 'Tier')), 'lacks Tier of crd.projectcalico.org'],
   ['that is an error page', '404: Not Found', 'lacks 22 kinds'],
   ['that was cut short', text.slice(0, text.lastIndexOf('storage:')), 'has an incomplete definition of tiers.crd.projectcalico.org'],
+  ['that lost a line', text.replace('  scope: Cluster\n', ''), 'has an incomplete definition of bgpconfigurations'],
   ['that is no YAML', `${text}\n\t{[`, 'cannot be read as YAML'],
 ])('a file %s is refused', (_, content, message) => {
   expect(() => fromFile(content)).toThrow(message);

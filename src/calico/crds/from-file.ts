@@ -16,7 +16,7 @@ export function readCrds(path: string, where: Where): Manifest[] {
   for (const document of documents) {
     if (document?.kind !== 'CustomResourceDefinition' || !GROUPS.includes(document.spec?.group)) continue;
     const { apiVersion, kind, metadata: { name, labels, annotations } = {}, spec } = document;
-    if (!name || !spec.names?.kind || !spec.versions?.length || !spec.versions.every((version: any) => version.schema && 'storage' in version)) {
+    if (!name || !isWhole(spec)) {
       where.fail(path, `has an incomplete definition of ${name ?? 'a kind'}; ${DOWNLOAD} again`);
     }
     const kept = Object.entries<string>(annotations ?? {}).filter(([key]) => !key.startsWith('kubectl.kubernetes.io/'));
@@ -29,6 +29,11 @@ export function readCrds(path: string, where: Where): Manifest[] {
     where.fail(path, `lacks ${lacks} of ${CRD_GROUP}, which Calico needs; ${DOWNLOAD} of the release that you run`);
   }
   return [...crds.values()];
+}
+
+function isWhole({ names, scope, versions }: any): boolean {
+  const stored = Array.isArray(versions) && versions.every((version) => version?.schema) && versions.some((version) => version.storage === true);
+  return stored && names?.kind && names.plural && ['Cluster', 'Namespaced'].includes(scope);
 }
 
 function load(path: string, where: Where): any[] {
