@@ -45,4 +45,6 @@ for (const n of [1, 2]) {
   // Calico reads a node's AS and its role as a reflector from annotations, which these commands set.
   console.info([...rack.commands, ...reflectors.commands].join('\n'));
 }
+// Every node, control planes included, is in one of the two racks.
+network.acknowledge('bgp-coverage-unknown', calico);
 app.synth();

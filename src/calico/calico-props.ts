@@ -23,6 +23,12 @@ export interface CalicoProps extends CalicoInstallProps {
    */
   readonly wireguardEnabled?: boolean;
   /**
+   * Also encrypts the nodes' own traffic. Calico supports it on EKS and AKS only.
+   *
+   * @default false
+   */
+  readonly wireguardHostEncryptionEnabled?: boolean;
+  /**
    * How pods' packets cross between nodes.
    *
    * @default Encapsulation.VXLAN
@@ -87,6 +93,7 @@ export interface CalicoProps extends CalicoInstallProps {
 export const parseCalicoProps = struct<CalicoProps>()({
   ...INSTALL_FIELDS,
   wireguardEnabled: withDefault(bool, false),
+  wireguardHostEncryptionEnabled: withDefault(bool, false),
   encapsulation: withDefault(encapsulation, Encapsulation.VXLAN),
   encapsulationV6: optional(encapsulation),
   defaultPools: withDefault(bool, true),

@@ -11,6 +11,7 @@ import { CALICO_NAMES, resolveInstall } from './install/config';
 import { kubeconfigOf } from './install/identities';
 import { install } from './install/install';
 import { addDefaultPools } from './pools/default-pools';
+import { claimTunnel } from './pools/pool';
 import { resolveRouting } from './routing';
 import { claimWireGuard } from './wireguard';
 import { propsOf } from '../kube/component';
@@ -42,7 +43,8 @@ export class Calico extends CalicoBase {
     const { context, crdChart } = install(page, config);
     addDefaultPools(context, routing);
     configureBgp(context, routing);
-    claimWireGuard(page, routing.wireguard, parsed.felix);
+    claimWireGuard(page, routing.wireguard, config.felix);
+    if (routing.nodePortTunnel) claimTunnel(context, 'VXLAN');
     const transport = [...new Set(config.facts.families.map((family) => MODES[routing.encapsulation[family]].label))].join(' and ');
     page.enter('cni', { name: 'Calico', transport, mtuLayers: routing.mtuLayers, enforcesPolicy: true });
 

@@ -3,6 +3,7 @@ import { Construct } from 'constructs';
 import { CalicoApiGroup } from './api-group';
 import { BgpTopology } from './bgp/topology';
 import { DefaultObjects } from './default-objects';
+import { Tunnel } from './encapsulation';
 import { InstallConfig } from './install/config';
 import { PoolConfig } from './pools/pool';
 import { KEEP_ON_PRUNE, Manifest } from '../kube/manifest';
@@ -31,6 +32,7 @@ export class CalicoContext {
   public readonly ledger: Ledger;
   public readonly defaults: DefaultObjects;
   public readonly pools: PoolConfig[] = [];
+  public readonly tunnels = new Set<Tunnel>();
   public readonly bgp = new BgpTopology();
   /** The install's settings. In the tree, and so in the file, they come before its workloads. */
   private readonly settings: Construct;

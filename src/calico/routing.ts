@@ -2,6 +2,7 @@ import { NodeAddressDetection } from './address-detection';
 import { BgpConfig } from './bgp/options';
 import { ParsedCalicoProps } from './calico-props';
 import { Encapsulation, MODES, needsBgp, overhead } from './encapsulation';
+import { CalicoDataplane } from './install-props';
 import { IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pools/pool';
 import { MtuLayer } from '../network/claims';
 import { LedgerPage } from '../network/page';
@@ -19,6 +20,9 @@ export interface Routing {
   readonly defaultPools: readonly PoolConfig[];
   /** The families that WireGuard encrypts. */
   readonly wireguard: readonly IpFamily[];
+  readonly hostEncryption: boolean;
+  /** Whether the data plane forwards node ports to other nodes in VXLAN, whatever the pools use. */
+  readonly nodePortTunnel: boolean;
   /** Whether BIRD runs. */
   readonly bird: boolean;
   readonly bgp?: BgpConfig;
@@ -35,10 +39,14 @@ export function resolveRouting(page: LedgerPage, props: ParsedCalicoProps): Rout
   refuseUnused(props, where);
   const encapsulation = { 4: props.encapsulation, 6: resolveIpv6Encapsulation(page, props) };
   const wireguard = props.wireguardEnabled ? families : [];
+  const hostEncryption = props.wireguardHostEncryptionEnabled;
+  if (hostEncryption && !props.wireguardEnabled) where.at('wireguardHostEncryptionEnabled').fail(true, 'encrypts nothing by itself; set wireguardEnabled too');
+  const nodePortTunnel = props.dataplane === CalicoDataplane.EBPF;
 
   const [widest] = [
     ...families.map((family) => ({ name: MODES[encapsulation[family]].label, bytes: overhead(MODES[encapsulation[family]].tunnel, family) })),
     ...wireguard.map((family) => ({ name: `WireGuard over IPv${family}`, bytes: overhead('WireGuard', family) })),
+    ...nodePortTunnel ? families.map((family) => ({ name: 'VXLAN for node ports', bytes: overhead('VXLAN', family) })) : [],
   ].sort((a, b) => b.bytes - a.bytes);
   const podMtu = mtu === undefined ? undefined : mtu - widest.bytes;
   const least = Math.max(...families.map((family) => MIN_MTU[family]));
@@ -50,6 +58,8 @@ export function resolveRouting(page: LedgerPage, props: ParsedCalicoProps): Rout
     encapsulation,
     defaultPools: props.defaultPools ? defaultPools(props, encapsulation, where) : [],
     wireguard,
+    hostEncryption,
+    nodePortTunnel,
     bird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
     bgp: props.bgp,
     detection: Object.fromEntries(families.map((family) => [family, detectionMethod(props, family, where)])),

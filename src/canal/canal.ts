@@ -59,7 +59,9 @@ export class Canal extends CalicoBase {
       container,
     });
     this.podMtu = flanneld.mtu.pods!;
-    const config = resolveInstall(page, parsed, { names: NAMES, podMtu: this.podMtu });
+    // A reboot clears the guards but not the CNI file. It clears this file too, which flanneld writes only once they stand.
+    const readyFile = flanneld.guards && '/run/flannel/subnet.env';
+    const config = resolveInstall(page, parsed, { names: NAMES, podMtu: this.podMtu, readyFile });
     const account = { kind: 'ServiceAccount', name: NAMES.node, namespace: config.namespace };
     const { context, crdChart } = install(page, config, {
       prepare: () => {

@@ -41,11 +41,11 @@ export interface IstioPluginOptions extends CniPluginOptions {
    */
   readonly excludeNamespaces?: string[];
   /**
-   * The path on the node of its kubeconfig, which you put there.
+   * The nodes' directory in which it finds `istio-cni-kubeconfig`, which you put there, and writes its log.
    *
-   * @default - `istio-cni.kubeconfig` in the CNI configuration directory
+   * @default - the CNI configuration directory
    */
-  readonly kubeconfigPath?: string;
+  readonly runDir?: string;
   /**
    * `debug`, `info`, `warn` or `error`.
    *

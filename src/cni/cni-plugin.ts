@@ -51,19 +51,23 @@ export class CniPlugin {
 
   /** Istio's traffic redirection, for clusters where Istio's own node agent does not add it. */
   public static istio(options: IstioPluginOptions = {}): CniPlugin {
-    const { excludeNamespaces, kubeconfigPath, logLevel, ...common } = struct<IstioPluginOptions>()({
+    const { excludeNamespaces, runDir, logLevel, ...common } = struct<IstioPluginOptions>()({
       ...COMMON,
       onControlPlanes: withDefault(bool, false),
       excludeNamespaces: withDefault(listOf(dnsLabel), ['istio-system', 'kube-system']),
-      kubeconfigPath: optional(absolutePath),
+      runDir: optional(absolutePath),
       logLevel: withDefault(oneOf(['debug', 'info', 'warn', 'error']), 'info'),
     })(options, new Where('CniPlugin.istio'));
     return new CniPlugin({
       ...common,
       type: ISTIO_CNI,
       config: ({ binDir, confDir }) => ({
+        plugin_log_level: logLevel,
+        cni_agent_run_dir: runDir ?? confDir,
+        exclude_namespaces: excludeNamespaces,
+        // Older releases of Istio read the same from these.
         log_level: logLevel,
-        kubernetes: { kubeconfig: kubeconfigPath ?? `${confDir}/${ISTIO_CNI}.kubeconfig`, cni_bin_dir: binDir, exclude_namespaces: excludeNamespaces },
+        kubernetes: { kubeconfig: `${runDir ?? confDir}/${ISTIO_CNI}-kubeconfig`, cni_bin_dir: binDir, exclude_namespaces: excludeNamespaces },
       }),
     });
   }

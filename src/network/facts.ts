@@ -115,10 +115,13 @@ function checkRanges(props: Props, where: Where): void {
   }
 }
 
-function checkAddresses({ apiServer: api, dnsIp, serviceCidrs, podCidrs }: Props, where: Where): void {
+function checkAddresses({ apiServer: api, dnsIp, serviceCidrs, podCidrs, clusterDomain }: Props, where: Where): void {
   const host = api?.host;
   const services = host instanceof IpAddress && serviceCidrs.find((range) => range.contains(host));
   if (services) where.at('apiServer').fail(String(host), `lies in the Service range ${services}; give the address of a control plane or its load balancer`);
+  if (typeof host === 'string' && (/^kubernetes(\.default)?$|\.svc$/.test(host) || host.endsWith(`.svc.${clusterDomain}`))) {
+    where.at('apiServer').fail(host, "is a Service's name, which the nodes cannot look up; give the address of a control plane or its load balancer");
+  }
   const pods = dnsIp && podCidrs.find((range) => range.contains(dnsIp));
   if (pods) where.at('dnsIp').fail(String(dnsIp), `lies in the pod range ${pods}; give the DNS Service's address, which does not change`);
 }

@@ -152,6 +152,12 @@ describe('data planes', () => {
     expect(() => testCalico({ dataplane: CalicoDataplane.EBPF })).toThrow('give the network its apiServer');
   });
 
+  test('eBPF leaves room for the VXLAN in which it forwards node ports, and opens its port', () => {
+    const { calico, network } = testCalico({ dataplane: CalicoDataplane.EBPF, encapsulation: NONE }, { apiServer, mtu: 1500, nodeCidrs: ['192.168.0.0/24'] });
+    expect(calico.podMtu).toBe(1450);
+    expect(network.hostFlows).toContainEqual(expect.objectContaining({ protocol: 'UDP', port: 4789 }));
+  });
+
   test("eBPF keeps its WireGuard filter off the hosts' port 51820, unless Calico's WireGuard uses it", () => {
     expect(testCalico({ dataplane: CalicoDataplane.EBPF }, { apiServer }).felix().wireguardListeningPort).toBe(51830);
     expect(testCalico({ dataplane: CalicoDataplane.EBPF, wireguardEnabled: true }, { apiServer }).felix().wireguardListeningPort).toBeUndefined();
@@ -185,6 +191,7 @@ test.each<[Partial<CalicoProps>, string]>([
   [{ network: undefined }, "network is required; give the cluster's ClusterNetwork"],
   [{ wireguard: true } as any, 'wireguard is not a known prop'],
   [{ encapsulation: 'vxlam' as any }, 'encapsulation "vxlam" is unknown; did you mean Encapsulation.VXLAN?'],
+  [{ wireguardHostEncryptionEnabled: true }, 'wireguardHostEncryptionEnabled true encrypts nothing by itself'],
   [{ blockSize: 8 }, 'blockSize 8 is not allowed; give a whole number from 20 to 32'],
   [{ blockSizeV6: 122 }, 'blockSizeV6 122 is for IPv6'],
   [{ defaultPools: false, natOutgoing: false }, 'natOutgoing false is for the default pools'],

@@ -32,13 +32,18 @@ test('the policy controller runs, on the host network, and can read the Secret u
 });
 
 test.each<[Partial<CalicoProps>, string]>([
-  [{ felix: { logSeverityScreen: 'Debug' } }, 'felix.logSeverityScreen "Debug" cannot be a Kubernetes object, as the datastore is etcd'],
+  [{ felix: { logPrefix: 'mine' } }, 'felix.logPrefix "mine" cannot be a Kubernetes object, as the datastore is etcd'],
   [{ bgp: { nodeMesh: false } }, 'bgp.nodeMesh false cannot be a Kubernetes object'],
   [{ typha: { replicas: 1 } }, 'typha is for the Kubernetes datastore'],
   [{ crds: CalicoCrds.builtIn() }, 'crds would go unused'],
   [{ dataplane: CalicoDataplane.EBPF }, 'dataplane "BPF" needs the Kubernetes datastore'],
 ])('prop %# is refused with etcd', (props, message) => {
   expect(() => testCalico({ datastore, ...props })).toThrow(`prod/calico: ${message}`);
+});
+
+test('the Felix fields that the install writes as variables can still be set, and having no pool is warned of', () => {
+  const { env, warningIds } = testCalico({ datastore, defaultPools: false, felix: { logSeverityScreen: 'Debug' } });
+  expect([env().FELIX_LOGSEVERITYSCREEN, warningIds()]).toEqual(['Debug', ['calico-pools-incomplete']]);
 });
 
 test('so is every construct that would be a custom resource', () => {

@@ -31,7 +31,8 @@ describe('the felix prop', () => {
   test('what the probes and the address allocator read goes in as variables, and only there', () => {
     const { env, felix } = testCalico({
       wireguardEnabled: true,
-      felix: { healthPort: 9199, wireguardHostEncryptionEnabled: true, defaultEndpointToHostAction: 'Return' },
+      wireguardHostEncryptionEnabled: true,
+      felix: { healthPort: 9199, defaultEndpointToHostAction: 'Return' },
     });
     expect(env()).toMatchObject({ FELIX_HEALTHPORT: '9199', FELIX_WIREGUARDHOSTENCRYPTIONENABLED: 'true', FELIX_DEFAULTENDPOINTTOHOSTACTION: 'Return' });
     expect(Object.keys(felix()).filter((field) => /health|Host/.test(field))).toEqual([]);
@@ -55,7 +56,9 @@ describe('the felix prop', () => {
     [{ natOutgoingAddress: 'fd00::1' }, 'natOutgoingAddress "fd00::1" has the wrong family'],
     [{ nodeSelector: 'has(a)' }, 'nodeSelector "has(a)" is no setting'],
     [{ routeTableRange: { min: 1, max: 2 }, routeTableRanges: [] }, 'routeTableRange {"min":1,"max":2} cannot go with routeTableRanges'],
-    [{ wireguardHostEncryptionEnabled: true }, 'wireguardHostEncryptionEnabled true encrypts nothing by itself'],
+    [{ wireguardHostEncryptionEnabled: true }, 'wireguardHostEncryptionEnabled true is already set by another prop'],
+    [{ wireguardInterfaceName: 'wg0' }, 'wireguardInterfaceName "wg0" would be deleted from the nodes'],
+    [{ interfacePrefix: 'tap' }, 'interfacePrefix "tap" would exempt every pod from policy; write "cali,tap"'],
   ])('%j is refused', (felix, message) => {
     expect(() => testCalico({ felix })).toThrow(`prod/calico: felix.${message}`);
   });
@@ -87,6 +90,12 @@ describe('CalicoFelixSettings', () => {
       },
       spec: { wireguardEnabled: true, wireguardEnabledV6: true, wireguardHostEncryptionEnabled: true },
     }]);
+  });
+
+  test('leaving one family in clear is warned of', () => {
+    const { chart, calico, warningIds } = existingCalico({}, DUAL_STACK);
+    new CalicoFelixSettings(chart, 'wg', { calico, wireguardEnabled: true, wireguardEnabledV6: false });
+    expect(warningIds()).toEqual(['calico-wireguard-opt-out']);
   });
 
   test('two share the default object, and must agree', () => {
@@ -124,6 +133,8 @@ describe('CalicoFelixSettings', () => {
     [{ nodeSelector: 'has(a)', name: 'default', felix }, 'name "default" is one that Calico takes no nodeSelector for'],
     [{ node: 'a', name: 'mine', felix }, 'name "mine" would be ignored by Felix, which reads "node.a"'],
     [{ node: 'a', felix: { vxlanMtu: 1400 } }, 'felix.vxlanMTU 1400 is already set'],
+    [{ node: 'a', felix: { vxlanPort: 4790 } }, 'felix.vxlanPort 4790 is already set'],
+    [{ node: 'a', felix: { bpfEnabled: true } }, 'felix.bpfEnabled true is already set by another prop; use dataplane (on the install)'],
     [{ node: 'a', wireguardEnabled: true }, "wireguardEnabled true would not fit the install's MTU"],
   ])("%j is refused on the library's own install", (props, message) => {
     const { chart, calico } = testCalico();

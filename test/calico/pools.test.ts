@@ -1,5 +1,5 @@
 import { existingCalico, testCalico } from './support';
-import { CalicoIpPool, CalicoIpPoolProps, CalicoIpReservation, CalicoProps, Encapsulation, IpPoolUse } from '../../src';
+import { CalicoIpPool, CalicoIpPoolProps, CalicoIpReservation, CalicoProps, Encapsulation, IpPoolAssignmentMode, IpPoolUse } from '../../src';
 
 const { WORKLOAD, TUNNEL, LOAD_BALANCER } = IpPoolUse;
 const WIDE = { podCidrs: ['10.0.0.0/10', 'fd00::/48'], mtu: 1500 };
@@ -59,8 +59,21 @@ test('a pool beside the default one is told of defaultPools', () => {
 });
 
 test('a family with no pool for pods, or none for its tunnels, is refused', () => {
-  expect(withPool({ cidr: '10.0.0.0/16', disabled: true }).synth).toThrow('no enabled pool gives pods an IPv4 address');
+  expect(withPool({ cidr: '10.0.0.0/16', disabled: true }).synth).toThrow('no enabled, automatic pool gives pods an IPv4 address');
+  expect(withPool({ cidr: '10.0.0.0/16', assignmentMode: IpPoolAssignmentMode.MANUAL }).synth).toThrow('no enabled, automatic pool gives pods');
   expect(withPool({ cidr: '10.0.0.0/16', namespaceSelector: 'has(a)' }).synth).toThrow("no enabled pool gives the nodes' tunnels an IPv4 address");
+});
+
+test('pools for some nodes are warned of, until one takes the rest', () => {
+  const { chart, calico, warningIds } = withPool({ cidr: '10.0.0.0/16', nodeSelector: "zone == 'a'" });
+  expect(warningIds()).toEqual(['calico-pools-incomplete']);
+  new CalicoIpPool(chart, 'rest', { calico, cidr: '10.1.0.0/16', nodeSelector: "zone != 'a'" });
+  expect(warningIds()).toEqual([]);
+});
+
+test('a LoadBalancer pool that nothing advertises is warned of', () => {
+  const pool = { cidr: '172.16.0.0/24', allowedUses: [LOAD_BALANCER] };
+  expect([withPool(pool).warningIds(), withPool(pool, { bgp: {} }).warningIds()]).toEqual([['calico-pool-unadvertised'], []]);
 });
 
 test('a pool whose tunnel does not fit the MTU, or that hides its only routes, is refused', () => {

@@ -41,6 +41,7 @@ test('on a mesh, the guards stand before the CNI file does', () => {
   const canal = new Canal(chart, 'canal', { network, mesh: new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23' }) });
   const daemonSet = find('DaemonSet', 'canal');
   expect(canal.podMtu).toBe(1320);
+  expect(JSON.parse(find('ConfigMap', 'canal-config').data.cni_network_config).plugins[0].nodename_file).toBe('/run/flannel/subnet.env');
   expect(daemonSet.spec.template.spec.initContainers.map(({ name }: any) => name)).toEqual(['apply-guards', 'install-cni', 'ebpf-bootstrap']);
   expect(containerOf(daemonSet, 'kube-flannel').args).toContain('--iface=wg0');
 });

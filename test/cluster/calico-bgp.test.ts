@@ -37,6 +37,7 @@ describeWithUpstreamImages("the real Calico's BGP, with a rack, reflectors and a
     });
     const rack = new CalicoRack(chart, 'rack-1', { calico, asNumber: RACK_AS, nodes: lab.nodes });
     const reflectors = new CalicoRouteReflectors(chart, 'reflectors', { calico, rack, nodes: ['node1'] });
+    network.acknowledge('bgp-coverage-unknown', calico);
     network.acknowledge('bgp-single-reflector', reflectors);
     const filter = new CalicoBgpFilter(chart, 'one-range', { calico, importRules: [BgpFilterRule.accept({ cidr: '198.51.100.0/24' }), BgpFilterRule.rejectAll()] });
     const password = { name: 'bgp', key: 'tor' };

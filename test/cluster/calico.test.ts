@@ -11,7 +11,8 @@ describeWithUpstreamImages('the real Calico', () => {
   async function install(props: Partial<CalicoProps> = {}): Promise<string> {
     const { chart, network, apply } = labApp(lab, { mtu: 1500 });
     const calico = new Calico(chart, 'calico', { network, ...props });
-    new CalicoIpPool(chart, 'balancers', { calico, cidr: '10.99.0.0/24', allowedUses: [IpPoolUse.LOAD_BALANCER] });
+    const pool = new CalicoIpPool(chart, 'balancers', { calico, cidr: '10.99.0.0/24', allowedUses: [IpPoolUse.LOAD_BALANCER] });
+    network.acknowledge('calico-pool-unadvertised', pool);
     await apply();
     return (chart.node.root as any).outdir;
   }

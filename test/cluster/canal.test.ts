@@ -31,6 +31,17 @@ function testInstall(title: string, mtu: number, encrypted: boolean, build: (lab
       expect([await pods[0].mtu(), await pods[0].fragments(), plaintextIn(packets) === 0]).toEqual([mtu, 0, encrypted]);
     });
 
+    if (encrypted) {
+      test('as after a reboot, no pod starts on a node until flanneld has run there', async () => {
+        await lab.exec('node1', 'mv /run/flannel/subnet.env /run/kept');
+        const { spec: { containers: [{ name, image, args }] } } = await lab.get('pod/workload-node1');
+        await lab.apply([{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'early' }, spec: { nodeName: 'node1', containers: [{ name, image, args }] } }]);
+        await eventually(async () => expect(await lab.kubectl(['get', 'events', '--field-selector=involvedObject.name=early'])).toContain('subnet.env'));
+        await lab.exec('node1', 'mv /run/kept /run/flannel/subnet.env');
+        await lab.kubectl(['wait', '--for=condition=Ready', '--timeout=90s', 'pod/early']);
+      });
+    }
+
     test('a NetworkPolicy is enforced, and nothing was forbidden', async () => {
       await lab.apply([{ apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', metadata: { name: 'deny' }, spec: { podSelector: {} } }]);
       await eventually(async () => !await pods[0].reaches(pods[1].ip));

@@ -22,6 +22,14 @@ test("a plugin's configuration stays data, and a later change to it does not rea
   ]);
 });
 
+test('istio-cni finds its kubeconfig and exclusions in the old form of its entry and in the new', () => {
+  expect(testCalico({ cniPlugins: [CniPlugin.istio({ ...onHost, runDir: '/var/lib/istio' })] }).plugins()[2]).toMatchObject({
+    cni_agent_run_dir: '/var/lib/istio',
+    exclude_namespaces: ['istio-system', 'kube-system'],
+    kubernetes: { kubeconfig: '/var/lib/istio/istio-cni-kubeconfig', exclude_namespaces: ['istio-system', 'kube-system'] },
+  });
+});
+
 test('a plugin kept off control planes gives two DaemonSets that cover each node once', () => {
   const { all, plugins, network } = testCalico({ cniPlugins: [CniPlugin.istio({ binary: CniBinary.fromImage('istio.example/cni:1', '/bin/istio-cni') })] });
   expect(all('DaemonSet').map((set) => [

@@ -781,9 +781,15 @@ data:
         },
         {
           "type": "istio-cni",
+          "plugin_log_level": "info",
+          "cni_agent_run_dir": "/etc/cni/net.d",
+          "exclude_namespaces": [
+            "istio-system",
+            "kube-system"
+          ],
           "log_level": "info",
           "kubernetes": {
-            "kubeconfig": "/etc/cni/net.d/istio-cni.kubeconfig",
+            "kubeconfig": "/etc/cni/net.d/istio-cni-kubeconfig",
             "cni_bin_dir": "/opt/cni/bin",
             "exclude_namespaces": [
               "istio-system",
@@ -993,7 +999,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: fd2f27bd6187e1c9734b6e3f568ba98a783cfc97af34c05993a6ae007bbb0a81
+        cdk8s-netfabric/config-hash: 5e5ecaa1c1e3a489e792eab00d52685410cb5117e9c66bc2164e7158e1e58e67
       labels:
         k8s-app: calico-node
     spec:
@@ -1311,7 +1317,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: fd2f27bd6187e1c9734b6e3f568ba98a783cfc97af34c05993a6ae007bbb0a81
+        cdk8s-netfabric/config-hash: 5e5ecaa1c1e3a489e792eab00d52685410cb5117e9c66bc2164e7158e1e58e67
       labels:
         k8s-app: calico-node-control-plane
     spec:

@@ -989,7 +989,6 @@ metadata:
 spec:
   asNumber: 64512
   logSeverityScreen: Info
-  nodeToNodeMeshEnabled: true
 ---
 apiVersion: crd.projectcalico.org/v1
 kind: BGPPeer

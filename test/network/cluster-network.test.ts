@@ -24,6 +24,7 @@ test.each<[Partial<ClusterNetworkProps>, string]>([
   [{ apiServer: '192.168.0.10' }, 'apiServer "192.168.0.10" has no port'],
   [{ apiServer: 'http://192.168.0.10:6443' }, 'apiServer "http://192.168.0.10:6443" does not use TLS'],
   [{ apiServer: 'https://10.96.0.1' }, 'apiServer "10.96.0.1" lies in the Service range 10.96.0.0/12'],
+  [{ apiServer: 'https://kubernetes.default.svc' }, 'apiServer "kubernetes.default.svc" is a Service\'s name'],
   [{ dnsIp: '10.244.0.10' }, 'dnsIp "10.244.0.10" lies in the pod range'],
   [{ imageOverrides: { calicoNod: { tag: 'v1' } } as any }, 'imageOverrides.calicoNod is not a known prop; did you mean calicoNode?'],
   [{ imageOverrides: { calicoNode: {} } }, 'imageOverrides.calicoNode {} overrides nothing'],
@@ -50,7 +51,7 @@ describe('the ledger', () => {
   test('lists every clash together, whatever the order of the constructs', () => {
     const clashes = (order: number[]) => {
       const { chart, network, synth } = testCluster({ nodeCidrs: ['192.168.50.0/24'] });
-      const calico = new Calico(chart, 'calico', { network, metrics: { felixPort: 10250 } });
+      const calico = new Calico(chart, 'calico', { network, bgp: {}, metrics: { felixPort: 10250 } });
       const parts = [
         () => new CalicoIpPool(chart, 'a', { calico, name: 'lb', cidr: '10.96.8.0/24', allowedUses: [IpPoolUse.LOAD_BALANCER] }),
         () => new CalicoIpPool(chart, 'b', { calico, name: 'lb', cidr: '192.160.0.0/12', allowedUses: [IpPoolUse.LOAD_BALANCER] }),

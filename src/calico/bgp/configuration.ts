@@ -25,7 +25,8 @@ export function configureBgp(calico: CalicoContext, { bird, bgp }: Routing): voi
   calico.bgp.watch(home, {
     mesh: bgp?.nodeMesh ?? true,
     asNumber: bgp?.asNumber ?? DEFAULT_AS_NUMBER,
-    routedPool: () => calico.pools.find((pool) => needsBgp(pool.encapsulation) && !pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER))?.name,
+    routedPool: (family) => calico.pools.find(({ cidr, encapsulation, allowedUses }) =>
+      cidr.family === family && needsBgp(encapsulation) && !allowedUses.includes(IpPoolUse.LOAD_BALANCER))?.name,
   });
 }
 
@@ -33,13 +34,13 @@ function blocks(ranges: readonly Cidr[] = []): { cidr: string }[] | undefined {
   return unlessEmpty([...new Set(ranges.map(String))].sort().map((cidr) => ({ cidr })));
 }
 
-// Without a `bgp` prop nothing is said of the AS or the mesh, so that a takeover leaves the live ones alone.
-function render(calico: CalicoContext, bgp: Partial<BgpConfig> | undefined): Spec {
+// Only what was given is written, so that a takeover leaves the live AS and mesh alone.
+function render(calico: CalicoContext, bgp: BgpConfig | undefined): Spec {
   const pools = calico.pools.filter(({ allowedUses }) => allowedUses.includes(IpPoolUse.LOAD_BALANCER)).map(({ cidr }) => cidr);
   return crd.toJson_BgpConfigurationSpec({
     logSeverityScreen: 'Info',
-    asNumber: bgp && (bgp.asNumber ?? DEFAULT_AS_NUMBER),
-    nodeToNodeMeshEnabled: bgp && (bgp.nodeMesh ?? true),
+    asNumber: bgp?.asNumber,
+    nodeToNodeMeshEnabled: bgp?.nodeMesh,
     nodeMeshPassword: bgp?.nodeMeshPassword && { secretKeyRef: bgp.nodeMeshPassword },
     nodeMeshMaxRestartTime: bgp?.nodeMeshMaxRestartTime,
     listenPort: bgp?.listenPort,

@@ -81,7 +81,7 @@ export class CalicoBgpPeer extends Component {
         maxRestartTime: peer.maxRestartTime,
       },
     }));
-    calico.bgp.peerings.push({ nodes: peer.node ? undefined : nodeSelector ?? String(Selector.ALL) });
+    calico.bgp.peerings.push({ nodes: peer.node ? undefined : nodeSelector ?? String(Selector.ALL), family: peerIp?.host.family });
     if (peerIp) claimRouter(page, peer, peerIp.host);
   }
 }

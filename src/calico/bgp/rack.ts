@@ -54,6 +54,8 @@ export class CalicoRack extends Construct {
   public readonly _calico: CalicoContext;
   /** @internal */
   public readonly _selector: Selector;
+  /** @internal */
+  public readonly _nodes?: string[];
 
   constructor(scope: Construct, id: string, props: CalicoRackProps) {
     super(scope, id);
@@ -68,6 +70,7 @@ export class CalicoRack extends Construct {
 
     this._calico = calico;
     this._selector = selector;
+    this._nodes = parsed.nodes;
     this.nodeSelector = String(selector);
     this.commands = nodeCommands({ names: parsed.nodes, label: `${label}=${name}`, selector }, `projectcalico.org/ASNumber=${parsed.asNumber}`, where);
   }

@@ -87,6 +87,8 @@ export class CalicoRouteReflectors extends Component {
     refuseForeign(calico, rack, where.at('rack'));
     if (names && parsed.nodeSelector) where.at('nodes').fail(names, 'cannot go with nodeSelector; keep one of them');
     if (!names && !parsed.nodeSelector) where.refuse('choose no reflectors; give nodes or nodeSelector');
+    const stranger = names?.find((node) => rack?._nodes?.includes(node) === false);
+    if (stranger) where.at('nodes').fail(stranger, `is not among the nodes of ${rack!.node.path}; add it there, or choose one of those`);
     if (names?.length === 1) page.warn(SINGLE_REFLECTOR, `${names[0]} is the only reflector, so all routes go when it does; name a second node`);
 
     const chosen = parsed.nodeSelector ?? labelled(LABEL, name);

@@ -1,7 +1,8 @@
 import { LedgerPage } from '../../network/page';
 import { defineWarning } from '../../network/warnings';
+import { IpFamily } from '../../values/address';
 
-const COVERAGE_UNKNOWN = defineWarning('bgp-coverage-unknown', 'The node mesh is off, and the peers are chosen by node names or labels, so synth cannot tell whether every node gets routes.');
+const COVERAGE_UNKNOWN = defineWarning('bgp-coverage-unknown', 'The node mesh is off, and the peers are chosen by racks, names or labels, so synth cannot tell whether every node gets routes.');
 const MESH_STILL_ON = defineWarning('bgp-mesh-beside-reflectors', 'There are route reflectors while the node mesh is still on, which is right only during a move to them.');
 
 /** A group of nodes with an AS of its own. */
@@ -17,16 +18,19 @@ export interface Peering {
   readonly nodes?: string;
   /** Whether the far side are route reflectors, and then the text of their selector. */
   readonly reflectors?: string;
+  /** A session with a router carries its address's family alone; those between nodes carry both. */
+  readonly family?: IpFamily;
 }
 
 interface Settings {
   readonly mesh: boolean;
   readonly asNumber: number;
-  /** The name of a pool that gets its routes from BGP, if there is one. */
-  readonly routedPool: () => string | undefined;
+  /** The name of a pool of this family that gets its routes from BGP, if there is one. */
+  readonly routedPool: (family: IpFamily) => string | undefined;
 }
 
 const ALL = 'all()';
+const FAMILIES: readonly IpFamily[] = [4, 6];
 
 /** Who peers with whom, as far as synth can know it. */
 export class BgpTopology {
@@ -41,20 +45,21 @@ export class BgpTopology {
         : undefined));
       return;
     }
-    page.check(() => this.assess(settings).problems);
-    page.warn(COVERAGE_UNKNOWN, () => (this.assess(settings).unknown
+    page.check(() => FAMILIES.flatMap((family) => this.assess(settings, family).problems));
+    page.warn(COVERAGE_UNKNOWN, () => (FAMILIES.some((family) => this.assess(settings, family).unknown)
       ? 'bgp.nodeMesh is false and no peering covers all(); make sure that every node has a peer, control planes included'
       : undefined));
   }
 
-  private assess({ asNumber, routedPool }: Settings): { problems: string[]; unknown?: boolean } {
-    const pool = routedPool();
+  private assess({ asNumber, routedPool }: Settings, family: IpFamily): { problems: string[]; unknown?: boolean } {
+    const pool = routedPool(family);
     if (pool === undefined) return { problems: [] };
+    const peerings = this.peerings.filter((peering) => (peering.family ?? family) === family);
     const noRoutes = `bgp.nodeMesh false leaves the pool ${pool} without routes`;
-    if (this.peerings.length === 0) return { problems: [`${noRoutes}; add CalicoRouteReflectors or a CalicoBgpPeer, or use Encapsulation.VXLAN`] };
+    if (peerings.length === 0) return { problems: [`${noRoutes}; add CalicoRouteReflectors or an IPv${family} CalicoBgpPeer, or use Encapsulation.VXLAN`] };
 
-    const peered = new Set(this.peerings.filter(({ reflectors }) => !reflectors).map(({ nodes }) => nodes));
-    const reflectorsOf = new Map(this.peerings.filter(({ reflectors }) => reflectors).map(({ nodes, reflectors }) => [nodes, reflectors!]));
+    const peered = new Set(peerings.filter(({ reflectors }) => !reflectors).map(({ nodes }) => nodes));
+    const reflectorsOf = new Map(peerings.filter(({ reflectors }) => reflectors).map(({ nodes, reflectors }) => [nodes, reflectors!]));
     if (peered.has(ALL)) return { problems: [] };
     // A peering whose nodes are no rack and no set of reflectors might cover anything.
     const understood = new Set([...this.racks.map(({ selector }) => selector), ...reflectorsOf.values()]);
@@ -69,6 +74,7 @@ export class BgpTopology {
       return !central && this.racks.length > 1 && !peered.has(local);
     });
     if (unknown) return { problems: [], unknown: !central || stranded.length > 0 };
-    return { problems: stranded.map(({ path }) => `${noRoutes} in the rack ${path}; add a CalicoBgpPeer for that rack's router`) };
+    // Without central reflectors, a node that is in no rack has no peer.
+    return { problems: stranded.map(({ path }) => `${noRoutes} in the rack ${path}; add an IPv${family} CalicoBgpPeer for that rack's router`), unknown: !central };
   }
 }

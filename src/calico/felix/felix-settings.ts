@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from './owned';
+import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propsOf } from '../../kube/component';
@@ -14,7 +14,7 @@ import { calicoContext, ICalico } from '../calico-base';
 import { Spec } from '../default-objects';
 import { claimWireGuard } from '../wireguard';
 
-const NODES_IN_CLEAR = defineWarning('calico-wireguard-opt-out', 'Some nodes are opted out of WireGuard, so pod traffic to and from them goes in clear.');
+const NODES_IN_CLEAR = defineWarning('calico-wireguard-opt-out', 'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.');
 const FAMILY_UNKNOWN = defineWarning('calico-wireguard-ipv6-unknown', 'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.');
 
 /** Props of `CalicoFelixSettings`. */
@@ -79,12 +79,12 @@ const parseProps = struct<CalicoFelixSettingsProps>()({
 type Props = ReturnType<typeof parseProps>;
 
 const OWN_PROPS = Object.fromEntries(['wireguardEnabled', 'wireguardEnabledV6', 'wireguardHostEncryptionEnabled'].map((prop) => [prop, prop]));
-const MTU_FIELDS = Object.keys(SET_BY_PROPS).filter((field) => field.includes('MTU'));
 
 /** The fields in which single nodes cannot differ from an install of the library's. */
 const FIXED_BY_INSTALL = {
-  ...Object.fromEntries(PASSED_AS_ENV.map((field) => [field, 'the felix prop of the install, which passes it to every node as a variable'])),
-  ...Object.fromEntries([...MTU_FIELDS, 'ipv6Support', 'healthEnabled', 'ipipEnabled', 'vxlanEnabled'].map((field) => [field, SET_BY_PROPS[field]])),
+  ...Object.fromEntries([...PASSED_AS_ENV, ...SAME_ON_EVERY_NODE].map((field) => [field, 'the felix prop of the install, as all nodes must agree on it'])),
+  // kube-proxy can be moved to nftables node by node.
+  ...Object.fromEntries(Object.entries(SET_BY_PROPS).filter(([field]) => field !== 'nftablesMode').map(([field, prop]) => [field, `${prop} (on the install)`])),
 };
 
 /**
@@ -100,13 +100,14 @@ export class CalicoFelixSettings extends Component {
     const page = calico.page(this);
     const name = objectName(page, parsed);
     const spec = resolveSpec(page, parsed);
+    const switches = [spec.wireguardEnabled, spec.wireguardEnabledV6];
+    if (switches.includes(false) && (name !== 'default' || switches.includes(true))) {
+      page.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; make sure that those links are trusted');
+    }
     if (name !== 'default') {
       const { apiVersion, kind } = crd.FelixConfiguration.GVK;
       const metadata = { name, annotations: KEEP_ON_PRUNE };
       calico.addResource(page, { apiVersion, kind, metadata, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
-      if (spec.wireguardEnabled === false || spec.wireguardEnabledV6 === false) {
-        page.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes, whose pod traffic then goes in clear; make sure that their links are trusted');
-      }
       return;
     }
     calico.defaults.set(page, 'FelixConfiguration', () => spec);

@@ -5,6 +5,7 @@ import { Spec } from '../default-objects';
 export const SET_BY_PROPS: Readonly<Record<string, string>> = {
   wireguardEnabled: 'wireguardEnabled',
   wireguardEnabledV6: 'wireguardEnabled, which covers every family in use',
+  wireguardHostEncryptionEnabled: 'wireguardHostEncryptionEnabled',
   ipipEnabled: 'encapsulation',
   vxlanEnabled: 'encapsulation',
   programClusterRoutes: 'encapsulation and bgp',
@@ -27,6 +28,11 @@ export const SET_BY_PROPS: Readonly<Record<string, string>> = {
  * allocator of tunnel addresses read only variables, and upstream's manifest has one for the endpoint action.
  */
 export const PASSED_AS_ENV: readonly string[] = ['defaultEndpointToHostAction', 'healthHost', 'healthPort', 'wireguardHostEncryptionEnabled'];
+
+/** Felix dials its peers on its own ports, and the CNI plugin names interfaces alike everywhere. */
+export const SAME_ON_EVERY_NODE: readonly string[] = [
+  'interfacePrefix', 'vxlanPort', 'vxlanVNI', 'wireguardInterfaceName', 'wireguardInterfaceNameV6', 'wireguardListeningPort', 'wireguardListeningPortV6',
+];
 
 const RENAMED: Readonly<Record<string, string>> = { ipipMTU: 'IpInIpMtu', ipipEnabled: 'IpInIpEnabled', wireguardKeepAlive: 'WireguardPersistentKeepAlive' };
 

@@ -9,6 +9,7 @@ import { defineWarning } from '../../network/warnings';
 import { LoadBalancerAssignment } from '../calico-props';
 import { CalicoCrds } from '../crds/calico-crds';
 import { EtcdConfig } from '../datastore';
+import { PASSED_AS_ENV } from '../felix/owned';
 import { ParsedInstallProps } from '../install-props';
 import { Routing } from '../routing';
 
@@ -39,6 +40,8 @@ export interface PodNetwork {
   readonly podMtu?: number;
   /** Undefined where Flannel connects the pods, which take their addresses from the Node's podCIDR. */
   readonly routing?: Routing;
+  /** A file on the node, without which no pod starts there. */
+  readonly readyFile?: string;
   readonly assignIps?: LoadBalancerAssignment;
 }
 
@@ -78,7 +81,11 @@ function checkEtcd(page: LedgerPage, props: ParsedInstallProps, { routing, assig
     where.at(prop).fail(value, `cannot be a Kubernetes object, as the datastore is etcd; ${fix}`);
   if (props.crds && props.crds._load(where.at('crds')).length > 0) where.at('crds').refuse('would go unused, as the datastore is etcd; leave it out');
   if (props.typha) where.at('typha').refuse('is for the Kubernetes datastore, as etcd serves many watchers by itself; leave it out');
-  for (const [field, value] of Object.entries(props.felix)) refuse(`felix.${field}`, value, 'set its FELIX_ variable in calicoNode.env, or use calicoctl');
+  for (const [field, value] of Object.entries(props.felix)) {
+    // The install writes these as variables anyway.
+    const ownVariable = PASSED_AS_ENV.includes(field) || field === 'logSeverityScreen';
+    if (!ownVariable) refuse(`felix.${field}`, value, 'set its FELIX_ variable in calicoNode.env, or use calicoctl');
+  }
   // calico-node takes the AS number as a variable.
   for (const [field, value] of Object.entries(routing?.bgp ?? {})) if (value !== undefined && field !== 'asNumber') refuse(`bgp.${field}`, value, 'use calicoctl');
   if (assignIps) refuse('loadBalancerAssignment', assignIps, 'use calicoctl');

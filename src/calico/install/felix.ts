@@ -1,4 +1,5 @@
 import { LedgerPage } from '../../network/page';
+import { IpFamily } from '../../values/address';
 import { Where } from '../../values/where';
 import { Spec } from '../default-objects';
 import { felixVariable, PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from '../felix/owned';
@@ -34,9 +35,7 @@ export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routin
   refuseFields(props.felix, SET_BY_PROPS, where.at('felix'));
   checkDataplane(props, routing, where.at('dataplane'));
   const wireguard = routing?.wireguard ?? [];
-  if (props.felix.wireguardHostEncryptionEnabled && wireguard.length === 0) {
-    where.at('felix').at('wireguardHostEncryptionEnabled').fail(true, 'encrypts nothing by itself; set wireguardEnabled too');
-  }
+  checkInterfaces(props.felix, wireguard, where.at('felix'));
   const idleWireguardPort = dataplane === CalicoDataplane.EBPF && !wireguard.includes(4);
 
   const fields = Object.entries({
@@ -49,6 +48,7 @@ export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routin
     usageReportingEnabled: props.usageReportingEnabled,
     wireguardEnabled: wireguard.includes(4) || undefined,
     wireguardEnabledV6: wireguard.includes(6) || undefined,
+    wireguardHostEncryptionEnabled: routing?.hostEncryption || undefined,
     wireguardListeningPort: idleWireguardPort ? SPARE_WIREGUARD_PORT : undefined,
     prometheusMetricsEnabled: metrics && true,
     prometheusMetricsPort: metrics?.felixPort,
@@ -69,6 +69,14 @@ export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routin
     felixObject: props.datastore?._etcd ? undefined : Object.fromEntries(fields.filter((field) => !asEnv(field))),
     felixEnv: Object.fromEntries(fields.filter(asEnv).map(([field, value]) => [felixVariable(field), String(value)])),
   };
+}
+
+function checkInterfaces(felix: Spec, wireguard: readonly IpFamily[], where: Where): void {
+  for (const [family, field] of [[4, 'wireguardInterfaceName'], [6, 'wireguardInterfaceNameV6']] as const) {
+    if (felix[field] && !wireguard.includes(family)) where.at(field).fail(felix[field], "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
+  }
+  const prefixes = felix.interfacePrefix as string | undefined;
+  if (prefixes?.split(',').includes('cali') === false) where.at('interfacePrefix').fail(prefixes, `would exempt every pod from policy; write "cali,${prefixes}"`);
 }
 
 function checkDataplane({ dataplane, network, datastore }: ParsedInstallProps, routing: Routing | undefined, where: Where): void {

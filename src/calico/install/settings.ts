@@ -29,7 +29,8 @@ export function settingsData(config: InstallConfig): Record<string, string> {
 }
 
 /** Calico's entry in the conflist. install-cni fills in the placeholders on each node. */
-function calicoPlugin({ etcd, routing, podMtu, facts: { families }, identities, chain, allowIpForwarding, felix }: InstallConfig): object {
+function calicoPlugin(config: InstallConfig): object {
+  const { etcd, routing, podMtu, facts: { families }, identities, chain, allowIpForwarding, felix } = config;
   const datastore = etcd
     ? {
       etcd_endpoints: '__ETCD_ENDPOINTS__',
@@ -46,6 +47,8 @@ function calicoPlugin({ etcd, routing, podMtu, facts: { families }, identities, 
     log_file_path: '/var/log/calico/cni/cni.log',
     ...datastore,
     nodename: '__KUBERNETES_NODE_NAME__',
+    // The plugin refuses to run until this file exists, and beside `nodename` never reads it.
+    nodename_file: config.readyFile,
     mtu: podMtu ?? 0,
     ipam: routing
       ? { type: 'calico-ipam', assign_ipv4: String(families.includes(4)), assign_ipv6: String(families.includes(6)) }

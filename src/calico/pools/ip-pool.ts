@@ -2,6 +2,7 @@ import { Construct } from 'constructs';
 import { claimPool, emitPool, IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pool';
 import { Component, nameOf, propsOf } from '../../kube/component';
 import { refuseUnusableRange } from '../../network/facts';
+import { defineWarning } from '../../network/warnings';
 import { cidr } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { bool, distinct, integer, memberOf, nonEmptyListOf, optional, struct, withDefault } from '../../values/parse';
@@ -9,6 +10,8 @@ import { Selector, selector } from '../../values/selector';
 import { Where } from '../../values/where';
 import { calicoContext, ICalico } from '../calico-base';
 import { Encapsulation, encapsulation, MODES, needsBgp, overhead } from '../encapsulation';
+
+const UNADVERTISED = defineWarning('calico-pool-unadvertised', 'A LoadBalancer pool is on an install with no BGP, so nothing tells the network where its addresses are.');
 
 /** Props of `CalicoIpPool`. */
 export interface CalicoIpPoolProps {
@@ -109,6 +112,9 @@ export class CalicoIpPool extends Component {
     const pool = resolvePool(this.name, parsed, page.where);
     claimPool(calico, page, pool, 'cidr');
     emitPool(calico, page, pool);
+    if (pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER) && calico.site.install && !calico.site.install.routing?.bird) {
+      page.warn(UNADVERTISED, `nothing advertises ${pool.cidr}, as ${calico.home.where.owner} runs no BGP; set its bgp prop, or route the range to the nodes yourself`);
+    }
   }
 }
 

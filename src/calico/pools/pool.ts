@@ -6,7 +6,7 @@ import { integer } from '../../values/parse';
 import { Selector } from '../../values/selector';
 import { Where } from '../../values/where';
 import { CalicoContext } from '../context';
-import { Encapsulation, MODES } from '../encapsulation';
+import { Encapsulation, MODES, Tunnel } from '../encapsulation';
 
 /** What a pool's addresses are for. */
 export enum IpPoolUse {
@@ -65,17 +65,17 @@ export function refuseIpipOnIpv6(mode: Encapsulation, family: IpFamily, where: W
 /** Enters a pool's range on the ledger, and among the install's pools. `prop` names the range in errors. */
 export function claimPool(calico: CalicoContext, page: LedgerPage, pool: PoolConfig, prop: string): void {
   const { cidr, blockSize, disabled } = pool;
-  claimTunnel(calico, pool);
+  claimTunnel(calico, MODES[pool.encapsulation].tunnel);
   calico.pools.push(pool);
   page.enter('ranges', pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER)
     ? { prop, cidr, role: 'loadBalancers' }
     : { prop, cidr, role: 'pool', mayOverlap: ['pods'], blockSize: disabled ? undefined : blockSize });
 }
 
-/** The first pool that uses a kind of tunnel opens it between the nodes. */
-function claimTunnel({ home, pools, site }: CalicoContext, pool: PoolConfig): void {
-  const { tunnel } = MODES[pool.encapsulation];
-  if (pools.some(({ encapsulation }) => MODES[encapsulation].tunnel === tunnel)) return;
+/** Opens a kind of tunnel between the nodes, once however many use it. */
+export function claimTunnel({ home, tunnels, site }: CalicoContext, tunnel: Tunnel | undefined): void {
+  if (tunnel === undefined || tunnels.has(tunnel)) return;
+  tunnels.add(tunnel);
   if (tunnel === 'IPIP') home.enter('hostFlows', { protocol: 'IPIP', purpose: 'Calico IPIP', from: ['nodes'], family: 4 });
   if (tunnel === 'VXLAN') {
     const port = site.install?.felix.vxlanPort as number ?? VXLAN_PORT;

@@ -21,7 +21,6 @@ describe('the bgp prop', () => {
     expect(find('BGPConfiguration', 'default').spec).toEqual({
       logSeverityScreen: 'Info',
       asNumber: 4200000000,
-      nodeToNodeMeshEnabled: true,
       listenPort: 1790,
       serviceClusterIPs: [{ cidr: '10.96.0.0/12' }],
       serviceExternalIPs: [{ cidr: '198.51.100.0/24' }],

@@ -1,4 +1,5 @@
 import { CalicoBgpPeer, CalicoRack, CalicoRouteReflectors, CalicoRouteReflectorsProps, Encapsulation } from '../../../src';
+import { DUAL_STACK } from '../../support/cluster';
 import { testCalico } from '../support';
 
 const ROUTER = { peerIp: '192.0.2.1', asNumber: 65001 };
@@ -44,6 +45,14 @@ test.each([Encapsulation.IPIP, Encapsulation.NONE])('no mesh and no peer leaves 
   expect(meshOff(encapsulation).synth).toThrow('prod/calico: bgp.nodeMesh false leaves the pool default-ipv4-ippool without routes');
 });
 
+test('a router gives routes of its own family alone', () => {
+  const { chart, calico, synth, all } = testCalico({ encapsulation: Encapsulation.NONE, bgp: { nodeMesh: false } }, DUAL_STACK);
+  new CalicoBgpPeer(chart, 'v4', { calico, ...ROUTER });
+  expect(synth).toThrow('leaves the pool default-ipv6-ippool without routes; add CalicoRouteReflectors or an IPv6 CalicoBgpPeer');
+  new CalicoBgpPeer(chart, 'v6', { calico, ...ROUTER, peerIp: '2001:db8::1' });
+  expect(all('BGPPeer')).toHaveLength(2);
+});
+
 test('a VXLAN pool needs no peer', () => {
   expect(meshOff(Encapsulation.VXLAN).find('BGPConfiguration').spec.nodeToNodeMeshEnabled).toBe(false);
 });
@@ -60,20 +69,20 @@ describe('racks', () => {
   function twoRacks() {
     const cluster = meshOff();
     const { chart, calico } = cluster;
-    const racks = [1, 2].map((n) => new CalicoRack(chart, `r${n}`, { calico, asNumber: 65100 + n, nodes: [`n${n}`] }));
+    const racks = [1, 2].map((n) => new CalicoRack(chart, `r${n}`, { calico, asNumber: 65100 + n, nodes: [`a${n}`, `b${n}`] }));
     return { ...cluster, racks };
   }
 
   test('each needs its router', () => {
     const { chart, calico, racks, synth, find, warningIds } = twoRacks();
     expect(racks[0].commands).toEqual([
-      'kubectl label nodes n1 --overwrite rack=r1',
+      'kubectl label nodes a1 b1 --overwrite rack=r1',
       "kubectl annotate nodes --selector 'rack=r1' --overwrite projectcalico.org/ASNumber=65101",
     ]);
     new CalicoBgpPeer(chart, 'tor1', { calico, rack: racks[0], ...ROUTER });
     expect(synth).toThrow('without routes in the rack prod/r2');
     new CalicoBgpPeer(chart, 'tor2', { calico, rack: racks[1], ...ROUTER });
-    expect([find('BGPPeer', 'tor2').spec.nodeSelector, warningIds()]).toEqual(["rack == 'r2'", []]);
+    expect([find('BGPPeer', 'tor2').spec.nodeSelector, warningIds()]).toEqual(["rack == 'r2'", ['bgp-coverage-unknown']]);
   });
 
   test("reflectors of another AS cannot join a rack's nodes", () => {
@@ -84,10 +93,15 @@ describe('racks', () => {
 
   test('reflectors in each rack still need a way out of it', () => {
     const { chart, calico, racks, synth, all } = twoRacks();
-    const sets = racks.map((rack, n) => new CalicoRouteReflectors(chart, `rr${n}`, { calico, rack, nodes: [`a${n}`, `b${n}`] }));
+    const sets = racks.map((rack, n) => new CalicoRouteReflectors(chart, `rr${n}`, { calico, rack, nodes: [`a${n + 1}`, `b${n + 1}`] }));
     expect(synth).toThrow('without routes in the rack prod/r1');
     sets.forEach(({ nodeSelector }, n) => new CalicoBgpPeer(chart, `tor${n}`, { calico, nodeSelector, ...ROUTER }));
     expect(all('BGPPeer')[0].spec).toEqual({ nodeSelector: "rack == 'r1'", peerSelector: "rack == 'r1' && cdk8s-netfabric/route-reflector == 'rr0'" });
+  });
+
+  test("a rack's reflectors are among its nodes", () => {
+    const { chart, calico, racks } = twoRacks();
+    expect(() => new CalicoRouteReflectors(chart, 'rr', { calico, rack: racks[0], nodes: ['a1', 'a2'] })).toThrow('nodes "a2" is not among the nodes of prod/r1');
   });
 
   test('one label cannot have two AS numbers, and a rack belongs to its Calico', () => {
