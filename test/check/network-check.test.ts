@@ -181,6 +181,7 @@ test.each<[object, string]>([
   [{ skipChecks: ['dsn'] }, 'skipChecks[0] "dsn" is unknown'],
   [{ schedule: '0 0 * * * *' }, 'is not a cron schedule'],
   [{ schedule: '0 24 * * *' }, 'has a bad hour, "24"; use numbers from 0 to 23'],
+  [{ schedule: '0 8-24 * * *' }, 'has a bad hour, "8-24"'],
   [{ schedule: '*/0 * * * *' }, 'has a bad minute'],
   [{ schedule: '0 0 * * sunday' }, 'has a bad day of the week'],
   [{ job: { env: { SETTINGS: '{}' } } }, 'job.env.SETTINGS "{}" is set by the construct'],

@@ -46,6 +46,8 @@ describeWithUpstreamImages('NetworkCheck on the real Calico, under a default-den
   test("with wireguardEnabled, it names every node as lacking a key, unless the kernel has WireGuard", async () => {
     const supported = (await lab.tryExec('client', 'ip link add probe type wireguard && ip link delete probe')).ok;
     await apply(true, 0);
+    // WireGuard lowers the MTU, and an agent may have restarted before its node's calico-node did.
+    for (const verb of ['restart', 'status']) await lab.kubectl(['-n', CHECK_NAMESPACE, 'rollout', verb, 'ds/check-pod']);
     await eventually(async () => {
       const failures = failuresOf((await runCheck(lab)).verdict);
       expect(failures).toEqual(supported ? [] : lab.nodes.map((node) => `wireguard-key ${node}`));
