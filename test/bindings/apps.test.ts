@@ -9,9 +9,9 @@ jest.setTimeout(INSTALL_TIMEOUT_MS);
 /** Each app's main file, by the language's heading in docs/bindings.md. */
 const MAIN_FILES = { Python: 'main.py', Java: 'src/main/java/Main.java', Go: 'main.go' };
 
-// BINDINGS leaves out the languages in which a machine's registries lack cdk8s.
+// Java and Go need registries that serve cdk8s, so they run when BINDINGS names them.
 const known = Object.keys(MAIN_FILES).map((language) => language.toLowerCase());
-const chosen = process.env.BINDINGS?.split(',') ?? known;
+const chosen = process.env.BINDINGS?.split(',') ?? ['python'];
 if (!chosen.every((language) => known.includes(language))) throw new Error(`BINDINGS "${chosen}" is unknown; give some of ${known}`);
 
 const WIDE = 'nets=["10.0.0.0/8"]';
@@ -35,8 +35,8 @@ const MISSPELT: readonly (readonly [wrong: string, error: string, right?: string
   ['vpn.add_client("ann", address="10.20.0.10", access=[{"cidr": "10.96.4.20/32", "prts": [443]}])', 'OpenVpnAccess'],
 ];
 
-for (const [language, mainFile] of Object.entries(MAIN_FILES)) {
-  (chosen.includes(language.toLowerCase()) ? describe : describe.skip)(`the ${language} app, installed as the docs say`, () => {
+for (const [language, mainFile] of Object.entries(MAIN_FILES).filter(([name]) => chosen.includes(name.toLowerCase()))) {
+  describe(`the ${language} app, installed as the docs say`, () => {
     const commands = commandsUnder('bindings.md', language);
     let user: UserFolder;
 

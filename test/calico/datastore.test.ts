@@ -5,7 +5,8 @@ import { containerOf, envOf } from '../support/cluster';
 const datastore = CalicoDatastore.etcd({ endpoints: ['https://192.168.0.11:2379/', 'https://[FD01::1]:2379'], secretName: 'etcd', caKey: 'ca.crt' });
 
 test('with etcd there are no custom resources; pools and Felix are set by variables', () => {
-  const { calico, synth, env, plugins } = testCalico({ datastore, wireguardEnabled: true, encapsulation: Encapsulation.IPIP, bgp: { asNumber: 65001 } });
+  const props = { datastore, wireguardEnabled: true, encapsulation: Encapsulation.IPIP, bgp: { asNumber: 65001 } };
+  const { calico, synth, env, plugins } = testCalico(props);
   expect([calico.crdChart, synth().filter(({ apiVersion }) => apiVersion.includes('calico'))]).toEqual([undefined, []]);
   expect(env()).toMatchObject({
     ETCD_ENDPOINTS: 'https://192.168.0.11:2379,https://[fd01::1]:2379',
@@ -29,6 +30,11 @@ test('the policy controller runs, on the host network, and can read the Secret u
   expect(envOf(containerOf(controllers)).ENABLED_CONTROLLERS).toBe('policy,namespace,serviceaccount,workloadendpoint,node,loadbalancer');
   expect([hostNetwork, securityContext.fsGroup, volumes[0].secret.defaultMode]).toEqual([true, 65534, 0o440]);
   expect(volumes[0].secret.items[0]).toEqual({ key: 'ca.crt', path: 'etcd-ca' });
+});
+
+test('the controllers may watch for CRDs, as they do with any datastore', () => {
+  expect(testCalico({ datastore }).find('ClusterRole', 'calico-kube-controllers').rules)
+    .toContainEqual({ apiGroups: ['apiextensions.k8s.io'], resources: ['customresourcedefinitions'], verbs: ['get', 'list', 'watch'] });
 });
 
 test.each<[Partial<CalicoProps>, string]>([

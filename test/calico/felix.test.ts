@@ -69,7 +69,8 @@ describe('the felix prop', () => {
   });
 
   test('floating IPs are switched on in the CNI plugin too', () => {
-    expect(testCalico({ felix: { floatingIPs: crd.FelixConfigurationSpecFloatingIPs.ENABLED } }).plugins()[0].feature_control).toEqual({ floating_ips: true });
+    const felix = { floatingIPs: crd.FelixConfigurationSpecFloatingIPs.ENABLED };
+    expect(testCalico({ felix }).plugins()[0].feature_control).toEqual({ floating_ips: true });
   });
 
   test('a moved port is claimed where it now is', () => {

@@ -43,7 +43,7 @@ describeWithUpstreamImages('NetworkCheck on the real Calico, under a default-den
     expect(Object.entries(statusesOf(verdict)).filter(([, status]) => status !== 'passed')).toEqual([['wireguard-key', 'skipped'], ['tunnel', 'skipped']]);
   });
 
-  test("with wireguardEnabled, it names every node as lacking a key, unless the kernel has WireGuard", async () => {
+  test('with wireguardEnabled, it names every node as lacking a key, unless the kernel has WireGuard', async () => {
     const supported = (await lab.tryExec('client', 'ip link add probe type wireguard && ip link delete probe')).ok;
     await apply(true, 0);
     // WireGuard lowers the MTU, and an agent may have restarted before its node's calico-node did.

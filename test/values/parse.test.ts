@@ -7,7 +7,10 @@ import { Where } from '../../src/values/where';
 
 const where = new Where('prod/x');
 const at = where.at('p');
-const parse = struct<{ wireguardEnabled?: boolean; ports?: number[] }>()({ wireguardEnabled: optional(bool), ports: optional(listOf(integer(1, 9))) });
+const parse = struct<{ wireguardEnabled?: boolean; ports?: number[] }>()({
+  wireguardEnabled: optional(bool),
+  ports: optional(listOf(integer(1, 9))),
+});
 
 test.each([
   [{ wireGuardEnabled: true }, 'prod/x: wireGuardEnabled is not a known prop (given true); did you mean wireguardEnabled?'],

@@ -72,11 +72,12 @@ export function kubeControllersRules({ etcd }: InstallConfig): k8s.PolicyRule[] 
     rule(CORE, ['services', 'services/status'], [...READ, 'update']),
     rule(['apps'], ['daemonsets', 'deployments'], READ),
     rule(KUBEVIRT, VIRTUAL_MACHINES, READ),
+    // They watch for CRDs with etcd too, though upstream's role for it lacks this.
+    rule(['apiextensions.k8s.io'], ['customresourcedefinitions'], READ),
   ];
   if (etcd) return [...always, rule(CORE, ['serviceaccounts'], READ), rule(['networking.k8s.io'], ['networkpolicies'], WATCH)];
   return [
     ...always,
-    rule(['apiextensions.k8s.io'], ['customresourcedefinitions'], READ),
     rule(['crd.projectcalico.org'], ['*'], READ),
     rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, ...POLICIES, 'hostendpoints', 'tiers'], [...CRUD, 'watch']),
     rule(CALICO, ['clusterinformations', 'kubecontrollersconfigurations'], [...READ, 'create', 'update']),

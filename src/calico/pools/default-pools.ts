@@ -28,8 +28,8 @@ export function addDefaultPools(calico: CalicoContext, routing: Routing): void {
     if (routing.defaultPools.length === 0) home.warn(INCOMPLETE, 'defaultPools is false, so pods get no address until a pool exists; create one with calicoctl');
     return;
   }
-  const automatic = (family: IpFamily): PoolConfig[] =>
-    calico.pools.filter(({ cidr, disabled, assignmentMode }) => cidr.family === family && !disabled && assignmentMode === IpPoolAssignmentMode.AUTOMATIC);
+  const automatic = (family: IpFamily): PoolConfig[] => calico.pools.filter(({ cidr, disabled, assignmentMode }) =>
+    cidr.family === family && !disabled && assignmentMode === IpPoolAssignmentMode.AUTOMATIC);
   for (const family of facts.families) {
     home.warn(INCOMPLETE, () => {
       const pools = automatic(family).filter(({ allowedUses }) => allowedUses.includes(IpPoolUse.WORKLOAD));
