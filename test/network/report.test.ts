@@ -225,7 +225,7 @@ test("a user's names stay text, in the tables and in the diagram", () => {
   const shape = (report: string) => report.split('\n').map((line) => `${line.split('|').length} ${line.startsWith('#')} ${line.startsWith('```')}`);
   expect(shape(odd)).toEqual(shape(plain));
   expect(odd).not.toMatch(/<img|\]\(|:\/\/|\*b\*|@all|\$\$|`z`/);
-  expect(diagramOf(odd)).not.toMatch(/#36;#36;|x"|-->|%%|fa:fa|\S direction L/);
+  expect(diagramOf(odd)).not.toMatch(/#36;#36;|x"|-->|%%|fa(:|#58;)fa|\S direction L/);
   expect(diagramOf(odd).replace(/#(\d+);/g, (_, point) => String.fromCodePoint(Number(point))).replace(/\u200b/g, '')).toContain(`<b>${name.replace(/\n/g, ' ')}</b>`);
 });
 

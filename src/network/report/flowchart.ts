@@ -16,11 +16,11 @@ const LINK_STYLES = {
 export type BoxStyle = keyof typeof BOX_STYLES;
 export type LinkStyle = keyof typeof LINK_STYLES;
 
-/** Even inside quotes, Mermaid acts on markup, icon names, links, list markers and the word "direction". */
+/** Even inside quotes, Mermaid acts on markup, links, list markers and the word "direction". */
 function escaped(text: string): string {
-  const special = /[^A-Za-z0-9 .,:/()-]|:(?=fa-|\/\/)|(?<=www)\.|(?<=direction) |(?<=^ *\d+)[.)](?= |$)|^[- ]/giu;
-  // It looks for the marks of a formula even after decoding, so a space of no width parts them.
-  return text.replace(/\p{Cc}/gu, ' ').replace(/\$(?=\$)/g, '$$\u200b').replace(special, (character) => `#${character.codePointAt(0)};`);
+  const special = /[^A-Za-z0-9 .,:/()-]|:(?=\/\/)|(?<=www)\.|(?<=direction) |(?<=^ *\d+)[.)](?= |$)|^[- ]/giu;
+  // It looks for formulas and icon names even after decoding, so a space of no width parts them.
+  return text.replace(/\p{Cc}/gu, ' ').replace(/\$(?=\$)|:(?=fa-)/g, '$&\u200b').replace(special, (character) => `#${character.codePointAt(0)};`);
 }
 
 /** A Mermaid flowchart with one frame. Ids are made here, so no text of the user's is ever syntax. */
