@@ -19,8 +19,8 @@ describe.each(KUBERNETES_VERSIONS)('the harness on Kubernetes %s', (version) => 
 
   test('a setup installs namespaces and stand-in CRDs', async () => {
     await prepare(server, { namespaces: ['shop'], standInCrds: CERT_MANAGER_KINDS });
-    await server.apply([{ apiVersion: 'cert-manager.io/v1', kind: 'Issuer', metadata: { name: 'ca', namespace: 'shop' }, spec: { ca: {} } }]);
-    expect((await server.get('issuer/ca', '--namespace=shop')).spec).toEqual({ ca: {} });
+    await server.apply([{ apiVersion: 'cert-manager.io/v1', kind: 'Issuer', metadata: { name: 'ca', namespace: 'shop' }, spec: { selfSigned: {} } }]);
+    expect((await server.get('issuer/ca', '--namespace=shop')).spec).toEqual({ selfSigned: {} });
   });
 
   test('an access review tells verbs, groups, subresources and namespaces apart', async () => {
