@@ -74,7 +74,7 @@ export function containerResources(defaults: Record<string, string>, { resources
 }
 
 /** The list, or undefined so that an empty one is left out of the YAML. */
-export function unlessEmpty<T>(list: readonly T[]): T[] | undefined {
+export function unlessEmpty<T>(list: readonly T[] = []): T[] | undefined {
   return list.length > 0 ? [...list] : undefined;
 }
 

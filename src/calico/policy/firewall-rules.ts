@@ -5,6 +5,7 @@ import { OTHER_PROTOCOLS, PROTOCOLS } from './protocols';
 import { AUTOMATIC_HOST_LABELS } from './risks';
 import { Action, Entity, Rule } from './rule-model';
 import { splitRule } from './split';
+import { unlessEmpty } from '../../kube/pod';
 import { HostFlowClaim } from '../../network/claims';
 import { ClusterFacts } from '../../network/facts';
 import { Opening, openingsOf, rangesOf, widest } from '../../network/host-flows';
@@ -124,7 +125,7 @@ export function nodePortRules(config: FirewallConfig, { nodePorts }: Lockdown): 
     // A construct's own port may lie in the range too.
     ...openingsOf(ledger, facts).filter((opening) => opening.nodePort || nodePorts.some((range) => inRange(range, opening))).flatMap((opening) => admit(opening, 'Pass')),
     ...exceptions(config),
-    { action: refusal(config), destination: { ports: nodePorts, notNets: inside.length > 0 ? inside : undefined } },
+    { action: refusal(config), destination: { ports: nodePorts, notNets: unlessEmpty(inside) } },
     { action: 'Pass' },
   ];
   return rules.flatMap(splitRule);

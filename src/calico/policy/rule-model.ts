@@ -1,5 +1,6 @@
 import { ICMP_FAMILY, protocolName } from './protocols';
 import { CalicoHttpMatch, CalicoIcmpMatch, CalicoServiceMatch } from './rule-options';
+import { unlessEmpty } from '../../kube/pod';
 import { Cidr, IpFamily } from '../../values/address';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
@@ -70,7 +71,7 @@ export function renderRule(rule: Rule, namespace?: string): object {
     notProtocol: notProtocol && spelt(notProtocol, ipVersion ?? ICMP_FAMILY.get(notProtocol)),
     icmp: rule.icmp,
     notICMP: rule.notIcmp,
-    http: http && { methods: http.methods, paths: paths.length > 0 ? paths : undefined },
+    http: http && { methods: http.methods, paths: unlessEmpty(paths) },
     metadata: rule.annotations && { annotations: rule.annotations },
     source: rule.source && renderEntity(rule.source, namespace),
     destination: rule.destination && renderEntity(rule.destination, namespace),
@@ -95,7 +96,7 @@ function renderEntity(entity: Entity, namespace?: string): object | undefined {
 
 function renderPorts(ports: readonly Port[] = [], names: readonly string[] = []): (number | string)[] | undefined {
   const all = [...ports.map(({ first, last }) => (first === last ? first! : `${first}:${last}`)), ...names];
-  return all.length > 0 ? all : undefined;
+  return unlessEmpty(all);
 }
 
 function withoutGaps(fields: object): object | undefined {

@@ -1,5 +1,6 @@
 import { PROTOCOLS, WITH_PORTS } from './protocols';
 import { Entity, netsOf, portsOf, Rule } from './rule-model';
+import { unlessEmpty } from '../../kube/pod';
 import { Cidr, IpFamily } from '../../values/address';
 import { Port } from '../../values/port';
 
@@ -11,10 +12,6 @@ const EVERY_PROTOCOL = Array.from({ length: 255 }, (_, index) => index + 1);
  */
 export function splitRule(rule: Rule): Rule[] {
   return byFamily(rule).flatMap(byProtocol);
-}
-
-function unlessEmpty<T>(list: readonly T[] | undefined): readonly T[] | undefined {
-  return list?.length ? list : undefined;
 }
 
 /** The rule with both ends narrowed, or nothing if one of them can then match no packet. */
