@@ -1,10 +1,10 @@
 import { cidrs as cidrList, IpAddress, IpFamily } from '../values/address';
 import { goRegex, host } from '../values/names';
 import { instanceOf, nonEmptyListOf, Parser, refine } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
-const patterns = nonEmptyListOf(refine(goRegex, (pattern, where) =>
-  (pattern.includes(',') ? where.fail(pattern, 'has a comma, at which Calico would split it; list the patterns one by one') : pattern)));
+const patterns = nonEmptyListOf(refine(goRegex, (pattern, propPath) =>
+  (pattern.includes(',') ? propPath.invalid(pattern, 'has a comma, at which Calico would split it; list the patterns one by one') : pattern)));
 
 /** How calico-node finds the address that other nodes reach it on. */
 export class NodeAddressDetection {
@@ -20,25 +20,25 @@ export class NodeAddressDetection {
 
   /** The first address of an interface whose name matches one of these regular expressions. */
   public static interfaces(regexes: string[]): NodeAddressDetection {
-    const method = `interface=${patterns(regexes, new Where('NodeAddressDetection.interfaces', 'regexes')).join(',')}`;
+    const method = `interface=${patterns(regexes, new PropPath('NodeAddressDetection.interfaces', 'regexes')).join(',')}`;
     return new NodeAddressDetection(() => method);
   }
 
   /** The first address of an interface whose name matches none of these regular expressions. */
   public static skipInterfaces(regexes: string[]): NodeAddressDetection {
-    const method = `skip-interface=${patterns(regexes, new Where('NodeAddressDetection.skipInterfaces', 'regexes')).join(',')}`;
+    const method = `skip-interface=${patterns(regexes, new PropPath('NodeAddressDetection.skipInterfaces', 'regexes')).join(',')}`;
     return new NodeAddressDetection(() => method);
   }
 
   /** The address from which the node would reach this address or host name. */
   public static canReach(destination: string): NodeAddressDetection {
-    const target = host(destination, new Where('NodeAddressDetection.canReach', 'destination'));
+    const target = host(destination, new PropPath('NodeAddressDetection.canReach', 'destination'));
     return new NodeAddressDetection((family) => (target instanceof IpAddress && target.family !== family ? undefined : `can-reach=${target}`));
   }
 
   /** The first address inside one of these ranges. */
   public static cidrs(cidrs: string[]): NodeAddressDetection {
-    const ranges = cidrList(cidrs, new Where('NodeAddressDetection.cidrs', 'cidrs'));
+    const ranges = cidrList(cidrs, new PropPath('NodeAddressDetection.cidrs', 'cidrs'));
     return new NodeAddressDetection((family) => {
       const own = ranges.filter((range) => range.family === family);
       return own.length > 0 ? `cidr=${own.join(',')}` : undefined;

@@ -1,7 +1,7 @@
 import { IConstruct } from 'constructs';
 import { CalicoApiGroup } from './api-group';
 import { CalicoContext } from './context';
-import { Component, propsOf } from '../kube/component';
+import { Component, propPathOf } from '../kube/component';
 import { NetworkWarning } from '../network/warnings';
 import { instanceOf, Parser, refine } from '../values/parse';
 
@@ -41,7 +41,7 @@ export abstract class CalicoBase extends Component implements ICalico {
 
   /** Silences one kind of warning for a construct and those below it. */
   public acknowledge(id: string, construct: IConstruct): void {
-    this._context.ledger.warnings.acknowledge(id, construct, propsOf(this).at('acknowledge'));
+    this._context.ledger.warnings.acknowledge(id, construct, propPathOf(this).at('acknowledge'));
   }
 }
 

@@ -14,7 +14,7 @@ import { addDefaultPools } from './pools/default-pools';
 import { claimTunnel } from './pools/pool';
 import { resolveRouting } from './routing';
 import { claimWireGuard } from './wireguard';
-import { propsOf } from '../kube/component';
+import { propPathOf } from '../kube/component';
 
 /** A complete install of Calico, with no operator: pod networking, network policy and, on request, WireGuard and BGP. */
 export class Calico extends CalicoBase {
@@ -35,20 +35,20 @@ export class Calico extends CalicoBase {
 
   constructor(scope: Construct, id: string, props: CalicoProps) {
     super(scope, id);
-    const parsed = parseCalicoProps(props, propsOf(this));
-    const page = parsed.network._page(this);
-    const routing = resolveRouting(page, parsed);
+    const parsed = parseCalicoProps(props, propPathOf(this));
+    const context = parsed.network._contextOf(this);
+    const routing = resolveRouting(context, parsed);
     const podMtu = routing.mtuLayers.at(-1)!.mtu;
-    const config = resolveInstall(page, parsed, { names: CALICO_NAMES, podMtu, routing, assignIps: parsed.loadBalancerAssignment });
-    const { context, crdChart } = install(page, config);
-    addDefaultPools(context, routing);
-    configureBgp(context, routing);
-    claimWireGuard(page, routing.wireguard, config.felix);
-    if (routing.nodePortTunnel) claimTunnel(context, 'VXLAN');
+    const config = resolveInstall(context, parsed, { names: CALICO_NAMES, podMtu, routing, assignIps: parsed.loadBalancerAssignment });
+    const { calico, crdChart } = install(context, config);
+    addDefaultPools(calico, routing);
+    configureBgp(calico, routing);
+    claimWireGuard(context, routing.wireguard, config.felix);
+    if (routing.nodePortTunnel) claimTunnel(calico, 'VXLAN');
     const transport = [...new Set(config.facts.families.map((family) => MODES[routing.encapsulation[family]].label))].join(' and ');
-    page.enter('cni', { name: 'Calico', transport, mtuLayers: routing.mtuLayers, enforcesPolicy: true });
+    context.enter('cni', { name: 'Calico', transport, mtuLayers: routing.mtuLayers, enforcesPolicy: true });
 
-    this._context = context;
+    this._context = calico;
     this.crdChart = crdChart;
     this.namespace = config.namespace;
     this.podMtu = podMtu;

@@ -9,7 +9,7 @@ import { PoolConfig } from './pools/pool';
 import { KEEP_ON_PRUNE, Manifest } from '../kube/manifest';
 import { ClusterFacts } from '../network/facts';
 import { Ledger } from '../network/ledger';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 
 /** Where calico-node runs, and as whom. */
 export interface NodeAccount {
@@ -38,9 +38,9 @@ export class CalicoContext {
   private readonly settings: Construct;
 
   /** @param home the page of the Calico construct itself */
-  constructor(public readonly home: LedgerPage, public readonly site: CalicoSite) {
+  constructor(public readonly home: ConstructContext, public readonly site: CalicoSite) {
     this.ledger = home.ledger;
-    this.settings = new Construct(home.owner, 'settings');
+    this.settings = new Construct(home.construct, 'settings');
     this.defaults = new DefaultObjects(home, (kind, spec) => {
       // Another installer's `default` object holds more than our fields.
       const metadata = { name: 'default', annotations: site.install ? undefined : KEEP_ON_PRUNE };
@@ -49,21 +49,21 @@ export class CalicoContext {
   }
 
   /** Opens the page of a construct that emits Calico objects, and refuses it where those cannot be Kubernetes objects. */
-  public page(owner: Construct): LedgerPage {
-    const page = new LedgerPage(this.ledger, owner);
+  public context(owner: Construct): ConstructContext {
+    const context = new ConstructContext(this.ledger, owner);
     if (this.site.install?.etcd) {
-      page.where.at('calico').fail(this.home.where.owner, 'keeps its data in etcd, where this cannot be a Kubernetes object; use calicoctl, or the Kubernetes datastore');
+      context.propPath.at('calico').invalid(this.home.path, 'keeps its data in etcd, where this cannot be a Kubernetes object; use calicoctl, or the Kubernetes datastore');
     }
-    return page;
+    return context;
   }
 
   /** Where to emit what calico-node reads at its start: before the install's workloads, if the construct shares their chart. */
-  public earlyScope(page: LedgerPage): Construct {
-    return this.site.install && Chart.of(page.owner) === Chart.of(this.settings) ? this.settings : page.owner;
+  public earlyScope(context: ConstructContext): Construct {
+    return this.site.install && Chart.of(context.construct) === Chart.of(this.settings) ? this.settings : context.construct;
   }
 
   /** Emits a Calico object in the install's API group. A namespaced one keeps its place, as its Namespace may come just before it. */
-  public addResource(page: LedgerPage, manifest: Manifest): ApiObject {
-    return page.addObject({ ...manifest, apiVersion: this.site.apiGroup }, manifest.metadata.namespace ? page.owner : this.earlyScope(page));
+  public addResource(context: ConstructContext, manifest: Manifest): ApiObject {
+    return context.addObject({ ...manifest, apiVersion: this.site.apiGroup }, manifest.metadata.namespace ? context.construct : this.earlyScope(context));
   }
 }

@@ -1,7 +1,7 @@
-import { endpoint, formatEndpoint } from '../values/endpoint';
+import { hostAndPort, formatHostAndPort } from '../values/host-and-port';
 import { dataKey, dnsSubdomain } from '../values/names';
 import { distinct, instanceOf, nonEmptyListOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** Options of `CalicoDatastore.etcd`. */
 export interface EtcdDatastoreOptions {
@@ -33,11 +33,11 @@ export interface EtcdDatastoreOptions {
   readonly privateKeyKey?: string;
 }
 
-const clientUrl: Parser<string> = (value, where) => {
+const clientUrl: Parser<string> = (value, propPath) => {
   const fix = 'write it like "https://192.168.0.10:2379"';
-  const [, scheme, rest] = /^(https?):\/\/(.*?)\/*$/i.exec(rawText(value, where)) ?? where.fail(value, `is not a URL; ${fix}`);
-  const address = endpoint(rest, where);
-  return address.port === undefined ? where.fail(value, `has no port; ${fix}`) : `${scheme.toLowerCase()}://${formatEndpoint(address)}`;
+  const [, scheme, rest] = /^(https?):\/\/(.*?)\/*$/i.exec(rawText(value, propPath)) ?? propPath.invalid(value, `is not a URL; ${fix}`);
+  const address = hostAndPort(rest, propPath);
+  return address.port === undefined ? propPath.invalid(value, `has no port; ${fix}`) : `${scheme.toLowerCase()}://${formatHostAndPort(address)}`;
 };
 
 const parseEtcd = struct<EtcdDatastoreOptions>()({
@@ -59,12 +59,12 @@ export class CalicoDatastore {
 
   /** In etcd. Pools, peers and Calico's policies are then no Kubernetes objects, and are written with calicoctl. */
   public static etcd(options: EtcdDatastoreOptions): CalicoDatastore {
-    const where = new Where('CalicoDatastore.etcd');
-    const etcd = parseEtcd(options, where);
+    const propPath = new PropPath('CalicoDatastore.etcd');
+    const etcd = parseEtcd(options, propPath);
     etcd.endpoints.forEach((url, index) => {
-      const at = where.at('endpoints').at(index);
-      if (url.startsWith('https') && !etcd.secretName) at.fail(url, "needs etcd's CA and a client certificate; give secretName");
-      if (!url.startsWith('https') && etcd.secretName) at.fail(url, 'would not use the certificates of secretName; write it with "https://"');
+      const at = propPath.at('endpoints').at(index);
+      if (url.startsWith('https') && !etcd.secretName) at.invalid(url, "needs etcd's CA and a client certificate; give secretName");
+      if (!url.startsWith('https') && etcd.secretName) at.invalid(url, 'would not use the certificates of secretName; write it with "https://"');
     });
     return new CalicoDatastore(etcd);
   }

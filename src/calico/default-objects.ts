@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { Component } from '../kube/component';
-import { LedgerPage } from '../network/page';
-import { show } from '../values/where';
+import { ConstructContext } from '../network/construct-context';
+import { show } from '../values/prop-path';
 
 /** The kinds of which a cluster has one object, named `default`. */
 export type DefaultKind = 'FelixConfiguration' | 'BGPConfiguration' | 'KubeControllersConfiguration';
@@ -19,16 +19,16 @@ export class DefaultObjects {
   private readonly objects = new Map<DefaultKind, { object: ApiObject; contributions: Contribution[] }>();
 
   /** @param emit adds the object of one kind, whose spec is rendered by the given function */
-  constructor(page: LedgerPage, private readonly emit: (kind: DefaultKind, spec: () => Spec) => ApiObject) {
-    page.ledger.addCheck(() => [...this.objects.keys()].flatMap((kind) => this.merge(kind).conflicts));
+  constructor(context: ConstructContext, private readonly emit: (kind: DefaultKind, spec: () => Spec) => ApiObject) {
+    context.ledger.addCheck(() => [...this.objects.keys()].flatMap((kind) => this.merge(kind).conflicts));
   }
 
   /** Sets fields of one object, which is emitted from the first call on. Two constructs that disagree on a field fail validation. */
-  public set(page: LedgerPage, kind: DefaultKind, fields: () => Spec): void {
+  public set(context: ConstructContext, kind: DefaultKind, fields: () => Spec): void {
     if (!this.objects.has(kind)) this.objects.set(kind, { object: this.emit(kind, () => this.spec(kind)), contributions: [] });
     const { object, contributions } = this.objects.get(kind)!;
-    contributions.push({ owner: page.where.owner, fields });
-    if (page.owner instanceof Component && !page.owner.apiObjects.includes(object)) page.owner._adopt(object);
+    contributions.push({ owner: context.path, fields });
+    if (context.construct instanceof Component && !context.construct.apiObjects.includes(object)) context.construct._adopt(object);
   }
 
   /** The spec as it stands now. */

@@ -2,10 +2,10 @@ import { Construct } from 'constructs';
 import { CalicoApiGroup } from './api-group';
 import { CalicoBase } from './calico-base';
 import { CalicoContext } from './context';
-import { propsOf } from '../kube/component';
+import { propPathOf } from '../kube/component';
 import { ClusterNetwork, clusterNetwork } from '../network/cluster-network';
 import { Ledger } from '../network/ledger';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { dnsLabel, dnsSubdomain } from '../values/names';
 import { bool, memberOf, optional, struct, withDefault } from '../values/parse';
 
@@ -53,15 +53,15 @@ export class ExistingCalico extends CalicoBase {
 
   constructor(scope: Construct, id: string, attributes: CalicoAttributes) {
     super(scope, id);
-    const { apiGroup, network, namespace, serviceAccountName, strict } = parseAttributes(attributes, propsOf(this));
-    if (network && strict !== undefined) propsOf(this).at('strict').fail(strict, 'is decided by the network; set it there');
-    const page = new LedgerPage(network?._ledger ?? new Ledger(this, { strict }), this);
+    const { apiGroup, network, namespace, serviceAccountName, strict } = parseAttributes(attributes, propPathOf(this));
+    if (network && strict !== undefined) propPathOf(this).at('strict').invalid(strict, 'is decided by the network; set it there');
+    const context = new ConstructContext(network?._ledger ?? new Ledger(this, { strict }), this);
     const nodeAccount = namespace === undefined ? undefined : { namespace, name: serviceAccountName };
-    this._context = new CalicoContext(page, { apiGroup, facts: network?._facts, nodeAccount });
+    this._context = new CalicoContext(context, { apiGroup, facts: network?._facts, nodeAccount });
 
-    page.enter('cni', { name: 'Calico', transport: 'installed elsewhere', mtuLayers: [], enforcesPolicy: true });
+    context.enter('cni', { name: 'Calico', transport: 'installed elsewhere', mtuLayers: [], enforcesPolicy: true });
     // Under a cloud's CNI, pods take their addresses from the nodes' own network.
-    page.enter('overlapPermits', { roles: ['pods', 'nodes'] });
-    page.enter('overlapPermits', { roles: ['pool', 'nodes'] });
+    context.enter('overlapPermits', { roles: ['pods', 'nodes'] });
+    context.enter('overlapPermits', { roles: ['pool', 'nodes'] });
   }
 }

@@ -1,6 +1,6 @@
 import { absolutePath, dnsSubdomain } from '../values/names';
 import { instanceOf, matching, optional, Parser, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** A program outside Calico's pods that talks to the API server. */
 export enum CalicoClient {
@@ -68,7 +68,7 @@ export class CalicoIdentity {
       name: optional(dnsSubdomain),
       tokenFile: withDefault(absolutePath, `${IN_POD}/token`),
       caFile: withDefault(absolutePath, `${IN_POD}/ca.crt`),
-    })(options, new Where('CalicoIdentity.serviceAccount'));
+    })(options, new PropPath('CalicoIdentity.serviceAccount'));
     return new CalicoIdentity({ kind: 'ServiceAccount', name, caFile, credentials: { tokenFile } });
   }
 
@@ -79,7 +79,7 @@ export class CalicoIdentity {
       certFile: absolutePath,
       keyFile: absolutePath,
       caFile: absolutePath,
-    })(options, new Where('CalicoIdentity.user'));
+    })(options, new PropPath('CalicoIdentity.user'));
     return new CalicoIdentity({ kind: 'User', name, caFile, credentials: { 'client-certificate': certFile, 'client-key': keyFile } });
   }
 

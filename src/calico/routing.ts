@@ -5,12 +5,12 @@ import { Encapsulation, MODES, needsBgp, overhead } from './encapsulation';
 import { CalicoDataplane } from './install-props';
 import { IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pools/pool';
 import { MtuLayer } from '../network/claims';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { defineWarning } from '../network/warnings';
 import { IpFamily } from '../values/address';
 import { MIN_MTU } from '../values/mtu';
 import { Selector } from '../values/selector';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 const IPV6_UNENCAPSULATED = defineWarning('calico-ipv6-unencapsulated', 'IPIP was chosen for a dual-stack cluster. It cannot carry IPv6, which is then routed plainly.');
 
@@ -33,14 +33,14 @@ export interface Routing {
   readonly mtuLayers: readonly MtuLayer[];
 }
 
-export function resolveRouting(page: LedgerPage, props: ParsedCalicoProps): Routing {
-  const { where } = page;
+export function resolveRouting(context: ConstructContext, props: ParsedCalicoProps): Routing {
+  const { propPath } = context;
   const { families, mtu } = props.network._facts;
-  refuseUnused(props, where);
-  const encapsulation = { 4: props.encapsulation, 6: resolveIpv6Encapsulation(page, props) };
+  refuseUnused(props, propPath);
+  const encapsulation = { 4: props.encapsulation, 6: resolveIpv6Encapsulation(context, props) };
   const wireguard = props.wireguardEnabled ? families : [];
   const hostEncryption = props.wireguardHostEncryptionEnabled;
-  if (hostEncryption && !props.wireguardEnabled) where.at('wireguardHostEncryptionEnabled').fail(true, 'encrypts nothing by itself; set wireguardEnabled too');
+  if (hostEncryption && !props.wireguardEnabled) propPath.at('wireguardHostEncryptionEnabled').invalid(true, 'encrypts nothing by itself; set wireguardEnabled too');
   const nodePortTunnel = props.dataplane === CalicoDataplane.EBPF;
 
   const [widest] = [
@@ -51,53 +51,53 @@ export function resolveRouting(page: LedgerPage, props: ParsedCalicoProps): Rout
   const podMtu = mtu === undefined ? undefined : mtu - widest.bytes;
   const least = Math.max(...families.map((family) => MIN_MTU[family]));
   if (podMtu !== undefined && podMtu < least) {
-    where.at('network.mtu').fail(mtu, `leaves pods ${podMtu} under ${widest.name}, and they need ${least}; use links of at least ${least + widest.bytes}`);
+    propPath.at('network.mtu').invalid(mtu, `leaves pods ${podMtu} under ${widest.name}, and they need ${least}; use links of at least ${least + widest.bytes}`);
   }
 
   return {
     encapsulation,
-    defaultPools: props.defaultPools ? defaultPools(props, encapsulation, where) : [],
+    defaultPools: props.defaultPools ? defaultPools(props, encapsulation, propPath) : [],
     wireguard,
     hostEncryption,
     nodePortTunnel,
     bird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
     bgp: props.bgp,
-    detection: Object.fromEntries(families.map((family) => [family, detectionMethod(props, family, where)])),
+    detection: Object.fromEntries(families.map((family) => [family, detectionMethod(props, family, propPath)])),
     overhead: widest.bytes,
     mtuLayers: [{ name: 'physical link', overhead: 0, mtu }, { name: `pods (${widest.name})`, overhead: widest.bytes, mtu: podMtu }],
   };
 }
 
 /** A prop that would do nothing is a misunderstanding. */
-function refuseUnused(props: ParsedCalicoProps, where: Where): void {
+function refuseUnused(props: ParsedCalicoProps, propPath: PropPath): void {
   const { families } = props.network._facts;
   const refuse = (names: (keyof ParsedCalicoProps)[], problem: string): void => {
     const name = names.find((each) => props[each] !== undefined);
-    if (name) where.at(name).fail(props[name], problem);
+    if (name) propPath.at(name).invalid(props[name], problem);
   };
   if (!props.defaultPools) refuse(['blockSize', 'blockSizeV6', 'natOutgoing'], 'is for the default pools, and defaultPools is false; set it on each CalicoIpPool');
   if (!families.includes(4)) refuse(['blockSize'], "is for IPv4, which the network's podCidrs lack; use blockSizeV6");
   if (!families.includes(6)) refuse(['blockSizeV6', 'encapsulationV6', 'nodeAddressDetectionV6'], "is for IPv6, which the network's podCidrs lack; remove it");
 }
 
-function resolveIpv6Encapsulation(page: LedgerPage, { network, encapsulation, encapsulationV6 }: ParsedCalicoProps): Encapsulation {
+function resolveIpv6Encapsulation(context: ConstructContext, { network, encapsulation, encapsulationV6 }: ParsedCalicoProps): Encapsulation {
   const { families } = network._facts;
-  if (!families.includes(4)) refuseIpipOnIpv6(encapsulation, 6, page.where.at('encapsulation'));
-  if (encapsulationV6) refuseIpipOnIpv6(encapsulationV6, 6, page.where.at('encapsulationV6'));
+  if (!families.includes(4)) refuseIpipOnIpv6(encapsulation, 6, context.propPath.at('encapsulation'));
+  if (encapsulationV6) refuseIpipOnIpv6(encapsulationV6, 6, context.propPath.at('encapsulationV6'));
   if (encapsulationV6 || MODES[encapsulation].tunnel !== 'IPIP') return encapsulationV6 ?? encapsulation;
   if (families.includes(6)) {
-    page.warn(IPV6_UNENCAPSULATED, 'IPIP cannot carry IPv6, so IPv6 pods need the nodes on one layer 2 network; set encapsulationV6 to NONE to say so, or to VXLAN');
+    context.warn(IPV6_UNENCAPSULATED, 'IPIP cannot carry IPv6, so IPv6 pods need the nodes on one layer 2 network; set encapsulationV6 to NONE to say so, or to VXLAN');
   }
   return Encapsulation.NONE;
 }
 
-function defaultPools(props: ParsedCalicoProps, encapsulation: Routing['encapsulation'], where: Where): PoolConfig[] {
+function defaultPools(props: ParsedCalicoProps, encapsulation: Routing['encapsulation'], propPath: PropPath): PoolConfig[] {
   return props.network._facts.podCidrs.map((cidr) => {
     const prop = cidr.family === 4 ? 'blockSize' : 'blockSizeV6';
     return {
       name: `default-ipv${cidr.family}-ippool`,
       cidr,
-      blockSize: resolveBlockSize(cidr, props[prop], where.at(prop)),
+      blockSize: resolveBlockSize(cidr, props[prop], propPath.at(prop)),
       encapsulation: encapsulation[cidr.family],
       natOutgoing: props.natOutgoing ?? needsNat(cidr),
       nodeSelector: Selector.ALL,
@@ -109,9 +109,9 @@ function defaultPools(props: ParsedCalicoProps, encapsulation: Routing['encapsul
   });
 }
 
-function detectionMethod(props: ParsedCalicoProps, family: IpFamily, where: Where): string {
+function detectionMethod(props: ParsedCalicoProps, family: IpFamily, propPath: PropPath): string {
   const prop = family === 6 && props.nodeAddressDetectionV6 ? 'nodeAddressDetectionV6' : 'nodeAddressDetection';
   const fix = family === 6 ? 'give nodeAddressDetectionV6 an IPv6 one' : 'give it an IPv4 one';
   return (props[prop] ?? NodeAddressDetection.kubernetesInternalIp())._method(family)
-    ?? where.at(prop).refuse(`names no IPv${family} address, so calico-node would find none and stop; ${fix}`);
+    ?? propPath.at(prop).error(`names no IPv${family} address, so calico-node would find none and stop; ${fix}`);
 }

@@ -2,7 +2,7 @@ import { IssuerRef, issuerRef } from '../kube/certificates';
 import { WORKLOAD_FIELDS, WorkloadOptions } from '../kube/workload-options';
 import { dnsSubdomain } from '../values/names';
 import { instanceOf, integer, matching, optional, Parser, refine, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** Options of `TyphaTls.certManager`. */
 export interface TyphaCertManagerOptions {
@@ -52,17 +52,17 @@ export interface TyphaTlsConfig extends Required<TyphaSecretsOptions> {
 export class TyphaTls {
   /** From cert-manager, which on a new cluster must run on the host network: there is no pod network until it has issued them. */
   public static certManager(options: TyphaCertManagerOptions = {}): TyphaTls {
-    const where = new Where('TyphaTls.certManager');
-    const certManager = struct<TyphaCertManagerOptions>()({ issuer: optional(issuerRef) })(options, where);
-    return new TyphaTls({ ...parseSecrets({ serverSecretName: 'calico-typha-tls', clientSecretName: 'calico-node-tls' }, where), certManager });
+    const propPath = new PropPath('TyphaTls.certManager');
+    const certManager = struct<TyphaCertManagerOptions>()({ issuer: optional(issuerRef) })(options, propPath);
+    return new TyphaTls({ ...parseSecrets({ serverSecretName: 'calico-typha-tls', clientSecretName: 'calico-node-tls' }, propPath), certManager });
   }
 
   /** From Secrets that you create. */
   public static fromSecrets(options: TyphaSecretsOptions): TyphaTls {
-    const where = new Where('TyphaTls.fromSecrets');
-    const config = parseSecrets(options, where);
+    const propPath = new PropPath('TyphaTls.fromSecrets');
+    const config = parseSecrets(options, propPath);
     if (config.clientSecretName === config.serverSecretName) {
-      where.at('clientSecretName').fail(config.clientSecretName, "is Typha's own, so any node could pose as Typha; use a Secret for each end");
+      propPath.at('clientSecretName').invalid(config.clientSecretName, "is Typha's own, so any node could pose as Typha; use a Secret for each end");
     }
     return new TyphaTls(config);
   }
@@ -110,9 +110,9 @@ export const typhaOptions = refine(struct<TyphaOptions>()({
   replicas: optional(integer(1, 1000)),
   nodeCount: optional(integer(1, 100_000)),
   tls: optional(typhaTls),
-}), (parsed, where) => ({
+}), (parsed, propPath) => ({
   ...parsed,
-  replicas: parsed.replicas ?? replicasFor(parsed.nodeCount ?? where.refuse('has no size; give replicas or nodeCount')),
+  replicas: parsed.replicas ?? replicasFor(parsed.nodeCount ?? propPath.error('has no size; give replicas or nodeCount')),
   tls: parsed.tls?._config,
 }));
 

@@ -1,5 +1,5 @@
 import { Spec } from './default-objects';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { IpFamily } from '../values/address';
 
 export const WIREGUARD_PORTS: Readonly<Record<IpFamily, { readonly field: string; readonly port: number }>> = {
@@ -8,12 +8,12 @@ export const WIREGUARD_PORTS: Readonly<Record<IpFamily, { readonly field: string
 };
 
 /** Enters Calico's WireGuard on the ledger, for the families that it encrypts, as the Felix fields `felix` configure it. */
-export function claimWireGuard(page: LedgerPage, families: readonly IpFamily[], felix: Spec): void {
+export function claimWireGuard(context: ConstructContext, families: readonly IpFamily[], felix: Spec): void {
   if (families.length === 0) return;
-  page.enter('encryption', { kind: 'calico', families, hostTraffic: felix.wireguardHostEncryptionEnabled === true });
+  context.enter('encryption', { kind: 'calico', families, hostTraffic: felix.wireguardHostEncryptionEnabled === true });
   for (const family of families) {
     const { field, port } = WIREGUARD_PORTS[family];
     const purpose = `Calico WireGuard for IPv${family}`;
-    page.listen({ protocol: 'UDP', port: felix[field] as number ?? port, purpose, prop: `felix.${field}`, from: ['nodes'], family });
+    context.listen({ protocol: 'UDP', port: felix[field] as number ?? port, purpose, prop: `felix.${field}`, from: ['nodes'], family });
   }
 }

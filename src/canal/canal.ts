@@ -11,12 +11,12 @@ import { CalicoInstallProps, INSTALL_FIELDS } from '../calico/install-props';
 import { FLANNELD_REQUESTS, FLANNELD_RULES, flanneldContainer, flanneldFiles, flanneldVolumes, guardInitContainers } from '../flannel/flanneld';
 import { resolveFlanneld } from '../flannel/flanneld-config';
 import { FLANNELD_FIELDS, FlanneldProps } from '../flannel/flanneld-props';
-import { propsOf } from '../kube/component';
+import { propPathOf } from '../kube/component';
 import { containerResources } from '../kube/pod';
 import { addClusterRole } from '../kube/rbac';
 import { ContainerResources, WORKLOAD_FIELDS } from '../kube/workload-options';
 import { struct } from '../values/parse';
-import { confineOnMesh } from '../wireguard/admission';
+import { confineOnMesh } from '../wireguard/mesh/admission';
 
 /** Props of `Canal`. Every Node needs a `spec.podCIDR` within the network's pod range. */
 export interface CanalProps extends CalicoInstallProps, FlanneldProps {
@@ -46,10 +46,10 @@ export class Canal extends CalicoBase {
 
   constructor(scope: Construct, id: string, props: CanalProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
-    const page = parsed.network._page(this);
+    const parsed = parseProps(props, propPathOf(this));
+    const context = parsed.network._contextOf(this);
     const container = { env: {}, resources: parsed.flanneldResources };
-    const flanneld = resolveFlanneld(page, parsed.network, parsed, {
+    const flanneld = resolveFlanneld(context, parsed.network, parsed, {
       name: 'Canal',
       enforcesPolicy: true,
       podInterfaces: ['cali*'],
@@ -61,19 +61,19 @@ export class Canal extends CalicoBase {
     this.podMtu = flanneld.mtu.pods!;
     // A reboot clears the guards but not the CNI file. It clears this file too, which flanneld writes only once they stand.
     const readyFile = flanneld.guards && '/run/flannel/subnet.env';
-    const config = resolveInstall(page, parsed, { names: NAMES, podMtu: this.podMtu, readyFile });
+    const config = resolveInstall(context, parsed, { names: NAMES, podMtu: this.podMtu, readyFile });
     const account = { kind: 'ServiceAccount', name: NAMES.node, namespace: config.namespace };
-    const { context, crdChart } = install(page, config, {
+    const { calico, crdChart } = install(context, config, {
       prepare: () => {
-        confineOnMesh(page, flanneld.underlay.mesh, account);
-        addClusterRole(page, 'flannel', [...FLANNELD_RULES], [account], 'canal-flannel');
+        confineOnMesh(context, flanneld.underlay.mesh, account);
+        addClusterRole(context, 'flannel', [...FLANNELD_RULES], [account], 'canal-flannel');
       },
       settings: flanneldFiles(flanneld),
       initContainers: guardInitContainers(flanneld),
       containers: [{ ...flanneldContainer(flanneld), resources: containerResources(FLANNELD_REQUESTS, container) }],
       volumes: flanneldVolumes(flanneld, configMapName(config)),
     });
-    this._context = context;
+    this._context = calico;
     this.crdChart = crdChart;
     this.namespace = config.namespace;
   }

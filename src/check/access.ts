@@ -5,18 +5,18 @@ import { addRole, addServiceAccount, rule } from '../kube/rbac';
 
 /** Read-only rights: the agents find each other, and the Job also looks at what should be running. */
 export function addAccounts(config: CheckConfig): void {
-  const { page, name, namespace, agents } = config;
+  const { context, name, namespace, agents } = config;
   const directory = [rule(['discovery.k8s.io'], ['endpointslices'], ['get', 'list']), rule([''], ['services'], ['get'], [agents.pod])];
 
-  const agent = addServiceAccount(page, `${name}-agent`, namespace);
-  addRole(page, agent.name, namespace, directory, [agent]);
+  const agent = addServiceAccount(context, `${name}-agent`, namespace);
+  addRole(context, agent.name, namespace, directory, [agent]);
   addLazyClusterRole(config, agent, () => {
     const { keyFamilies, tunnels } = settingsOf(config);
     return keyFamilies.length > 0 || tunnels.some(({ overlayDevice }) => overlayDevice) ? [rule([''], ['nodes'], ['get'])] : [];
   });
 
-  const job = addServiceAccount(page, `${name}-job`, namespace);
-  addRole(page, job.name, namespace, [...directory, rule([''], ['pods'], ['list']), rule(['apps'], ['daemonsets'], ['get'], Object.values(agents))], [job]);
+  const job = addServiceAccount(context, `${name}-job`, namespace);
+  addRole(context, job.name, namespace, [...directory, rule([''], ['pods'], ['list']), rule(['apps'], ['daemonsets'], ['get'], Object.values(agents))], [job]);
   addLazyClusterRole(config, job, () => {
     const names = [...new Set(rolloutsOf(config).map((rollout) => rollout.name))];
     // A rule with no names would cover every DaemonSet.
@@ -24,27 +24,27 @@ export function addAccounts(config: CheckConfig): void {
   });
 }
 
-function addLazyClusterRole({ page }: CheckConfig, subject: k8s.Subject, rules: () => k8s.PolicyRule[]): void {
+function addLazyClusterRole({ context }: CheckConfig, subject: k8s.Subject, rules: () => k8s.PolicyRule[]): void {
   const metadata = { name: `netfabric-${subject.name}` };
-  page.addLazyObject(() => k8s.KubeClusterRole.manifest({ metadata, rules: rules() }));
+  context.addLazyObject(() => k8s.KubeClusterRole.manifest({ metadata, rules: rules() }));
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', ...metadata };
-  page.addObject(k8s.KubeClusterRoleBinding.manifest({ metadata, roleRef, subjects: [subject] }));
+  context.addObject(k8s.KubeClusterRoleBinding.manifest({ metadata, roleRef, subjects: [subject] }));
 }
 
 /** Tells the host firewall and the default-deny what to leave open. */
 export function enterFlows(config: CheckConfig): void {
-  const { page, namespace, port } = config;
-  page.listen({ protocol: 'TCP', port, purpose: 'NetworkCheck agent', prop: 'port', from: ['nodes', 'pods'] });
+  const { context, namespace, port } = config;
+  context.listen({ protocol: 'TCP', port, purpose: 'NetworkCheck agent', prop: 'port', from: ['nodes', 'pods'] });
 
   const pods = { namespace, labels: labelsOf(config, 'pod-agent') };
   const probes = { purpose: 'NetworkCheck probes', pods, ports: [port, port] } as const;
-  page.enter('podFlows', { ...probes, direction: 'egress', protocol: 'TCP', peers: ['nodes'] });
+  context.enter('podFlows', { ...probes, direction: 'egress', protocol: 'TCP', peers: ['nodes'] });
   for (const protocol of ['TCP', 'UDP'] as const) {
     // A node's packets may come from its tunnel device, whose address is in the pod range.
-    page.enter('podFlows', { ...probes, direction: 'ingress', protocol, peers: ['nodes', 'pods'] });
-    page.enter('podFlows', { ...probes, direction: 'egress', protocol, peers: [pods] });
+    context.enter('podFlows', { ...probes, direction: 'ingress', protocol, peers: ['nodes', 'pods'] });
+    context.enter('podFlows', { ...probes, direction: 'egress', protocol, peers: [pods] });
     // Only the kubelet knows where the resolver is: in a pod, on the node or outside.
-    page.enter('podFlows', { purpose: 'NetworkCheck DNS', pods, direction: 'egress', protocol, ports: [53, 53], peers: ['anywhere'] });
+    context.enter('podFlows', { purpose: 'NetworkCheck DNS', pods, direction: 'egress', protocol, ports: [53, 53], peers: ['anywhere'] });
   }
-  page.enter('podFlows', { purpose: 'NetworkCheck API server', pods, direction: 'egress', protocol: 'TCP', peers: ['apiServer'] });
+  context.enter('podFlows', { purpose: 'NetworkCheck API server', pods, direction: 'egress', protocol: 'TCP', peers: ['apiServer'] });
 }

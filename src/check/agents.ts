@@ -40,7 +40,7 @@ export function agentDaemonSet(config: CheckConfig, network: Network): Manifest 
       selector: { matchLabels: labels },
       // Nothing depends on the agents, and the Job waits for the last of them.
       updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromString('100%') } },
-      template: config.page.podTemplate({ labels, spec, requests: REQUESTS }, config),
+      template: config.context.podTemplate({ labels, spec, requests: REQUESTS }, config),
     },
   });
 }

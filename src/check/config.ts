@@ -2,11 +2,11 @@ import { Construct } from 'constructs';
 import { cronSchedule } from './cron';
 import { NetworkCheckKind, NetworkCheckProps } from './network-check-props';
 import { Network } from './program/protocol';
-import { nameOf, propsOf } from '../kube/component';
+import { nameOf, propPathOf } from '../kube/component';
 import { workload, WORKLOAD_FIELDS } from '../kube/workload-options';
 import { clusterNetwork } from '../network/cluster-network';
-import { settleNamespace } from '../network/namespace';
-import { LedgerPage } from '../network/page';
+import { resolveNamespace } from '../network/namespace';
+import { ConstructContext } from '../network/construct-context';
 import { mtu } from '../values/mtu';
 import { dnsLabel } from '../values/names';
 import { distinct, integer, listOf, memberOf, optional, refine, struct, text, withDefault } from '../values/parse';
@@ -14,9 +14,9 @@ import { distinct, integer, listOf, memberOf, optional, refine, struct, text, wi
 // A CronJob's name has 52 characters at most, and a Job's 63.
 const LONGEST_NAME = 40;
 
-const checkName = refine(dnsLabel, (name, where) => {
-  if (name.length > LONGEST_NAME) where.fail(name, `is too long; use at most ${LONGEST_NAME} characters`);
-  return /^[a-z]/.test(name) ? name : where.fail(name, "cannot be a Service's name; start it with a letter");
+const checkName = refine(dnsLabel, (name, propPath) => {
+  if (name.length > LONGEST_NAME) propPath.invalid(name, `is too long; use at most ${LONGEST_NAME} characters`);
+  return /^[a-z]/.test(name) ? name : propPath.invalid(name, "cannot be a Service's name; start it with a letter");
 });
 
 const parseProps = struct<NetworkCheckProps>()({
@@ -38,7 +38,7 @@ const parseProps = struct<NetworkCheckProps>()({
 
 /** `NetworkCheckProps`, checked and settled. */
 export interface CheckConfig extends ReturnType<typeof parseProps> {
-  readonly page: LedgerPage;
+  readonly context: ConstructContext;
   readonly name: string;
   readonly namespace: string;
   /** The name of each network's DaemonSet and Service. */
@@ -46,11 +46,11 @@ export interface CheckConfig extends ReturnType<typeof parseProps> {
 }
 
 export function resolveConfig(construct: Construct, given: NetworkCheckProps): CheckConfig {
-  const props = parseProps(given, propsOf(construct));
-  const page = props.network._page(construct);
+  const props = parseProps(given, propPathOf(construct));
+  const context = props.network._contextOf(construct);
   const name = nameOf(construct, props.name, checkName);
-  const namespace = settleNamespace(page, { given: props.namespace, own: `netfabric-${name}`, followsChart: true, level: 'privileged' });
-  return { ...props, page, name, namespace, agents: { pod: `${name}-pod`, host: `${name}-host` } };
+  const namespace = resolveNamespace(context, { given: props.namespace, own: `netfabric-${name}`, followsChart: true, level: 'privileged' });
+  return { ...props, context, name, namespace, agents: { pod: `${name}-pod`, host: `${name}-host` } };
 }
 
 export const COMPONENT_LABEL = 'app.kubernetes.io/component';

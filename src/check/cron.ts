@@ -18,13 +18,13 @@ function fits(term: string, { min, max, names }: typeof FIELDS[number]): boolean
 }
 
 /** A CronJob's schedule. */
-export const cronSchedule: Parser<string> = (value, where) => {
-  const fields = rawText(value, where).toLowerCase().split(/\s+/);
+export const cronSchedule: Parser<string> = (value, propPath) => {
+  const fields = rawText(value, propPath).toLowerCase().split(/\s+/);
   if (fields.length === 1 && MACROS.includes(fields[0])) return fields[0];
-  if (fields.length !== FIELDS.length) where.fail(value, 'is not a cron schedule; write five fields like "0 * * * *", or "@hourly"');
+  if (fields.length !== FIELDS.length) propPath.invalid(value, 'is not a cron schedule; write five fields like "0 * * * *", or "@hourly"');
   FIELDS.forEach((field, index) => {
     if (!fields[index].split(',').every((term) => fits(term, field))) {
-      where.fail(value, `has a bad ${field.title}, "${fields[index]}"; use numbers from ${field.min} to ${field.max}`);
+      propPath.invalid(value, `has a bad ${field.title}, "${fields[index]}"; use numbers from ${field.min} to ${field.max}`);
     }
   });
   return fields.join(' ');

@@ -9,19 +9,19 @@ export function shortHash(data: unknown): string {
   return createHash('sha256').update(JSON.stringify(data)).digest('hex').slice(0, 10);
 }
 
-function workedOutPodMtu({ page }: CheckConfig): number | undefined {
-  return page.ledger.list('cni')[0]?.mtuLayers.at(-1)?.mtu;
+function workedOutPodMtu({ context }: CheckConfig): number | undefined {
+  return context.ledger.list('cni')[0]?.mtuLayers.at(-1)?.mtu;
 }
 
 export function podMtuClashes(config: CheckConfig): string[] {
   const workedOut = workedOutPodMtu(config);
   if (config.podMtu === undefined || workedOut === undefined || config.podMtu === workedOut) return [];
-  return [`podMtu ${config.podMtu} is not the ${workedOut} that ${config.page.ledger.list('cni')[0].owner} gives the pods; remove it`];
+  return [`podMtu ${config.podMtu} is not the ${workedOut} that ${config.context.ledger.list('cni')[0].owner} gives the pods; remove it`];
 }
 
 export function settingsOf(config: CheckConfig): Settings {
   const { namespace, agents, port, maxPeers, network: { _facts: { clusterDomain, families } } } = config;
-  const encryption = config.page.ledger.list('encryption');
+  const encryption = config.context.ledger.list('encryption');
   const settings = {
     namespace,
     agents,
@@ -41,9 +41,9 @@ export function settingsOf(config: CheckConfig): Settings {
 }
 
 /** The network's DaemonSets, other than this check's own. */
-export function rolloutsOf({ page }: CheckConfig): JobSettings['rollouts'] {
-  return page.ledger.objects
-    .filter(({ owner, object }) => object.kind === 'DaemonSet' && owner !== page.where.owner)
+export function rolloutsOf({ context }: CheckConfig): JobSettings['rollouts'] {
+  return context.ledger.objects
+    .filter(({ owner, object }) => object.kind === 'DaemonSet' && owner !== context.path)
     .sort((a, b) => (a.identity < b.identity ? -1 : 1))
     .map(({ object }) => ({ namespace: object.metadata.namespace!, name: object.name }));
 }
@@ -51,7 +51,7 @@ export function rolloutsOf({ page }: CheckConfig): JobSettings['rollouts'] {
 export function jobSettingsOf(config: CheckConfig): JobSettings {
   const labels = Object.entries(labelsOf(config)).map(([key, value]) => `${key}=${value}`);
   // Tunnels between nodes are all UDP or IPIP. One that arrives on a mesh's interface meets no firewall between the nodes.
-  const carriers = config.page.ledger.list('hostFlows').filter((flow) => flow.protocol !== 'TCP' && flow.from.includes('nodes') && !flow.interfaceName);
+  const carriers = config.context.ledger.list('hostFlows').filter((flow) => flow.protocol !== 'TCP' && flow.from.includes('nodes') && !flow.interfaceName);
   return {
     timeoutMs: config.timeoutSeconds * 1000,
     agentSelector: [...labels, `${COMPONENT_LABEL}!=job`].join(','),

@@ -7,7 +7,7 @@ import { Manifest } from '../kube/manifest';
 import { lazyManifest } from '../kube/objects';
 import { envVars } from '../kube/pod';
 import { apiServerEnv } from '../network/facts';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 
 /** For pulling the image, and for the last attempt. */
 const GRACE_SECONDS = 600;
@@ -33,7 +33,7 @@ function jobSpec(config: CheckConfig): k8s.JobSpec {
   };
   const draft = { labels: labelsOf(config, 'job'), spec, requests: { cpu: '50m', memory: '64Mi' } };
   // It has no time to live: a Job that went away would show as a difference, and Argo CD or Flux would start it again.
-  return { backoffLimit: 0, template: config.page.podTemplate(draft, config.job, 'job') };
+  return { backoffLimit: 0, template: config.context.podTemplate(draft, config.job, 'job') };
 }
 
 /** The template for `kubectl create job --from`, suspended unless there is a schedule. */
@@ -59,20 +59,20 @@ export function cronJob(config: CheckConfig): Manifest {
  * network's other objects: a changed network gets a new run, and an unchanged one is left alone.
  */
 export class GateJob extends ApiObject {
-  private readonly page: LedgerPage;
+  private readonly context: ConstructContext;
 
   constructor(config: CheckConfig) {
-    const { page, name, namespace } = config;
+    const { context, name, namespace } = config;
     const metadata = { name, namespace, labels: labelsOf(config, 'job'), annotations: AFTER_THE_NETWORK };
-    super(page.owner, `Job.${namespace}.${name}`, lazyManifest(() => k8s.KubeJob.manifest({ metadata, spec: jobSpec(config) })));
-    this.page = page;
-    page.ledger.enterObject({ owner: page.where.owner, identity: `Job ${namespace}/${name}`, group: 'batch', object: this });
+    super(context.construct, `Job.${namespace}.${name}`, lazyManifest(() => k8s.KubeJob.manifest({ metadata, spec: jobSpec(config) })));
+    this.context = context;
+    context.ledger.enterObject({ owner: context.path, identity: `Job ${namespace}/${name}`, group: 'batch', object: this });
   }
 
   /** The name is made here, after the patches, which may change the pod too. */
   public toJson(): any {
     const json = super.toJson();
-    const others = this.page.ledger.objects.filter(({ object }) => object.kind !== 'Job').map(({ object }) => shortHash(object.toJson()));
+    const others = this.context.ledger.objects.filter(({ object }) => object.kind !== 'Job').map(({ object }) => shortHash(object.toJson()));
     return { ...json, metadata: { ...json.metadata, name: `${json.metadata.name}-${shortHash([json, others.sort()])}` } };
   }
 }

@@ -22,19 +22,19 @@ export class NetworkCheck extends Component {
   constructor(scope: Construct, id: string, props: NetworkCheckProps) {
     super(scope, id);
     const config = resolveConfig(this, props);
-    const { page, name, namespace } = config;
+    const { context, name, namespace } = config;
     this.name = name;
     this.namespace = namespace;
 
     enterFlows(config);
-    page.check(() => podMtuClashes(config));
+    context.check(() => podMtuClashes(config));
     addAccounts(config);
-    page.addObject(programConfigMap(config));
+    context.addObject(programConfigMap(config));
     for (const network of NETWORKS) {
-      page.addObject(agentService(config, network));
-      page.addLazyObject(() => agentDaemonSet(config, network));
+      context.addObject(agentService(config, network));
+      context.addLazyObject(() => agentDaemonSet(config, network));
     }
-    page.addLazyObject(() => cronJob(config));
+    context.addLazyObject(() => cronJob(config));
     this._adopt(new GateJob(config));
   }
 

@@ -4,7 +4,7 @@ import { ChainedPlugin, CniDirectories, CniPlugin } from './cni-plugin';
 import { asset } from '../kube/assets';
 import { k8s } from '../kube/k8s';
 import { envVars, literal } from '../kube/pod';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 export const CONTROL_PLANE_LABEL = 'node-role.kubernetes.io/control-plane';
 
@@ -37,23 +37,23 @@ export interface CniChain extends CniDirectories {
   readonly groups: readonly NodeGroup[];
 }
 
-export function resolveChain({ cni, cniPlugins }: ParsedCniProps, provider: CniProvider, where: Where): CniChain {
+export function resolveChain({ cni, cniPlugins }: ParsedCniProps, provider: CniProvider, propPath: PropPath): CniChain {
   const listed = cniPlugins.map((plugin) => plugin._plugin);
   listed.forEach(({ type, binary }, index) => {
-    const at = where.at('cniPlugins').at(index);
+    const at = propPath.at('cniPlugins').at(index);
     const elsewhere = Object.hasOwn(cni.binaries, type);
-    if (type === provider.type) at.fail(type, "is the pod network's own plugin, which always comes first; remove it");
-    if (type === 'portmap' && !cni.hostPorts) at.fail(type, 'contradicts cni.hostPorts false; remove one of them');
-    if (binary && elsewhere) at.fail(type, 'has a binary in cni.binaries too; keep one of them');
+    if (type === provider.type) at.invalid(type, "is the pod network's own plugin, which always comes first; remove it");
+    if (type === 'portmap' && !cni.hostPorts) at.invalid(type, 'contradicts cni.hostPorts false; remove one of them');
+    if (binary && elsewhere) at.invalid(type, 'has a binary in cni.binaries too; keep one of them');
     if (!binary && !elsewhere && !provider.binaries.includes(type)) {
-      at.fail(type, 'has no binary, and a missing one stops every new pod; set its binary to CniBinary.fromImage(image, path) or CniBinary.onHost()');
+      at.invalid(type, 'has no binary, and a missing one stops every new pod; set its binary to CniBinary.fromImage(image, path) or CniBinary.onHost()');
     }
   });
   const plugins = cni.hostPorts && !listed.some(({ type }) => type === 'portmap') ? [CniPlugin.portmap()._plugin, ...listed] : listed;
 
   const upstreamFile = `10-${provider.confName}.conflist`;
   const confFile = `${String(cni.confPriority).padStart(2, '0')}-${cni.confName ?? provider.confName}.conflist`;
-  if (cni.oldConfFile === confFile) where.at('cni').at('oldConfFile').fail(confFile, 'is the current file; name the one that it replaces');
+  if (cni.oldConfFile === confFile) propPath.at('cni').at('oldConfFile').invalid(confFile, 'is the current file; name the one that it replaces');
   const oldConfFile = cni.oldConfFile ?? (confFile === upstreamFile ? undefined : upstreamFile);
 
   const group = (suffix: string, chained: ChainedPlugin[], operator?: string): NodeGroup => ({

@@ -1,7 +1,7 @@
 import { imageReference } from '../values/image';
 import { absolutePath } from '../values/names';
 import { instanceOf, Parser } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** A file in an image. */
 export interface ImageFile {
@@ -18,8 +18,8 @@ export class CniBinary {
    * @param path the binary's path in the image
    */
   public static fromImage(image: string, path: string): CniBinary {
-    const where = new Where('CniBinary.fromImage');
-    return new CniBinary({ image: imageReference(image, where.at('image')), path: absolutePath(path, where.at('path')) });
+    const propPath = new PropPath('CniBinary.fromImage');
+    return new CniBinary({ image: imageReference(image, propPath.at('image')), path: absolutePath(path, propPath.at('path')) });
   }
 
   /** Every node already has it in its CNI binary directory. */

@@ -67,9 +67,9 @@ export interface CniProps {
 
 const fileName = matching(/^[A-Za-z0-9][-\w.]{0,99}$/, 'is not a plain file name; use letters, digits, "-", "_" and "."');
 
-const confName = refine(fileName, (name, where) => {
-  if (/\.(conf|json)$/.test(name)) where.fail(name, 'would not be read as a list of plugins; leave the ending out, as it is always ".conflist"');
-  if (/^\d+-/.test(name)) where.fail(name, 'starts with a priority; give that as confPriority, and only the rest here');
+const confName = refine(fileName, (name, propPath) => {
+  if (/\.(conf|json)$/.test(name)) propPath.invalid(name, 'would not be read as a list of plugins; leave the ending out, as it is always ".conflist"');
+  if (/^\d+-/.test(name)) propPath.invalid(name, 'starts with a priority; give that as confPriority, and only the rest here');
   return name.replace(/\.conflist$/, '');
 });
 

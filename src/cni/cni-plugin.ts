@@ -2,7 +2,7 @@ import { CniBinary, cniBinary } from './cni-binary';
 import { CniPluginOptions, CustomPluginOptions, IstioPluginOptions, PortmapPluginOptions, TuningPluginOptions } from './cni-plugin-options';
 import { absolutePath, dnsLabel } from '../values/names';
 import { bool, instanceOf, json, listOf, mapOf, matching, oneOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** The CNI directories on the nodes. */
 export interface CniDirectories {
@@ -30,13 +30,13 @@ const COMMON = { binary: optional(cniBinary), onControlPlanes: withDefault(bool,
 export class CniPlugin {
   /** Serves `hostPort`. It is chained first by default: list it only to move or configure it. */
   public static portmap(options: PortmapPluginOptions = {}): CniPlugin {
-    const { snat, ...common } = struct<PortmapPluginOptions>()({ ...COMMON, snat: withDefault(bool, true) })(options, new Where('CniPlugin.portmap'));
+    const { snat, ...common } = struct<PortmapPluginOptions>()({ ...COMMON, snat: withDefault(bool, true) })(options, new PropPath('CniPlugin.portmap'));
     return new CniPlugin({ ...common, type: 'portmap', config: () => ({ snat, capabilities: { portMappings: true } }) });
   }
 
   /** Serves the pod annotations `kubernetes.io/ingress-bandwidth` and `egress-bandwidth`. */
   public static bandwidth(options: CniPluginOptions = {}): CniPlugin {
-    const common = struct<CniPluginOptions>()(COMMON)(options, new Where('CniPlugin.bandwidth'));
+    const common = struct<CniPluginOptions>()(COMMON)(options, new PropPath('CniPlugin.bandwidth'));
     return new CniPlugin({ ...common, type: 'bandwidth', config: () => ({ capabilities: { bandwidth: true } }) });
   }
 
@@ -45,7 +45,7 @@ export class CniPlugin {
     const { sysctls, ...common } = struct<TuningPluginOptions>()({
       ...COMMON,
       sysctls: mapOf(matching(/^net(\.[-\w]+)+$/, 'is not a network sysctl; the plugin sets only those that start with "net."'), rawText),
-    })(options, new Where('CniPlugin.tuning'));
+    })(options, new PropPath('CniPlugin.tuning'));
     return new CniPlugin({ ...common, type: 'tuning', config: () => ({ sysctl: sysctls }) });
   }
 
@@ -57,7 +57,7 @@ export class CniPlugin {
       excludeNamespaces: withDefault(listOf(dnsLabel), ['istio-system', 'kube-system']),
       runDir: optional(absolutePath),
       logLevel: withDefault(oneOf(['debug', 'info', 'warn', 'error']), 'info'),
-    })(options, new Where('CniPlugin.istio'));
+    })(options, new PropPath('CniPlugin.istio'));
     return new CniPlugin({
       ...common,
       type: ISTIO_CNI,
@@ -78,10 +78,10 @@ export class CniPlugin {
    * @param type the file name of its binary
    */
   public static custom(type: string, options: CustomPluginOptions = {}): CniPlugin {
-    const where = new Where('CniPlugin.custom');
-    const { config, ...common } = struct<CustomPluginOptions>()({ ...COMMON, config: withDefault(mapOf(rawText, json), {}) })(options, where);
-    if ('type' in config) where.at('config').at('type').fail(config.type, 'repeats the first argument; remove it');
-    return new CniPlugin({ ...common, type: pluginType(type, where.at('type')), config: () => config });
+    const propPath = new PropPath('CniPlugin.custom');
+    const { config, ...common } = struct<CustomPluginOptions>()({ ...COMMON, config: withDefault(mapOf(rawText, json), {}) })(options, propPath);
+    if ('type' in config) propPath.at('config').at('type').invalid(config.type, 'repeats the first argument; remove it');
+    return new CniPlugin({ ...common, type: pluginType(type, propPath.at('type')), config: () => config });
   }
 
   /** The plugin's type, which is the file name of its binary. */

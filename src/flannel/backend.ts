@@ -4,8 +4,8 @@ import { secretKeyRef } from '../kube/secret-key-ref';
 import { mtu } from '../values/mtu';
 import { bool, instanceOf, integer, memberOf, optional, Parser, struct, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
-import { Where } from '../values/where';
-import { WIREGUARD_PORT } from '../wireguard/link';
+import { PropPath } from '../values/prop-path';
+import { WIREGUARD_PORT } from '../wireguard/mesh/link';
 
 const off = withDefault(bool, false);
 
@@ -21,14 +21,14 @@ export class FlannelBackend {
       directRouting: off,
       gbp: off,
       learning: off,
-    })(options, new Where('FlannelBackend.vxlan'))));
+    })(options, new PropPath('FlannelBackend.vxlan'))));
   }
 
   /** Plain routes, with no overhead. Every node must be on the same link, as they are on a mesh. */
   public static hostGw(): FlannelBackend {
     const [options] = arguments;
     if (Object.keys(options ?? {}).length > 0) {
-      new Where('FlannelBackend.hostGw', 'options').fail(options, "would be ignored, as host-gw has none; for a smaller MTU set the network's mtu, or ifaceMtu");
+      new PropPath('FlannelBackend.hostGw', 'options').invalid(options, "would be ignored, as host-gw has none; for a smaller MTU set the network's mtu, or ifaceMtu");
     }
     return new FlannelBackend('host-gw', hostGwTransport);
   }
@@ -42,12 +42,12 @@ export class FlannelBackend {
       presharedKey: optional(secretKeyRef),
       persistentKeepaliveSeconds: withDefault(integer(0, 65535), 0),
       mode: withDefault(memberOf(FlannelWireGuardMode, 'FlannelWireGuardMode'), FlannelWireGuardMode.SEPARATE),
-    })(options, new Where('FlannelBackend.wireguard'))));
+    })(options, new PropPath('FlannelBackend.wireguard'))));
   }
 
   /** IP in IP, for IPv4 only. It takes 20 bytes. Upstream calls it experimental. */
   public static ipip(options: FlannelIpipOptions = {}): FlannelBackend {
-    return new FlannelBackend('ipip', ipipTransport(struct<FlannelIpipOptions>()({ directRouting: off })(options, new Where('FlannelBackend.ipip'))));
+    return new FlannelBackend('ipip', ipipTransport(struct<FlannelIpipOptions>()({ directRouting: off })(options, new PropPath('FlannelBackend.ipip'))));
   }
 
   /** Its `Type` in `net-conf.json`. */

@@ -5,7 +5,7 @@ import { binaryInstallers, CniChain, conflist, NodeGroup } from '../cni/chain';
 import { k8s } from '../kube/k8s';
 import { hostPathVolume } from '../kube/pod';
 import { Workload } from '../kube/workload-options';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 
 // Upstream's names, labels and selector, so that an install from its manifest can be taken over.
 export const ACCOUNT = 'flannel';
@@ -63,11 +63,11 @@ function installers({ chain, flanneld: { facts } }: FlannelConfig, group: NodeGr
   ];
 }
 
-function addDaemonSet(page: LedgerPage, config: FlannelConfig, group: NodeGroup): void {
+function addDaemonSet(context: ConstructContext, config: FlannelConfig, group: NodeGroup): void {
   const { namespace, flanneld, chain, policy } = config;
   const selector = { app: `flannel${group.suffix}` };
   const labels = { ...LABELS, ...selector };
-  const template = page.podTemplate({
+  const template = context.podTemplate({
     labels,
     config: [flanneldFiles(flanneld), groupConflist(config, group)],
     requests: FLANNELD_REQUESTS,
@@ -82,18 +82,18 @@ function addDaemonSet(page: LedgerPage, config: FlannelConfig, group: NodeGroup)
       volumes: [hostPathVolume('cni-plugin', chain.binDir), hostPathVolume('cni', chain.confDir), ...flanneldVolumes(flanneld, CONFIG_MAP), ...policy.volumes],
     },
   }, config.workload);
-  page.addObject(k8s.KubeDaemonSet.manifest({
+  context.addObject(k8s.KubeDaemonSet.manifest({
     metadata: { name: `kube-flannel-ds${group.suffix}`, namespace, labels },
     spec: { selector: { matchLabels: selector }, template },
   }));
 }
 
 /** Adds the ConfigMap, and a DaemonSet for each group of nodes. */
-export function addWorkloads(page: LedgerPage, config: FlannelConfig): void {
+export function addWorkloads(context: ConstructContext, config: FlannelConfig): void {
   const { groups } = config.chain;
-  page.addObject(k8s.KubeConfigMap.manifest({
+  context.addObject(k8s.KubeConfigMap.manifest({
     metadata: { name: CONFIG_MAP, namespace: config.namespace, labels: LABELS },
     data: { ...flanneldFiles(config.flanneld), ...Object.fromEntries(groups.map((group) => [confKey(group), groupConflist(config, group)])) },
   }));
-  for (const group of groups) addDaemonSet(page, config, group);
+  for (const group of groups) addDaemonSet(context, config, group);
 }

@@ -5,10 +5,10 @@ import { FLANNELD_RULES } from './flanneld';
 import { resolveFlanneld } from './flanneld-config';
 import { policyController } from './policy-controller';
 import { CniProvider, resolveChain } from '../cni/chain';
-import { Component, propsOf } from '../kube/component';
+import { Component, propPathOf } from '../kube/component';
 import { addClusterRole, addServiceAccount } from '../kube/rbac';
-import { settleNamespace } from '../network/namespace';
-import { confineOnMesh } from '../wireguard/admission';
+import { resolveNamespace } from '../network/namespace';
+import { confineOnMesh } from '../wireguard/mesh/admission';
 
 const PROVIDER: CniProvider = { type: 'flannel', confName: 'flannel', binaries: ['portmap'] };
 
@@ -25,23 +25,23 @@ export class Flannel extends Component {
 
   constructor(scope: Construct, id: string, props: FlannelProps) {
     super(scope, id);
-    const parsed = parseFlannelProps(props, propsOf(this));
-    const page = parsed.network._page(this);
-    const chain = resolveChain(parsed, PROVIDER, page.where);
-    const flanneld = resolveFlanneld(page, parsed.network, parsed, {
+    const parsed = parseFlannelProps(props, propPathOf(this));
+    const context = parsed.network._contextOf(this);
+    const chain = resolveChain(parsed, PROVIDER, context.propPath);
+    const flanneld = resolveFlanneld(context, parsed.network, parsed, {
       name: 'Flannel',
       enforcesPolicy: parsed.networkPolicy,
       podInterfaces: ['cni0'],
       nodeSelector: parsed.nodeSelector,
       container: parsed,
     });
-    const policy = policyController(page, parsed);
+    const policy = policyController(context, parsed);
     this.podMtu = flanneld.mtu.pods;
-    this.namespace = settleNamespace(page, { given: parsed.namespace, own: 'kube-flannel', followsChart: false, level: 'privileged' });
+    this.namespace = resolveNamespace(context, { given: parsed.namespace, own: 'kube-flannel', followsChart: false, level: 'privileged' });
 
-    const account = addServiceAccount(page, ACCOUNT, this.namespace);
-    confineOnMesh(page, flanneld.underlay.mesh, account);
-    addClusterRole(page, ACCOUNT, [...FLANNELD_RULES, ...policy.rules], [account]);
-    addWorkloads(page, { namespace: this.namespace, flanneld, chain, policy, workload: parsed });
+    const account = addServiceAccount(context, ACCOUNT, this.namespace);
+    confineOnMesh(context, flanneld.underlay.mesh, account);
+    addClusterRole(context, ACCOUNT, [...FLANNELD_RULES, ...policy.rules], [account]);
+    addWorkloads(context, { namespace: this.namespace, flanneld, chain, policy, workload: parsed });
   }
 }

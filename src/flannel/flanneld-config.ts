@@ -7,9 +7,9 @@ import { FlowPeer } from '../network/claims';
 import { ClusterNetwork } from '../network/cluster-network';
 import { ClusterFacts } from '../network/facts';
 import { nodeBlocks } from '../network/node-blocks';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { defineWarning } from '../network/warnings';
-import { Guards, podGuards } from '../wireguard/guards';
+import { Guards, podGuards } from '../wireguard/guards/guards';
 
 const LOW_MEMORY = defineWarning('flannel-memory-limit', 'flanneld has a memory limit below 128Mi, under which it is killed on larger clusters.');
 
@@ -55,22 +55,22 @@ export function flanneldBefore({ images }: ClusterFacts, minor: number, patch: n
 }
 
 /** Checks flanneld's props, and enters the pod network on the ledger. */
-export function resolveFlanneld(page: LedgerPage, network: ClusterNetwork, props: ParsedFlanneldProps, host: FlanneldHost): FlanneldConfig {
+export function resolveFlanneld(context: ConstructContext, network: ClusterNetwork, props: ParsedFlanneldProps, host: FlanneldHost): FlanneldConfig {
   const facts = network._facts;
-  const transport = props.backend._transport(facts.families, page.where.at('backend'));
-  const underlay = resolveUnderlay(page, props, { network, transport, nodeSelector: host.nodeSelector, env: host.container?.env ?? {} });
+  const transport = props.backend._transport(facts.families, context.propPath.at('backend'));
+  const underlay = resolveUnderlay(context, props, { network, transport, nodeSelector: host.nodeSelector, env: host.container?.env ?? {} });
   const config: FlanneldConfig = {
     ...props,
     facts,
     backendType: props.backend.type,
     transport,
     underlay,
-    mtu: resolveMtu(page, { facts, underlay, ifaceMtu: props.ifaceMtu, transport, needsFigure: host.needsPodMtu ?? false }),
+    mtu: resolveMtu(context, { facts, underlay, ifaceMtu: props.ifaceMtu, transport, needsFigure: host.needsPodMtu ?? false }),
     guards: guardsOf(facts, underlay, transport, host),
     blackholeRoute: (host.blackholeRoute ?? false) && !flanneldBefore(facts, 27, 1),
   };
-  checkOptions(page, config, host);
-  enterClaims(page, config, host);
+  checkOptions(context, config, host);
+  enterClaims(context, config, host);
   return config;
 }
 
@@ -85,36 +85,36 @@ function guardsOf({ podCidrs }: ClusterFacts, { mesh }: Underlay, transport: Tra
   });
 }
 
-function checkOptions(page: LedgerPage, config: FlanneldConfig, host: FlanneldHost): void {
+function checkOptions(context: ConstructContext, config: FlanneldConfig, host: FlanneldHost): void {
   const { facts, guards, removeGuards, nftables, ipMasq, ipMasqFullyRandom } = config;
-  const { where } = page;
+  const { propPath } = context;
   const tooOld = (floor: string): string => `needs flannel ${floor}, but the image's tag is ${facts.images.tag('flannel')}; use a newer one, or leave it out`;
-  if (nftables && flanneldBefore(facts, 25, 0)) where.at('nftables').fail(true, tooOld('v0.25.0'));
-  if (!ipMasqFullyRandom && flanneldBefore(facts, 27, 4)) where.at('ipMasqFullyRandom').fail(false, tooOld('v0.27.4'));
-  if (!ipMasqFullyRandom && !ipMasq) where.at('ipMasqFullyRandom').fail(false, 'means nothing without ipMasq; remove it');
-  if (guards && removeGuards) where.at('removeGuards').fail(true, 'would let this encrypted install leak; remove it');
+  if (nftables && flanneldBefore(facts, 25, 0)) propPath.at('nftables').invalid(true, tooOld('v0.25.0'));
+  if (!ipMasqFullyRandom && flanneldBefore(facts, 27, 4)) propPath.at('ipMasqFullyRandom').invalid(false, tooOld('v0.27.4'));
+  if (!ipMasqFullyRandom && !ipMasq) propPath.at('ipMasqFullyRandom').invalid(false, 'means nothing without ipMasq; remove it');
+  if (guards && removeGuards) propPath.at('removeGuards').invalid(true, 'would let this encrypted install leak; remove it');
   const limit = host.container?.resources.limits.memory;
-  if (limit && limit.amount < 128 * 2 ** 20) page.warn(LOW_MEMORY, `flanneld is often killed under a memory limit of ${limit.text}; use 128Mi or more, or no limit`);
+  if (limit && limit.amount < 128 * 2 ** 20) context.warn(LOW_MEMORY, `flanneld is often killed under a memory limit of ${limit.text}; use 128Mi or more, or no limit`);
 }
 
-function enterClaims(page: LedgerPage, { facts, transport, underlay: { mesh }, mtu, healthPort }: FlanneldConfig, host: FlanneldHost): void {
+function enterClaims(context: ConstructContext, { facts, transport, underlay: { mesh }, mtu, healthPort }: FlanneldConfig, host: FlanneldHost): void {
   const name = mesh ? `${transport.name} over ${mesh.interfaceName}` : transport.name;
-  page.enter('cni', { name: host.name, transport: name, mtuLayers: mtu.layers, enforcesPolicy: host.enforcesPolicy });
-  for (const { range, maskSize } of nodeBlocks(facts, page.where)) {
-    page.enter('ranges', { prop: 'pod range', cidr: range, role: 'pool', blockSize: maskSize, mayOverlap: ['pods'] });
+  context.enter('cni', { name: host.name, transport: name, mtuLayers: mtu.layers, enforcesPolicy: host.enforcesPolicy });
+  for (const { range, maskSize } of nodeBlocks(facts, context.propPath)) {
+    context.enter('ranges', { prop: 'pod range', cidr: range, role: 'pool', blockSize: maskSize, mayOverlap: ['pods'] });
   }
   for (const family of facts.families) {
     const device = transport.devices[family];
     const overlayDevice = transport.directRouting ? undefined : device;
-    if (mesh) page.enter('encryption', { kind: 'interface', family, interfaceName: mesh.interfaceName, overlayDevice });
-    if (transport.encrypts) page.enter('encryption', { kind: 'interface', family, interfaceName: device! });
+    if (mesh) context.enter('encryption', { kind: 'interface', family, interfaceName: mesh.interfaceName, overlayDevice });
+    if (transport.encrypts) context.enter('encryption', { kind: 'interface', family, interfaceName: device! });
   }
   // Only the node's own kubelet calls it, so it needs no flow.
-  page.enter('hostPorts', { protocol: 'TCP', port: healthPort, purpose: 'flanneld health', prop: 'healthPort' });
+  context.enter('hostPorts', { protocol: 'TCP', port: healthPort, purpose: 'flanneld health', prop: 'healthPort' });
   const from: readonly FlowPeer[] = mesh?.cidrs ?? [transport.keepsAlive ? 'anywhere' : 'nodes'];
   for (const { protocol, port, option, family } of transport.flows) {
     const purpose = `Flannel ${transport.name}`;
-    page.enter('hostFlows', { protocol, port, purpose, from, family, interfaceName: mesh?.interfaceName });
-    if (protocol === 'UDP') page.enter('hostPorts', { protocol, port: port!, purpose, prop: `the backend's ${option}` });
+    context.enter('hostFlows', { protocol, port, purpose, from, family, interfaceName: mesh?.interfaceName });
+    if (protocol === 'UDP') context.enter('hostPorts', { protocol, port: port!, purpose, prop: `the backend's ${option}` });
   }
 }

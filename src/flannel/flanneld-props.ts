@@ -4,8 +4,8 @@ import { mtu } from '../values/mtu';
 import { goRegex, interfaceName } from '../values/names';
 import { bool, integer, optional, Parsed, Parser, rawText, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
-import { meshLink } from '../wireguard/link';
-import { IWireGuardMesh } from '../wireguard/mesh-props';
+import { meshLink } from '../wireguard/mesh/link';
+import { IWireGuardMesh } from '../wireguard/mesh/mesh-props';
 
 /** The props of flanneld, which `Flannel` and `Canal` both run. */
 export interface FlanneldProps {
@@ -83,9 +83,9 @@ export interface FlanneldProps {
   readonly removeGuards?: boolean;
 }
 
-const iface: Parser<string> = (value, where) => {
-  if (IpAddress.tryParse(rawText(value, where))) where.fail(value, 'is an address, which only one node has; give a name, or use ifaceCanReach');
-  return interfaceName(value, where);
+const iface: Parser<string> = (value, propPath) => {
+  if (IpAddress.tryParse(rawText(value, propPath))) propPath.invalid(value, 'is an address, which only one node has; give a name, or use ifaceCanReach');
+  return interfaceName(value, propPath);
 };
 
 /** The parsers of `FlanneldProps`, to spread into the fields of props that extend it. */

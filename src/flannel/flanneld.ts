@@ -4,7 +4,7 @@ import { k8s } from '../kube/k8s';
 import { envVars, fieldEnv, hostPathVolume, literal } from '../kube/pod';
 import { READ, rule } from '../kube/rbac';
 import { apiServerEnv } from '../network/facts';
-import { guardEnv, guardFiles } from '../wireguard/guards';
+import { guardEnv, guardFiles } from '../wireguard/guards/guards';
 import { pskVolume } from '../wireguard/psk';
 
 // flanneld in a pod, for Flannel and Canal. The pod must be on the host's network.

@@ -2,10 +2,10 @@ import { Transport } from './transports';
 import { Underlay } from './underlay';
 import { MtuLayer } from '../network/claims';
 import { ClusterFacts } from '../network/facts';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { defineWarning } from '../network/warnings';
 import { MIN_MTU } from '../values/mtu';
-import { WIREGUARD_OVERHEAD } from '../wireguard/link';
+import { WIREGUARD_OVERHEAD } from '../wireguard/mesh/link';
 
 const ASSUMED = defineWarning('flannel-mtu-assumed', "The pods' MTU cannot be detected on the node in this setup, so links of 1500 are assumed.");
 
@@ -37,24 +37,24 @@ function interfaceLayers({ facts, underlay: { mesh, flag, interfaceName }, iface
   return { layers: [physical, { name: mesh.interfaceName, overhead, mtu: mesh.mtu }], prop: "the network's or the mesh's mtu" };
 }
 
-export function resolveMtu(page: LedgerPage, inputs: MtuInputs): FlannelMtu {
+export function resolveMtu(context: ConstructContext, inputs: MtuInputs): FlannelMtu {
   const { overhead, flanneldOverhead, pathMtu, name } = inputs.transport;
   const { layers: known, prop } = interfaceLayers(inputs);
   let layers = known;
   const carrier = layers[layers.length - 1];
   if (pathMtu !== undefined) {
-    if (pathMtu > (carrier.mtu ?? pathMtu)) page.where.at('backend').at('mtu').fail(pathMtu, `is above the ${carrier.mtu} of ${carrier.name}; lower it, or leave it out`);
+    if (pathMtu > (carrier.mtu ?? pathMtu)) context.propPath.at('backend').at('mtu').invalid(pathMtu, `is above the ${carrier.mtu} of ${carrier.name}; lower it, or leave it out`);
     layers = [...layers, { name: 'path between nodes', overhead: (carrier.mtu ?? pathMtu) - pathMtu, mtu: pathMtu }];
   } else if (carrier.mtu === undefined && (inputs.needsFigure || overhead > (flanneldOverhead ?? overhead))) {
     layers = layers.map((layer) => ({ ...layer, mtu: ETHERNET_MTU - layer.overhead }));
     const assumed = ETHERNET_MTU - carrier.overhead;
-    page.warn(ASSUMED, `the pods' MTU cannot be detected here, so ${carrier.name} is assumed to carry ${assumed}, which leaves pods ${assumed - overhead}; set ${prop}`);
+    context.warn(ASSUMED, `the pods' MTU cannot be detected here, so ${carrier.name} is assumed to carry ${assumed}, which leaves pods ${assumed - overhead}; set ${prop}`);
   }
   const base = layers[layers.length - 1].mtu;
   const pods = base === undefined ? undefined : base - overhead;
   const family = inputs.facts.families[inputs.facts.families.length - 1];
   if (pods !== undefined && pods < MIN_MTU[family]) {
-    page.where.at('backend').fail(name, `leaves pods ${pods} of an MTU of ${base}, but IPv${family} needs ${MIN_MTU[family]}; raise ${pathMtu ? "the backend's mtu" : prop}`);
+    context.propPath.at('backend').invalid(name, `leaves pods ${pods} of an MTU of ${base}, but IPv${family} needs ${MIN_MTU[family]}; raise ${pathMtu ? "the backend's mtu" : prop}`);
   }
   return {
     layers: [...layers, { name: `pods (${name})`, overhead, mtu: pods }],

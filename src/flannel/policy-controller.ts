@@ -3,7 +3,7 @@ import { k8s } from '../kube/k8s';
 import { containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
 import { rule } from '../kube/rbac';
 import { apiServerEnv } from '../network/facts';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 
 /** What kube-network-policies adds to Flannel's pod and role; all empty where it is off. */
 export interface PolicyController {
@@ -12,15 +12,15 @@ export interface PolicyController {
   readonly rules: k8s.PolicyRule[];
 }
 
-export function policyController(page: LedgerPage, props: ReturnType<typeof parseFlannelProps>): PolicyController {
-  const at = page.where.at('networkPolicyOptions');
+export function policyController(context: ConstructContext, props: ReturnType<typeof parseFlannelProps>): PolicyController {
+  const at = context.propPath.at('networkPolicyOptions');
   if (!props.networkPolicy) {
-    if (props.networkPolicyOptions) at.refuse('would do nothing, and no policy would be enforced; set networkPolicy: true');
+    if (props.networkPolicyOptions) at.error('would do nothing, and no policy would be enforced; set networkPolicy: true');
     return { containers: [], volumes: [], rules: [] };
   }
   const facts = props.network._facts;
   const options = props.networkPolicyOptions ?? policyOptions({}, at);
-  page.enter('hostPorts', { protocol: 'TCP', port: options.metricsPort, purpose: 'network policy metrics', prop: 'networkPolicyOptions.metricsPort' });
+  context.enter('hostPorts', { protocol: 'TCP', port: options.metricsPort, purpose: 'network policy metrics', prop: 'networkPolicyOptions.metricsPort' });
   return {
     containers: [{
       name: 'kube-network-policies',

@@ -1,8 +1,8 @@
 import { FlannelIpipOptions, FlannelVxlanOptions, FlannelWireGuardMode, FlannelWireGuardOptions } from './backend-options';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { IpFamily } from '../values/address';
-import { Where } from '../values/where';
-import { WIREGUARD_OVERHEAD } from '../wireguard/link';
+import { PropPath } from '../values/prop-path';
+import { WIREGUARD_OVERHEAD } from '../wireguard/mesh/link';
 
 /** What run-flanneld.sh replaces with the key. As it is no key, flanneld would refuse it. */
 const PSK_PLACEHOLDER = '@PSK@';
@@ -38,8 +38,8 @@ export interface Transport {
   readonly presharedKey?: SecretKeyRef;
 }
 
-/** `where` is the `backend` prop, for what the cluster's families rule out. */
-export type TransportOf = (families: readonly IpFamily[], where: Where) => Transport;
+/** `propPath` is the `backend` prop, for what the cluster's families rule out. */
+export type TransportOf = (families: readonly IpFamily[], propPath: PropPath) => Transport;
 
 type Settled<O, Optional extends keyof O = never> = Required<Omit<O, Optional>> & Pick<O, Optional>;
 
@@ -48,9 +48,9 @@ function devicesOf(families: readonly IpFamily[], v4: string, v6: string): Trans
 }
 
 export function vxlanTransport({ vni, port, mtu, directRouting, gbp, learning }: Settled<FlannelVxlanOptions, 'mtu'>): TransportOf {
-  return (families, where) => {
+  return (families, propPath) => {
     const ipv6 = families.includes(6);
-    if (ipv6 && vni > 9999) where.at('vni').fail(vni, `makes the name flannel-v6.${vni}, too long for a device; use 9999 or less with IPv6`);
+    if (ipv6 && vni > 9999) propPath.at('vni').invalid(vni, `makes the name flannel-v6.${vni}, too long for a device; use 9999 or less with IPv6`);
     return {
       name: 'VXLAN',
       fields: { VNI: vni, Port: port, DirectRouting: directRouting || undefined, GBP: gbp || undefined, Learning: learning || undefined },
@@ -69,10 +69,10 @@ export const hostGwTransport: TransportOf = () => ({ name: 'host-gw', fields: {}
 
 export function wireguardTransport(options: Settled<FlannelWireGuardOptions, 'mtu' | 'presharedKey'>): TransportOf {
   const { listenPort, listenPortV6, mode, persistentKeepaliveSeconds: keepalive, presharedKey } = options;
-  return (families, where) => {
+  return (families, propPath) => {
     const separate = mode === FlannelWireGuardMode.SEPARATE;
-    if (!separate && families.length < 2) where.at('mode').fail(mode, `shares one tunnel between two families, but the pods have only IPv${families[0]}; leave it out`);
-    if (separate && families.length > 1 && listenPort === listenPortV6) where.at('listenPortV6').fail(listenPortV6, 'is also listenPort; give each tunnel its own');
+    if (!separate && families.length < 2) propPath.at('mode').invalid(mode, `shares one tunnel between two families, but the pods have only IPv${families[0]}; leave it out`);
+    if (separate && families.length > 1 && listenPort === listenPortV6) propPath.at('listenPortV6').invalid(listenPortV6, 'is also listenPort; give each tunnel its own');
     const flowOf = (family: IpFamily): TransportFlow =>
       (family === 4 ? { protocol: 'UDP', port: listenPort, option: 'listenPort', family } : { protocol: 'UDP', port: listenPortV6, option: 'listenPortV6', family });
     return {
@@ -98,8 +98,8 @@ export function wireguardTransport(options: Settled<FlannelWireGuardOptions, 'mt
 }
 
 export function ipipTransport({ directRouting }: Settled<FlannelIpipOptions>): TransportOf {
-  return (families, where) => {
-    if (families.includes(6)) where.fail('ipip', 'cannot carry IPv6 pods; use FlannelBackend.vxlan(), .hostGw() or .wireguard()');
+  return (families, propPath) => {
+    if (families.includes(6)) propPath.invalid('ipip', 'cannot carry IPv6 pods; use FlannelBackend.vxlan(), .hostGw() or .wireguard()');
     return {
       name: 'IPIP',
       fields: { DirectRouting: directRouting || undefined },

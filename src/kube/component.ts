@@ -2,7 +2,7 @@ import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsSubdomain } from '../values/names';
 import { Parser } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** A construct that emits Kubernetes objects, each of which can be reached and JSON-patched. */
 export abstract class Component extends Construct {
@@ -23,7 +23,7 @@ export abstract class Component extends Construct {
     const found = this.emitted.filter((object) => object.kind === kind && (name ?? object.name) === object.name);
     if (found.length === 1) return found[0];
     const choices = (found.length > 0 ? found : this.emitted).map((object) => `${object.kind} ${object.name}`).join(', ');
-    return new Where(this.node.path, 'apiObject').fail(name ? `${kind} ${name}` : kind, `matches ${found.length} objects; name one of ${choices}`);
+    return new PropPath(this.node.path, 'apiObject').invalid(name ? `${kind} ${name}` : kind, `matches ${found.length} objects; name one of ${choices}`);
   }
 
   /** @internal */
@@ -33,11 +33,11 @@ export abstract class Component extends Construct {
 }
 
 /** Where the errors about a construct's props point. */
-export function propsOf(construct: Construct): Where {
-  return new Where(construct.node.path);
+export function propPathOf(construct: Construct): PropPath {
+  return new PropPath(construct.node.path);
 }
 
 /** A construct's `name` prop, which defaults to its id. */
 export function nameOf(construct: Construct, name: unknown, parser: Parser<string> = dnsSubdomain): string {
-  return parser(name ?? construct.node.id, propsOf(construct).at(name === undefined || name === null ? 'name (by default the id)' : 'name'));
+  return parser(name ?? construct.node.id, propPathOf(construct).at(name === undefined || name === null ? 'name (by default the id)' : 'name'));
 }

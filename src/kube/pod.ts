@@ -3,7 +3,7 @@ import { k8s } from './k8s';
 import { KEY_PREFIX } from './manifest';
 import { Workload } from './workload-options';
 import { quantity } from '../values/quantity';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** The pod annotation that rolls a workload when its configuration changes. */
 export const CONFIG_HASH = `${KEY_PREFIX}/config-hash`;
@@ -21,12 +21,12 @@ export interface PodDraft {
   readonly config?: unknown;
 }
 
-/** Applies the user's options, which stand at `where`, to a component's pod. */
-export function podTemplate(draft: PodDraft, options: Workload, where: Where, pullSecrets: readonly string[]): k8s.PodTemplateSpec {
+/** Applies the user's options, which stand at `propPath`, to a component's pod. */
+export function podTemplate(draft: PodDraft, options: Workload, propPath: PropPath, pullSecrets: readonly string[]): k8s.PodTemplateSpec {
   const [main, ...sidecars] = draft.spec.containers;
   const ownEnv = main.env ?? [];
   for (const { name } of ownEnv) {
-    if (Object.hasOwn(options.env, name)) where.at('env').at(name).fail(options.env[name], 'is set by the construct; use its prop, or a JSON patch');
+    if (Object.hasOwn(options.env, name)) propPath.at('env').at(name).invalid(options.env[name], 'is set by the construct; use its prop, or a JSON patch');
   }
   const hash: Record<string, string> = draft.config === undefined
     ? {}
@@ -36,12 +36,12 @@ export function podTemplate(draft: PodDraft, options: Workload, where: Where, pu
   const mainContainer = { ...main, env, resources: containerResources(draft.requests ?? {}, options) };
   return {
     metadata: {
-      labels: merge(draft.labels, options.labels, where.at('labels')),
-      annotations: merge({ ...draft.annotations, ...hash }, options.annotations, where.at('annotations')),
+      labels: merge(draft.labels, options.labels, propPath.at('labels')),
+      annotations: merge({ ...draft.annotations, ...hash }, options.annotations, propPath.at('annotations')),
     },
     spec: {
       ...draft.spec,
-      nodeSelector: merge({ 'kubernetes.io/os': 'linux', ...draft.spec.nodeSelector }, options.nodeSelector, where.at('nodeSelector')),
+      nodeSelector: merge({ 'kubernetes.io/os': 'linux', ...draft.spec.nodeSelector }, options.nodeSelector, propPath.at('nodeSelector')),
       tolerations: unlessEmpty([...draft.spec.tolerations ?? [], ...options.tolerations]),
       imagePullSecrets: unlessEmpty(pullSecrets.map((name) => ({ name }))),
       initContainers: unlessEmpty((draft.spec.initContainers ?? []).map(finish)),
@@ -50,9 +50,9 @@ export function podTemplate(draft: PodDraft, options: Workload, where: Where, pu
   };
 }
 
-function merge(own: Record<string, string>, given: Record<string, string>, where: Where): Record<string, string> | undefined {
+function merge(own: Record<string, string>, given: Record<string, string>, propPath: PropPath): Record<string, string> | undefined {
   for (const [key, value] of Object.entries(given)) {
-    if (Object.hasOwn(own, key) && own[key] !== value) where.at(key).fail(value, `would replace the construct's own "${own[key]}"; use another key`);
+    if (Object.hasOwn(own, key) && own[key] !== value) propPath.at(key).invalid(value, `would replace the construct's own "${own[key]}"; use another key`);
   }
   const merged = { ...own, ...given };
   return Object.keys(merged).length > 0 ? merged : undefined;
@@ -62,7 +62,7 @@ function merge(own: Record<string, string>, given: Record<string, string>, where
 export function containerResources(defaults: Record<string, string>, { resources: given }: Pick<Workload, 'resources'>): k8s.ResourceRequirements | undefined {
   const requests = { ...given.requests };
   for (const [name, text] of Object.entries(defaults)) {
-    const own = quantity(text, new Where('default request', name));
+    const own = quantity(text, new PropPath('default request', name));
     // The API server refuses a request above its limit, and the user did not choose this one.
     requests[name] ??= given.limits[name]?.amount < own.amount ? given.limits[name] : own;
   }

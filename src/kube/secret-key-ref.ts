@@ -11,6 +11,6 @@ export interface SecretKeyRef {
 
 const fields = struct<SecretKeyRef>()({ name: dnsSubdomain, key: dataKey });
 
-export const secretKeyRef: Parser<SecretKeyRef> = (value, where) =>
+export const secretKeyRef: Parser<SecretKeyRef> = (value, propPath) =>
   // Text here is probably the secret itself, so the error must not repeat it.
-  (typeof value === 'string' ? where.refuse('is text, but no secret goes in the YAML; name a Secret, as { name, key }') : fields(value, where));
+  (typeof value === 'string' ? propPath.error('is text, but no secret goes in the YAML; name a Secret, as { name, key }') : fields(value, propPath));

@@ -1,15 +1,15 @@
 import { Construct, IConstruct } from 'constructs';
 import { ClusterNetworkProps } from './cluster-network-props';
 import { ClusterFacts, resolveFacts } from './facts';
-import { HostFlow, knownOpenings, toHostFlow } from './host-flows';
+import { HostFlow, completeHostPortRules, toHostFlow } from './host-flows';
 import { Ledger } from './ledger';
 import { nftablesFile, NftablesOptions } from './nftables';
 import { keepOutputApart } from './outputs';
-import { LedgerPage } from './page';
+import { ConstructContext } from './construct-context';
 import { renderReport } from './report';
 import { NetworkWarning } from './warnings';
 import { renderedWorkloads } from './workloads';
-import { propsOf } from '../kube/component';
+import { propPathOf } from '../kube/component';
 import { instanceOf, Parser } from '../values/parse';
 
 /**
@@ -32,7 +32,7 @@ export class ClusterNetwork extends Construct {
 
   constructor(scope: Construct, id: string, props: ClusterNetworkProps) {
     super(scope, id);
-    const facts = resolveFacts(props, propsOf(this));
+    const facts = resolveFacts(props, propPathOf(this));
     this._facts = facts;
     this._ledger = new Ledger(this, facts);
     this._ledger.addCheck(keepOutputApart(this, this._ledger.charts));
@@ -40,11 +40,11 @@ export class ClusterNetwork extends Construct {
     this.serviceCidrs = facts.serviceCidrs.map(String);
     this.nodeCidrs = facts.nodeCidrs?.map(String);
 
-    const page = this._page(this);
-    facts.podCidrs.forEach((cidr, index) => page.enter('ranges', { prop: `podCidrs[${index}]`, cidr, role: 'pods' }));
-    facts.serviceCidrs.forEach((cidr, index) => page.enter('ranges', { prop: `serviceCidrs[${index}]`, cidr, role: 'services' }));
-    facts.nodeCidrs?.forEach((cidr, index) => page.enter('ranges', { prop: `nodeCidrs[${index}]`, cidr, role: 'nodes', mayOverlap: ['nodes'] }));
-    page.enter('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
+    const context = this._contextOf(this);
+    facts.podCidrs.forEach((cidr, index) => context.enter('ranges', { prop: `podCidrs[${index}]`, cidr, role: 'pods' }));
+    facts.serviceCidrs.forEach((cidr, index) => context.enter('ranges', { prop: `serviceCidrs[${index}]`, cidr, role: 'services' }));
+    facts.nodeCidrs?.forEach((cidr, index) => context.enter('ranges', { prop: `nodeCidrs[${index}]`, cidr, role: 'nodes', mayOverlap: ['nodes'] }));
+    context.enter('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
   }
 
   /** The warnings that hold and are not acknowledged. */
@@ -59,12 +59,12 @@ export class ClusterNetwork extends Construct {
 
   /** What the nodes must accept for the constructs made so far, port by port: the rules for a firewall that is managed elsewhere. */
   public get hostFlows(): HostFlow[] {
-    return knownOpenings(this._ledger, this._facts, propsOf(this).at('hostFlows')).map(toHostFlow);
+    return completeHostPortRules(this._ledger, this._facts, propPathOf(this).at('hostFlows')).map(toHostFlow);
   }
 
   /** A file for `nft -f` that limits the ports of `hostFlows` to their sources, and leaves all others alone. */
   public toNftables(options?: NftablesOptions): string {
-    return nftablesFile(this._ledger, this._facts, options, propsOf(this).at('toNftables'));
+    return nftablesFile(this._ledger, this._facts, options, propPathOf(this).at('toNftables'));
   }
 
   /**
@@ -82,7 +82,7 @@ export class ClusterNetwork extends Construct {
    * @param construct the construct that the warning names, or a scope above it
    */
   public acknowledge(id: string, construct: IConstruct): void {
-    this._ledger.warnings.acknowledge(id, construct, propsOf(this).at('acknowledge'));
+    this._ledger.warnings.acknowledge(id, construct, propPathOf(this).at('acknowledge'));
   }
 
   /**
@@ -90,8 +90,8 @@ export class ClusterNetwork extends Construct {
    *
    * @internal
    */
-  public _page(owner: Construct): LedgerPage {
-    return new LedgerPage(this._ledger, owner);
+  public _contextOf(owner: Construct): ConstructContext {
+    return new ConstructContext(this._ledger, owner);
   }
 }
 

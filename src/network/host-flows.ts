@@ -3,7 +3,7 @@ import { ClusterFacts } from './facts';
 import { Ledger } from './ledger';
 import { Cidr, cidr, compareCidrs, ipAddress, IpFamily } from '../values/address';
 import { distinct, nonEmptyListOf, optional, Parsed } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** A port of the nodes, with all who need to reach it. */
 export interface HostFlow {
@@ -22,7 +22,7 @@ export interface HostFlow {
 }
 
 /** The ledger's flows to one port, merged. */
-export interface Opening extends Pick<HostFlowClaim, 'protocol' | 'port' | 'purpose' | 'interfaceName'> {
+export interface HostPortRule extends Pick<HostFlowClaim, 'protocol' | 'port' | 'purpose' | 'interfaceName'> {
   readonly sources: readonly Cidr[];
   /** Those of `sources` that are not there for being the nodes' ranges. */
   readonly otherSources: readonly Cidr[];
@@ -56,7 +56,7 @@ export function widest(ranges: readonly Cidr[]): Cidr[] {
 }
 
 /** One opening for each port on the ledger, by protocol and port. `routers` may also speak BGP. */
-export function openingsOf(ledger: Ledger, facts: ClusterFacts, routers: readonly Cidr[] = []): Opening[] {
+export function hostPortRules(ledger: Ledger, facts: ClusterFacts, routers: readonly Cidr[] = []): HostPortRule[] {
   const groups = new Map<string, HostFlowClaim[]>();
   for (const flow of ledger.list('hostFlows')) {
     const key = `${flow.protocol} ${String(flow.port).padStart(5)} ${flow.interfaceName ?? ''}`;
@@ -71,7 +71,7 @@ export function openingsOf(ledger: Ledger, facts: ClusterFacts, routers: readonl
   }).filter(({ sources }) => sources.length > 0);
 }
 
-function merge(flows: readonly HostFlowClaim[], facts: ClusterFacts): Opening {
+function merge(flows: readonly HostFlowClaim[], facts: ClusterFacts): HostPortRule {
   const [{ protocol, port, interfaceName }] = flows;
   const ranges = (wanted: (peer: FlowPeer) => boolean): Cidr[] => widest(flows.flatMap(({ from, family }) =>
     from.filter(wanted).flatMap((peer) => rangesOf(peer, facts)).filter((range) => (family ?? range.family) === range.family)));
@@ -106,12 +106,12 @@ export function missingNodeRanges(ledger: Ledger, facts: ClusterFacts): string[]
   return ledger.list('hostFlows').filter(fromNodes).flatMap((flow) => missingNodeRange(facts, flow.family ? [flow.family] : podFamilies, flow) ?? []).slice(0, 1);
 }
 
-/** The openings for a firewall that is managed elsewhere. `where` is the member that asks for them. */
-export function knownOpenings(ledger: Ledger, facts: ClusterFacts, where: Where, routers?: readonly Cidr[]): Opening[] {
+/** The openings for a firewall that is managed elsewhere. `propPath` is the member that asks for them. */
+export function completeHostPortRules(ledger: Ledger, facts: ClusterFacts, propPath: PropPath, routers?: readonly Cidr[]): HostPortRule[] {
   const [problem] = missingNodeRanges(ledger, facts);
-  return problem ? where.refuse(problem) : openingsOf(ledger, facts, routers);
+  return problem ? propPath.error(problem) : hostPortRules(ledger, facts, routers);
 }
 
-export function toHostFlow({ protocol, port, purpose, sources, interfaceName, nodePort }: Opening): HostFlow {
+export function toHostFlow({ protocol, port, purpose, sources, interfaceName, nodePort }: HostPortRule): HostFlow {
   return { protocol, port, purpose, sourceCidrs: sources.map(String), interfaceName, nodePort };
 }

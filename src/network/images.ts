@@ -6,7 +6,7 @@ const imageOverride = refine(struct<ImageOverride>()({
   repository: optional(imageRepository),
   tag: optional(imageTag),
   digest: optional(imageDigest),
-}), (override, where) => (Object.values(override).some(Boolean) ? override : where.fail({}, 'overrides nothing; give a repository, tag or digest')));
+}), (override, propPath) => (Object.values(override).some(Boolean) ? override : propPath.invalid({}, 'overrides nothing; give a repository, tag or digest')));
 
 export const imageOverrides: Parser<ImageOverrides> = struct<ImageOverrides>()(
   Object.fromEntries(Object.keys(CATALOGUE).map((name) => [name, optional(imageOverride)])) as Record<ImageName, Parser<ImageOverride | undefined>>,

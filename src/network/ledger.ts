@@ -20,7 +20,7 @@ export interface LedgerOptions {
   readonly pullSecrets?: readonly string[];
 }
 
-/** What the constructs of one cluster claim and need. They write to it through a `LedgerPage`. */
+/** What the constructs of one cluster claim and need. They write to it through a `ConstructContext`. */
 export class Ledger {
   public readonly warnings = new WarningLog();
   /** The charts that hold its objects. */

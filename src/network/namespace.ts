@@ -1,5 +1,5 @@
 import { Chart } from 'cdk8s';
-import { LedgerPage } from './page';
+import { ConstructContext } from './construct-context';
 import { defineWarning } from './warnings';
 import { k8s } from '../kube/k8s';
 import { dnsLabel } from '../values/names';
@@ -20,16 +20,16 @@ export interface NamespaceChoice {
 }
 
 /** The namespace for a construct's pods, which is created and labelled only where the construct chose it. */
-export function settleNamespace(page: LedgerPage, { given, own, followsChart, level }: NamespaceChoice): string {
-  const fromChart = followsChart ? Chart.of(page.owner).namespace : undefined;
-  const users = given ?? (fromChart === undefined ? undefined : dnsLabel(fromChart, page.where.at("namespace (by default the chart's)")));
+export function resolveNamespace(context: ConstructContext, { given, own, followsChart, level }: NamespaceChoice): string {
+  const fromChart = followsChart ? Chart.of(context.construct).namespace : undefined;
+  const users = given ?? (fromChart === undefined ? undefined : dnsLabel(fromChart, context.propPath.at("namespace (by default the chart's)")));
   const name = users ?? own;
   // It always exists, and clusters exempt it from Pod Security.
   if (name === 'kube-system') return name;
   if (users === undefined) {
-    page.addObject(k8s.KubeNamespace.manifest({ metadata: { name, labels: { [ENFORCE]: level } } }));
+    context.addObject(k8s.KubeNamespace.manifest({ metadata: { name, labels: { [ENFORCE]: level } } }));
   } else if (level === 'privileged') {
-    page.warn(NEEDS_PRIVILEGED, `namespace "${name}" is yours to create; label it ${ENFORCE}=privileged, or its pods may be refused`);
+    context.warn(NEEDS_PRIVILEGED, `namespace "${name}" is yours to create; label it ${ENFORCE}=privileged, or its pods may be refused`);
   }
   return name;
 }

@@ -1,8 +1,8 @@
 import { ClusterFacts } from './facts';
-import { knownOpenings, Opening, ROUTER_FIELDS, routersOf } from './host-flows';
+import { completeHostPortRules, HostPortRule, ROUTER_FIELDS, routersOf } from './host-flows';
 import { Ledger } from './ledger';
 import { bool, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 const TABLE = 'inet netfabric_hosts';
 
@@ -31,13 +31,13 @@ export interface NftablesOptions {
 const parseOptions = struct<NftablesOptions>()({ ...ROUTER_FIELDS, logOnly: withDefault(bool, false) });
 
 /** A file for `nft -f` that limits the ledger's ports to those who need them. */
-export function nftablesFile(ledger: Ledger, facts: ClusterFacts, given: NftablesOptions | undefined, where: Where): string {
-  const options = parseOptions(given ?? {}, where);
+export function nftablesFile(ledger: Ledger, facts: ClusterFacts, given: NftablesOptions | undefined, propPath: PropPath): string {
+  const options = parseOptions(given ?? {}, propPath);
   const routers = routersOf(options);
   if (routers.length > 0 && !ledger.list('hostFlows').some(({ tag }) => tag === 'bgp')) {
-    where.refuse('is given routers, but no construct of the network speaks BGP; leave infrastructureCidrs and gatewayIps out');
+    propPath.error('is given routers, but no construct of the network speaks BGP; leave infrastructureCidrs and gatewayIps out');
   }
-  const openings = knownOpenings(ledger, facts, where, routers);
+  const portRules = completeHostPortRules(ledger, facts, propPath, routers);
   const refusal = options.logOnly ? 'counter log prefix "netfabric would drop: "' : 'counter drop';
   return [
     "# Limits the cluster network's ports to those who need them, and leaves all others alone.",
@@ -50,14 +50,14 @@ export function nftablesFile(ledger: Ledger, facts: ClusterFacts, given: Nftable
     '    iifname "lo" accept',
     '    # A reply may come to any port that the node chose for a connection of its own.',
     '    ct direction reply accept',
-    ...openings.flatMap((opening) => linesOf(opening, refusal)).map((line) => `    ${line}`),
+    ...portRules.flatMap((portRule) => linesOf(portRule, refusal)).map((line) => `    ${line}`),
     '  }',
     '}',
     '',
   ].join('\n');
 }
 
-function linesOf({ protocol, port, purpose, sources, interfaceName, unlimited, nodePort }: Opening, refusal: string): string[] {
+function linesOf({ protocol, port, purpose, sources, interfaceName, unlimited, nodePort }: HostPortRule, refusal: string): string[] {
   const target = protocol === 'IPIP' ? 'meta l4proto 4' : `${protocol.toLowerCase()} dport ${port}`;
   const title = `# ${purpose.replace(/[^ -~]/g, '?')}`;
   if (nodePort) return [`${title}: ${target} is a node port, which is forwarded and does not pass here`];

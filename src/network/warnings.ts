@@ -1,6 +1,6 @@
 import { Construct, IConstruct } from 'constructs';
 import { instanceOf, oneOf } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** Something legal but risky. */
 export interface NetworkWarning {
@@ -45,9 +45,9 @@ export class WarningLog {
     this.raised.push({ kind, owner, message });
   }
 
-  public acknowledge(id: string, construct: IConstruct, where: Where): void {
-    const known = oneOf([...KINDS.keys()])(id, where.at('id'));
-    if (!Construct.isConstruct(construct)) instanceOf(() => Construct, 'the construct that the warning is about')(construct, where.at('construct'));
+  public acknowledge(id: string, construct: IConstruct, propPath: PropPath): void {
+    const known = oneOf([...KINDS.keys()])(id, propPath.at('id'));
+    if (!Construct.isConstruct(construct)) instanceOf(() => Construct, 'the construct that the warning is about')(construct, propPath.at('construct'));
     this.acknowledged.set(known, (this.acknowledged.get(known) ?? new Set<IConstruct>()).add(construct));
   }
 

@@ -3,15 +3,15 @@ import { ipv4CidrOrAddress } from './values';
 import { Cidr } from '../values/address';
 import { distinct, instanceOf, nonEmptyListOf, optional, Parser, refine } from '../values/parse';
 import { Port, port, Protocol } from '../values/port';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 export type AccessTarget =
   | { readonly kind: 'pods' | 'services' | 'nodes' }
   | { readonly kind: 'cidr'; readonly cidr: Cidr }
   | { readonly kind: 'site'; readonly site: OpenVpnSite };
 
-export const tcpOrUdpPort: Parser<Port> = refine(port, (parsed, where) =>
-  (parsed.protocol === Protocol.SCTP ? where.fail(parsed, 'is SCTP, which the tunnel does not translate; use a TCP or UDP port') : parsed));
+export const tcpOrUdpPort: Parser<Port> = refine(port, (parsed, propPath) =>
+  (parsed.protocol === Protocol.SCTP ? propPath.invalid(parsed, 'is SCTP, which the tunnel does not translate; use a TCP or UDP port') : parsed));
 
 const portList = optional(distinct(nonEmptyListOf(tcpOrUdpPort, 'give at least one port, or leave the list out to grant all traffic')));
 
@@ -52,7 +52,7 @@ export class OpenVpnAccess {
    * @param ports without them, all traffic
    */
   public static cidr(cidr: string, ports?: Port[]): OpenVpnAccess {
-    return new OpenVpnAccess({ kind: 'cidr', cidr: ipv4CidrOrAddress(cidr, new Where('OpenVpnAccess.cidr', 'cidr')) }, ports);
+    return new OpenVpnAccess({ kind: 'cidr', cidr: ipv4CidrOrAddress(cidr, new PropPath('OpenVpnAccess.cidr', 'cidr')) }, ports);
   }
 
   /**
@@ -63,7 +63,7 @@ export class OpenVpnAccess {
    */
   public static site(site: OpenVpnSite, ports?: Port[]): OpenVpnAccess {
     const parser = instanceOf(() => OpenVpnSite, "what the gateway's addSite returned");
-    return new OpenVpnAccess({ kind: 'site', site: parser(site, new Where('OpenVpnAccess.site', 'site')) }, ports);
+    return new OpenVpnAccess({ kind: 'site', site: parser(site, new PropPath('OpenVpnAccess.site', 'site')) }, ports);
   }
 
   /** @internal */
@@ -77,7 +77,7 @@ export class OpenVpnAccess {
 
   private constructor(target: AccessTarget, ports: unknown) {
     this._target = target;
-    this._ports = portList(ports, new Where(`OpenVpnAccess.${target.kind}`, 'ports')) ?? [];
+    this._ports = portList(ports, new PropPath(`OpenVpnAccess.${target.kind}`, 'ports')) ?? [];
   }
 
   /** The call that made it, less its ports. */

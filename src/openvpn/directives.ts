@@ -34,14 +34,14 @@ const REFUSED: readonly (readonly [string, string])[] = [
 ];
 
 /** One more line of the server's configuration. */
-export const extraDirective: Parser<string> = (value, where) => {
-  const line = rawText(value, where).replace(/^--/, '').replace(/[ \t]+/g, ' ');
+export const extraDirective: Parser<string> = (value, propPath) => {
+  const line = rawText(value, propPath).replace(/^--/, '').replace(/[ \t]+/g, ' ');
   if (!/^[a-z][-a-z\d]*( [-\w.,:/=+@]+)*$/.test(line)) {
-    where.fail(value, 'is not one plain directive; write it like "reneg-sec 1800", with no line break, quote, backslash or shell character');
+    propPath.invalid(value, 'is not one plain directive; write it like "reneg-sec 1800", with no line break, quote, backslash or shell character');
   }
-  if (line.length > LONGEST_LINE) where.fail(value, `is too long for OpenVPN; use at most ${LONGEST_LINE} characters`);
+  if (line.length > LONGEST_LINE) propPath.invalid(value, `is too long for OpenVPN; use at most ${LONGEST_LINE} characters`);
   const refusal = REFUSED.find(([names]) => new RegExp(`^(${names})$`).test(line.split(' ')[0]));
-  return refusal ? where.fail(value, refusal[1]) : line;
+  return refusal ? propPath.invalid(value, refusal[1]) : line;
 };
 
 /** The text of a file with these lines. */

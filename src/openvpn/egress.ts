@@ -1,7 +1,7 @@
 import { PodConfig } from './pod';
 import { Transport } from './values';
 import { PodFlowClaim } from '../network/claims';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { Cidr } from '../values/address';
 import { Port } from '../values/port';
 
@@ -11,7 +11,7 @@ export const DNS_PORTS: readonly Port[] = [Port.udp(53), Port.tcp(53)];
 export class Egress {
   private readonly entered = new Set<string>();
 
-  constructor(private readonly page: LedgerPage, private readonly config: PodConfig) {}
+  constructor(private readonly context: ConstructContext, private readonly config: PodConfig) {}
 
   /** @param ports none for all traffic */
   public to(target: Cidr, ports: readonly Port[]): void {
@@ -31,7 +31,7 @@ export class Egress {
     const key = `${what} ${port?.protocol} ${port?.first} ${port?.last}`;
     if (this.entered.has(key)) return;
     this.entered.add(key);
-    this.page.enter('podFlows', {
+    this.context.enter('podFlows', {
       purpose: `OpenVPN to ${what}`,
       pods: this.config.pods,
       direction: 'egress',

@@ -3,7 +3,7 @@ import { Cidr, IpAddress } from '../values/address';
 import { annotations, labelKey } from '../values/names';
 import { bool, distinct, instanceOf, memberOf, nonEmptyListOf, optional, Parser, struct, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** Which nodes take a Service's traffic from outside the cluster. */
 export enum ExternalTrafficPolicy {
@@ -112,7 +112,7 @@ const EXTERNAL_FIELDS = { ...SERVICE_FIELDS, host: ipv4Host, externalTrafficPoli
 export class OpenVpnExposure {
   /** A Service of type LoadBalancer. */
   public static loadBalancer(options: OpenVpnLoadBalancerOptions): OpenVpnExposure {
-    const where = new Where('OpenVpnExposure.loadBalancer');
+    const propPath = new PropPath('OpenVpnExposure.loadBalancer');
     const parsed = struct<OpenVpnLoadBalancerOptions>()({
       ...EXTERNAL_FIELDS,
       nodePort: optional(portNumber),
@@ -120,9 +120,9 @@ export class OpenVpnExposure {
       loadBalancerSourceRanges: optional(distinct(nonEmptyListOf(ipv4Cidr, 'Kubernetes would admit every address, so give a range or leave it out'))),
       loadBalancerClass: optional(labelKey),
       loadBalancerIp: optional(ipv4Address),
-    })(options, where);
+    })(options, propPath);
     if (parsed.nodePort !== undefined && parsed.allocateLoadBalancerNodePorts === false) {
-      where.at('nodePort').fail(parsed.nodePort, 'would be opened although allocateLoadBalancerNodePorts is false; remove one of them');
+      propPath.at('nodePort').invalid(parsed.nodePort, 'would be opened although allocateLoadBalancerNodePorts is false; remove one of them');
     }
     return new OpenVpnExposure({ ...parsed, type: 'LoadBalancer' });
   }
@@ -130,13 +130,13 @@ export class OpenVpnExposure {
   /** A Service of type NodePort. */
   public static nodePort(options: OpenVpnNodePortOptions): OpenVpnExposure {
     const parse = struct<OpenVpnNodePortOptions>()({ ...EXTERNAL_FIELDS, nodePort: portNumber });
-    return new OpenVpnExposure({ ...parse(options, new Where('OpenVpnExposure.nodePort')), type: 'NodePort' });
+    return new OpenVpnExposure({ ...parse(options, new PropPath('OpenVpnExposure.nodePort')), type: 'NodePort' });
   }
 
   /** A Service of type ClusterIP, for clients inside the cluster or behind a proxy of yours. */
   public static clusterIp(options: OpenVpnClusterIpOptions = {}): OpenVpnExposure {
     const parse = struct<OpenVpnClusterIpOptions>()({ ...SERVICE_FIELDS, host: optional(ipv4Host) });
-    return new OpenVpnExposure({ ...parse(options, new Where('OpenVpnExposure.clusterIp')), type: 'ClusterIP' });
+    return new OpenVpnExposure({ ...parse(options, new PropPath('OpenVpnExposure.clusterIp')), type: 'ClusterIP' });
   }
 
   /** @internal */

@@ -3,7 +3,7 @@ import { portMatch } from './firewall';
 import { PodConfig } from './pod';
 import { ipv4Address, serviceName, Transport } from './values';
 import { k8s } from '../kube/k8s';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { IpAddress } from '../values/address';
 import { optional, refine, struct } from '../values/parse';
 import { Port, portNumber } from '../values/port';
@@ -31,8 +31,8 @@ export interface ForwardedPort {
 
 const parseOptions = struct<OpenVpnForwardedPortOptions>()({
   address: ipv4Address,
-  port: refine(tcpOrUdpPort, (port, where) =>
-    (port.first !== undefined && port.first === port.last ? port : where.fail(port, 'is more than one port; give one, such as Port.tcp(5432)'))),
+  port: refine(tcpOrUdpPort, (port, propPath) =>
+    (port.first !== undefined && port.first === port.last ? port : propPath.invalid(port, 'is more than one port; give one, such as Port.tcp(5432)'))),
   podPort: optional(portNumber),
 });
 
@@ -48,11 +48,11 @@ export class ForwardedPorts {
   private readonly holders: Map<string, string>;
 
   /** @param listening the ports that OpenVPN itself has, such as `UDP 1194` */
-  constructor(private readonly page: LedgerPage, private readonly config: PodConfig, listening: readonly string[] = []) {
+  constructor(private readonly context: ConstructContext, private readonly config: PodConfig, listening: readonly string[] = []) {
     this.holders = new Map(listening.map((port) => [port, 'OpenVPN']));
     const { exporter } = config;
     if (!exporter) return;
-    if (this.holders.has(`TCP ${exporter.port}`)) page.where.at('exporter').at('port').fail(exporter.port, "is OpenVPN's own; pick another");
+    if (this.holders.has(`TCP ${exporter.port}`)) context.propPath.at('exporter').at('port').invalid(exporter.port, "is OpenVPN's own; pick another");
     this.holders.set(`TCP ${exporter.port}`, 'the exporter');
   }
 
@@ -63,22 +63,22 @@ export class ForwardedPorts {
 
   /** Adds the Service, and returns its name in the cluster's DNS. */
   public add(given: string, options: OpenVpnForwardedPortOptions): string {
-    const { page, config: { pods, namespace, network } } = this;
-    const name = serviceName()(given, page.where.at('addForwardedPort name'));
-    const where = page.where.at(`forwarded port "${name}"`);
-    const { address, port, podPort = port.first! } = parseOptions(options, where);
+    const { context, config: { pods, namespace, network } } = this;
+    const name = serviceName()(given, context.propPath.at('addForwardedPort name'));
+    const propPath = context.propPath.at(`forwarded port "${name}"`);
+    const { address, port, podPort = port.first! } = parseOptions(options, propPath);
     const protocol = port.protocol as Transport;
     const holder = this.holders.get(`${protocol} ${podPort}`);
-    if (holder) where.at('podPort').fail(podPort, `is taken by ${holder}; set podPort to a free port`);
+    if (holder) propPath.at('podPort').invalid(podPort, `is taken by ${holder}; set podPort to a free port`);
     this.holders.set(`${protocol} ${podPort}`, `the forwarded port "${name}"`);
     this.ports.push({ name, address, port, podPort });
 
-    page.addObject(k8s.KubeService.manifest({
+    context.addObject(k8s.KubeService.manifest({
       metadata: { name, namespace, labels: pods.labels },
       spec: { ...serviceBase(this.config), ports: [{ protocol, port: port.first!, targetPort: k8s.IntOrString.fromNumber(podPort) }] },
     }));
-    page.enter('podFlows', { purpose: `forwarded port ${name}`, pods, direction: 'ingress', peers: ['pods'], protocol, ports: [podPort, podPort] });
-    page.enter('grants', { who: `pods, by Service ${namespace}/${name}`, target: String(address), ports: [String(port)] });
+    context.enter('podFlows', { purpose: `forwarded port ${name}`, pods, direction: 'ingress', peers: ['pods'], protocol, ports: [podPort, podPort] });
+    context.enter('grants', { who: `pods, by Service ${namespace}/${name}`, target: String(address), ports: [String(port)] });
     return `${name}.${namespace}.svc.${network._facts.clusterDomain}`;
   }
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'crypto';
 import { GatewayConfig } from './gateway-config';
 import { addCertificate, addCertificateAuthority } from '../kube/certificates';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { defineWarning } from '../network/warnings';
 
 const SHARED_ISSUER = defineWarning('openvpn-shared-issuer', 'An OpenVPN gateway trusts a ClusterIssuer, from which any namespace can get a certificate with a client\'s name.');
@@ -13,17 +13,17 @@ export function peerSecretName(gateway: string, peer: string): string {
 }
 
 /** Asks cert-manager for the server's certificate, if it is in use, and returns the function that does so for a client. */
-export function addGatewayCertificates(page: LedgerPage, config: GatewayConfig): (peer: string) => void {
+export function addGatewayCertificates(context: ConstructContext, config: GatewayConfig): (peer: string) => void {
   const { pki, name, namespace } = config;
   if (pki.kind === 'secrets') return () => {};
   if (pki.issuer?.kind.endsWith('ClusterIssuer')) {
-    page.warn(SHARED_ISSUER, `any namespace can ask ${pki.issuer.kind} "${pki.issuer.name}" for a certificate with a client's name; use an Issuer, or the default CA`);
+    context.warn(SHARED_ISSUER, `any namespace can ask ${pki.issuer.kind} "${pki.issuer.name}" for a certificate with a client's name; use an Issuer, or the default CA`);
   }
-  const issuer = pki.issuer ?? addCertificateAuthority(page, `${name}-ca`, namespace);
-  addCertificate(page, {
+  const issuer = pki.issuer ?? addCertificateAuthority(context, `${name}-ca`, namespace);
+  addCertificate(context, {
     name: config.credentials.secretName, namespace, issuer, commonName: config.remote.serverCommonName, usage: 'server auth', duration: pki.serverDuration,
   });
-  return (peer) => addCertificate(page, {
+  return (peer) => addCertificate(context, {
     name: peerSecretName(name, peer), namespace, issuer, commonName: peer, usage: 'client auth', duration: pki.clientDuration,
   });
 }

@@ -1,12 +1,12 @@
 import { ForwardedPort } from './forwarded-ports';
 import { GatewayConfig } from './gateway-config';
-import { Peer, Roster, titleOf } from './roster';
+import { Peer, PeerRegistry, titleOf } from './peer-registry';
 import { poolBounds } from './server-files';
 
 /** What is wrong with a gateway once all its clients, sites and forwarded ports are known. */
-export function gatewayProblems(roster: Roster, forwarded: readonly ForwardedPort[]): string[] {
-  const { peers } = roster;
-  return [...poolProblems(roster.config, peers), ...peers.flatMap((peer) => grantProblems(roster, peer)), ...targetProblems(roster, forwarded)];
+export function gatewayProblems(registry: PeerRegistry, forwarded: readonly ForwardedPort[]): string[] {
+  const { peers } = registry;
+  return [...poolProblems(registry.config, peers), ...peers.flatMap((peer) => grantProblems(registry, peer)), ...targetProblems(registry, forwarded)];
 }
 
 function poolProblems({ clientCidr }: GatewayConfig, peers: readonly Peer[]): string[] {
@@ -27,16 +27,16 @@ function poolProblems({ clientCidr }: GatewayConfig, peers: readonly Peer[]): st
   ];
 }
 
-function grantProblems(roster: Roster, peer: Peer): string[] {
+function grantProblems(registry: PeerRegistry, peer: Peer): string[] {
   return peer.grants.flatMap(({ cidr }) => {
-    const behind = cidr.prefix === 0 ? undefined : roster.siteOverlapping(cidr);
+    const behind = cidr.prefix === 0 ? undefined : registry.siteOverlapping(cidr);
     if (!behind || behind.cidr.contains(cidr)) return [];
     return [`${titleOf(peer)} is granted ${cidr}, of which ${behind.cidr} lies behind ${titleOf(behind.site)}; grant the site and the rest apart`];
   });
 }
 
-function targetProblems(roster: Roster, forwarded: readonly ForwardedPort[]): string[] {
-  return forwarded.filter(({ address }) => !roster.peerAt(address) && !roster.siteOverlapping(address.toCidr())).map(({ name, address }) =>
+function targetProblems(registry: PeerRegistry, forwarded: readonly ForwardedPort[]): string[] {
+  return forwarded.filter(({ address }) => !registry.peerAt(address) && !registry.siteOverlapping(address.toCidr())).map(({ name, address }) =>
     `forwarded port "${name}".address ${address} belongs to no client and lies behind no site; add the site, or correct the address`);
 }
 

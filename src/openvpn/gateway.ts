@@ -9,15 +9,15 @@ import { addGatewayService } from './gateway-service';
 import { OpenVpnClient, OpenVpnSite } from './peers';
 import { deployment } from './pod';
 import { profileConfigMapName, profileTemplate, profileWithoutKeys } from './profile';
-import { Peer, Roster, titleOf } from './roster';
+import { Peer, PeerRegistry, titleOf } from './peer-registry';
 import { poolBounds, ServerFiles, serverFiles } from './server-files';
 import { ipv4Cidr, peerName, SERVER_PORT, siteCidrs, tunnelAddress } from './values';
-import { Component, propsOf } from '../kube/component';
+import { Component, propPathOf } from '../kube/component';
 import { k8s } from '../kube/k8s';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { Cidr } from '../values/address';
 import { optional, struct } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /**
  * An OpenVPN server with a firewall rule for each grant.
@@ -31,7 +31,7 @@ export class OpenVpnGateway extends Component {
   public readonly namespace: string;
 
   private readonly config: GatewayConfig;
-  private readonly roster: Roster;
+  private readonly registry: PeerRegistry;
   private readonly forwarded: ForwardedPorts;
   private readonly addPeerCertificate: (peer: string) => void;
   /** Kept between changes, as cdk8s renders a lazy object several times in one synth. */
@@ -39,21 +39,21 @@ export class OpenVpnGateway extends Component {
 
   constructor(scope: Construct, id: string, props: OpenVpnGatewayProps) {
     super(scope, id);
-    const parsed = parseGatewayProps(props, propsOf(this));
-    const page = parsed.network._page(this);
-    const config = resolveGateway(page, parsed);
+    const parsed = parseGatewayProps(props, propPathOf(this));
+    const context = parsed.network._contextOf(this);
+    const config = resolveGateway(context, parsed);
     this.config = config;
     this.name = config.name;
     this.namespace = config.namespace;
-    this.roster = new Roster(page, config);
-    this.roster.onChange(() => { this.rendered = undefined; });
-    this.forwarded = new ForwardedPorts(page, config, [`${config.remote.protocol} ${SERVER_PORT}`]);
+    this.registry = new PeerRegistry(context, config);
+    this.registry.onChange(() => { this.rendered = undefined; });
+    this.forwarded = new ForwardedPorts(context, config, [`${config.remote.protocol} ${SERVER_PORT}`]);
 
-    page.enter('ranges', { prop: 'clientCidr', cidr: config.clientCidr, role: 'tunnel', reach: this });
-    page.check(() => gatewayProblems(this.roster, this.forwarded.all));
-    this.addPeerCertificate = addGatewayCertificates(page, config);
-    this.addWorkload(page);
-    addGatewayService(page, config);
+    context.enter('ranges', { prop: 'clientCidr', cidr: config.clientCidr, role: 'tunnel', reach: this });
+    context.check(() => gatewayProblems(this.registry, this.forwarded.all));
+    this.addPeerCertificate = addGatewayCertificates(context, config);
+    this.addWorkload(context);
+    addGatewayService(context, config);
   }
 
   /** The profile of every client, without keys: it reads `ca.crt`, `tls.crt`, `tls.key` and any `tls-crypt.key` from beside it. */
@@ -67,12 +67,12 @@ export class OpenVpnGateway extends Component {
    * @param name the common name of its certificate
    */
   public addClient(name: string, options: OpenVpnClientOptions): OpenVpnClient {
-    const [id, where] = this.identify('client', name, 'addClient');
+    const [id, propPath] = this.identify('client', name, 'addClient');
     const { address, access } = struct<OpenVpnClientOptions>()({
       address: tunnelAddress(this.config.clientCidr),
       access: optional(accessList),
-    })(options, where);
-    return OpenVpnClient._of(this.roster, this.admit({ ...id, source: address.toCidr(), cidrs: [] }, access));
+    })(options, propPath);
+    return OpenVpnClient._of(this.registry, this.admit({ ...id, source: address.toCidr(), cidrs: [] }, access));
   }
 
   /**
@@ -83,14 +83,14 @@ export class OpenVpnGateway extends Component {
    */
   public addSharedClient(name: string, options: OpenVpnSharedClientOptions = {}): OpenVpnClient {
     const { clientCidr } = this.config;
-    const [id, where] = this.identify('shared', name, 'addSharedClient');
+    const [id, propPath] = this.identify('shared', name, 'addSharedClient');
     const { poolCidr = new Cidr(clientCidr.last, clientCidr.prefix + 1), access } = struct<OpenVpnSharedClientOptions>()({
       poolCidr: optional(ipv4Cidr),
       access: optional(accessList),
-    })(options, where);
-    if (!clientCidr.contains(poolCidr)) where.at('poolCidr').fail(String(poolCidr), `is not part of clientCidr ${clientCidr}; pick a range inside it`);
-    if (poolBounds(poolCidr, clientCidr).size < 2) where.at('poolCidr').fail(String(poolCidr), 'has fewer than two addresses for clients; give a larger range');
-    return OpenVpnClient._of(this.roster, this.admit({ ...id, source: poolCidr, cidrs: [] }, access));
+    })(options, propPath);
+    if (!clientCidr.contains(poolCidr)) propPath.at('poolCidr').invalid(String(poolCidr), `is not part of clientCidr ${clientCidr}; pick a range inside it`);
+    if (poolBounds(poolCidr, clientCidr).size < 2) propPath.at('poolCidr').invalid(String(poolCidr), 'has fewer than two addresses for clients; give a larger range');
+    return OpenVpnClient._of(this.registry, this.admit({ ...id, source: poolCidr, cidrs: [] }, access));
   }
 
   /**
@@ -99,14 +99,14 @@ export class OpenVpnGateway extends Component {
    * @param name the common name of its certificate
    */
   public addSite(name: string, options: OpenVpnSiteOptions): OpenVpnSite {
-    const [id, where] = this.identify('site', name, 'addSite');
+    const [id, propPath] = this.identify('site', name, 'addSite');
     const { address, cidrs, access } = struct<OpenVpnSiteOptions>()({
       address: tunnelAddress(this.config.clientCidr),
       cidrs: siteCidrs,
       access: optional(accessList),
-    })(options, where);
+    })(options, propPath);
     this.needOnePod(titleOf(id));
-    return OpenVpnSite._of(this.roster, this.admit({ ...id, source: address.toCidr(), cidrs }, access));
+    return OpenVpnSite._of(this.registry, this.admit({ ...id, source: address.toCidr(), cidrs }, access));
   }
 
   /**
@@ -121,35 +121,35 @@ export class OpenVpnGateway extends Component {
     return this.forwarded.add(name, options);
   }
 
-  private identify(kind: Peer['kind'], name: string, method: string): [Pick<Peer, 'kind' | 'name'>, Where] {
-    const id = { kind, name: peerName(name, propsOf(this).at(`${method} name`)) };
-    return [id, propsOf(this).at(titleOf(id))];
+  private identify(kind: Peer['kind'], name: string, method: string): [Pick<Peer, 'kind' | 'name'>, PropPath] {
+    const id = { kind, name: peerName(name, propPathOf(this).at(`${method} name`)) };
+    return [id, propPathOf(this).at(titleOf(id))];
   }
 
   private admit(draft: Pick<Peer, 'kind' | 'name' | 'source' | 'cidrs'>, access?: OpenVpnAccess[]): Peer {
-    const peer = this.roster.add(draft, access);
+    const peer = this.registry.add(draft, access);
     this.addPeerCertificate(peer.name);
     return peer;
   }
 
   private needOnePod(what: string): void {
     const { replicas } = this.config;
-    if (replicas > 1) propsOf(this).at('replicas').fail(replicas, `cannot go with ${what}, since each tunnel ends in one pod and the others cannot use it; set replicas to 1`);
+    if (replicas > 1) propPathOf(this).at('replicas').invalid(replicas, `cannot go with ${what}, since each tunnel ends in one pod and the others cannot use it; set replicas to 1`);
   }
 
   private files(): ServerFiles {
-    this.rendered ??= serverFiles(this.roster, this.forwarded.all);
+    this.rendered ??= serverFiles(this.registry, this.forwarded.all);
     return this.rendered;
   }
 
-  private addWorkload(page: LedgerPage): void {
+  private addWorkload(context: ConstructContext): void {
     const { config } = this;
     const { name, namespace, replicas, pods: { labels } } = config;
     const metadata = (objectName: string): k8s.ObjectMeta => ({ name: objectName, namespace, labels });
     const addFiles = (part: keyof ServerFiles, objectName: string): string => {
       // The data goes around the generated class, which copies the whole map once for each of its keys.
-      page.addLazyObject(() => ({ ...k8s.KubeConfigMap.manifest({ metadata: metadata(objectName) }), data: this.files()[part] }));
-      page.check(() => sizeProblems(config, objectName, this.files()[part]));
+      context.addLazyObject(() => ({ ...k8s.KubeConfigMap.manifest({ metadata: metadata(objectName) }), data: this.files()[part] }));
+      context.check(() => sizeProblems(config, objectName, this.files()[part]));
       return objectName;
     };
     addFiles('config', name);
@@ -157,8 +157,8 @@ export class OpenVpnGateway extends Component {
       clients: addFiles('clients', `${name}-clients`),
       revoked: config.revokedSerials.length > 0 ? addFiles('revoked', `${name}-revoked`) : undefined,
     };
-    page.addObject(k8s.KubeConfigMap.manifest({ metadata: metadata(profileConfigMapName(config)), data: { template: profileTemplate(config) } }));
-    page.addLazyObject(() => deployment(page, config, {
+    context.addObject(k8s.KubeConfigMap.manifest({ metadata: metadata(profileConfigMapName(config)), data: { template: profileTemplate(config) } }));
+    context.addLazyObject(() => deployment(context, config, {
       replicas,
       // Readiness never waits for a client, which could not reach an unready pod.
       readiness: ['tunnel', 'status'],
@@ -169,7 +169,7 @@ export class OpenVpnGateway extends Component {
     }));
     if (replicas > 1) {
       const spec = { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels: labels } };
-      page.addObject(k8s.KubePodDisruptionBudget.manifest({ metadata: metadata(name), spec }));
+      context.addObject(k8s.KubePodDisruptionBudget.manifest({ metadata: metadata(name), spec }));
     }
   }
 }

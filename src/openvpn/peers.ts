@@ -1,15 +1,15 @@
 import { OpenVpnAccess } from './access';
 import { peerSecretName } from './gateway-certificates';
 import { profileCommand } from './profile';
-import { Peer, Roster } from './roster';
+import { Peer, PeerRegistry } from './peer-registry';
 import { IOpenVpnSite, OpenVpnSiteAttributes, siteAttributes } from './site-attributes';
 import { Protocol } from '../values/port';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** A name that a gateway admits: a client or a site. */
 export abstract class OpenVpnPeer {
   /** @internal */
-  public abstract readonly _roster: Roster;
+  public abstract readonly _registry: PeerRegistry;
   /** @internal */
   public abstract readonly _peer: Peer;
 
@@ -20,28 +20,28 @@ export abstract class OpenVpnPeer {
 
   /** The Secret with its certificate, in the gateway's namespace. cert-manager writes it; otherwise you do, if you want `profileCommand`. */
   public get secretName(): string {
-    return peerSecretName(this._roster.config.name, this.name);
+    return peerSecretName(this._registry.config.name, this.name);
   }
 
   /** The shell command that turns its Secret into `<name>.ovpn`, keys included. */
   public get profileCommand(): string {
-    return profileCommand(this._roster.config, this.name, this.secretName);
+    return profileCommand(this._registry.config, this.name, this.secretName);
   }
 
   /** Grants more, such as a site that was added later. */
   public addAccess(...access: OpenVpnAccess[]): void {
-    this._roster.grant(this._peer, access);
+    this._registry.grant(this._peer, access);
   }
 }
 
 /** A person or machine that dials a gateway, from `addClient` or `addSharedClient`. */
 export class OpenVpnClient extends OpenVpnPeer {
   /** @internal */
-  public static _of(roster: Roster, peer: Peer): OpenVpnClient {
-    return new OpenVpnClient(roster, peer);
+  public static _of(registry: PeerRegistry, peer: Peer): OpenVpnClient {
+    return new OpenVpnClient(registry, peer);
   }
 
-  private constructor(/** @internal */ public readonly _roster: Roster, /** @internal */ public readonly _peer: Peer) {
+  private constructor(/** @internal */ public readonly _registry: PeerRegistry, /** @internal */ public readonly _peer: Peer) {
     super();
   }
 
@@ -55,7 +55,7 @@ export class OpenVpnClient extends OpenVpnPeer {
 export class OpenVpnSite extends OpenVpnPeer implements IOpenVpnSite {
   /** A site of a gateway that another app defines, from the `attributes` which that app exported. */
   public static fromAttributes(attributes: OpenVpnSiteAttributes): IOpenVpnSite {
-    const site = siteAttributes(attributes, new Where('OpenVpnSite.fromAttributes'));
+    const site = siteAttributes(attributes, new PropPath('OpenVpnSite.fromAttributes'));
     return {
       attributes: {
         ...site,
@@ -70,17 +70,17 @@ export class OpenVpnSite extends OpenVpnPeer implements IOpenVpnSite {
   }
 
   /** @internal */
-  public static _of(roster: Roster, peer: Peer): OpenVpnSite {
-    return new OpenVpnSite(roster, peer);
+  public static _of(registry: PeerRegistry, peer: Peer): OpenVpnSite {
+    return new OpenVpnSite(registry, peer);
   }
 
-  private constructor(/** @internal */ public readonly _roster: Roster, /** @internal */ public readonly _peer: Peer) {
+  private constructor(/** @internal */ public readonly _registry: PeerRegistry, /** @internal */ public readonly _peer: Peer) {
     super();
   }
 
   /** All that the site's own end must know, as plain data with no secret. Read it after the last `addAccess`. */
   public get attributes(): OpenVpnSiteAttributes {
-    const { remote, clientCidr, tlsCrypt } = this._roster.config;
+    const { remote, clientCidr, tlsCrypt } = this._registry.config;
     return {
       name: this.name,
       address: String(this._peer.source.first),

@@ -4,7 +4,7 @@ import { IssuerRef, issuerRef } from '../kube/certificates';
 import { SecretKeyRef, secretKeyRef } from '../kube/secret-key-ref';
 import { dataKey, dnsSubdomain } from '../values/names';
 import { instanceOf, optional, Parsed, Parser, refine, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** Options of `OpenVpnPki.certManager`. */
 export interface OpenVpnCertManagerOptions {
@@ -78,9 +78,9 @@ export const CREDENTIAL_FIELDS = {
 export type Credentials = Parsed<typeof CREDENTIAL_FIELDS>;
 
 /** A life in Go's notation. */
-const life: Parser<string> = refine(instanceOf(() => Duration, 'a Duration of cdk8s, such as Duration.days(90)'), (duration, where) => {
+const life: Parser<string> = refine(instanceOf(() => Duration, 'a Duration of cdk8s, such as Duration.days(90)'), (duration, propPath) => {
   const minutes = Math.floor(duration.toMinutes({ integral: false }));
-  if (minutes < 60) where.fail(duration.toHumanString(), 'is shorter than cert-manager allows; give at least an hour');
+  if (minutes < 60) propPath.invalid(duration.toHumanString(), 'is shorter than cert-manager allows; give at least an hour');
   return minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
 });
 
@@ -101,15 +101,15 @@ export type Pki =
 export class OpenVpnPki {
   /** cert-manager issues and renews a certificate for the server and for each client and site. */
   public static certManager(options: OpenVpnCertManagerOptions = {}): OpenVpnPki {
-    const where = new Where('OpenVpnPki.certManager');
-    const parsed = certManagerOptions(options, where);
-    if (parsed.ca && !parsed.issuer) where.at('ca').fail(parsed.ca, "would not match the gateway's own CA; give the issuer that signs with it, or remove it");
+    const propPath = new PropPath('OpenVpnPki.certManager');
+    const parsed = certManagerOptions(options, propPath);
+    if (parsed.ca && !parsed.issuer) propPath.at('ca').invalid(parsed.ca, "would not match the gateway's own CA; give the issuer that signs with it, or remove it");
     return new OpenVpnPki({ ...parsed, kind: 'certManager' });
   }
 
   /** You issue the certificates, and keep the server's in a Secret. */
   public static fromSecrets(options: OpenVpnSecretsOptions): OpenVpnPki {
-    return new OpenVpnPki({ ...secretsOptions(options, new Where('OpenVpnPki.fromSecrets')), kind: 'secrets' });
+    return new OpenVpnPki({ ...secretsOptions(options, new PropPath('OpenVpnPki.fromSecrets')), kind: 'secrets' });
   }
 
   /** @internal */

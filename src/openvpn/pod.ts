@@ -8,8 +8,8 @@ import { k8s } from '../kube/k8s';
 import { containerResources, envVars, unlessEmpty } from '../kube/pod';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { PodSet } from '../network/claims';
-import { settleNamespace } from '../network/namespace';
-import { LedgerPage } from '../network/page';
+import { resolveNamespace } from '../network/namespace';
+import { ConstructContext } from '../network/construct-context';
 import { defineWarning } from '../network/warnings';
 import { Cidr, IpAddress } from '../values/address';
 
@@ -41,20 +41,20 @@ export interface PodConfig extends Omit<PodOptions, 'name' | 'namespace'> {
 }
 
 /** Settles a pod's name and namespace, and does what its options ask of the ledger. */
-export function settlePod(page: LedgerPage, options: PodOptions, app: string): Pick<PodConfig, 'name' | 'namespace' | 'pods'> {
+export function resolvePod(context: ConstructContext, options: PodOptions, app: string): Pick<PodConfig, 'name' | 'namespace' | 'pods'> {
   const { podCidrs, serviceCidrs } = options.network._facts;
   if (![podCidrs, serviceCidrs].every((ranges) => ranges.some(({ family }) => family === 4))) {
-    page.where.at('network').fail(options.network.node.path, 'lacks IPv4 pods or Services, and the OpenVPN constructs do not carry IPv6; use a cluster with IPv4');
+    context.propPath.at('network').invalid(options.network.node.path, 'lacks IPv4 pods or Services, and the OpenVPN constructs do not carry IPv6; use a cluster with IPv4');
   }
-  const name = nameOf(page.owner, options.name, serviceName(NAMESPACE_PREFIX.length));
+  const name = nameOf(context.construct, options.name, serviceName(NAMESPACE_PREFIX.length));
   // The prefix keeps a gateway that is named after a tenant from taking over the tenant's namespace.
-  const namespace = settleNamespace(page, { given: options.namespace, own: NAMESPACE_PREFIX + name, followsChart: true, level: 'privileged' });
+  const namespace = resolveNamespace(context, { given: options.namespace, own: NAMESPACE_PREFIX + name, followsChart: true, level: 'privileged' });
   const pods = { namespace, labels: { 'app.kubernetes.io/name': app, 'app.kubernetes.io/instance': name } };
   const { cpu } = options.resources.limits;
-  if (cpu?.amount < 0.5) page.warn(CPU_LIMIT, `resources.limits.cpu ${cpu.text} throttles all traffic in the tunnel; give at least 500m, or no limit`);
+  if (cpu?.amount < 0.5) context.warn(CPU_LIMIT, `resources.limits.cpu ${cpu.text} throttles all traffic in the tunnel; give at least 500m, or no limit`);
   if (options.exporter) {
     const { port } = options.exporter;
-    page.enter('podFlows', { purpose: 'OpenVPN metrics', pods, direction: 'ingress', peers: ['pods'], protocol: 'TCP', ports: [port, port] });
+    context.enter('podFlows', { purpose: 'OpenVPN metrics', pods, direction: 'ingress', peers: ['pods'], protocol: 'TCP', ports: [port, port] });
   }
   return { name, namespace, pods };
 }
@@ -110,9 +110,9 @@ export interface PodRole {
   readonly contents: unknown;
 }
 
-export function deployment(page: LedgerPage, config: PodConfig, role: PodRole): ReturnType<typeof k8s.KubeDeployment.manifest> {
+export function deployment(context: ConstructContext, config: PodConfig, role: PodRole): ReturnType<typeof k8s.KubeDeployment.manifest> {
   const { name, namespace, pods: { labels } } = config;
-  const template = page.podTemplate({
+  const template = context.podTemplate({
     labels,
     annotations: config.exporter?.scrapeAnnotations
       ? { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(config.exporter.port), 'prometheus.io/path': '/metrics' }

@@ -4,7 +4,7 @@ import { portMatch, renderFirewall } from './firewall';
 import { ForwardedPort, forwardingRules } from './forwarded-ports';
 import { Dns, GatewayConfig } from './gateway-config';
 import { PATHS, podDirectives, podFiles } from './pod';
-import { Grant, Peer, Roster } from './roster';
+import { Grant, Peer, PeerRegistry } from './peer-registry';
 import { clientAddresses, SERVER_PORT } from './values';
 import { Cidr, IpAddress } from '../values/address';
 
@@ -19,18 +19,18 @@ const DEFAULT_MAX_CLIENTS = 1024;
 /** iptables makes a rule of each source in a list, which keeps the file small. Older versions read lines of 1024 characters. */
 const SOURCES_PER_LINE = 32;
 
-export function serverFiles(roster: Roster, forwarded: readonly ForwardedPort[]): ServerFiles {
-  const { config, peers } = roster;
+export function serverFiles(registry: PeerRegistry, forwarded: readonly ForwardedPort[]): ServerFiles {
+  const { config, peers } = registry;
   const address = config.clientCidr.addressAt(1);
   const forwarding = forwardingRules(forwarded);
   const firewall = renderFirewall({
     address,
-    accept: [...grantMatches(roster, peers), ...forwarding.accept],
+    accept: [...grantMatches(registry, peers), ...forwarding.accept],
     translate: forwarding.translate,
     masquerade: [config.clientCidr, ...peers.flatMap(({ cidrs, grants }) => (grants.length > 0 ? cidrs : []))],
     mangle: outerMssRules(config),
   });
-  const routes = roster.siteRanges.map(({ cidr }) => cidr);
+  const routes = registry.siteRanges.map(({ cidr }) => cidr);
   return {
     config: podFiles(serverDirectives(config, peers), { address, tunnel: config.clientCidr, routes, firewall }),
     clients: Object.fromEntries(peers.map((peer) => [peer.name, fileOf(clientFile(config, peer))])),
@@ -104,14 +104,14 @@ function clientFile({ clientCidr, dns }: GatewayConfig, peer: Peer): string[] {
   ];
 }
 
-function grantMatches(roster: Roster, peers: readonly Peer[]): string[] {
-  const dnsGrants: Grant[] = (roster.config.dns?.servers ?? []).map((server) => ({ cidr: server.toCidr(), ports: DNS_PORTS }));
+function grantMatches(registry: PeerRegistry, peers: readonly Peer[]): string[] {
+  const dnsGrants: Grant[] = (registry.config.dns?.servers ?? []).map((server) => ({ cidr: server.toCidr(), ports: DNS_PORTS }));
   const sourcesByTarget = new Map<string, Set<string>>();
   for (const peer of peers) {
     const sources = [peer.source, ...peer.cidrs].map(String);
     for (const { cidr, ports } of [...peer.grants, ...peer.usesDns ? dnsGrants : []]) {
       // Naming the way out keeps 0.0.0.0/0 from opening the sites and the other clients.
-      const destination = `${roster.siteOverlapping(cidr)?.cidr.contains(cidr) ? '' : '! '}-o tun0 -d ${cidr}`;
+      const destination = `${registry.siteOverlapping(cidr)?.cidr.contains(cidr) ? '' : '! '}-o tun0 -d ${cidr}`;
       for (const target of ports.length > 0 ? ports.map((port) => `${destination} ${portMatch(port)}`) : [destination]) {
         if (!sourcesByTarget.has(target)) sourcesByTarget.set(target, new Set());
         sources.forEach((source) => sourcesByTarget.get(target)!.add(source));

@@ -43,12 +43,12 @@ export const siteAttributes = refine(struct<OpenVpnSiteAttributes>()({
   protocol: transport,
   serverCommonName,
   tlsCrypt: bool,
-}), (site, where) => {
-  tunnelAddress(site.clientCidr)(String(site.address), where.at('address'));
+}), (site, propPath) => {
+  tunnelAddress(site.clientCidr)(String(site.address), propPath.at('address'));
   for (const [prop, others] of [['cidrs', [site.clientCidr]], ['routes', [site.clientCidr, ...site.cidrs]]] as const) {
     site[prop].forEach((range, index) => {
       const other = others.find((each) => each.overlaps(range));
-      if (other) where.at(prop).at(index).fail(String(range), `overlaps ${other}, so the site could not route it; mend the site in the gateway's app`);
+      if (other) propPath.at(prop).at(index).invalid(String(range), `overlaps ${other}, so the site could not route it; mend the site in the gateway's app`);
     });
   }
   return site;

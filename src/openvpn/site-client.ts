@@ -7,9 +7,9 @@ import { SiteAttributes, siteAttributes } from './site-attributes';
 import { OpenVpnSiteClientProps, parseSiteClientProps, resolveSiteClient, SiteConfig } from './site-config';
 import { siteFiles } from './site-files';
 import { SERVER_PORT } from './values';
-import { Component, propsOf } from '../kube/component';
+import { Component, propPathOf } from '../kube/component';
 import { k8s } from '../kube/k8s';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { defineWarning } from '../network/warnings';
 import { IpAddress } from '../values/address';
 import { Port } from '../values/port';
@@ -28,35 +28,35 @@ export class OpenVpnSiteClient extends Component {
 
   constructor(scope: Construct, id: string, props: OpenVpnSiteClientProps) {
     super(scope, id);
-    const parsed = parseSiteClientProps(props, propsOf(this));
-    const page = parsed.network._page(this);
-    const readSite = (): SiteAttributes => siteAttributes(parsed.site.attributes, page.where.at('site'));
+    const parsed = parseSiteClientProps(props, propPathOf(this));
+    const context = parsed.network._contextOf(this);
+    const readSite = (): SiteAttributes => siteAttributes(parsed.site.attributes, context.propPath.at('site'));
     let site = readSite();
-    const config = resolveSiteClient(page, parsed, site);
+    const config = resolveSiteClient(context, parsed, site);
     const { name, namespace, pods: { labels } } = config;
     this.name = name;
     this.namespace = namespace;
-    this.forwarded = new ForwardedPorts(page, config);
+    this.forwarded = new ForwardedPorts(context, config);
 
-    enterSite(page, config, site);
-    this.claimRoutes(page, site);
+    enterSite(context, config, site);
+    this.claimRoutes(context, site);
     if (parsed.site instanceof OpenVpnSite) {
-      const { _roster: roster, _peer: peer } = parsed.site;
-      roster.onGrant(peer, () => {
+      const { _registry: registry, _peer: peer } = parsed.site;
+      registry.onGrant(peer, () => {
         site = readSite();
-        this.claimRoutes(page, site);
+        this.claimRoutes(context, site);
       });
-      if (roster.config.exposure.host === undefined && roster.config.network !== config.network) {
-        page.warn(INTERNAL_GATEWAY, `only the gateway's own cluster resolves ${site.host}; give the gateway an exposure with a host`);
+      if (registry.config.exposure.host === undefined && registry.config.network !== config.network) {
+        context.warn(INTERNAL_GATEWAY, `only the gateway's own cluster resolves ${site.host}; give the gateway an exposure with a host`);
       }
     }
-    page.check(() => this.forwarded.all.filter(({ address }) => !site.routes.some((route) => route.contains(address))).map((port) =>
+    context.check(() => this.forwarded.all.filter(({ address }) => !site.routes.some((route) => route.contains(address))).map((port) =>
       `forwarded port "${port.name}".address ${port.address} is not granted to site "${site.name}"; add it to the site's access, or correct the address`));
 
     const files = (): Record<string, string> => siteFiles(config, site, this.forwarded.all);
-    page.addLazyObject(() => k8s.KubeConfigMap.manifest({ metadata: { name, namespace, labels }, data: files() }));
+    context.addLazyObject(() => k8s.KubeConfigMap.manifest({ metadata: { name, namespace, labels }, data: files() }));
     // Liveness ignores the gateway: its outage must not restart every site.
-    page.addLazyObject(() => deployment(page, config, { replicas: 1, readiness: ['tunnel'], liveness: ['keys'], contents: files() }));
+    context.addLazyObject(() => deployment(context, config, { replicas: 1, readiness: ['tunnel'], liveness: ['keys'], contents: files() }));
   }
 
   /**
@@ -70,18 +70,18 @@ export class OpenVpnSiteClient extends Component {
   }
 
   /** The pod routes these into the tunnel, so they must not be ranges of its own cluster. */
-  private claimRoutes(page: LedgerPage, { routes }: SiteAttributes): void {
+  private claimRoutes(context: ConstructContext, { routes }: SiteAttributes): void {
     for (const cidr of routes.filter((route) => !this.claimedRoutes.has(String(route)))) {
       this.claimedRoutes.add(String(cidr));
-      page.enter('ranges', { prop: "the site's access to", cidr, role: 'remote', mayOverlap: ['remote'], reach: this });
+      context.enter('ranges', { prop: "the site's access to", cidr, role: 'remote', mayOverlap: ['remote'], reach: this });
     }
   }
 }
 
-function enterSite(page: LedgerPage, config: SiteConfig, { host, port, protocol, clientCidr, cidrs }: SiteAttributes): void {
-  page.enter('ranges', { prop: "the site's clientCidr", cidr: clientCidr, role: 'tunnel', reach: page.owner });
-  page.enter('neighbours', { name: String(host), kind: 'vpnGateway', link: `OpenVPN, ${protocol} ${port}` });
-  const egress = new Egress(page, config);
+function enterSite(context: ConstructContext, config: SiteConfig, { host, port, protocol, clientCidr, cidrs }: SiteAttributes): void {
+  context.enter('ranges', { prop: "the site's clientCidr", cidr: clientCidr, role: 'tunnel', reach: context.construct });
+  context.enter('neighbours', { name: String(host), kind: 'vpnGateway', link: `OpenVPN, ${protocol} ${port}` });
+  const egress = new Egress(context, config);
   const portOf = (number: number): Port => (protocol === 'UDP' ? Port.udp(number) : Port.tcp(number));
   egress.enter('its gateway', [host instanceof IpAddress ? host.toCidr() : 'anywhere'], portOf(port));
   // For a gateway in the same cluster, a policy sees the pod behind the Service.

@@ -1,13 +1,13 @@
 import { CREDENTIAL_FIELDS, OpenVpnCredentials } from './pki';
-import { KEY_FILES, PodConfig, settlePod } from './pod';
+import { KEY_FILES, PodConfig, resolvePod } from './pod';
 import { OpenVpnPodOptions, POD_FIELDS } from './pod-options';
 import { IOpenVpnSite, SiteAttributes } from './site-attributes';
 import { routedCidr } from './values';
 import { SecretKeyRef, secretKeyRef } from '../kube/secret-key-ref';
-import { LedgerPage } from '../network/page';
+import { ConstructContext } from '../network/construct-context';
 import { Cidr, compareCidrs } from '../values/address';
 import { entriesOf, expected, optional, Parser, struct, withDefault } from '../values/parse';
-import { Where } from '../values/where';
+import { PropPath } from '../values/prop-path';
 
 /** Props of `OpenVpnSiteClient`. */
 export interface OpenVpnSiteClientProps extends OpenVpnPodOptions, OpenVpnCredentials {
@@ -38,12 +38,12 @@ export interface SiteConfig extends PodConfig {
   readonly netmap: readonly Mapping[];
 }
 
-const site: Parser<IOpenVpnSite> = (value, where) =>
-  ((value as IOpenVpnSite | undefined)?.attributes ? value as IOpenVpnSite : expected('what addSite or OpenVpnSite.fromAttributes returned', value, where));
+const site: Parser<IOpenVpnSite> = (value, propPath) =>
+  ((value as IOpenVpnSite | undefined)?.attributes ? value as IOpenVpnSite : expected('what addSite or OpenVpnSite.fromAttributes returned', value, propPath));
 
-const netmap: Parser<Mapping[]> = (value, where) => entriesOf(value, where).map(([key, real]) => {
-  const [from, to] = [routedCidr(key, new Where(where.owner, `${where.prop} key`)), routedCidr(real, where.at(key))];
-  return from.prefix === to.prefix ? { from, to } : where.at(key).fail(real, `differs in size from ${from}; give a /${from.prefix}`);
+const netmap: Parser<Mapping[]> = (value, propPath) => entriesOf(value, propPath).map(([key, real]) => {
+  const [from, to] = [routedCidr(key, new PropPath(propPath.owner, `${propPath.prop} key`)), routedCidr(real, propPath.at(key))];
+  return from.prefix === to.prefix ? { from, to } : propPath.at(key).invalid(real, `differs in size from ${from}; give a /${from.prefix}`);
 }).sort((a, b) => compareCidrs(a.from, b.from));
 
 export const parseSiteClientProps = struct<OpenVpnSiteClientProps>()({
@@ -54,18 +54,18 @@ export const parseSiteClientProps = struct<OpenVpnSiteClientProps>()({
   netmap: withDefault(netmap, {}),
 });
 
-export function resolveSiteClient(page: LedgerPage, props: ReturnType<typeof parseSiteClientProps>, attributes: SiteAttributes): SiteConfig {
-  if (props.tlsCrypt && !attributes.tlsCrypt) page.where.at('tlsCrypt').fail(props.tlsCrypt, 'is a key that the gateway does not use; set it there too, or remove it');
+export function resolveSiteClient(context: ConstructContext, props: ReturnType<typeof parseSiteClientProps>, attributes: SiteAttributes): SiteConfig {
+  if (props.tlsCrypt && !attributes.tlsCrypt) context.propPath.at('tlsCrypt').invalid(props.tlsCrypt, 'is a key that the gateway does not use; set it there too, or remove it');
   props.netmap.forEach(({ from, to }, index) => {
-    const where = page.where.at('netmap');
+    const propPath = context.propPath.at('netmap');
     const previous = props.netmap[index - 1]?.from;
-    if (!attributes.cidrs.some((range) => range.contains(from))) where.fail(String(from), `is not part of the site's cidrs; use a range of ${attributes.cidrs.join(', ')}`);
-    if (previous?.overlaps(from)) where.fail(String(from), `overlaps ${previous}; map each range once`);
-    if (to.overlaps(attributes.clientCidr)) where.at(String(from)).fail(String(to), `overlaps the tunnel's range ${attributes.clientCidr}; move the gateway's clientCidr`);
+    if (!attributes.cidrs.some((range) => range.contains(from))) propPath.invalid(String(from), `is not part of the site's cidrs; use a range of ${attributes.cidrs.join(', ')}`);
+    if (previous?.overlaps(from)) propPath.invalid(String(from), `overlaps ${previous}; map each range once`);
+    if (to.overlaps(attributes.clientCidr)) propPath.at(String(from)).invalid(String(to), `overlaps the tunnel's range ${attributes.clientCidr}; move the gateway's clientCidr`);
   });
   return {
     ...props,
-    ...settlePod(page, props, 'openvpn-site-client'),
+    ...resolvePod(context, props, 'openvpn-site-client'),
     credentials: props,
     tlsCrypt: attributes.tlsCrypt ? props.tlsCrypt ?? { name: props.secretName, key: KEY_FILES['tls-crypt'] } : undefined,
   };

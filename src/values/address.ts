@@ -1,6 +1,6 @@
 import { Address4, Address6 } from 'ip-address';
 import { distinct, nonEmptyListOf, Parser, rawText, refine } from './parse';
-import { Where } from './where';
+import { PropPath } from './prop-path';
 
 export type IpFamily = 4 | 6;
 
@@ -39,7 +39,7 @@ export class IpAddress {
 export class Cidr {
   /** A range written in the library's own source. */
   public static of(text: string): Cidr {
-    return cidr(text, new Where('Cidr.of'));
+    return cidr(text, new PropPath('Cidr.of'));
   }
 
   public readonly family: IpFamily;
@@ -87,43 +87,43 @@ export function compareCidrs(a: Cidr, b: Cidr): number {
 }
 
 // Go programs read these as IPv4, and so would disagree with every check made here.
-function refuseMapped(address: IpAddress, value: unknown, where: Where): IpAddress {
+function refuseMapped(address: IpAddress, value: unknown, propPath: PropPath): IpAddress {
   if (address.family === 4 || address.value >> 32n !== 0xffffn) return address;
-  return where.fail(value, `is IPv4 in IPv6's notation; write ${new IpAddress(4, address.value & 0xffffffffn)} as plain IPv4`);
+  return propPath.invalid(value, `is IPv4 in IPv6's notation; write ${new IpAddress(4, address.value & 0xffffffffn)} as plain IPv4`);
 }
 
-export const ipAddress: Parser<IpAddress> = (value, where) => {
-  const given = rawText(value, where);
+export const ipAddress: Parser<IpAddress> = (value, propPath) => {
+  const given = rawText(value, propPath);
   const address = IpAddress.tryParse(given);
-  if (address) return refuseMapped(address, value, where);
+  if (address) return refuseMapped(address, value, propPath);
   const head = IpAddress.tryParse(given.split('/')[0]);
-  return where.fail(value, head ? `is a range, not an address; did you mean "${head}"?` : 'is not an IP address; write it like "10.0.0.1" or "fd00::1"');
+  return propPath.invalid(value, head ? `is a range, not an address; did you mean "${head}"?` : 'is not an IP address; write it like "10.0.0.1" or "fd00::1"');
 };
 
-export const cidr: Parser<Cidr> = (value, where) => {
-  const [head, prefix, ...rest] = rawText(value, where).split('/');
+export const cidr: Parser<Cidr> = (value, propPath) => {
+  const [head, prefix, ...rest] = rawText(value, propPath).split('/');
   const address = IpAddress.tryParse(head);
-  if (!address || rest.length > 0) return where.fail(value, 'is not an address range; write it like "10.244.0.0/16" or "fd00:10:244::/56"');
-  refuseMapped(address, value, where);
+  if (!address || rest.length > 0) return propPath.invalid(value, 'is not an address range; write it like "10.244.0.0/16" or "fd00:10:244::/56"');
+  refuseMapped(address, value, propPath);
   const bits = ADDRESS_BITS[address.family];
-  if (prefix === undefined) return where.fail(value, `has no prefix length; add one, such as "${address}/${bits}" for this address alone`);
-  if (!/^(0|[1-9]\d{0,2})$/.test(prefix) || Number(prefix) > bits) return where.fail(value, `has a bad prefix length; use a number from 0 to ${bits}`);
+  if (prefix === undefined) return propPath.invalid(value, `has no prefix length; add one, such as "${address}/${bits}" for this address alone`);
+  if (!/^(0|[1-9]\d{0,2})$/.test(prefix) || Number(prefix) > bits) return propPath.invalid(value, `has a bad prefix length; use a number from 0 to ${bits}`);
   const range = new Cidr(address, Number(prefix));
-  return range.first.value === address.value ? range : where.fail(value, `has host bits set; did you mean "${range}"?`);
+  return range.first.value === address.value ? range : propPath.invalid(value, `has host bits set; did you mean "${range}"?`);
 };
 
 /** A range, or an address as the range that holds it alone. */
-export const cidrOrAddress: Parser<Cidr> = (value, where) =>
-  (rawText(value, where).includes('/') ? cidr(value, where) : ipAddress(value, where).toCidr());
+export const cidrOrAddress: Parser<Cidr> = (value, propPath) =>
+  (rawText(value, propPath).includes('/') ? cidr(value, propPath) : ipAddress(value, propPath).toCidr());
 
 /** At least one range, and none twice. */
 export const cidrs: Parser<Cidr[]> = distinct(nonEmptyListOf(cidr, 'give at least one range'));
 
 /** One range, or one of each family. */
-export const cidrPerFamily: Parser<Cidr[]> = refine(cidrs, (ranges, where) => {
+export const cidrPerFamily: Parser<Cidr[]> = refine(cidrs, (ranges, propPath) => {
   ranges.forEach((range, index) => {
     if (ranges.findIndex((other) => other.family === range.family) < index) {
-      where.at(index).fail(String(range), `is a second IPv${range.family} range; give one range for each address family`);
+      propPath.at(index).invalid(String(range), `is a second IPv${range.family} range; give one range for each address family`);
     }
   });
   return ranges;

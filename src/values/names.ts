@@ -7,12 +7,12 @@ const QUALIFIED = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
 
 function dnsName(pattern: string, longest: number, characters: string): Parser<string> {
   const whole = new RegExp(`^${pattern}$`);
-  return (value, where) => {
-    const name = text(value, where);
-    if (name.length > longest) return where.fail(value, `is too long; use at most ${longest} characters`);
+  return (value, propPath) => {
+    const name = text(value, propPath);
+    if (name.length > longest) return propPath.invalid(value, `is too long; use at most ${longest} characters`);
     if (whole.test(name)) return name;
     const mended = name.replace(/([a-z0-9])([A-Z])/g, '$1-$2').toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '');
-    return where.fail(value, `is not a valid name; use ${characters}${mended ? `, such as "${mended}"` : ''}`);
+    return propPath.invalid(value, `is not a valid name; use ${characters}${mended ? `, such as "${mended}"` : ''}`);
   };
 }
 
@@ -23,15 +23,15 @@ export const dnsLabel: Parser<string> = dnsName(LABEL, 63, 'lower-case letters, 
 export const dnsSubdomain: Parser<string> = dnsName(SUBDOMAIN, 253, 'lower-case letters, digits, "-" and "."');
 
 /** A name in DNS, where letter case and a final dot mean nothing. */
-export const domainName: Parser<string> = (value, where) => dnsSubdomain(rawText(value, where).toLowerCase().replace(/\.$/, ''), where);
+export const domainName: Parser<string> = (value, propPath) => dnsSubdomain(rawText(value, propPath).toLowerCase().replace(/\.$/, ''), propPath);
 
 /** An IP address, with or without brackets, or a name in DNS. */
-export const host: Parser<IpAddress | string> = (value, where) => {
-  const given = rawText(value, where);
+export const host: Parser<IpAddress | string> = (value, propPath) => {
+  const given = rawText(value, propPath);
   const address = IpAddress.tryParse(given.replace(/^\[(.*:.*)\]$/, '$1'));
   if (address) return address;
-  if (/^[\d.]+$|[:/]/.test(given)) return where.fail(value, 'is neither an IP address nor a host name; give one of them, with no port or scheme');
-  return domainName(given, where);
+  if (/^[\d.]+$|[:/]/.test(given)) return propPath.invalid(value, 'is neither an IP address nor a host name; give one of them, with no port or scheme');
+  return domainName(given, propPath);
 };
 
 /** A key of a Secret or ConfigMap. */
@@ -53,19 +53,19 @@ export const labelKey: Parser<string> = matching(
 
 const nonEmptyLabelValue = matching(new RegExp(`^${QUALIFIED}$`), 'is not a label value; use at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end');
 
-export const labelValue: Parser<string> = (value, where) => (value === '' ? '' : nonEmptyLabelValue(value, where));
+export const labelValue: Parser<string> = (value, propPath) => (value === '' ? '' : nonEmptyLabelValue(value, propPath));
 
 export const labels: Parser<Record<string, string>> = mapOf(labelKey, labelValue);
 
 export const annotations: Parser<Record<string, string>> = mapOf(labelKey, verbatim);
 
 /** A regular expression for a Go program, whose engine has no look-around and no back-references. */
-export const goRegex: Parser<string> = refine(text, (pattern, where) => {
-  if (/\(\?<?[=!]|\\[1-9]/.test(pattern.replace(/\\\\/g, ''))) where.fail(pattern, 'looks around or refers back, which Go cannot; rewrite it without');
+export const goRegex: Parser<string> = refine(text, (pattern, propPath) => {
+  if (/\(\?<?[=!]|\\[1-9]/.test(pattern.replace(/\\\\/g, ''))) propPath.invalid(pattern, 'looks around or refers back, which Go cannot; rewrite it without');
   try {
     new RegExp(pattern.replace(/\(\?[imsU]+\)/g, '').replace(/\(\?[imsU]+:|\(\?P<\w+>/g, '('));
   } catch {
-    where.fail(pattern, 'is not a regular expression; write it like "^eth.*"');
+    propPath.invalid(pattern, 'is not a regular expression; write it like "^eth.*"');
   }
   return pattern;
 });

@@ -1,5 +1,5 @@
 import { instanceOf, integer, Parser } from './parse';
-import { Where } from './where';
+import { PropPath } from './prop-path';
 
 export const portNumber: Parser<number> = integer(1, 65535);
 
@@ -51,13 +51,13 @@ export class Port {
   }
 
   private static single(factory: string, protocol: Protocol, port: number): Port {
-    return new Port(protocol, portNumber(port, new Where(factory, 'port')), port);
+    return new Port(protocol, portNumber(port, new PropPath(factory, 'port')), port);
   }
 
   private static range(factory: string, protocol: Protocol, first: number, last: number): Port {
-    portNumber(first, new Where(factory, 'first'));
-    const where = new Where(factory, 'last');
-    if (portNumber(last, where) < first) where.fail(last, `is below first ${first}; swap the two`);
+    portNumber(first, new PropPath(factory, 'first'));
+    const propPath = new PropPath(factory, 'last');
+    if (portNumber(last, propPath) < first) propPath.invalid(last, `is below first ${first}; swap the two`);
     return new Port(protocol, first, last);
   }
 

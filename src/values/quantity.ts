@@ -11,9 +11,9 @@ export interface Quantity {
   readonly amount: number;
 }
 
-export const quantity: Parser<Quantity> = (value, where) => {
-  const text = typeof value === 'number' ? String(value) : rawText(value, where);
+export const quantity: Parser<Quantity> = (value, propPath) => {
+  const text = typeof value === 'number' ? String(value) : rawText(value, propPath);
   const parts = /^(\d+\.?\d*|\.\d+)([mkMGT]|[KMGT]i|)$/.exec(text);
-  if (!parts) return where.fail(value, 'is not a quantity; write it like "250m", "2" or "128Mi"');
+  if (!parts) return propPath.invalid(value, 'is not a quantity; write it like "250m", "2" or "128Mi"');
   return { text, amount: Number(parts[1]) * FACTORS[parts[2]] };
 };

@@ -2,7 +2,7 @@ import { expected, Parser, refine } from './parse';
 import { mendSelector } from './selector-hints';
 import { parseSelector, SelectorSyntaxError } from './selector-parser';
 import { joinTrees, labelsIn, printSelector, SelectorTree } from './selector-tree';
-import { Where } from './where';
+import { PropPath } from './prop-path';
 
 export const MAX_SELECTOR_LENGTH = 8192;
 
@@ -44,36 +44,36 @@ export class Selector {
 }
 
 /** A selector in which `global()` may stand. */
-export const anySelector: Parser<Selector> = (value, where) => {
-  if (typeof value !== 'string') return expected("a selector as a string, like \"app == 'web'\"; CalicoSelector.labels makes one from labels", value, where);
+export const anySelector: Parser<Selector> = (value, propPath) => {
+  if (typeof value !== 'string') return expected("a selector as a string, like \"app == 'web'\"; CalicoSelector.labels makes one from labels", value, propPath);
   const source = value.trim();
-  if (source === '') return where.fail(value, 'is empty, which Calico reads as everything; write "all()" if you mean that');
-  if (source.length > MAX_SELECTOR_LENGTH) return where.fail(value, `is longer than ${MAX_SELECTOR_LENGTH} characters; give its targets a common label`);
+  if (source === '') return propPath.invalid(value, 'is empty, which Calico reads as everything; write "all()" if you mean that');
+  if (source.length > MAX_SELECTOR_LENGTH) return propPath.invalid(value, `is longer than ${MAX_SELECTOR_LENGTH} characters; give its targets a common label`);
   try {
     return Selector.of(source);
   } catch (error) {
     if (!(error instanceof SelectorSyntaxError)) throw error;
-    return refuseSyntax(source, error, where);
+    return refuseSyntax(source, error, propPath);
   }
 };
 
-function refuseSyntax(source: string, { column, message }: SelectorSyntaxError, where: Where): never {
+function refuseSyntax(source: string, { column, message }: SelectorSyntaxError, propPath: PropPath): never {
   const lines = source.slice(0, column - 1).split('\n');
   const place = `${lines.length > 1 ? `line ${lines.length}, ` : ''}column ${lines.at(-1)!.length + 1}`;
   const rest = source.slice(column - 1, column + 15);
   const problem = `is not a Calico selector: at ${place} (${rest ? JSON.stringify(rest) : 'the end'}), ${message}`;
   // A message with a semicolon brings its own fix.
-  if (message.includes(';')) return where.fail(source, problem);
+  if (message.includes(';')) return propPath.invalid(source, problem);
   const mended = mendSelector(source);
-  return where.fail(source, `${problem}; ${mended ? `did you mean "${mended}"?` : "write it like \"zone == 'a' && has(b)\""}`);
+  return propPath.invalid(source, `${problem}; ${mended ? `did you mean "${mended}"?` : "write it like \"zone == 'a' && has(b)\""}`);
 }
 
 // Calico looks for the text, so it also finds one between quotes.
-export const selector: Parser<Selector> = refine(anySelector, (parsed, where) =>
-  (String(parsed).includes('global(') ? where.fail(String(parsed), "uses global(), which stands only alone in a rule's namespaceSelector; use all()") : parsed));
+export const selector: Parser<Selector> = refine(anySelector, (parsed, propPath) =>
+  (String(parsed).includes('global(') ? propPath.invalid(String(parsed), "uses global(), which stands only alone in a rule's namespaceSelector; use all()") : parsed));
 
 /** A selector of namespaces. */
-export const namespaceSelector: Parser<Selector> = refine(selector, (parsed, where) => {
+export const namespaceSelector: Parser<Selector> = refine(selector, (parsed, propPath) => {
   if (!labelsIn(parsed.tree).includes(NAMESPACE_LABEL)) return parsed;
-  return where.fail(String(parsed), `uses ${NAMESPACE_LABEL}, which pods have and namespaces lack; use ${NAME_LABELS[0]}`);
+  return propPath.invalid(String(parsed), `uses ${NAMESPACE_LABEL}, which pods have and namespaces lack; use ${NAME_LABELS[0]}`);
 });

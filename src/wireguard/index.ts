@@ -1,2 +1,2 @@
-export { WireGuardMesh } from './mesh';
-export * from './mesh-props';
+export { WireGuardMesh } from './mesh/mesh';
+export * from './mesh/mesh-props';

@@ -13,7 +13,7 @@ function withCheck(props: Partial<NetworkCheckProps> = {}, facts: Partial<Cluste
   const check = new NetworkCheck(cluster.chart, 'check', { network: cluster.network, ...props });
   const settingsOf = (kind: string, name?: string, variable = 'SETTINGS') => JSON.parse(envOf(containerOf(cluster.find(kind, name)))[variable]);
   /** The page of a pod network that is made after the check. */
-  const cni = cluster.network._page(new Construct(cluster.chart, 'cni'));
+  const cni = cluster.network._contextOf(new Construct(cluster.chart, 'cni'));
   return { ...cluster, check, settingsOf, cni };
 }
 

@@ -25,7 +25,7 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
     const check = new NetworkCheck(app.chart, 'check', { network: app.network, ...props });
     new Flannel(app.chart, 'flannel', { network: app.network, mesh: addMesh(app) });
     // Felix publishes keys only on a kernel with WireGuard, so the claim and the annotations are made by hand.
-    app.network._page(new Construct(app.chart, 'calico')).enter('encryption', { kind: 'calico', families: [4], hostTraffic: false });
+    app.network._contextOf(new Construct(app.chart, 'calico')).enter('encryption', { kind: 'calico', families: [4], hostTraffic: false });
     await app.apply();
     return check.jobName;
   }

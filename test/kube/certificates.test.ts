@@ -4,9 +4,9 @@ import { testCluster } from '../support/cluster';
 
 function issue(name = 'vpn-ca') {
   const cluster = testCluster();
-  const page = cluster.network._page(cluster.chart);
-  const issuer = addCertificateAuthority(page, name, 'ns');
-  addCertificate(page, { name: 'leaf', namespace: 'ns', commonName: 'ann', usage: 'client auth', issuer, dnsNames: ['a.example'], duration: '24h' });
+  const context = cluster.network._contextOf(cluster.chart);
+  const issuer = addCertificateAuthority(context, name, 'ns');
+  addCertificate(context, { name: 'leaf', namespace: 'ns', commonName: 'ann', usage: 'client auth', issuer, dnsNames: ['a.example'], duration: '24h' });
   return cluster;
 }
 

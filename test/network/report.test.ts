@@ -109,9 +109,9 @@ describe('encryption', () => {
 
   test('of one family only is said of that family only', () => {
     const { chart, network } = testCluster(DUAL_STACK);
-    const page = network._page(chart);
-    page.enter('cni', { name: 'Calico', transport: 'VXLAN', enforcesPolicy: true, mtuLayers: [{ name: 'pods', overhead: 0 }] });
-    page.enter('encryption', { kind: 'calico', families: [4], hostTraffic: false });
+    const context = network._contextOf(chart);
+    context.enter('cni', { name: 'Calico', transport: 'VXLAN', enforcesPolicy: true, mtuLayers: [{ name: 'pods', overhead: 0 }] });
+    context.enter('encryption', { kind: 'calico', families: [4], hostTraffic: false });
     expect(rows({ network }, 'Encryption').slice(0, 2)).toEqual([expect.stringContaining('IPv4; yes'), expect.stringContaining('IPv6; **no**')]);
     expect(diagramOf(network.report())).toContain('IPv6 is not encrypted');
   });
@@ -179,7 +179,7 @@ test('privileges and images are those of the YAML, patches included', () => {
 
 test("a role's Secrets are those of the core group, by name where it names them", () => {
   const { chart, network } = testCluster();
-  const grant = (name: string, rules: k8s.PolicyRule[]) => addRole(network._page(chart), name, 'ns', rules, []);
+  const grant = (name: string, rules: k8s.PolicyRule[]) => addRole(network._contextOf(chart), name, 'ns', rules, []);
   grant('named', [rule([''], ['secrets'], READ, ['bgp'])]);
   grant('wide', [rule(['*'], ['*'], READ)]);
   grant('other-group', [rule(['example.com'], ['*'], READ)]);
@@ -214,11 +214,11 @@ test("a user's names stay text, in the tables and in the diagram", () => {
   const name = 'x"] --> y | `z` <img src=a> [l](https://e.example) *b* @all #1 $$m$$ %% fa:fa-car direction LR\n```\n# h';
   const reportWith = (id: string) => {
     const network = new ClusterNetwork(new Chart(Testing.app(), 'prod'), id, { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/12'] });
-    const page = network._page(new Construct(network, id));
-    page.enter('neighbours', { name: id, kind: 'vpnClient', link: id });
-    page.enter('grants', { who: id, target: '10.244.0.0/16', ports: [] });
-    page.enter('exposures', { purpose: id, protocol: 'UDP', port: 1194, via: id, from: ['anywhere'] });
-    page.warn(defineWarning('for-the-report', 'A test.'), id);
+    const context = network._contextOf(new Construct(network, id));
+    context.enter('neighbours', { name: id, kind: 'vpnClient', link: id });
+    context.enter('grants', { who: id, target: '10.244.0.0/16', ports: [] });
+    context.enter('exposures', { purpose: id, protocol: 'UDP', port: 1194, via: id, from: ['anywhere'] });
+    context.warn(defineWarning('for-the-report', 'A test.'), id);
     return network.report();
   };
   const [plain, odd] = [reportWith('plain'), reportWith(name)];
@@ -234,9 +234,9 @@ test("docs/report.md shows the example's real diagram and address plan", () => {
   process.env.REPORT = join(folder, 'network.md');
   try {
     synthExample('report');
-    const [report, page] = [process.env.REPORT, join(__dirname, '../../docs/report.md')].map((file) => readFileSync(file, 'utf8'));
-    expect(diagramOf(page)).toBe(diagramOf(report));
-    expect(page).toContain(section(report, 'Address plan').replace('Address plan', '').trim());
+    const [report, context] = [process.env.REPORT, join(__dirname, '../../docs/report.md')].map((file) => readFileSync(file, 'utf8'));
+    expect(diagramOf(context)).toBe(diagramOf(report));
+    expect(context).toContain(section(report, 'Address plan').replace('Address plan', '').trim());
   } finally {
     delete process.env.REPORT;
     rmSync(folder, { recursive: true });

@@ -1,6 +1,6 @@
 import { ClusterNetworkProps, OpenVpnGateway, OpenVpnGatewayProps, OpenVpnPki } from '../../src';
 import { Cidr, cidrOrAddress } from '../../src/values/address';
-import { Where } from '../../src/values/where';
+import { PropPath } from '../../src/values/prop-path';
 import { testCluster } from '../support/cluster';
 
 export const TLS_CRYPT = { name: 'crypt', key: 'ta.key' };
@@ -35,7 +35,7 @@ export interface Packet {
 }
 
 export function holds(range: string, address: string): boolean {
-  const parse = (text: string): Cidr => cidrOrAddress(text, new Where('test'));
+  const parse = (text: string): Cidr => cidrOrAddress(text, new PropPath('test'));
   return parse(range).contains(parse(address));
 }
 

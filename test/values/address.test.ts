@@ -1,9 +1,9 @@
 import { BlockList, isIP } from 'net';
 import * as fc from 'fast-check';
 import { cidr, cidrOrAddress, ipAddress } from '../../src/values/address';
-import { Where } from '../../src/values/where';
+import { PropPath } from '../../src/values/prop-path';
 
-const where = new Where('prod/cluster', 'range');
+const propPath = new PropPath('prod/cluster', 'range');
 const RUNS = { seed: 20260101, numRuns: 1000 };
 
 // The oracle is Node's own BlockList and strings of bits; neither shares code with the library.
@@ -15,7 +15,7 @@ const typeOf = (bits: string) => (bits.length === 32 ? 'ipv4' : 'ipv6');
 const spell = (bits: string) => (bits.length === 32
   ? bits.match(/.{8}/g)!.map((byte) => parseInt(byte, 2)).join('.')
   : bits.match(/.{16}/g)!.map((group) => parseInt(group, 2).toString(16).toUpperCase().padStart(4, '0')).join(':'));
-const parse = (range: Range) => cidr(`${spell(fill(range, '0'))}/${range.prefix}`, where);
+const parse = (range: Range) => cidr(`${spell(fill(range, '0'))}/${range.prefix}`, propPath);
 
 function holds(range: Range, bits: string): boolean {
   const list = new BlockList();
@@ -39,7 +39,7 @@ test('any range parses, and prints as a URL would spell it', () => {
 
 test('a range is refused exactly when it has host bits', () => {
   fc.assert(fc.property(range, (each) => {
-    const attempt = () => cidr(`${spell(each.bits)}/${each.prefix}`, where);
+    const attempt = () => cidr(`${spell(each.bits)}/${each.prefix}`, propPath);
     if (each.bits.slice(each.prefix).includes('1')) expect(attempt).toThrow(`has host bits set; did you mean "${parse(each)}"?`);
     else expect(attempt).not.toThrow();
   }), RUNS);
@@ -51,7 +51,7 @@ test('containment and overlap agree with the oracle', () => {
     const contains = holds(a, fill(b, '0')) && holds(a, fill(b, '1'));
     const overlaps = holds(a, fill(b, '0')) || holds(b, fill(a, '0'));
     expect([parse(a).contains(parse(b)), parse(a).overlaps(parse(b))]).toEqual([contains, overlaps]);
-    expect(parse(a).contains(ipAddress(spell(b.bits), where))).toBe(holds(a, b.bits));
+    expect(parse(a).contains(ipAddress(spell(b.bits), propPath))).toBe(holds(a, b.bits));
     seen.add(`${contains} ${overlaps}`);
   }), RUNS);
   expect([...seen].sort()).toEqual(['false false', 'false true', 'true true']);
@@ -64,13 +64,13 @@ test('text is taken for an address exactly when Node takes it for one', () => {
     fc.array(piece, { minLength: 2, maxLength: 9 }).map((parts) => parts.join(':')),
   );
   fc.assert(fc.property(text, (each) => {
-    if (isIP(each)) expect(ipAddress(each, where).family).toBe(isIP(each));
-    else expect(() => ipAddress(each, where)).toThrow(/^prod\/cluster: range /);
+    if (isIP(each)) expect(ipAddress(each, propPath).family).toBe(isIP(each));
+    else expect(() => ipAddress(each, propPath)).toThrow(/^prod\/cluster: range /);
   }), { ...RUNS, numRuns: 5000 });
 });
 
 test('ranges of different families never meet', () => {
-  expect(cidr('0.0.0.0/0', where).overlaps(cidr('::/0', where))).toBe(false);
+  expect(cidr('0.0.0.0/0', propPath).overlaps(cidr('::/0', propPath))).toBe(false);
 });
 
 test.each([
@@ -78,7 +78,7 @@ test.each([
   ['FD00:0010:0244:0:0:0:0:0/56', 'fd00:10:244::/56'],
   ['10.0.0.1', '10.0.0.1/32'],
 ])('%j means %s', (given, clean) => {
-  expect(String(cidrOrAddress(given, where))).toBe(clean);
+  expect(String(cidrOrAddress(given, propPath))).toBe(clean);
 });
 
 test.each([
@@ -92,9 +92,9 @@ test.each([
   ['10.244.0.0/16,fd00::/56', 'is not an address range'],
   ['::ffff:10.0.0.0/104', 'is IPv4 in IPv6\'s notation; write 10.0.0.0 as plain IPv4'],
 ])('%s is refused', (given, problem) => {
-  expect(() => cidr(given, where)).toThrow(`prod/cluster: range "${given}" ${problem}`);
+  expect(() => cidr(given, propPath)).toThrow(`prod/cluster: range "${given}" ${problem}`);
 });
 
 test('a /20 has the mask 255.255.240.0', () => {
-  expect(String(cidr('10.244.0.0/20', where).netmask)).toBe('255.255.240.0');
+  expect(String(cidr('10.244.0.0/20', propPath).netmask)).toBe('255.255.240.0');
 });

@@ -3,10 +3,10 @@ import { Port } from '../../src';
 import { imageReference, imageRegistry } from '../../src/values/image';
 import { absolutePath, dnsLabel, goRegex, labels } from '../../src/values/names';
 import { bool, integer, listOf, optional, struct, text } from '../../src/values/parse';
-import { Where } from '../../src/values/where';
+import { PropPath } from '../../src/values/prop-path';
 
-const where = new Where('prod/x');
-const at = where.at('p');
+const propPath = new PropPath('prod/x');
+const at = propPath.at('p');
 const parse = struct<{ wireguardEnabled?: boolean; ports?: number[] }>()({
   wireguardEnabled: optional(bool),
   ports: optional(listOf(integer(1, 9))),
@@ -23,11 +23,11 @@ test.each([
   [undefined, 'prod/x: props is required'],
   [[], 'prod/x: props [] has the wrong type'],
 ])('a caller with no compiler who passes %j is told', (props, message) => {
-  expect(() => parse(props, where)).toThrow(message);
+  expect(() => parse(props, propPath)).toThrow(message);
 });
 
 test('null means the same as leaving a prop out', () => {
-  expect(parse({ wireguardEnabled: null }, where)).toEqual({});
+  expect(parse({ wireguardEnabled: null }, propPath)).toEqual({});
 });
 
 test.each(['0o17', '0O17', '0X1F', '0B1', '1e1_0'])('%s is refused, since cdk8s leaves it bare and kubectl reads a number', (value) => {

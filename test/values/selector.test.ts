@@ -2,10 +2,10 @@ import * as fc from 'fast-check';
 import { CalicoSelector } from '../../src';
 import { anySelector, namespaceSelector, selector } from '../../src/values/selector';
 import { printSelector, SelectorTree, selects } from '../../src/values/selector-tree';
-import { Where } from '../../src/values/where';
+import { PropPath } from '../../src/values/prop-path';
 
-const where = new Where('prod/db', 'selector');
-const parse = (text: unknown) => selector(text, where);
+const propPath = new PropPath('prod/db', 'selector');
+const parse = (text: unknown) => selector(text, propPath);
 const RUNS = { seed: 20260101, numRuns: 1000 };
 
 // The grammar's own words are legal labels, and its signs are legal in values.
@@ -56,12 +56,12 @@ test('any input gives a selector that parses again, or an error that names the p
   fc.assert(fc.property(fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: piece, maxLength: 30 }), damaged), (text) => {
     let printed: string;
     try {
-      printed = String(anySelector(text, where));
+      printed = String(anySelector(text, propPath));
     } catch (error) {
       return expect((error as Error).message).toMatch(/^prod\/db: selector .*; /s);
     }
     accepted++;
-    expect(String(anySelector(printed, where))).toBe(printed);
+    expect(String(anySelector(printed, propPath))).toBe(printed);
   }), { ...RUNS, numRuns: 5000 });
   expect(accepted).toBeGreaterThan(50);
 });
@@ -126,7 +126,7 @@ test.each<[unknown, string]>([
 });
 
 test("a namespace selector on the pods' namespace label is refused, as its negation would match every namespace", () => {
-  expect(() => namespaceSelector("projectcalico.org/namespace != 'kube-system'", where)).toThrow('use projectcalico.org/name');
+  expect(() => namespaceSelector("projectcalico.org/namespace != 'kube-system'", propPath)).toThrow('use projectcalico.org/name');
 });
 
 describe('CalicoSelector', () => {
@@ -150,7 +150,7 @@ describe('CalicoSelector', () => {
   test('no value changes what a selector means', () => {
     const quotable = fc.oneof(value, fc.string()).filter((text) => !(text.includes("'") && text.includes('"')));
     fc.assert(fc.property(quotable, (text) => {
-      expect(anySelector(CalicoSelector.labels({ app: text }), where).tree).toEqual({ op: '==', label: 'app', value: text });
+      expect(anySelector(CalicoSelector.labels({ app: text }), propPath).tree).toEqual({ op: '==', label: 'app', value: text });
     }), RUNS);
   });
 

@@ -4,7 +4,7 @@ import * as crd from '../../../imports/crd.projectcalico.org';
 import { unlessEmpty } from '../../kube/pod';
 import { ADDRESS_BITS, cidr, IpFamily } from '../../values/address';
 import { bool, instanceOf, integer, memberOf, nonEmptyListOf, optional, Parser, struct } from '../../values/parse';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 /** How a route is compared with a rule's `cidr`. */
 export enum BgpMatchOperator {
@@ -134,24 +134,24 @@ type Match = ReturnType<typeof parseMatch>;
 export class BgpFilterRule {
   /** Lets the matching routes through, and can change them. */
   public static accept(options: BgpAcceptOptions): BgpFilterRule {
-    const where = new Where('BgpFilterRule.accept');
-    const parsed = parseAccept(options, where);
+    const propPath = new PropPath('BgpFilterRule.accept');
+    const parsed = parseAccept(options, propPath);
     const operations = [
       ...(parsed.addCommunities ?? []).map((value) => ({ addCommunity: { value } })),
       ...parsed.prependAsPath ? [{ prependAsPath: { prefix: parsed.prependAsPath } }] : [],
       ...parsed.setPriority ? [{ setPriority: { value: parsed.setPriority } }] : [],
     ];
-    if (operations.length > MOST_OPERATIONS) where.at('addCommunities').fail(parsed.addCommunities, `makes more than ${MOST_OPERATIONS} changes; add fewer`);
-    if (!Object.values(parsed).some(Boolean)) where.fail({}, 'is empty; give a condition, or say BgpFilterRule.acceptAll()');
-    return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.ACCEPT, parsed, where, operations);
+    if (operations.length > MOST_OPERATIONS) propPath.at('addCommunities').invalid(parsed.addCommunities, `makes more than ${MOST_OPERATIONS} changes; add fewer`);
+    if (!Object.values(parsed).some(Boolean)) propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.acceptAll()');
+    return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.ACCEPT, parsed, propPath, operations);
   }
 
   /** Drops the matching routes. */
   public static reject(match: BgpRouteMatch): BgpFilterRule {
-    const where = new Where('BgpFilterRule.reject');
-    const parsed = parseMatch(match, where);
-    if (!Object.values(parsed).some(Boolean)) where.fail({}, 'is empty; give a condition, or say BgpFilterRule.rejectAll()');
-    return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.REJECT, parsed, where);
+    const propPath = new PropPath('BgpFilterRule.reject');
+    const parsed = parseMatch(match, propPath);
+    if (!Object.values(parsed).some(Boolean)) propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.rejectAll()');
+    return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.REJECT, parsed, propPath);
   }
 
   /** Lets every remaining route through. */
@@ -164,8 +164,8 @@ export class BgpFilterRule {
     return new BgpFilterRule({ action: crd.BgpFilterSpecExportV4Action.REJECT }, true);
   }
 
-  private static of(action: crd.BgpFilterSpecExportV4Action, match: Match, where: Where, operations: object[] = []): BgpFilterRule {
-    checkPrefixLengths(match, where);
+  private static of(action: crd.BgpFilterSpecExportV4Action, match: Match, propPath: PropPath, operations: object[] = []): BgpFilterRule {
+    checkPrefixLengths(match, propPath);
     const { minPrefixLength: min, maxPrefixLength: max } = match;
     return new BgpFilterRule({
       action,
@@ -199,17 +199,17 @@ export class BgpFilterRule {
   }
 }
 
-function checkPrefixLengths(match: Match, where: Where): void {
+function checkPrefixLengths(match: Match, propPath: PropPath): void {
   const { cidr: range, minPrefixLength: min, maxPrefixLength: max } = match;
   if (!range) {
     const stray = (['matchOperator', 'minPrefixLength', 'maxPrefixLength'] as const).find((prop) => match[prop] !== undefined);
-    if (stray) where.at(stray).fail(match[stray], 'applies to a range; give cidr too');
+    if (stray) propPath.at(stray).invalid(match[stray], 'applies to a range; give cidr too');
     return;
   }
   const length = optional(integer(range.prefix, ADDRESS_BITS[range.family]));
-  length(min, where.at('minPrefixLength'));
-  length(max, where.at('maxPrefixLength'));
-  if (min !== undefined && max !== undefined && max < min) where.at('maxPrefixLength').fail(max, `is below minPrefixLength ${min}; swap the two`);
+  length(min, propPath.at('minPrefixLength'));
+  length(max, propPath.at('maxPrefixLength'));
+  if (min !== undefined && max !== undefined && max < min) propPath.at('maxPrefixLength').invalid(max, `is below minPrefixLength ${min}; swap the two`);
 }
 
 export const bgpFilterRule: Parser<BgpFilterRule> = instanceOf(() => BgpFilterRule, 'a BgpFilterRule, such as BgpFilterRule.accept({ cidr })');

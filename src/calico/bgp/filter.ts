@@ -1,8 +1,8 @@
 import { Construct } from 'constructs';
 import { BgpFilterRule, bgpFilterRule } from './filter-rule';
-import { bgpPage } from './values';
+import { bgpContext } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { unlessEmpty } from '../../kube/pod';
 import { defineWarning } from '../../network/warnings';
 import { IpFamily } from '../../values/address';
@@ -37,9 +37,9 @@ export interface CalicoBgpFilterProps {
   readonly exportRules?: BgpFilterRule[];
 }
 
-const rules = optional(refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, where) => {
+const rules = optional(refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, propPath) => {
   const last = list.findIndex((rule) => rule._matchesAll);
-  if (last >= 0 && last < list.length - 1) where.at(last + 1).refuse('comes after a rule for all routes, and would never apply; move it up');
+  if (last >= 0 && last < list.length - 1) propPath.at(last + 1).error('comes after a rule for all routes, and would never apply; move it up');
   return list;
 }));
 
@@ -55,18 +55,18 @@ export class CalicoBgpFilter extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoBgpFilterProps) {
     super(scope, id);
-    const { calico, name, importRules, exportRules } = parseProps(props, propsOf(this));
-    const page = bgpPage(calico, this);
+    const { calico, name, importRules, exportRules } = parseProps(props, propPathOf(this));
+    const context = bgpContext(calico, this);
     this._calico = calico;
     this.name = nameOf(this, name);
-    if (!importRules && !exportRules) page.where.refuse('have no rules; give importRules or exportRules');
+    if (!importRules && !exportRules) context.propPath.error('have no rules; give importRules or exportRules');
     // Accepting an export adds a route that would not be sent; accepting an import changes nothing.
     if (importRules?.every(({ _spec, _matchesAll }) => _spec.action === 'Accept' && !_spec.operations && !_matchesAll)) {
-      page.warn(OPEN_ALLOW_LIST, 'importRules only accept, and what no rule matches is accepted too; end them with BgpFilterRule.rejectAll()');
+      context.warn(OPEN_ALLOW_LIST, 'importRules only accept, and what no rule matches is accepted too; end them with BgpFilterRule.rejectAll()');
     }
     const ofFamily = (list: BgpFilterRule[] = [], family: IpFamily): any[] | undefined =>
       unlessEmpty(list.filter((rule) => (rule._family ?? family) === family).map((rule) => rule._spec));
-    calico.addResource(page, crd.BgpFilter.manifest({
+    calico.addResource(context, crd.BgpFilter.manifest({
       metadata: { name: this.name },
       spec: {
         importV4: ofFamily(importRules, 4),

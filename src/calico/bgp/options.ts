@@ -4,7 +4,7 @@ import { cidr, cidrs } from '../../values/address';
 import { duration } from '../../values/duration';
 import { bool, distinct, mapOf, matching, nonEmptyListOf, optional, Parser, rawText, refine, struct } from '../../values/parse';
 import { portNumber } from '../../values/port';
-import { suggest } from '../../values/where';
+import { suggest } from '../../values/prop-path';
 
 /** Communities to put on the routes within a range. */
 export interface BgpPrefixAdvertisement {
@@ -93,7 +93,7 @@ export interface CalicoBgpOptions {
 export const interfacePattern: Parser<string> = matching(/^[-\w.*]{1,15}$/, 'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"');
 
 const communityName = matching(/^[A-Za-z][-\w]*$/, 'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"');
-const communityOrName: Parser<string> = (value, where) => (/^\d/.test(rawText(value, where)) ? community : communityName)(value, where);
+const communityOrName: Parser<string> = (value, propPath) => (/^\d/.test(rawText(value, propPath)) ? community : communityName)(value, propPath);
 
 const parseOptions = struct<CalicoBgpOptions>()({
   asNumber: optional(asNumber),
@@ -113,15 +113,15 @@ const parseOptions = struct<CalicoBgpOptions>()({
 /** `CalicoBgpOptions`, parsed. What was not given stays undefined. */
 export type BgpConfig = ReturnType<typeof parseOptions>;
 
-export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, where) => {
+export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, propPath) => {
   for (const prop of ['nodeMeshPassword', 'nodeMeshMaxRestartTime'] as const) {
-    if (bgp.nodeMesh === false && bgp[prop]) where.at(prop).fail(bgp[prop], 'is for the mesh, and nodeMesh is false; set it on the peers');
+    if (bgp.nodeMesh === false && bgp[prop]) propPath.at(prop).invalid(bgp[prop], 'is for the mesh, and nodeMesh is false; set it on the peers');
   }
   const names = Object.keys(bgp.communities ?? {});
-  if (names.length > 0 && !bgp.prefixAdvertisements) where.at('communities').fail(names, 'are put on no route; add prefixAdvertisements that use them');
+  if (names.length > 0 && !bgp.prefixAdvertisements) propPath.at('communities').invalid(names, 'are put on no route; add prefixAdvertisements that use them');
   bgp.prefixAdvertisements?.forEach(({ communities }, index) => communities.forEach((each, place) => {
-    const at = where.at('prefixAdvertisements').at(index).at('communities').at(place);
-    if (!each.includes(':') && !names.includes(each)) at.fail(each, `is not defined in communities; ${names.length > 0 ? suggest(each, names) : 'define it there'}`);
+    const at = propPath.at('prefixAdvertisements').at(index).at('communities').at(place);
+    if (!each.includes(':') && !names.includes(each)) at.invalid(each, `is not defined in communities; ${names.length > 0 ? suggest(each, names) : 'define it there'}`);
   }));
   return bgp;
 });

@@ -1,11 +1,11 @@
 import { Construct } from 'constructs';
 import { labelled, nodeCommands, nodeNames } from './node-commands';
-import { asNumber, bgpPage } from './values';
-import { nameOf, propsOf } from '../../kube/component';
+import { asNumber, bgpContext } from './values';
+import { nameOf, propPathOf } from '../../kube/component';
 import { labelKey, labelValue } from '../../values/names';
 import { instanceOf, optional, Parser, struct, withDefault } from '../../values/parse';
 import { Selector } from '../../values/selector';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { calicoContext, ICalico } from '../calico-base';
 import { CalicoContext } from '../context';
 
@@ -59,26 +59,26 @@ export class CalicoRack extends Construct {
 
   constructor(scope: Construct, id: string, props: CalicoRackProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
+    const parsed = parseProps(props, propPathOf(this));
     const { calico, label } = parsed;
-    const { where } = bgpPage(calico, this);
+    const { propPath } = bgpContext(calico, this);
     const name = nameOf(this, parsed.name, labelValue);
     const selector = labelled(label, name);
     const twin = calico.bgp.racks.find((rack) => rack.selector === String(selector));
-    if (twin) where.at('name').fail(name, `is also that of ${twin.path}, and a node has one AS; give each rack its own`);
-    calico.bgp.racks.push({ path: where.owner, asNumber: parsed.asNumber, selector: String(selector) });
+    if (twin) propPath.at('name').invalid(name, `is also that of ${twin.path}, and a node has one AS; give each rack its own`);
+    calico.bgp.racks.push({ path: propPath.owner, asNumber: parsed.asNumber, selector: String(selector) });
 
     this._calico = calico;
     this._selector = selector;
     this._nodes = parsed.nodes;
     this.nodeSelector = String(selector);
-    this.commands = nodeCommands({ names: parsed.nodes, label: `${label}=${name}`, selector }, `projectcalico.org/ASNumber=${parsed.asNumber}`, where);
+    this.commands = nodeCommands({ names: parsed.nodes, label: `${label}=${name}`, selector }, `projectcalico.org/ASNumber=${parsed.asNumber}`, propPath);
   }
 }
 
 export const calicoRack: Parser<CalicoRack> = instanceOf(() => CalicoRack, 'a CalicoRack');
 
 /** Refuses a rack or filter that was made for another Calico. */
-export function refuseForeign(calico: CalicoContext, part: Construct & { _calico: CalicoContext } | undefined, where: Where): void {
-  if (part && part._calico !== calico) where.fail(part.node.path, `belongs to ${part._calico.home.where.owner}; use one of ${calico.home.where.owner}`);
+export function refuseForeign(calico: CalicoContext, part: Construct & { _calico: CalicoContext } | undefined, propPath: PropPath): void {
+  if (part && part._calico !== calico) propPath.invalid(part.node.path, `belongs to ${part._calico.home.path}; use one of ${calico.home.path}`);
 }

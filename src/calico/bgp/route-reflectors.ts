@@ -1,9 +1,9 @@
 import { Construct } from 'constructs';
 import { both, labelled, nodeCommands, nodeNames } from './node-commands';
 import { CalicoRack, calicoRack, refuseForeign } from './rack';
-import { bgpPage, grantPassword } from './values';
+import { bgpContext, grantPassword } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { defineWarning } from '../../network/warnings';
@@ -63,8 +63,8 @@ const parseProps = struct<CalicoRouteReflectorsProps>()({
   calico: calicoContext,
   nodes: optional(nodeNames),
   nodeSelector: optional(selector),
-  clusterId: withDefault(refine(ipAddress, (id, where) =>
-    (id.family === 4 && id.value !== 0n ? id : where.fail(String(id), 'is not a cluster id; write it like "224.0.0.1"'))), '224.0.0.1'),
+  clusterId: withDefault(refine(ipAddress, (id, propPath) =>
+    (id.family === 4 && id.value !== 0n ? id : propPath.invalid(String(id), 'is not a cluster id; write it like "224.0.0.1"'))), '224.0.0.1'),
   rack: optional(calicoRack),
   password: optional(secretKeyRef),
   name: optional(dnsLabel),
@@ -79,27 +79,27 @@ export class CalicoRouteReflectors extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoRouteReflectorsProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
+    const parsed = parseProps(props, propPathOf(this));
     const { calico, rack, password, nodes: names } = parsed;
-    const page = bgpPage(calico, this);
-    const { where } = page;
+    const context = bgpContext(calico, this);
+    const { propPath } = context;
     const name = nameOf(this, parsed.name, dnsLabel);
-    refuseForeign(calico, rack, where.at('rack'));
-    if (names && parsed.nodeSelector) where.at('nodes').fail(names, 'cannot go with nodeSelector; keep one of them');
-    if (!names && !parsed.nodeSelector) where.refuse('choose no reflectors; give nodes or nodeSelector');
+    refuseForeign(calico, rack, propPath.at('rack'));
+    if (names && parsed.nodeSelector) propPath.at('nodes').invalid(names, 'cannot go with nodeSelector; keep one of them');
+    if (!names && !parsed.nodeSelector) propPath.error('choose no reflectors; give nodes or nodeSelector');
     const stranger = names?.find((node) => rack?._nodes?.includes(node) === false);
-    if (stranger) where.at('nodes').fail(stranger, `is not among the nodes of ${rack!.node.path}; add it there, or choose one of those`);
-    if (names?.length === 1) page.warn(SINGLE_REFLECTOR, `${names[0]} is the only reflector, so all routes go when it does; name a second node`);
+    if (stranger) propPath.at('nodes').invalid(stranger, `is not among the nodes of ${rack!.node.path}; add it there, or choose one of those`);
+    if (names?.length === 1) context.warn(SINGLE_REFLECTOR, `${names[0]} is the only reflector, so all routes go when it does; name a second node`);
 
     const chosen = parsed.nodeSelector ?? labelled(LABEL, name);
     const reflectors = rack ? both(rack._selector, chosen) : chosen;
     const clients = String(rack?._selector ?? Selector.ALL);
     this.nodeSelector = String(reflectors);
     const annotation = `projectcalico.org/RouteReflectorClusterID=${parsed.clusterId}`;
-    this.commands = nodeCommands({ names, label: `${LABEL}=${name}`, selector: reflectors }, annotation, where.at('nodeSelector'));
+    this.commands = nodeCommands({ names, label: `${LABEL}=${name}`, selector: reflectors }, annotation, propPath.at('nodeSelector'));
 
-    if (password) grantPassword(calico, page, `calico-bgp-password-${name}`, password);
-    calico.addResource(page, crd.BgpPeer.manifest({
+    if (password) grantPassword(calico, context, `calico-bgp-password-${name}`, password);
+    calico.addResource(context, crd.BgpPeer.manifest({
       metadata: { name },
       spec: { nodeSelector: clients, peerSelector: this.nodeSelector, password: password && { secretKeyRef: password } },
     }));

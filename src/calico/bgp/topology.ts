@@ -1,4 +1,4 @@
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { defineWarning } from '../../network/warnings';
 import { IpFamily } from '../../values/address';
 
@@ -38,15 +38,15 @@ export class BgpTopology {
   public readonly peerings: Peering[] = [];
 
   /** Refuses, at synth, an install in which some nodes would have no routes to the others' pods. */
-  public watch(page: LedgerPage, settings: Settings): void {
+  public watch(context: ConstructContext, settings: Settings): void {
     if (settings.mesh) {
-      page.warn(MESH_STILL_ON, () => (this.peerings.some(({ reflectors }) => reflectors)
+      context.warn(MESH_STILL_ON, () => (this.peerings.some(({ reflectors }) => reflectors)
         ? 'has route reflectors, but still peers every other node with every other; set bgp.nodeMesh to false once their sessions are up'
         : undefined));
       return;
     }
-    page.check(() => FAMILIES.flatMap((family) => this.assess(settings, family).problems));
-    page.warn(COVERAGE_UNKNOWN, () => (FAMILIES.some((family) => this.assess(settings, family).unknown)
+    context.check(() => FAMILIES.flatMap((family) => this.assess(settings, family).problems));
+    context.warn(COVERAGE_UNKNOWN, () => (FAMILIES.some((family) => this.assess(settings, family).unknown)
       ? 'bgp.nodeMesh is false and no peering covers all(); make sure that every node has a peer, control planes included'
       : undefined));
   }

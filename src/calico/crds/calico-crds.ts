@@ -2,9 +2,9 @@ import { App, Chart, YamlOutputType } from 'cdk8s';
 import { builtInCrds } from './built-in';
 import { readCrds } from './from-file';
 import { KEEP_ON_PRUNE, Manifest } from '../../kube/manifest';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { instanceOf, Parser, rawText } from '../../values/parse';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 /** Which definitions of Calico's kinds get installed. */
 export class CalicoCrds {
@@ -19,8 +19,8 @@ export class CalicoCrds {
    * @param path a downloaded `manifests/crds.yaml`; anything else in the file is left out
    */
   public static fromFile(path: string): CalicoCrds {
-    const file = rawText(path, new Where('CalicoCrds.fromFile', 'path'));
-    return new CalicoCrds((where) => readCrds(file, where));
+    const file = rawText(path, new PropPath('CalicoCrds.fromFile', 'path'));
+    return new CalicoCrds((propPath) => readCrds(file, propPath));
   }
 
   /** None: something else installs them, before this app is applied. */
@@ -29,9 +29,9 @@ export class CalicoCrds {
   }
 
   /** @internal */
-  public readonly _load: (where: Where) => Manifest[];
+  public readonly _load: (propPath: PropPath) => Manifest[];
 
-  private constructor(load: (where: Where) => Manifest[]) {
+  private constructor(load: (propPath: PropPath) => Manifest[]) {
     this._load = load;
   }
 }
@@ -42,26 +42,26 @@ export const calicoCrds: Parser<CalicoCrds> = instanceOf(() => CalicoCrds, 'Cali
 const CEL_FEATURES = [['isCIDR(', 31], ['"reason":"FieldValue', 28]] as const;
 
 /** Emits the CRDs into a chart beside the construct's own, so that they get a file that can be applied first. */
-export function addCrdChart(page: LedgerPage, crds: CalicoCrds, kubernetesMinor?: number): Chart | undefined {
-  const where = page.where.at('crds');
-  const manifests = crds._load(where);
+export function addCrdChart(context: ConstructContext, crds: CalicoCrds, kubernetesMinor?: number): Chart | undefined {
+  const propPath = context.propPath.at('crds');
+  const manifests = crds._load(propPath);
   if (manifests.length === 0) return undefined;
   for (const [feature, since] of CEL_FEATURES) {
     if (kubernetesMinor !== undefined && kubernetesMinor < since && JSON.stringify(manifests).includes(feature)) {
-      where.refuse(`has rules that need Kubernetes 1.${since}, but kubernetesVersion is 1.${kubernetesMinor}; use CalicoCrds.builtIn()`);
+      propPath.error(`has rules that need Kubernetes 1.${since}, but kubernetesVersion is 1.${kubernetesMinor}; use CalicoCrds.builtIn()`);
     }
   }
 
-  const home = Chart.of(page.owner);
-  const parent = home.node.scope!;
-  const id = `${home.node.id}-crds`;
+  const installChart = Chart.of(context.construct);
+  const parent = installChart.node.scope!;
+  const id = `${installChart.node.id}-crds`;
   // A second install in one chart is for validation to report.
   const sibling = parent.node.tryFindChild(id);
-  const chart = Chart.isChart(sibling) ? sibling : new Chart(parent, id, { labels: home.labels });
+  const chart = Chart.isChart(sibling) ? sibling : new Chart(parent, id, { labels: installChart.labels });
   for (const manifest of manifests) {
-    page.addObject({ ...manifest, metadata: { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE } } }, chart);
+    context.addObject({ ...manifest, metadata: { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE } } }, chart);
   }
   // Elsewhere a dependency would renumber every file of the app; in a single file it only puts the CRDs first.
-  if (App.of(home).yamlOutputType === YamlOutputType.FILE_PER_APP) home.addDependency(chart);
+  if (App.of(installChart).yamlOutputType === YamlOutputType.FILE_PER_APP) installChart.addDependency(chart);
   return chart;
 }

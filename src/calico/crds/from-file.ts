@@ -2,22 +2,22 @@ import { readFileSync } from 'fs';
 import { CRD_GROUP } from './built-in';
 import { KINDS } from './schemas';
 import { Manifest } from '../../kube/manifest';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 const GROUPS = [CRD_GROUP, 'policy.networking.k8s.io'];
 const DOWNLOAD = "download Calico's manifests/crds.yaml";
 
 /** The Calico CRDs in a file of YAML or JSON documents: upstream's crds.yaml, a whole install, or the output of `kubectl get`. */
-export function readCrds(path: string, where: Where): Manifest[] {
-  if (/^https?:\/\//i.test(path)) where.fail(path, 'is a URL, but synth reads no network; download the file and give its path');
-  const documents = load(path, where).flatMap((document) => (Array.isArray(document?.items) ? document.items : [document]));
+export function readCrds(path: string, propPath: PropPath): Manifest[] {
+  if (/^https?:\/\//i.test(path)) propPath.invalid(path, 'is a URL, but synth reads no network; download the file and give its path');
+  const documents = load(path, propPath).flatMap((document) => (Array.isArray(document?.items) ? document.items : [document]));
   const crds = new Map<string, Manifest>();
   const kinds = new Set<string>();
   for (const document of documents) {
     if (document?.kind !== 'CustomResourceDefinition' || !GROUPS.includes(document.spec?.group)) continue;
     const { apiVersion, kind, metadata: { name, labels, annotations } = {}, spec } = document;
     if (!name || !isWhole(spec)) {
-      where.fail(path, `has an incomplete definition of ${name ?? 'a kind'}; ${DOWNLOAD} again`);
+      propPath.invalid(path, `has an incomplete definition of ${name ?? 'a kind'}; ${DOWNLOAD} again`);
     }
     const kept = Object.entries<string>(annotations ?? {}).filter(([key]) => !key.startsWith('kubectl.kubernetes.io/'));
     crds.set(name, { apiVersion, kind, metadata: { name, labels, annotations: Object.fromEntries(kept) }, spec });
@@ -26,7 +26,7 @@ export function readCrds(path: string, where: Where): Manifest[] {
   const missing = Object.keys(KINDS).filter((kind) => !kinds.has(kind));
   if (missing.length > 0) {
     const lacks = missing.length > 5 ? `${missing.length} kinds` : missing.join(', ');
-    where.fail(path, `lacks ${lacks} of ${CRD_GROUP}, which Calico needs; ${DOWNLOAD} of the release that you run`);
+    propPath.invalid(path, `lacks ${lacks} of ${CRD_GROUP}, which Calico needs; ${DOWNLOAD} of the release that you run`);
   }
   return [...crds.values()];
 }
@@ -36,7 +36,7 @@ function isWhole({ names, scope, versions }: any): boolean {
   return stored && names?.kind && names.plural && ['Cluster', 'Namespaced'].includes(scope);
 }
 
-function load(path: string, where: Where): any[] {
+function load(path: string, propPath: PropPath): any[] {
   // cdk8s's own reader passes over syntax errors. This one is loaded only here, to keep it out of every other app's start.
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   const { parseAllDocuments }: typeof import('yaml') = require('yaml');
@@ -49,6 +49,6 @@ function load(path: string, where: Where): any[] {
       return document.toJS();
     });
   } catch (error) {
-    return where.fail(path, `cannot be read as YAML (${(error as Error).message.split('\n')[0].replace(/:$/, '')}); ${DOWNLOAD}`);
+    return propPath.invalid(path, `cannot be read as YAML (${(error as Error).message.split('\n')[0].replace(/:$/, '')}); ${DOWNLOAD}`);
   }
 }

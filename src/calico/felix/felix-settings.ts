@@ -2,9 +2,9 @@ import { Construct } from 'constructs';
 import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEEP_ON_PRUNE } from '../../kube/manifest';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { defineWarning } from '../../network/warnings';
 import { IpFamily } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
@@ -95,44 +95,44 @@ const FIXED_BY_INSTALL = {
 export class CalicoFelixSettings extends Component {
   constructor(scope: Construct, id: string, props: CalicoFelixSettingsProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
+    const parsed = parseProps(props, propPathOf(this));
     const { calico, nodeSelector } = parsed;
-    const page = calico.page(this);
-    const name = objectName(page, parsed);
-    const spec = resolveSpec(page, parsed);
+    const context = calico.context(this);
+    const name = objectName(context, parsed);
+    const spec = resolveSpec(context, parsed);
     const switches = [spec.wireguardEnabled, spec.wireguardEnabledV6];
     if (switches.includes(false) && (name !== 'default' || switches.includes(true))) {
-      page.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; make sure that those links are trusted');
+      context.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; make sure that those links are trusted');
     }
     if (name !== 'default') {
       const { apiVersion, kind } = crd.FelixConfiguration.GVK;
       const metadata = { name, annotations: KEEP_ON_PRUNE };
-      calico.addResource(page, { apiVersion, kind, metadata, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
+      calico.addResource(context, { apiVersion, kind, metadata, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
       return;
     }
-    calico.defaults.set(page, 'FelixConfiguration', () => spec);
-    claimWireGuard(page, ([4, 6] as IpFamily[]).filter((family) => spec[family === 4 ? 'wireguardEnabled' : 'wireguardEnabledV6']), spec);
+    calico.defaults.set(context, 'FelixConfiguration', () => spec);
+    claimWireGuard(context, ([4, 6] as IpFamily[]).filter((family) => spec[family === 4 ? 'wireguardEnabled' : 'wireguardEnabledV6']), spec);
   }
 }
 
-function objectName(page: LedgerPage, { calico, name, node, nodeSelector }: Props): string {
-  const { where } = page;
-  if (node && nodeSelector) where.at('node').fail(node, 'cannot go with nodeSelector; keep one of them');
+function objectName(context: ConstructContext, { calico, name, node, nodeSelector }: Props): string {
+  const { propPath } = context;
+  if (node && nodeSelector) propPath.at('node').invalid(node, 'cannot go with nodeSelector; keep one of them');
   if (nodeSelector) {
-    const own = nameOf(page.owner, name);
-    if (String(nodeSelector).length > 1024) where.at('nodeSelector').fail(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
-    return /^(default$|node\.)/.test(own) ? where.at('name').fail(own, 'is one that Calico takes no nodeSelector for; choose another') : own;
+    const own = nameOf(context.construct, name);
+    if (String(nodeSelector).length > 1024) propPath.at('nodeSelector').invalid(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
+    return /^(default$|node\.)/.test(own) ? propPath.at('name').invalid(own, 'is one that Calico takes no nodeSelector for; choose another') : own;
   }
-  const prescribed = node ? dnsSubdomain(`node.${node}`, where.at('node')) : 'default';
-  if (name && name !== prescribed) where.at('name').fail(name, `would be ignored by Felix, which reads "${prescribed}"; leave it out, or give a nodeSelector`);
-  if (!node && calico.site.install) where.refuse(`name no nodes; give node or nodeSelector, or set these on ${calico.home.where.owner} itself`);
+  const prescribed = node ? dnsSubdomain(`node.${node}`, propPath.at('node')) : 'default';
+  if (name && name !== prescribed) propPath.at('name').invalid(name, `would be ignored by Felix, which reads "${prescribed}"; leave it out, or give a nodeSelector`);
+  if (!node && calico.site.install) propPath.error(`name no nodes; give node or nodeSelector, or set these on ${calico.home.path} itself`);
   return prescribed;
 }
 
-function resolveSpec(page: LedgerPage, props: Props): Spec {
-  const { where } = page;
+function resolveSpec(context: ConstructContext, props: Props): Spec {
+  const { propPath } = context;
   const { calico: { site: { facts, install } }, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
-  refuseFields(felix, OWN_PROPS, where.at('felix'));
+  refuseFields(felix, OWN_PROPS, propPath.at('felix'));
   const families = facts?.families ?? [4];
   const spec = Object.fromEntries(Object.entries({
     ...felix,
@@ -140,15 +140,15 @@ function resolveSpec(page: LedgerPage, props: Props): Spec {
     wireguardEnabledV6: wireguardEnabledV6 ?? (families.includes(6) ? wireguardEnabled : undefined),
     wireguardHostEncryptionEnabled,
   }).filter(([, value]) => value !== undefined));
-  if (Object.keys(spec).length === 0) where.refuse('set nothing; give wireguardEnabled or felix');
+  if (Object.keys(spec).length === 0) propPath.error('set nothing; give wireguardEnabled or felix');
   if (wireguardEnabled && !facts && wireguardEnabledV6 === undefined) {
-    page.warn(FAMILY_UNKNOWN, 'encrypts IPv4 only, as the cluster\'s families are unknown; set wireguardEnabledV6, or give Calico.fromExisting a network');
+    context.warn(FAMILY_UNKNOWN, 'encrypts IPv4 only, as the cluster\'s families are unknown; set wireguardEnabledV6, or give Calico.fromExisting a network');
   }
   if (install) {
-    refuseFields(felix, FIXED_BY_INSTALL, where.at('felix'));
-    refuseFields(wireguardHostEncryptionEnabled === undefined ? {} : { wireguardHostEncryptionEnabled }, FIXED_BY_INSTALL, where);
+    refuseFields(felix, FIXED_BY_INSTALL, propPath.at('felix'));
+    refuseFields(wireguardHostEncryptionEnabled === undefined ? {} : { wireguardHostEncryptionEnabled }, FIXED_BY_INSTALL, propPath);
     if ((wireguardEnabled || wireguardEnabledV6) && !install.routing?.wireguard.length) {
-      where.at('wireguardEnabled').fail(true, "would not fit the install's MTU and ports; set wireguardEnabled on the install, and switch it off for the other nodes");
+      propPath.at('wireguardEnabled').invalid(true, "would not fit the install's MTU and ports; set wireguardEnabled on the install, and switch it off for the other nodes");
     }
   }
   return spec;

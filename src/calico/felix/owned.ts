@@ -1,4 +1,4 @@
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { Spec } from '../default-objects';
 
 /** The Felix fields that an install sets from another prop, with what to use in their place. */
@@ -42,8 +42,8 @@ export function felixVariable(field: string): string {
 }
 
 /** Refuses the fields of `spec` that have an entry in `replacements`. */
-export function refuseFields(spec: Spec, replacements: Readonly<Record<string, string>>, where: Where): void {
+export function refuseFields(spec: Spec, replacements: Readonly<Record<string, string>>, propPath: PropPath): void {
   for (const [field, value] of Object.entries(spec)) {
-    if (Object.hasOwn(replacements, field)) where.at(field).fail(value, `is already set by another prop; use ${replacements[field]}`);
+    if (Object.hasOwn(replacements, field)) propPath.at(field).invalid(value, `is already set by another prop; use ${replacements[field]}`);
   }
 }

@@ -5,7 +5,7 @@ import { mtu } from '../../values/mtu';
 import { goRegex, interfaceName } from '../../values/names';
 import { bool, entriesOf, integer, listOf, mapOf, oneOf, Parser, rawText, refine, verbatim } from '../../values/parse';
 import { portNumber } from '../../values/port';
-import { suggest } from '../../values/where';
+import { suggest } from '../../values/prop-path';
 import { Spec } from '../default-objects';
 
 /** The constraints of one field in upstream's schema. */
@@ -23,10 +23,10 @@ interface Field {
 
 const range = refine(cidrOrAddress, String);
 const portOrOff = integer(0, 65535);
-const mtuOrAuto: Parser<number> = (value, where) => (value === 0 ? 0 : mtu(value, where));
+const mtuOrAuto: Parser<number> = (value, propPath) => (value === 0 ? 0 : mtu(value, propPath));
 
 function addressOf(family: IpFamily): Parser<string> {
-  return refine(ipAddress, (address, where) => (address.family === family ? String(address) : where.fail(String(address), `has the wrong family; give an IPv${family} address`)));
+  return refine(ipAddress, (address, propPath) => (address.family === family ? String(address) : propPath.invalid(String(address), `has the wrong family; give an IPv${family} address`)));
 }
 
 // The generated classes for "number or string" hold theirs in `value`.
@@ -34,11 +34,11 @@ function unwrapped(value: unknown): unknown {
   return typeof value === 'object' && value !== null && 'value' in value ? value.value : value;
 }
 
-const portRange: Parser<number | string> = (given, where) => {
+const portRange: Parser<number | string> = (given, propPath) => {
   const value = unwrapped(given);
-  if (typeof value === 'number') return portNumber(value, where);
-  const [, first, last] = /^(\d+)[:-](\d+)$/.exec(rawText(value, where)) ?? where.fail(value, 'is not a port range; write it like "30000:32767"');
-  if (portNumber(Number(first), where) > portNumber(Number(last), where)) where.fail(value, 'ends before it starts; swap the two');
+  if (typeof value === 'number') return portNumber(value, propPath);
+  const [, first, last] = /^(\d+)[:-](\d+)$/.exec(rawText(value, propPath)) ?? propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
+  if (portNumber(Number(first), propPath) > portNumber(Number(last), propPath)) propPath.invalid(value, 'ends before it starts; swap the two');
   return `${Number(first)}:${Number(last)}`;
 };
 
@@ -58,8 +58,8 @@ const STRICTER: Readonly<Record<string, Parser<unknown>>> = {
     [integer(0, 2 ** 32 - 1), ['bpfExtToServiceConnmark', 'iptablesMarkMask', 'nftablesMarkMask']],
   ] as const).flatMap(([parser, names]) => names.map((name) => [name, parser]))),
   deviceRouteSourceAddressIPv6: addressOf(6),
-  istioDSCPMark: (value, where) => (typeof value === 'number' ? integer(0, 63) : rawText)(value, where),
-  kubeNodePortRanges: refine(listOf(portRange), (ranges, where) => (ranges.length > 7 ? where.fail(ranges, 'is too long; give at most 7 ranges') : ranges)),
+  istioDSCPMark: (value, propPath) => (typeof value === 'number' ? integer(0, 63) : rawText)(value, propPath),
+  kubeNodePortRanges: refine(listOf(portRange), (ranges, propPath) => (ranges.length > 7 ? propPath.invalid(ranges, 'is too long; give at most 7 ranges') : ranges)),
   net: range,
   protocol: oneOf(['TCP', 'UDP']),
   vxlanVNI: integer(1, 2 ** 24 - 1),
@@ -70,7 +70,7 @@ function patterned(pattern: string): Parser<string> {
   const words = /^\^\(\?i\)\(([\w|]+)\)\?\$$/.exec(pattern);
   if (words) return oneOf(words[1].split('|'));
   if (pattern.endsWith('(ms|s|m|h))*$')) return duration;
-  return refine(verbatim, (text, where) => (new RegExp(pattern).test(text) ? text : where.fail(text, `is not what Felix takes; it must match ${pattern}`)));
+  return refine(verbatim, (text, propPath) => (new RegExp(pattern).test(text) ? text : propPath.invalid(text, `is not what Felix takes; it must match ${pattern}`)));
 }
 
 function parserOf(field: Field): Parser<unknown> {
@@ -86,22 +86,22 @@ function parserOf(field: Field): Parser<unknown> {
 function objectOf(fields: Readonly<Record<string, Field>>, required: readonly string[] = []): Parser<Spec> {
   // The generated type's names differ from the YAML's in letter case alone (bpfJitHardening, bpfJITHardening), so both work.
   const names = new Map(Object.keys(fields).map((name) => [name.toLowerCase(), name]));
-  return (value, where) => {
+  return (value, propPath) => {
     const spec: Record<string, unknown> = {};
-    for (const [key, given] of entriesOf(value, where)) {
-      const name = names.get(key.toLowerCase()) ?? where.at(key).refuse(`is not a known field; ${suggest(key, Object.keys(fields))}`);
+    for (const [key, given] of entriesOf(value, propPath)) {
+      const name = names.get(key.toLowerCase()) ?? propPath.at(key).error(`is not a known field; ${suggest(key, Object.keys(fields))}`);
       if (given === undefined || given === null) continue;
-      if (name in spec) where.at(key).fail(given, `repeats ${name} in another spelling; remove one`);
-      spec[name] = (STRICTER[name] ?? parserOf(fields[name]))(given, where.at(key));
+      if (name in spec) propPath.at(key).invalid(given, `repeats ${name} in another spelling; remove one`);
+      spec[name] = (STRICTER[name] ?? parserOf(fields[name]))(given, propPath.at(key));
     }
-    for (const name of required) if (!(name in spec)) where.at(name).refuse('is required; give a value');
+    for (const name of required) if (!(name in spec)) propPath.at(name).error('is required; give a value');
     return spec;
   };
 }
 
 /** A `felix` prop, checked against upstream's schema and given the YAML's field names. */
-export const felixSpec: Parser<Spec> = refine(objectOf(FELIX_FIELDS), (spec, where) => {
-  if (spec.routeTableRange && spec.routeTableRanges) where.at('routeTableRange').fail(spec.routeTableRange, 'cannot go with routeTableRanges; keep that one');
-  if (spec.nodeSelector) where.at('nodeSelector').fail(spec.nodeSelector, 'is no setting; use the nodeSelector prop of CalicoFelixSettings');
+export const felixSpec: Parser<Spec> = refine(objectOf(FELIX_FIELDS), (spec, propPath) => {
+  if (spec.routeTableRange && spec.routeTableRanges) propPath.at('routeTableRange').invalid(spec.routeTableRange, 'cannot go with routeTableRanges; keep that one');
+  if (spec.nodeSelector) propPath.at('nodeSelector').invalid(spec.nodeSelector, 'is no setting; use the nodeSelector prop of CalicoFelixSettings');
   return spec;
 });

@@ -3,8 +3,8 @@ import { Identities, resolveIdentities } from './identities';
 import { CniChain, resolveChain } from '../../cni/chain';
 import { CALICO_VERSION, ImageName } from '../../network/catalogue';
 import { ClusterFacts } from '../../network/facts';
-import { settleNamespace } from '../../network/namespace';
-import { LedgerPage } from '../../network/page';
+import { resolveNamespace } from '../../network/namespace';
+import { ConstructContext } from '../../network/construct-context';
 import { defineWarning } from '../../network/warnings';
 import { LoadBalancerAssignment } from '../calico-props';
 import { CalicoCrds } from '../crds/calico-crds';
@@ -56,31 +56,31 @@ export interface InstallConfig extends PodNetwork, FelixConfig,
   readonly identities: Identities;
 }
 
-export function resolveInstall(page: LedgerPage, props: ParsedInstallProps, podNetwork: PodNetwork): InstallConfig {
+export function resolveInstall(context: ConstructContext, props: ParsedInstallProps, podNetwork: PodNetwork): InstallConfig {
   const { names } = podNetwork;
   const etcd = props.datastore?._etcd;
-  if (etcd) checkEtcd(page, props, podNetwork, etcd);
-  warnOfRisks(page, props);
-  const chain = resolveChain(props, { type: 'calico', confName: names.variant, binaries: ['portmap', 'tuning'] }, page.where);
+  if (etcd) checkEtcd(context, props, podNetwork, etcd);
+  warnOfRisks(context, props);
+  const chain = resolveChain(props, { type: 'calico', confName: names.variant, binaries: ['portmap', 'tuning'] }, context.propPath);
   return {
     ...props,
     ...podNetwork,
-    ...resolveFelix(page, props, podNetwork.routing),
+    ...resolveFelix(context, props, podNetwork.routing),
     facts: props.network._facts,
-    namespace: settleNamespace(page, { given: props.namespace, own: 'kube-system', followsChart: false, level: 'privileged' }),
+    namespace: resolveNamespace(context, { given: props.namespace, own: 'kube-system', followsChart: false, level: 'privileged' }),
     crds: props.crds ?? (etcd ? CalicoCrds.external() : CalicoCrds.builtIn()),
     etcd,
     chain,
-    identities: resolveIdentities(props.identities, chain, names, page.where.at('identities')),
+    identities: resolveIdentities(props.identities, chain, names, context.propPath.at('identities')),
   };
 }
 
-function checkEtcd(page: LedgerPage, props: ParsedInstallProps, { routing, assignIps }: PodNetwork, etcd: EtcdConfig): void {
-  const { where } = page;
+function checkEtcd(context: ConstructContext, props: ParsedInstallProps, { routing, assignIps }: PodNetwork, etcd: EtcdConfig): void {
+  const { propPath } = context;
   const refuse = (prop: string, value: unknown, fix: string): never =>
-    where.at(prop).fail(value, `cannot be a Kubernetes object, as the datastore is etcd; ${fix}`);
-  if (props.crds && props.crds._load(where.at('crds')).length > 0) where.at('crds').refuse('would go unused, as the datastore is etcd; leave it out');
-  if (props.typha) where.at('typha').refuse('is for the Kubernetes datastore, as etcd serves many watchers by itself; leave it out');
+    propPath.at(prop).invalid(value, `cannot be a Kubernetes object, as the datastore is etcd; ${fix}`);
+  if (props.crds && props.crds._load(propPath.at('crds')).length > 0) propPath.at('crds').error('would go unused, as the datastore is etcd; leave it out');
+  if (props.typha) propPath.at('typha').error('is for the Kubernetes datastore, as etcd serves many watchers by itself; leave it out');
   for (const [field, value] of Object.entries(props.felix)) {
     // The install writes these as variables anyway.
     const ownVariable = PASSED_AS_ENV.includes(field) || field === 'logSeverityScreen';
@@ -89,20 +89,20 @@ function checkEtcd(page: LedgerPage, props: ParsedInstallProps, { routing, assig
   // calico-node takes the AS number as a variable.
   for (const [field, value] of Object.entries(routing?.bgp ?? {})) if (value !== undefined && field !== 'asNumber') refuse(`bgp.${field}`, value, 'use calicoctl');
   if (assignIps) refuse('loadBalancerAssignment', assignIps, 'use calicoctl');
-  if (!etcd.secretName) page.warn(ETCD_IN_CLEAR, 'talks to etcd with no TLS; give https endpoints and secretName');
+  if (!etcd.secretName) context.warn(ETCD_IN_CLEAR, 'talks to etcd with no TLS; give https endpoints and secretName');
 }
 
-function warnOfRisks(page: LedgerPage, { network, typha, calicoNode }: ParsedInstallProps): void {
+function warnOfRisks(context: ConstructContext, { network, typha, calicoNode }: ParsedInstallProps): void {
   const { kubernetesMinor: minor, images } = network._facts;
   const [oldest, newest] = TESTED_MINORS;
   if (minor !== undefined && (minor < oldest || minor > newest)) {
-    page.warn(KUBERNETES_UNTESTED, `Calico ${RELEASE} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, and kubernetesVersion is 1.${minor}; try it on a spare cluster first`);
+    context.warn(KUBERNETES_UNTESTED, `Calico ${RELEASE} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, and kubernetesVersion is 1.${minor}; try it on a spare cluster first`);
   }
   const used: ImageName[] = ['calicoNode', 'calicoCni', 'calicoKubeControllers', ...typha ? ['calicoTypha' as const] : []];
   for (const name of used.filter((each) => !images.tag(each).replace(/^v/, '').startsWith(`${RELEASE}.`))) {
-    page.warn(OTHER_RELEASE, `imageOverrides.${name} has the tag "${images.tag(name)}", but the RBAC, CRDs and commands are those of ${RELEASE}; use a ${RELEASE}.x image`);
+    context.warn(OTHER_RELEASE, `imageOverrides.${name} has the tag "${images.tag(name)}", but the RBAC, CRDs and commands are those of ${RELEASE}; use a ${RELEASE}.x image`);
   }
   if (Object.keys(calicoNode.nodeSelector).some((label) => label !== 'kubernetes.io/os')) {
-    page.warn(SOME_NODES, 'calicoNode.nodeSelector leaves the other nodes with no pod network; make sure that something else serves them');
+    context.warn(SOME_NODES, 'calicoNode.nodeSelector leaves the other nodes with no pod network; make sure that something else serves them');
   }
 }

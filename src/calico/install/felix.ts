@@ -1,6 +1,6 @@
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { Spec } from '../default-objects';
 import { felixVariable, PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from '../felix/owned';
 import { CalicoDataplane, ParsedInstallProps } from '../install-props';
@@ -29,13 +29,13 @@ const SPARE_WIREGUARD_PORT = 51830;
 // Upstream's manifest has these as variables, and one that survived a takeover would beat the object.
 const ALWAYS_ENV = [...PASSED_AS_ENV, 'healthEnabled', 'ipv6Support'];
 
-export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routing?: Routing): FelixConfig {
-  const { where } = page;
+export function resolveFelix(context: ConstructContext, props: ParsedInstallProps, routing?: Routing): FelixConfig {
+  const { propPath } = context;
   const { dataplane, metrics } = props;
-  refuseFields(props.felix, SET_BY_PROPS, where.at('felix'));
-  checkDataplane(props, routing, where.at('dataplane'));
+  refuseFields(props.felix, SET_BY_PROPS, propPath.at('felix'));
+  checkDataplane(props, routing, propPath.at('dataplane'));
   const wireguard = routing?.wireguard ?? [];
-  checkInterfaces(props.felix, wireguard, where.at('felix'));
+  checkInterfaces(props.felix, wireguard, propPath.at('felix'));
   const idleWireguardPort = dataplane === CalicoDataplane.EBPF && !wireguard.includes(4);
 
   const fields = Object.entries({
@@ -56,10 +56,10 @@ export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routin
     ...props.felix,
   }).filter(([, value]) => value !== undefined);
   const felix: Spec = Object.fromEntries(fields);
-  refuseOverridingEnv(props.calicoNode.env, felix, where.at('calicoNode').at('env'));
+  refuseOverridingEnv(props.calicoNode.env, felix, propPath.at('calicoNode').at('env'));
 
   const claim = (protocol: 'TCP' | 'UDP', port: unknown, purpose: string, field: string): void =>
-    page.enter('hostPorts', { protocol, port: port as number, purpose, prop: `felix.${field}` });
+    context.enter('hostPorts', { protocol, port: port as number, purpose, prop: `felix.${field}` });
   claim('TCP', felix.healthPort ?? 9099, 'Felix health', 'healthPort');
   if (idleWireguardPort) claim('UDP', felix.wireguardListeningPort, 'filtered by the eBPF data plane', 'wireguardListeningPort');
 
@@ -71,32 +71,32 @@ export function resolveFelix(page: LedgerPage, props: ParsedInstallProps, routin
   };
 }
 
-function checkInterfaces(felix: Spec, wireguard: readonly IpFamily[], where: Where): void {
+function checkInterfaces(felix: Spec, wireguard: readonly IpFamily[], propPath: PropPath): void {
   for (const [family, field] of [[4, 'wireguardInterfaceName'], [6, 'wireguardInterfaceNameV6']] as const) {
-    if (felix[field] && !wireguard.includes(family)) where.at(field).fail(felix[field], "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
+    if (felix[field] && !wireguard.includes(family)) propPath.at(field).invalid(felix[field], "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
   }
   const prefixes = felix.interfacePrefix as string | undefined;
-  if (prefixes?.split(',').includes('cali') === false) where.at('interfacePrefix').fail(prefixes, `would exempt every pod from policy; write "cali,${prefixes}"`);
+  if (prefixes?.split(',').includes('cali') === false) propPath.at('interfacePrefix').invalid(prefixes, `would exempt every pod from policy; write "cali,${prefixes}"`);
 }
 
-function checkDataplane({ dataplane, network, datastore }: ParsedInstallProps, routing: Routing | undefined, where: Where): void {
+function checkDataplane({ dataplane, network, datastore }: ParsedInstallProps, routing: Routing | undefined, propPath: PropPath): void {
   const { kubernetesMinor, apiServer } = network._facts;
   if (dataplane === CalicoDataplane.NFTABLES && kubernetesMinor !== undefined && kubernetesMinor < 31) {
-    where.fail(dataplane, `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; use CalicoDataplane.IPTABLES`);
+    propPath.invalid(dataplane, `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; use CalicoDataplane.IPTABLES`);
   }
   if (dataplane !== CalicoDataplane.EBPF) return;
-  if (!routing) where.fail(dataplane, "needs Calico's own networking; use Calico in place of Canal, or another data plane");
-  if (datastore?._etcd) where.fail(dataplane, 'needs the Kubernetes datastore; use that, or another data plane');
-  if (!apiServer) where.fail(dataplane, 'serves Services itself, so it cannot reach the API server through one; give the network its apiServer');
+  if (!routing) propPath.invalid(dataplane, "needs Calico's own networking; use Calico in place of Canal, or another data plane");
+  if (datastore?._etcd) propPath.invalid(dataplane, 'needs the Kubernetes datastore; use that, or another data plane');
+  if (!apiServer) propPath.invalid(dataplane, 'serves Services itself, so it cannot reach the API server through one; give the network its apiServer');
 }
 
 /** A variable beats the object, so one for a field that a prop sets would undo that prop unseen. */
-function refuseOverridingEnv(env: Record<string, string>, felix: Spec, where: Where): void {
+function refuseOverridingEnv(env: Record<string, string>, felix: Spec, propPath: PropPath): void {
   const props = { ...Object.fromEntries(Object.keys(felix).map((field) => [field, `felix.${field}`])), ...SET_BY_PROPS };
   const byVariable = new Map(Object.entries(props).map(([field, prop]) => [felixVariable(field), prop]));
   for (const [name, value] of Object.entries(env)) {
     const prop = byVariable.get(name.toUpperCase());
-    if (prop) where.at(name).fail(value, `would override what a prop sets; use ${prop}`);
-    if (/^CALICO_IPV[46]POOL_/.test(name) && value !== '') where.at(name).fail(value, 'would clash with the pools of the install; use its props, or a CalicoIpPool');
+    if (prop) propPath.at(name).invalid(value, `would override what a prop sets; use ${prop}`);
+    if (/^CALICO_IPV[46]POOL_/.test(name) && value !== '') propPath.at(name).invalid(value, 'would clash with the pools of the install; use its props, or a CalicoIpPool');
   }
 }

@@ -4,7 +4,7 @@ import { addDisruptionBudget, appLabels, appMetadata, scrapeAnnotations, scraper
 import { CONTROL_PLANE_LABEL } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { envVars, unlessEmpty } from '../../kube/pod';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { Spec } from '../default-objects';
 import { KUBE_CONTROLLERS_METRICS_PORT } from '../install-props';
 
@@ -25,12 +25,12 @@ export function kubeControllersSpec(config: InstallConfig): Spec {
   };
 }
 
-export function addKubeControllers(page: LedgerPage, config: InstallConfig): void {
+export function addKubeControllers(context: ConstructContext, config: InstallConfig): void {
   const { namespace, etcd } = config;
   const labels = appLabels(KUBE_CONTROLLERS);
   const datastore = datastoreAccess(config, 0o440);
   const check = (flag: string): k8s.Probe => ({ exec: { command: ['/usr/bin/check-status', flag] }, periodSeconds: 10, timeoutSeconds: 10 });
-  const template = page.podTemplate({
+  const template = context.podTemplate({
     labels,
     annotations: scrapeAnnotations(config.metrics?.kubeControllersPort),
     config: etcd?.endpoints,
@@ -57,27 +57,27 @@ export function addKubeControllers(page: LedgerPage, config: InstallConfig): voi
       volumes: unlessEmpty(datastore.volumes),
     },
   }, config.kubeControllers, 'kubeControllers');
-  page.addObject(k8s.KubeDeployment.manifest({
+  context.addObject(k8s.KubeDeployment.manifest({
     metadata: appMetadata(KUBE_CONTROLLERS, namespace),
     // The controllers elect no leader, so two must never run at once.
     spec: { replicas: 1, strategy: { type: 'Recreate' }, selector: { matchLabels: labels }, template },
   }));
-  addDisruptionBudget(page, KUBE_CONTROLLERS, namespace);
-  claimFlows(page, config);
+  addDisruptionBudget(context, KUBE_CONTROLLERS, namespace);
+  claimFlows(context, config);
 }
 
-function claimFlows(page: LedgerPage, config: InstallConfig): void {
+function claimFlows(context: ConstructContext, config: InstallConfig): void {
   const port = metricsPort(config);
   const purpose = 'kube-controllers metrics';
   if (config.etcd) {
     if (port !== KUBE_CONTROLLERS_METRICS_PORT) {
-      page.where.at('metrics').at('kubeControllersPort').fail(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
+      context.propPath.at('metrics').at('kubeControllersPort').invalid(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
     }
-    page.enter('hostPorts', { protocol: 'TCP', port, purpose });
-    if (config.metrics) page.enter('hostFlows', { protocol: 'TCP', port, purpose, from: scrapers(config) });
+    context.enter('hostPorts', { protocol: 'TCP', port, purpose });
+    if (config.metrics) context.enter('hostFlows', { protocol: 'TCP', port, purpose, from: scrapers(config) });
     return;
   }
   const pods = { namespace: config.namespace, labels: appLabels(KUBE_CONTROLLERS) };
-  page.enter('podFlows', { purpose: 'kube-controllers to the API server', pods, direction: 'egress', peers: ['apiServer'], protocol: 'TCP' });
-  if (config.metrics) page.enter('podFlows', { purpose, pods, direction: 'ingress', peers: scrapers(config), protocol: 'TCP', ports: [port, port] });
+  context.enter('podFlows', { purpose: 'kube-controllers to the API server', pods, direction: 'egress', peers: ['apiServer'], protocol: 'TCP' });
+  if (config.metrics) context.enter('podFlows', { purpose, pods, direction: 'ingress', peers: scrapers(config), protocol: 'TCP', ports: [port, port] });
 }

@@ -6,7 +6,7 @@ import { typhaClient } from './typha';
 import { binaryInstallers, NodeGroup } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 
 /** What another system adds to the pod on each node. */
 export interface NodeCompanion {
@@ -26,11 +26,11 @@ const ROOT_ONLY = 0o400;
 const CNI_CONF_MOUNT = { name: 'cni-net-dir', mountPath: '/host/etc/cni/net.d' };
 
 /** One DaemonSet for each group of nodes. `settings` is the ConfigMap's data. */
-export function addNodeDaemonSets(page: LedgerPage, config: InstallConfig, settings: Record<string, string>, companion: NodeCompanion): void {
+export function addNodeDaemonSets(context: ConstructContext, config: InstallConfig, settings: Record<string, string>, companion: NodeCompanion): void {
   const { names, namespace, metrics } = config;
   for (const group of config.chain.groups) {
     const name = names.node + group.suffix;
-    const template = page.podTemplate({
+    const template = context.podTemplate({
       labels: appLabels(name),
       annotations: scrapeAnnotations(metrics?.felixPort),
       requests: { cpu: '250m' },
@@ -48,7 +48,7 @@ export function addNodeDaemonSets(page: LedgerPage, config: InstallConfig, setti
         volumes: [...new Map([...volumes(config), ...companion.volumes ?? []].map((volume) => [volume.name, volume])).values()],
       },
     }, config.calicoNode, 'calicoNode');
-    page.addObject(k8s.KubeDaemonSet.manifest({
+    context.addObject(k8s.KubeDaemonSet.manifest({
       metadata: appMetadata(name, namespace),
       spec: {
         selector: { matchLabels: appLabels(name) },
@@ -57,7 +57,7 @@ export function addNodeDaemonSets(page: LedgerPage, config: InstallConfig, setti
       },
     }));
   }
-  if (metrics) page.listen({ protocol: 'TCP', port: metrics.felixPort, purpose: 'Felix metrics', prop: 'metrics.felixPort', from: scrapers(config) });
+  if (metrics) context.listen({ protocol: 'TCP', port: metrics.felixPort, purpose: 'Felix metrics', prop: 'metrics.felixPort', from: scrapers(config) });
 }
 
 function installCni(config: InstallConfig, group: NodeGroup): k8s.Container {

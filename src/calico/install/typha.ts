@@ -4,7 +4,7 @@ import { addDisruptionBudget, appLabels, appMetadata, scrapeAnnotations, scraper
 import { addCertificate, addCertificateAuthority } from '../../kube/certificates';
 import { k8s } from '../../kube/k8s';
 import { envVars, unlessEmpty } from '../../kube/pod';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { defineWarning } from '../../network/warnings';
 import { TyphaConfig, TyphaTlsConfig } from '../typha-options';
 
@@ -45,49 +45,49 @@ export function typhaClient(config: InstallConfig): PodParts {
   return { ...end, env: [...discovery, ...end.env] };
 }
 
-export function addTypha(page: LedgerPage, config: InstallConfig, typha: TyphaConfig): void {
+export function addTypha(context: ConstructContext, config: InstallConfig, typha: TyphaConfig): void {
   const { namespace, metrics } = config;
   const { replicas, nodeCount, tls } = typha;
-  if (!tls) page.warn(NO_TLS, `typha has no tls, so whoever reaches port ${TYPHA_PORT} of a node can read all of Calico's data; give it TyphaTls.fromSecrets or TyphaTls.certManager`);
-  if (tls?.certManager) addCertificates(page, namespace, tls);
-  if (nodeCount !== undefined && replicas > nodeCount) page.warn(TOO_MANY, `typha.replicas ${replicas} is more than nodeCount ${nodeCount}, so some would stay pending; lower it`);
+  if (!tls) context.warn(NO_TLS, `typha has no tls, so whoever reaches port ${TYPHA_PORT} of a node can read all of Calico's data; give it TyphaTls.fromSecrets or TyphaTls.certManager`);
+  if (tls?.certManager) addCertificates(context, namespace, tls);
+  if (nodeCount !== undefined && replicas > nodeCount) context.warn(TOO_MANY, `typha.replicas ${replicas} is more than nodeCount ${nodeCount}, so some would stay pending; lower it`);
 
   const metadata = appMetadata(TYPHA, namespace);
   // calico-node finds Typha by this port's name.
   const ports = [{ name: TYPHA, port: TYPHA_PORT, protocol: 'TCP', targetPort: k8s.IntOrString.fromString(TYPHA) }];
-  page.addObject(k8s.KubeService.manifest({ metadata, spec: { selector: appLabels(TYPHA), ports } }));
+  context.addObject(k8s.KubeService.manifest({ metadata, spec: { selector: appLabels(TYPHA), ports } }));
   // A new pod cannot share a node with an old one, so on a single node the old one has to go first.
   const rollingUpdate = { maxSurge: k8s.IntOrString.fromString('100%'), maxUnavailable: k8s.IntOrString.fromNumber(1) };
-  page.addObject(k8s.KubeDeployment.manifest({
+  context.addObject(k8s.KubeDeployment.manifest({
     metadata,
     spec: {
       replicas,
       revisionHistoryLimit: 2,
       strategy: { type: 'RollingUpdate', rollingUpdate },
       selector: { matchLabels: appLabels(TYPHA) },
-      template: typhaPod(page, config, typha),
+      template: typhaPod(context, config, typha),
     },
   }));
-  addDisruptionBudget(page, TYPHA, namespace);
+  addDisruptionBudget(context, TYPHA, namespace);
 
-  page.listen({ protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'], tag: 'typha' });
-  page.enter('hostPorts', { protocol: 'TCP', port: HEALTH_PORT, purpose: 'Typha health' });
-  if (metrics) page.listen({ protocol: 'TCP', port: metrics.typhaPort, purpose: 'Typha metrics', prop: 'metrics.typhaPort', from: scrapers(config) });
+  context.listen({ protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'], tag: 'typha' });
+  context.enter('hostPorts', { protocol: 'TCP', port: HEALTH_PORT, purpose: 'Typha health' });
+  if (metrics) context.listen({ protocol: 'TCP', port: metrics.typhaPort, purpose: 'Typha metrics', prop: 'metrics.typhaPort', from: scrapers(config) });
 }
 
-function addCertificates(page: LedgerPage, namespace: string, tls: TyphaTlsConfig): void {
-  page.warn(NEEDS_CERT_MANAGER, 'calico-node waits for cert-manager, which on a new cluster waits for a pod network; run cert-manager with hostNetwork, or use TyphaTls.fromSecrets');
-  const shared = { namespace, duration: CERTIFICATE_LIFE, issuer: tls.certManager?.issuer ?? addCertificateAuthority(page, `${TYPHA}-ca`, namespace) };
-  addCertificate(page, { ...shared, name: tls.serverSecretName, commonName: tls.serverCommonName, usage: 'server auth' });
-  addCertificate(page, { ...shared, name: tls.clientSecretName, commonName: tls.clientCommonName, usage: 'client auth' });
+function addCertificates(context: ConstructContext, namespace: string, tls: TyphaTlsConfig): void {
+  context.warn(NEEDS_CERT_MANAGER, 'calico-node waits for cert-manager, which on a new cluster waits for a pod network; run cert-manager with hostNetwork, or use TyphaTls.fromSecrets');
+  const shared = { namespace, duration: CERTIFICATE_LIFE, issuer: tls.certManager?.issuer ?? addCertificateAuthority(context, `${TYPHA}-ca`, namespace) };
+  addCertificate(context, { ...shared, name: tls.serverSecretName, commonName: tls.serverCommonName, usage: 'server auth' });
+  addCertificate(context, { ...shared, name: tls.clientSecretName, commonName: tls.clientCommonName, usage: 'client auth' });
 }
 
-function typhaPod(page: LedgerPage, config: InstallConfig, typha: TyphaConfig): k8s.PodTemplateSpec {
+function typhaPod(context: ConstructContext, config: InstallConfig, typha: TyphaConfig): k8s.PodTemplateSpec {
   const { metrics, facts } = config;
   const api = apiServerAccess(config);
   const tls = tlsEnd(typha.tls?.serverSecretName, ['TYPHA_CAFILE', 'TYPHA_SERVERCERTFILE', 'TYPHA_SERVERKEYFILE', 'TYPHA_CLIENTCN'], typha.tls?.clientCommonName);
   const check = (path: string): k8s.Probe => ({ httpGet: { host: 'localhost', path, port: k8s.IntOrString.fromNumber(HEALTH_PORT) }, timeoutSeconds: 10 });
-  return page.podTemplate({
+  return context.podTemplate({
     labels: appLabels(TYPHA),
     annotations: { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true', ...scrapeAnnotations(metrics?.typhaPort) },
     config: facts.apiServer && [String(facts.apiServer.host), facts.apiServer.port],

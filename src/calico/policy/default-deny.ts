@@ -10,11 +10,11 @@ import { enterDnsAllowed } from './risks';
 import { resolvers } from './rule';
 import { DIRECTIONS } from './rule-model';
 import { DEFAULT_TIER } from './tier';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { lazyManifest } from '../../kube/objects';
 import { Entry } from '../../network/claims';
 import { missingNodeRange } from '../../network/host-flows';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
 import { dnsLabel } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
@@ -86,17 +86,17 @@ const OPERATOR_NAMESPACES = ['calico-apiserver', 'calico-system', 'tigera-operat
 export class CalicoDefaultDeny extends Component {
   constructor(scope: Construct, id: string, props: CalicoDefaultDenyProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
+    const parsed = parseProps(props, propPathOf(this));
     const { calico, types, dnsCidrs = [] } = parsed;
     const { facts } = calico.site;
-    const page = calico.page(this);
+    const context = calico.context(this);
     const name = nameOf(this, parsed.name, policyName);
     const directions = DIRECTIONS.filter((direction) => types?.includes(TYPE_OF[direction]) ?? true);
-    if (parsed.dnsCidrs && !directions.includes('egress')) page.where.at('dnsCidrs').fail(dnsCidrs, 'has no use, as egress stays open; leave it out');
+    if (parsed.dnsCidrs && !directions.includes('egress')) context.propPath.at('dnsCidrs').invalid(dnsCidrs, 'has no use, as egress stays open; leave it out');
     // A node-local cache takes over the Service's address, so that queries to it are never translated.
     const dnsIp: Cidr[] = facts?.dnsIp && !dnsCidrs.some((range) => range.contains(facts.dnsIp!)) ? [facts.dnsIp.toCidr()] : [];
     const dns = dnsRules([...dnsIp, ...dnsCidrs]);
-    const scopes = resolveScopes(page, parsed);
+    const scopes = resolveScopes(context, parsed);
     const flowsIn = (mayHold: Scope['mayHold']): Entry<'podFlows'>[] =>
       calico.ledger.list('podFlows').filter(({ pods, direction }) => directions.includes(direction) && mayHold(pods.namespace));
 
@@ -109,28 +109,28 @@ export class CalicoDefaultDeny extends Component {
         ]]);
         return { name, ...place, tier: DEFAULT_TIER, selector: Selector.ALL, rules: Object.fromEntries(rules) };
       };
-      calico.addResource(page, lazyManifest(() => policyManifest(policy())));
+      calico.addResource(context, lazyManifest(() => policyManifest(policy())));
       if (directions.includes('egress')) enterDnsAllowed(calico, policy());
     }
-    page.check(() => flowsIn((namespace) => scopes.some(({ mayHold }) => mayHold(namespace)))
+    context.check(() => flowsIn((namespace) => scopes.some(({ mayHold }) => mayHold(namespace)))
       .filter(({ peers }) => peers.includes('nodes')).slice(0, 1)
       .flatMap((flow) => missingNodeRange(facts!, [], flow) ?? []));
   }
 }
 
-function resolveScopes(page: LedgerPage, { calico, namespaces, namespaceSelector: chosen }: Props): Scope[] {
+function resolveScopes(context: ConstructContext, { calico, namespaces, namespaceSelector: chosen }: Props): Scope[] {
   const { install, nodeAccount } = calico.site;
   const system = [...new Set(['kube-system', ...nodeAccount ? [nodeAccount.namespace] : [], ...install ? [] : OPERATOR_NAMESPACES])].sort();
   if (!chosen) {
-    if (!namespaces && Chart.of(page.owner).namespace === undefined) {
-      page.where.at('namespaces').refuse('is required, as the chart has no namespace; name the namespaces to close, or give a namespaceSelector');
+    if (!namespaces && Chart.of(context.construct).namespace === undefined) {
+      context.propPath.at('namespaces').error('is required, as the chart has no namespace; name the namespaces to close, or give a namespaceSelector');
     }
-    return (namespaces ?? [namespaceOf(page)]).map((namespace, index) => {
-      if (system.includes(namespace)) page.where.at('namespaces').at(index).fail(namespace, "runs the cluster's own pods, which this would cut off; remove it, and write policies for them one by one");
+    return (namespaces ?? [namespaceOf(context)]).map((namespace, index) => {
+      if (system.includes(namespace)) context.propPath.at('namespaces').at(index).invalid(namespace, "runs the cluster's own pods, which this would cut off; remove it, and write policies for them one by one");
       return { namespace, mayHold: (other) => other === namespace };
     });
   }
-  if (namespaces) page.where.at('namespaces').fail(namespaces, 'cannot go with namespaceSelector; keep one of them');
+  if (namespaces) context.propPath.at('namespaces').invalid(namespaces, 'cannot go with namespaceSelector; keep one of them');
   const exempt = { op: 'not in', label: NAME_LABELS[0], values: system } as const;
   const byNameAlone = labelsIn(chosen.tree).every((label) => NAME_LABELS.includes(label));
   return [{

@@ -3,7 +3,7 @@ import { endpointLabels, keepOnlyLabels } from './own-labels';
 import { registerOf } from './register';
 import { portName } from './rule-parser';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { unlessEmpty } from '../../kube/pod';
 import { defineWarning } from '../../network/warnings';
 import { ipAddress } from '../../values/address';
@@ -58,9 +58,9 @@ export interface CalicoHostEndpointProps {
   readonly ports?: { [name: string]: Port };
 }
 
-const anyInterface: Parser<string> = (value, where) => (typeof value === 'string' && value.trim() === '*' ? '*' : interfaceName(value, where));
+const anyInterface: Parser<string> = (value, propPath) => (typeof value === 'string' && value.trim() === '*' ? '*' : interfaceName(value, propPath));
 
-const singlePort = refine(port, (given, where) => (given.first && given.first === given.last ? given : where.fail(given, 'is more than one port; give one, such as Port.tcp(443)')));
+const singlePort = refine(port, (given, propPath) => (given.first && given.first === given.last ? given : propPath.invalid(given, 'is more than one port; give one, such as Port.tcp(443)')));
 
 const parseProps = struct<CalicoHostEndpointProps>()({
   calico: calicoContext,
@@ -83,10 +83,10 @@ export class CalicoHostEndpoint extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoHostEndpointProps) {
     super(scope, id);
-    const { calico, labels, profiles, ...parsed } = parseProps(props, propsOf(this));
-    const page = calico.page(this);
+    const { calico, labels, profiles, ...parsed } = parseProps(props, propPathOf(this));
+    const context = calico.context(this);
     this.name = nameOf(this, parsed.name);
-    if (!parsed.interfaceName && !parsed.expectedIps) page.where.refuse('name no interface; give interfaceName or expectedIps');
+    if (!parsed.interfaceName && !parsed.expectedIps) context.propPath.error('name no interface; give interfaceName or expectedIps');
     const ports = Object.entries(parsed.ports).map(([name, each]) =>
       ({ name, port: each.first!, protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol) }));
     const manifest = crd.HostEndpoint.manifest({
@@ -100,10 +100,10 @@ export class CalicoHostEndpoint extends Component {
       },
     });
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
-    keepOnlyLabels(page.addObject({ ...manifest, apiVersion: calico.site.apiGroup }), labels);
+    keepOnlyLabels(context.addObject({ ...manifest, apiVersion: calico.site.apiGroup }), labels);
     registerOf(calico).enterHosts(Object.keys(labels));
     if (!profiles) {
-      page.warn(DENIES_ALL, 'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles');
+      context.warn(DENIES_ALL, 'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles');
     }
   }
 }

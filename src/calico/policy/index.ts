@@ -1,7 +1,7 @@
 export { CalicoDefaultDeny, type CalicoDefaultDenyProps } from './default-deny';
 export { CalicoHostEndpoint, type CalicoHostEndpointProps } from './host-endpoint';
-export { HostFirewall } from './host-firewall';
-export * from './host-firewall-props';
+export { HostFirewall } from '../firewall/host-firewall';
+export * from '../firewall/host-firewall-props';
 export { CalicoGlobalNetworkPolicy, CalicoNetworkPolicy } from './network-policy';
 export { CalicoGlobalNetworkSet, type CalicoGlobalNetworkSetProps, CalicoNetworkSet, type CalicoNetworkSetProps } from './network-set';
 export * from './policy-props';

@@ -3,9 +3,9 @@ import { endpointLabels, keepOnlyLabels } from './own-labels';
 import { namespaceOf } from './policy-config';
 import { CalicoEntityRule } from './rule-options';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { cidrOrAddress } from '../../values/address';
 import { dnsLabel, dnsSubdomain, labelValue } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, Parsed, refine, struct, withDefault } from '../../values/parse';
@@ -65,10 +65,10 @@ export class CalicoNetworkSet extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoNetworkSetProps) {
     super(scope, id);
-    const parsed = parseNamespaced(props, propsOf(this));
-    const page = parsed.calico.page(this);
+    const parsed = parseNamespaced(props, propPathOf(this));
+    const context = parsed.calico.context(this);
     this.name = nameOf(this, parsed.name, setName);
-    this.entityRule = addSet(page, parsed, this.name, namespaceOf(page, parsed.namespace));
+    this.entityRule = addSet(context, parsed, this.name, namespaceOf(context, parsed.namespace));
   }
 }
 
@@ -81,18 +81,18 @@ export class CalicoGlobalNetworkSet extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoGlobalNetworkSetProps) {
     super(scope, id);
-    const parsed = parseGlobal(props, propsOf(this));
+    const parsed = parseGlobal(props, propPathOf(this));
     this.name = nameOf(this, parsed.name, setName);
-    this.entityRule = addSet(parsed.calico.page(this), parsed, this.name);
+    this.entityRule = addSet(parsed.calico.context(this), parsed, this.name);
   }
 }
 
-function addSet(page: LedgerPage, props: Parsed<typeof FIELDS>, name: string, namespace?: string): CalicoEntityRule {
-  if (NAME_LABEL in props.labels) page.where.at('labels').at(NAME_LABEL).fail(props.labels[NAME_LABEL], "always holds the set's name; remove it");
+function addSet(context: ConstructContext, props: Parsed<typeof FIELDS>, name: string, namespace?: string): CalicoEntityRule {
+  if (NAME_LABEL in props.labels) context.propPath.at('labels').at(NAME_LABEL).invalid(props.labels[NAME_LABEL], "always holds the set's name; remove it");
   const own = { [NAME_LABEL]: name };
   const labels = { ...props.labels, ...own };
   const kind = namespace ? crd.NetworkSet : crd.GlobalNetworkSet;
   const manifest = kind.manifest({ metadata: { name, namespace, labels }, spec: { nets: props.nets.map(String) } });
-  keepOnlyLabels(props.calico.addResource(page, manifest), labels);
+  keepOnlyLabels(props.calico.addResource(context, manifest), labels);
   return { selector: String(Selector.ofLabels(own)), namespaceSelector: namespace ? String(Selector.ofNamespaces([namespace])) : 'global()' };
 }

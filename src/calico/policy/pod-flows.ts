@@ -9,11 +9,11 @@ import { Cidr, IpAddress } from '../../values/address';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
 
-/** The rules that leave one of the ledger's pod flows open, in a policy of the namespace `home` or in a global one. */
-export function podFlowRules(flow: PodFlowClaim, facts: ClusterFacts, ledger: Ledger, home?: string): Rule[] {
+/** The rules that leave one of the ledger's pod flows open, in a policy of the namespace `policyNamespace` or in a global one. */
+export function podFlowRules(flow: PodFlowClaim, facts: ClusterFacts, ledger: Ledger, policyNamespace?: string): Rule[] {
   const { direction, peers, protocol } = flow;
   const podsOf = ({ namespace, labels }: PodSet): Entity =>
-    ({ selector: Selector.ofLabels(labels), namespaceSelector: namespace === home ? undefined : Selector.ofNamespaces([namespace]) });
+    ({ selector: Selector.ofLabels(labels), namespaceSelector: namespace === policyNamespace ? undefined : Selector.ofNamespaces([namespace]) });
   const allow = (peer: Entity, ports: Port[] | undefined): Rule[] => {
     const ends = { [OWN_END[direction]]: podsOf(flow.pods), [PEER_END[direction]]: peer };
     const annotations = { purpose: flow.purpose };

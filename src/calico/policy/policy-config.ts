@@ -4,7 +4,7 @@ import { Direction, DIRECTIONS, renderRule, Rule } from './rule-model';
 import { TierConfig } from './tier';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Manifest } from '../../kube/manifest';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel } from '../../values/names';
 import { distinct, memberOf, nonEmptyListOf, optional } from '../../values/parse';
 import { Selector } from '../../values/selector';
@@ -35,9 +35,9 @@ export const TYPE_OF: Readonly<Record<Direction, CalicoPolicyType>> = { ingress:
 export const policyTypes = optional(distinct(nonEmptyListOf(memberOf(CalicoPolicyType, 'CalicoPolicyType'), 'give a direction, or leave it out')));
 
 /** The namespace of an object that belongs to one. Calico's own would be a guess. */
-export function namespaceOf(page: LedgerPage, given?: string): string {
-  const name = given ?? Chart.of(page.owner).namespace ?? page.where.at('namespace').refuse('is required, as the chart has none; give it here or on the chart');
-  return dnsLabel(name, page.where.at("namespace (by default the chart's)"));
+export function namespaceOf(context: ConstructContext, given?: string): string {
+  const name = given ?? Chart.of(context.construct).namespace ?? context.propPath.at('namespace').error('is required, as the chart has none; give it here or on the chart');
+  return dnsLabel(name, context.propPath.at("namespace (by default the chart's)"));
 }
 
 export function policyManifest(config: PolicyConfig): Manifest {

@@ -7,7 +7,7 @@ import { NAME_LABELS, NAMESPACE_LABEL, Selector } from '../../values/selector';
 import { selects } from '../../values/selector-tree';
 
 /** An endpoint that stands for its kind, such as a DNS pod. */
-export interface Party {
+export interface Endpoint {
   /** Undefined for a host. */
   readonly namespace?: string;
   readonly labels: Readonly<Record<string, string>>;
@@ -21,12 +21,12 @@ export interface Probe {
   readonly protocol: 'TCP' | 'UDP';
   /** The destination port is one of these. */
   readonly ports: readonly number[];
-  readonly peer: Party;
+  readonly peer: Endpoint;
   /** The peer's address lies in one of these. */
   readonly ranges: readonly Cidr[];
 }
 
-export function pod(namespace: string, labels: Readonly<Record<string, string>> = {}): Party {
+export function pod(namespace: string, labels: Readonly<Record<string, string>> = {}): Endpoint {
   return { namespace, labels: { ...labels, [NAMESPACE_LABEL]: namespace, 'projectcalico.org/orchestrator': 'k8s' } };
 }
 
@@ -35,7 +35,7 @@ export function selectsNamespace({ tree }: Selector, namespace: string): boolean
   return selects(tree, Object.fromEntries(NAME_LABELS.map((label) => [label, namespace])));
 }
 
-export function appliesTo(policy: PolicyConfig, { namespace, labels }: Party): boolean {
+export function appliesTo(policy: PolicyConfig, { namespace, labels }: Endpoint): boolean {
   const { namespaceSelector, serviceAccountSelector } = policy;
   if (!selects(policy.selector.tree, labels)) return false;
   if (namespace === undefined) return !policy.namespace && !namespaceSelector && !serviceAccountSelector;
@@ -56,7 +56,7 @@ export function covers({ first, last }: Port, port: number): boolean {
   return first === undefined || (first <= port && port <= last!);
 }
 
-function matches(rule: Rule, probe: Probe, home: string | undefined, inDoubt: boolean): boolean {
+function matches(rule: Rule, probe: Probe, policyNamespace: string | undefined, inDoubt: boolean): boolean {
   const protocol = PROTOCOLS[probe.protocol];
   if ((rule.protocol ?? protocol) !== protocol || rule.notProtocol === protocol) return false;
   const { ports, notPorts, namedPorts } = rule.destination ?? {};
@@ -67,25 +67,25 @@ function matches(rule: Rule, probe: Probe, home: string | undefined, inDoubt: bo
   const unknowable = own.nets ?? own.notNets ?? own.selector ?? own.notSelector ?? own.namespaceSelector ?? own.serviceAccounts ?? rule.source?.ports;
   const peer = rule[PEER_END[probe.direction]] ?? {};
   const ranges = probe.ranges.filter(({ family }) => (rule.ipVersion ?? family) === family);
-  return probe.ports.some(onPort) && (inDoubt || !unknowable) && holdsAddress(peer, ranges, inDoubt) && holdsParty(peer, probe.peer, home, inDoubt);
+  return probe.ports.some(onPort) && (inDoubt || !unknowable) && matchesAddress(peer, ranges, inDoubt) && matchesEndpoint(peer, probe.peer, policyNamespace, inDoubt);
 }
 
-function holdsAddress({ nets, notNets }: Entity, ranges: readonly Cidr[], inDoubt: boolean): boolean {
+function matchesAddress({ nets, notNets }: Entity, ranges: readonly Cidr[], inDoubt: boolean): boolean {
   const touches = (list: readonly Cidr[], range: Cidr, partly: boolean): boolean =>
     list.some((net) => (partly ? net.overlaps(range) : net.contains(range)));
   return ranges.some((range) => (!nets || touches(nets, range, inDoubt)) && (!notNets || !touches(notNets, range, !inDoubt)));
 }
 
-function holdsParty(entity: Entity, party: Party, home: string | undefined, inDoubt: boolean): boolean {
+function matchesEndpoint(entity: Entity, endpoint: Endpoint, policyNamespace: string | undefined, inDoubt: boolean): boolean {
   const { selector, notSelector, namespaceSelector, serviceAccounts, services } = entity;
-  if (services) return (services.namespace ?? home) === (party.namespace ?? 'default') && (party.services?.includes(services.name) ?? false);
-  if (serviceAccounts && !(inDoubt && party.namespace)) return false;
+  if (services) return (services.namespace ?? policyNamespace) === (endpoint.namespace ?? 'default') && (endpoint.services?.includes(services.name) ?? false);
+  if (serviceAccounts && !(inDoubt && endpoint.namespace)) return false;
   if (namespaceSelector) {
-    if (!(party.namespace ? selectsNamespace(namespaceSelector, party.namespace) : namespaceSelector.tree.op === 'global')) return false;
-  } else if (home && (selector || notSelector || serviceAccounts) && party.namespace !== home) {
+    if (!(endpoint.namespace ? selectsNamespace(namespaceSelector, endpoint.namespace) : namespaceSelector.tree.op === 'global')) return false;
+  } else if (policyNamespace && (selector || notSelector || serviceAccounts) && endpoint.namespace !== policyNamespace) {
     return false;
   }
   // A host, or a network set that holds its address, may have any labels.
-  if (!party.namespace && (selector || notSelector)) return inDoubt;
-  return (!selector || selects(selector.tree, party.labels)) && !(notSelector && selects(notSelector.tree, party.labels));
+  if (!endpoint.namespace && (selector || notSelector)) return inDoubt;
+  return (!selector || selects(selector.tree, endpoint.labels)) && !(notSelector && selects(notSelector.tree, endpoint.labels));
 }

@@ -24,10 +24,10 @@ function lookUp(table: Readonly<Record<string, number>>, word: string): number |
 }
 
 /** A protocol's name or number, as its number. */
-export const protocol: Parser<number> = (value, where) => {
-  const word = typeof value === 'number' ? String(value) : rawText(value, where);
-  if (/^[-.\d]+$/.test(word)) return integer(1, 255)(Number(word), where);
+export const protocol: Parser<number> = (value, propPath) => {
+  const word = typeof value === 'number' ? String(value) : rawText(value, propPath);
+  if (/^[-.\d]+$/.test(word)) return integer(1, 255)(Number(word), propPath);
   const other = lookUp(OTHER_PROTOCOLS, word);
   const fix = other ? `write its number, "${other}"` : `use one of ${Object.keys(PROTOCOLS).join(', ')}, or a number from 1 to 255`;
-  return lookUp(PROTOCOLS, word) ?? where.fail(value, `is not a name that Calico knows; ${fix}`);
+  return lookUp(PROTOCOLS, word) ?? propPath.invalid(value, `is not a name that Calico knows; ${fix}`);
 };

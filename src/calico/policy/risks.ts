@@ -1,13 +1,13 @@
 import { DNS_PODS } from './dns';
 import { Failsafe, FAILSAFE_FIELD, failsafesOf } from './failsafes';
 import { PolicyConfig } from './policy-config';
-import { appliesTo, covers, Party, pod, Probe, verdict } from './probe';
+import { appliesTo, covers, Endpoint, pod, Probe, verdict } from './probe';
 import { Rank, rankOf, registerOf } from './register';
 import { Direction, DIRECTIONS, PEER_END, Rule } from './rule-model';
 import { CalicoTierAction } from './tier';
 import { ClusterFacts } from '../../network/facts';
 import { ANYWHERE } from '../../network/host-flows';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { defineWarning } from '../../network/warnings';
 import { Cidr, IpAddress } from '../../values/address';
 import { NAME_LABELS, NAMESPACE_LABEL, Selector } from '../../values/selector';
@@ -24,8 +24,8 @@ export const AUTOMATIC_HOST_LABELS = { 'projectcalico.org/created-by': 'calico-k
 const NODE_LABEL = /^(projectcalico\.org\/created-by$|kubernetes\.io\/(hostname|os|arch)$|node(-role)?\.kubernetes\.io\/)/;
 
 const PRIVATE = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'].map(Cidr.of);
-const DNS_POD: Party = { ...pod(DNS_PODS.namespace, DNS_PODS.labels), services: ['kube-dns', 'coredns'] };
-const NODE: Party = { labels: AUTOMATIC_HOST_LABELS };
+const DNS_POD: Endpoint = { ...pod(DNS_PODS.namespace, DNS_PODS.labels), services: ['kube-dns', 'coredns'] };
+const NODE: Endpoint = { labels: AUTOMATIC_HOST_LABELS };
 
 function probesOf(facts?: ClusterFacts): Record<'dns' | 'dnsClients' | 'apiServer' | 'kubelet' | 'registry', Probe> {
   const pods = facts?.podCidrs ?? PRIVATE;
@@ -42,7 +42,7 @@ function probesOf(facts?: ClusterFacts): Record<'dns' | 'dnsClients' | 'apiServe
 }
 
 /** Warns of what an enforced policy would break, unless another policy of the app, made earlier or later, keeps it working. */
-export function warnOfRisks(calico: CalicoContext, page: LedgerPage, policy: PolicyConfig): void {
+export function warnOfRisks(calico: CalicoContext, context: ConstructContext, policy: PolicyConfig): void {
   const { facts, nodeAccount } = calico.site;
   const register = registerOf(calico);
   const probes = probesOf(facts);
@@ -50,24 +50,24 @@ export function warnOfRisks(calico: CalicoContext, page: LedgerPage, policy: Pol
     && (!!policy.applyOnForward || labelsIn(policy.selector.tree).some((label) => NODE_LABEL.test(label) || register.hostLabels?.has(label)));
 
   /** Notes the policy if it allows the probe; if it stops it, gives a test of whether that still holds. */
-  const weigh = (key: string, party: Party, probe: Probe): (() => boolean) | undefined => {
-    if (!appliesTo(policy, party)) return undefined;
+  const weigh = (key: string, endpoint: Endpoint, probe: Probe): (() => boolean) | undefined => {
+    if (!appliesTo(policy, endpoint)) return undefined;
     if (verdict(policy, probe) === 'Allow') register.enterAllowed(key, rankOf(policy));
     const stop = stopsAt(policy, probe);
     return stop && (() => !meantForHosts() && !register.isAllowedBefore(key, stop));
   };
   const controllers = pod(nodeAccount?.namespace ?? 'kube-system', { 'k8s-app': 'calico-kube-controllers' });
-  for (const [party, probe, loss] of [
+  for (const [endpoint, probe, loss] of [
     [DNS_POD, probes.dnsClients, 'the DNS pods in kube-system, which could then answer no query'],
     [DNS_POD, probes.apiServer, 'the DNS pods in kube-system, which could then not reach the API server'],
     [controllers, probes.apiServer, `calico-kube-controllers in ${controllers.namespace}, which could then not reach the API server`],
   ] as const) {
-    const cut = weigh(loss, party, probe);
-    if (cut) page.warn(CUTS_SYSTEM, () => (cut() ? `selects ${loss}; allow that traffic, or keep the policy off those pods` : undefined));
+    const cut = weigh(loss, endpoint, probe);
+    if (cut) context.warn(CUTS_SYSTEM, () => (cut() ? `selects ${loss}; allow that traffic, or keep the policy off those pods` : undefined));
   }
   for (const [probe, loss] of [[probes.kubelet, 'whose kubelets nothing could then reach'], [probes.registry, 'which could then pull no image']] as const) {
     const cut = weigh(loss, NODE, probe);
-    if (cut) page.warn(CUTS_NODES, () => (register.hostLabels && cut() ? `also selects the nodes, ${loss}; add namespaceSelector "all()" to keep it to pods` : undefined));
+    if (cut) context.warn(CUTS_NODES, () => (register.hostLabels && cut() ? `also selects the nodes, ${loss}; add namespaceSelector "all()" to keep it to pods` : undefined));
   }
 
   if (allowsDns(policy, probes.dns)) {
@@ -76,12 +76,12 @@ export function warnOfRisks(calico: CalicoContext, page: LedgerPage, policy: Pol
     const stop = stopsAt(policy, probes.dns);
     const cut = (rank: Rank): boolean => !meantForHosts() && scopesOf(policy).some((namespace) =>
       ![namespace, '*'].some((scope) => [podsOf(policy), String(Selector.ALL)].some((pods) => register.isAllowedBefore(dnsKey(scope, pods), rank))));
-    if (stop) page.warn(CUTS_DNS, () => (cut(stop) ? 'leaves its pods no way to DNS; put CalicoRule.allowDns() first in egress, unless a policy of another app allows it' : undefined));
+    if (stop) context.warn(CUTS_DNS, () => (cut(stop) ? 'leaves its pods no way to DNS; put CalicoRule.allowDns() first in egress, unless a policy of another app allows it' : undefined));
   }
 
   for (const direction of canSelectHosts(policy) ? DIRECTIONS : []) {
     const denials = policy.rules[direction]?.filter((rule) => rule.action === 'Deny' && rule.destination?.ports) ?? [];
-    if (denials.length > 0) page.warn(FAILSAFE_WINS, () => overridden(denials, direction, failsafesOf(register.felix(), direction)));
+    if (denials.length > 0) context.warn(FAILSAFE_WINS, () => overridden(denials, direction, failsafesOf(register.felix(), direction)));
   }
 }
 

@@ -7,7 +7,7 @@ import { annotations, dnsLabel, dnsSubdomain } from '../../values/names';
 import { distinct, entriesOf, expected, integer, matching, nonEmptyListOf, optional, Parser, rawText, refine, struct } from '../../values/parse';
 import { port } from '../../values/port';
 import { anySelector, namespaceSelector, Selector, selector } from '../../values/selector';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 const MOST_HTTP_ITEMS = 20;
 
@@ -20,26 +20,26 @@ function isEmpty(fields: object): boolean {
 }
 
 function filled<T extends object>(parser: Parser<T>, example: string): Parser<T | undefined> {
-  return optional(refine(parser, (fields, where) => (isEmpty(fields) ? where.refuse(`is empty, which Calico reads as "any"; give ${example}, or leave it out`) : fields)));
+  return optional(refine(parser, (fields, propPath) => (isEmpty(fields) ? propPath.error(`is empty, which Calico reads as "any"; give ${example}, or leave it out`) : fields)));
 }
 
-export const portName: Parser<string> = (value, where) => {
-  if (typeof value === 'number' || /^\d+([-:]\d+)?$/.test(rawText(value, where))) where.fail(value, 'is a number, not a name; use Port.tcp or Port.tcpRange in ports');
+export const portName: Parser<string> = (value, propPath) => {
+  if (typeof value === 'number' || /^\d+([-:]\d+)?$/.test(rawText(value, propPath))) propPath.invalid(value, 'is a number, not a name; use Port.tcp or Port.tcpRange in ports');
   const problem = 'is not a port name; use up to 15 lower-case letters, digits and single "-", with at least one letter';
-  return matching(/^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/, problem)(value, where);
+  return matching(/^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/, problem)(value, propPath);
 };
 
-const excludedRange = refine(cidr, (range, where) =>
-  (range.prefix > 0 ? range : where.fail(String(range), `excludes all of IPv${range.family}, and Calico refuses it; set ipVersion to the other family`)));
+const excludedRange = refine(cidr, (range, propPath) =>
+  (range.prefix > 0 ? range : propPath.invalid(String(range), `excludes all of IPv${range.family}, and Calico refuses it; set ipVersion to the other family`)));
 
-const peerNamespaces: Parser<Selector> = (value, where) => {
-  const parsed = anySelector(value, where);
-  return parsed.tree.op === 'global' ? parsed : namespaceSelector(value, where);
+const peerNamespaces: Parser<Selector> = (value, propPath) => {
+  const parsed = anySelector(value, propPath);
+  return parsed.tree.op === 'global' ? parsed : namespaceSelector(value, propPath);
 };
 
-const ipVersion: Parser<IpFamily> = (value, where) => {
-  if (typeof value !== 'number') return expected('4 or 6', value, where);
-  return value === 4 || value === 6 ? value : where.fail(value, 'is no IP version; give 4 or 6');
+const ipVersion: Parser<IpFamily> = (value, propPath) => {
+  if (typeof value !== 'number') return expected('4 or 6', value, propPath);
+  return value === 4 || value === 6 ? value : propPath.invalid(value, 'is no IP version; give 4 or 6');
 };
 
 const icmp = optional(struct<CalicoIcmpMatch>()({ type: integer(0, 254), code: optional(integer(0, 255)) }));
@@ -50,9 +50,9 @@ const http = filled(refine(struct<CalicoHttpMatch>()({
   methods: list(refine(matching(/^([a-z][-a-z]*|\*)$/i, 'is not an HTTP method; write it like "GET"'), (method) => method.toUpperCase())),
   exactPaths: list(httpPath),
   pathPrefixes: list(httpPath),
-}), (match, where) => {
+}), (match, propPath) => {
   const longest = Math.max(match.methods?.length ?? 0, (match.exactPaths?.length ?? 0) + (match.pathPrefixes?.length ?? 0));
-  return longest > MOST_HTTP_ITEMS ? where.refuse(`has ${longest} methods or paths; give at most ${MOST_HTTP_ITEMS} in one rule`) : match;
+  return longest > MOST_HTTP_ITEMS ? propPath.error(`has ${longest} methods or paths; give at most ${MOST_HTTP_ITEMS} in one rule`) : match;
 }), 'methods or paths');
 
 const entity = filled(refine(struct<CalicoEntityRule>()({
@@ -67,9 +67,9 @@ const entity = filled(refine(struct<CalicoEntityRule>()({
   notNamedPorts: list(portName),
   serviceAccounts: filled(struct<CalicoServiceAccountMatch>()({ names: list(dnsSubdomain), selector: optional(selector) }), 'names or a selector'),
   services: optional(struct<CalicoServiceMatch>()({ name: dnsLabel, namespace: optional(dnsLabel) })),
-}), (parsed, where): Entity => {
+}), (parsed, propPath): Entity => {
   const rival = (['nets', 'notNets', 'selector', 'notSelector', 'namespaceSelector', 'serviceAccounts'] as const).find((field) => parsed[field]);
-  if (parsed.services && rival) where.at('services').fail(parsed.services.name, `cannot go with ${rival}; write a rule for each`);
+  if (parsed.services && rival) propPath.at('services').invalid(parsed.services.name, `cannot go with ${rival}; write a rule for each`);
   return parsed;
 }), 'nets or a selector');
 
@@ -87,38 +87,38 @@ const parseOptions = struct<CalicoRuleOptions>()({
 });
 
 /** Checks a rule as it was written, and gives the rules of Calico's that mean the same. */
-export function parseRule(action: Action, options: unknown, where: Where): Rule[] {
-  const { ports, ...fields } = parseOptions(options ?? {}, where);
+export function parseRule(action: Action, options: unknown, propPath: PropPath): Rule[] {
+  const { ports, ...fields } = parseOptions(options ?? {}, propPath);
   if (action === 'Allow' || action === 'Pass') {
-    refuseGaps(options ?? {}, where);
+    refuseGaps(options ?? {}, propPath);
     if (isEmpty({ ...fields, ports, annotations: undefined })) {
-      where.refuse(`match every packet; give source, destination or ports, or use CalicoRule.${action.toLowerCase()}All() if you mean that`);
+      propPath.error(`match every packet; give source, destination or ports, or use CalicoRule.${action.toLowerCase()}All() if you mean that`);
     }
   }
-  if (ports && fields.destination?.ports) where.at('ports').fail(ports, 'and destination.ports are the same field; keep one of them');
+  if (ports && fields.destination?.ports) propPath.at('ports').invalid(ports, 'and destination.ports are the same field; keep one of them');
   const rule: Rule = { ...fields, action, destination: ports ? { ...fields.destination, ports } : fields.destination };
-  checkProtocol(rule, where);
-  const parts = splitRule({ ...rule, ipVersion: checkFamily(rule, where) });
-  if (parts.length === 0) where.refuse('can match no packet, as their nets, ports and protocol share no address family or no protocol; write a rule for each');
-  parts.forEach((part) => checkPart(part, where));
+  checkProtocol(rule, propPath);
+  const parts = splitRule({ ...rule, ipVersion: checkFamily(rule, propPath) });
+  if (parts.length === 0) propPath.error('can match no packet, as their nets, ports and protocol share no address family or no protocol; write a rule for each');
+  parts.forEach((part) => checkPart(part, propPath));
   return parts;
 }
 
 /** A lookup that found nothing must not turn into "any". */
-function refuseGaps(fields: unknown, where: Where): void {
-  for (const [key, value] of entriesOf(fields, where)) {
-    if (key === 'annotations' || (key === 'namespace' && where.prop.endsWith('services'))) continue;
-    if (value === undefined || value === null) where.at(key).fail(value, 'would be read as "any"; give a value, or leave the key out');
-    if (typeof value === 'object' && !Array.isArray(value)) refuseGaps(value, where.at(key));
+function refuseGaps(fields: unknown, propPath: PropPath): void {
+  for (const [key, value] of entriesOf(fields, propPath)) {
+    if (key === 'annotations' || (key === 'namespace' && propPath.prop.endsWith('services'))) continue;
+    if (value === undefined || value === null) propPath.at(key).invalid(value, 'would be read as "any"; give a value, or leave the key out');
+    if (typeof value === 'object' && !Array.isArray(value)) refuseGaps(value, propPath.at(key));
   }
 }
 
-function checkProtocol(rule: Rule, where: Where): void {
+function checkProtocol(rule: Rule, propPath: PropPath): void {
   for (const field of ['icmp', 'notIcmp'] as const) {
-    if (rule[field] && !ICMP_FAMILY.has(rule.protocol)) where.at(field).fail(rule[field], 'needs its protocol; set protocol to "ICMP" or "ICMPv6"');
+    if (rule[field] && !ICMP_FAMILY.has(rule.protocol)) propPath.at(field).invalid(rule[field], 'needs its protocol; set protocol to "ICMP" or "ICMPv6"');
   }
   if (!rule.protocol) return;
-  const refuse = (problem: string): never => where.at('protocol').fail(protocolName(rule.protocol!), problem);
+  const refuse = (problem: string): never => propPath.at('protocol').invalid(protocolName(rule.protocol!), problem);
   // iptables takes one protocol match, and Felix would fail to load any rule on the node.
   if (rule.notProtocol) refuse('cannot go with notProtocol; keep one of them');
   const stray = portsOf(rule).find((each) => PROTOCOLS[each.protocol] !== rule.protocol);
@@ -127,20 +127,20 @@ function checkProtocol(rule: Rule, where: Where): void {
   if (named && !WITH_PORTS.includes(rule.protocol)) refuse('has no ports; use TCP, UDP or SCTP with a named port');
 }
 
-function checkFamily(rule: Rule, where: Where): IpFamily | undefined {
+function checkFamily(rule: Rule, propPath: PropPath): IpFamily | undefined {
   const { ipVersion: given } = rule;
   const implied = ICMP_FAMILY.get(rule.protocol);
   if (!given) return implied;
-  if (implied && implied !== given) where.at('ipVersion').fail(given, `does not carry ${protocolName(rule.protocol!)}; use "ICMP" with 4 and "ICMPv6" with 6`);
+  if (implied && implied !== given) propPath.at('ipVersion').invalid(given, `does not carry ${protocolName(rule.protocol!)}; use "ICMP" with 4 and "ICMPv6" with 6`);
   const stray = netsOf(rule).find(({ family }) => family !== given);
-  return stray ? where.at('ipVersion').fail(given, `does not fit the range ${stray}; leave it out, as each range names its own`) : given;
+  return stray ? propPath.at('ipVersion').invalid(given, `does not fit the range ${stray}; leave it out, as each range names its own`) : given;
 }
 
-function checkPart({ action, http: requests, protocol: number, destination = {} }: Rule, where: Where): void {
-  if (requests && action !== 'Allow') where.at('http').refuse('works in an Allow only; list the requests to allow');
-  if (requests && number && number !== PROTOCOLS.TCP) where.at('http').refuse(`does not run over ${protocolName(number)}; keep the rule to TCP`);
+function checkPart({ action, http: requests, protocol: number, destination = {} }: Rule, propPath: PropPath): void {
+  if (requests && action !== 'Allow') propPath.at('http').error('works in an Allow only; list the requests to allow');
+  if (requests && number && number !== PROTOCOLS.TCP) propPath.at('http').error(`does not run over ${protocolName(number)}; keep the rule to TCP`);
   const { services, ports, notPorts, namedPorts, notNamedPorts } = destination;
   if (services && (ports ?? notPorts ?? namedPorts ?? notNamedPorts)) {
-    where.at('destination').at('services').fail(services.name, "brings the Service's own ports; leave the ports out, or use a selector");
+    propPath.at('destination').at('services').invalid(services.name, "brings the Service's own ports; leave the ports out, or use a selector");
   }
 }

@@ -2,11 +2,11 @@ import { dnsRules } from './dns';
 import { Direction, netsOf, OWN_END, PEER_END, Rule } from './rule-model';
 import { CalicoRuleOptions } from './rule-options';
 import { parseRule } from './rule-parser';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { defineWarning } from '../../network/warnings';
 import { cidrOrAddress, IpFamily } from '../../values/address';
 import { distinct, instanceOf, nonEmptyListOf, optional, Parser } from '../../values/parse';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 const HTTP_UNENFORCED = defineWarning('calico-http-needs-dikastes', "A rule matches HTTP requests, which only Calico's Dikastes sidecar enforces. Without it the rule admits every request.");
 const OTHER_FAMILY = defineWarning('calico-rule-other-family', "An Allow or Pass excludes ranges of one address family only, and so matches all of the cluster's other family.");
@@ -19,22 +19,22 @@ const FEW_PARTS = 16;
 export class CalicoRule {
   /** Accepts the packets that match. */
   public static allow(options: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Allow', options, new Where('CalicoRule.allow')));
+    return new CalicoRule(parseRule('Allow', options, new PropPath('CalicoRule.allow')));
   }
 
   /** Drops the packets that match; with no options, all. */
   public static deny(options?: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Deny', options, new Where('CalicoRule.deny')));
+    return new CalicoRule(parseRule('Deny', options, new PropPath('CalicoRule.deny')));
   }
 
   /** Writes the packets that match to the node's kernel log, and goes on to the next rule; with no options, all. */
   public static log(options?: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Log', options, new Where('CalicoRule.log')));
+    return new CalicoRule(parseRule('Log', options, new PropPath('CalicoRule.log')));
   }
 
   /** Hands the packets that match to the next tier. After the last tier, a pod's are accepted. */
   public static pass(options: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Pass', options, new Where('CalicoRule.pass')));
+    return new CalicoRule(parseRule('Pass', options, new PropPath('CalicoRule.pass')));
   }
 
   /** Accepts every packet. */
@@ -53,7 +53,7 @@ export class CalicoRule {
    * @param dnsCidrs further resolvers, such as a node-local cache
    */
   public static allowDns(dnsCidrs?: string[]): CalicoRule {
-    return new CalicoRule(dnsRules(resolvers(dnsCidrs, new Where('CalicoRule.allowDns', 'dnsCidrs')) ?? []));
+    return new CalicoRule(dnsRules(resolvers(dnsCidrs, new PropPath('CalicoRule.allowDns', 'dnsCidrs')) ?? []));
   }
 
   /** @internal */
@@ -73,7 +73,7 @@ export const calicoRules: Parser<CalicoRule[] | undefined> = optional(nonEmptyLi
 ));
 
 /** The policy in which rules stand. */
-export interface RuleSite {
+export interface RulePlacement {
   readonly direction: Direction;
   /** Undefined in a global policy. */
   readonly namespace?: string;
@@ -82,32 +82,32 @@ export interface RuleSite {
 }
 
 /** Checks what depends on where the rules stand, and gives their parts in order. */
-export function settleRules(page: LedgerPage, rules: readonly CalicoRule[], site: RuleSite): Rule[] {
+export function resolveRules(context: ConstructContext, rules: readonly CalicoRule[], placement: RulePlacement): Rule[] {
   return rules.flatMap(({ _parts: parts }, index) => {
-    const where = page.where.at(site.direction).at(index);
-    parts.forEach((part) => checkPlace(part, site, where));
-    warnOfRule(page, parts, site, where.prop);
+    const propPath = context.propPath.at(placement.direction).at(index);
+    parts.forEach((part) => checkPlace(part, placement, propPath));
+    warnOfRule(context, parts, placement, propPath.prop);
     return parts;
   });
 }
 
-function checkPlace(rule: Rule, { direction, namespace }: RuleSite, where: Where): void {
+function checkPlace(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {
   const [own, peer] = [OWN_END[direction], PEER_END[direction]];
   const misplaced = rule[own]?.services;
-  if (misplaced) where.at(own).at('services').fail(misplaced.name, `cannot be the ${own} of an ${direction} rule; use a selector, or move the rule to the other direction`);
+  if (misplaced) propPath.at(own).at('services').invalid(misplaced.name, `cannot be the ${own} of an ${direction} rule; use a selector, or move the rule to the other direction`);
   const service = rule[peer]?.services;
-  if (service && !service.namespace && !namespace) where.at(peer).at('services').at('namespace').refuse("is required in a global policy; give the Service's");
-  if (rule.http && direction === 'egress') where.at('http').refuse('works on ingress only; move it to the policy of the server');
+  if (service && !service.namespace && !namespace) propPath.at(peer).at('services').at('namespace').error("is required in a global policy; give the Service's");
+  if (rule.http && direction === 'egress') propPath.at('http').error('works on ingress only; move it to the policy of the server');
 }
 
-function warnOfRule(page: LedgerPage, parts: readonly Rule[], { families }: RuleSite, prop: string): void {
+function warnOfRule(context: ConstructContext, parts: readonly Rule[], { families }: RulePlacement, prop: string): void {
   const [{ action, http }] = parts;
-  if (http) page.warn(HTTP_UNENFORCED, `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; make sure that they do`);
+  if (http) context.warn(HTTP_UNENFORCED, `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; make sure that they do`);
   if (parts.length > FEW_PARTS) {
-    page.warn(MANY_PROTOCOLS, `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it`);
+    context.warn(MANY_PROTOCOLS, `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it`);
   }
   const unbounded = parts.some((part) => netsOf(part).length > 0) && parts.find((part) => netsOf(part).length === 0)?.ipVersion;
   if (unbounded && families?.includes(unbounded) && (action === 'Allow' || action === 'Pass')) {
-    page.warn(OTHER_FAMILY, `${prop} has no IPv${unbounded} range in notNets, and so matches every IPv${unbounded} address; add one, or set ipVersion`);
+    context.warn(OTHER_FAMILY, `${prop} has no IPv${unbounded} range in notNets, and so matches every IPv${unbounded} address; add one, or set ipVersion`);
   }
 }

@@ -2,18 +2,18 @@ import { dnsLabel } from '../../values/names';
 import { expected, mapOf, matching, nonEmptyListOf, Parser } from '../../values/parse';
 import { Selector, selector } from '../../values/selector';
 import { joinTrees, SelectorTree } from '../../values/selector-tree';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 const key = matching(/^[\w./-]{1,512}$/, 'is not a label; use letters, digits, "-", "_", "." and "/"');
 
-const quotable: Parser<string> = (value, where) => {
-  if (typeof value !== 'string') return expected('a string', value, where);
-  if (/[\r\n]/.test(value)) return where.fail(value, 'has a line break, which no label holds; remove it');
-  return value.includes("'") && value.includes('"') ? where.fail(value, 'has both kinds of quote, and Calico has no escapes; remove one kind') : value;
+const quotable: Parser<string> = (value, propPath) => {
+  if (typeof value !== 'string') return expected('a string', value, propPath);
+  if (/[\r\n]/.test(value)) return propPath.invalid(value, 'has a line break, which no label holds; remove it');
+  return value.includes("'") && value.includes('"') ? propPath.invalid(value, 'has both kinds of quote, and Calico has no escapes; remove one kind') : value;
 };
 
-function at(factory: string, prop: string): Where {
-  return new Where(`CalicoSelector.${factory}`, prop);
+function at(factory: string, prop: string): PropPath {
+  return new PropPath(`CalicoSelector.${factory}`, prop);
 }
 
 function print(tree: SelectorTree): string {
@@ -21,7 +21,7 @@ function print(tree: SelectorTree): string {
 }
 
 function compare(factory: string, op: 'contains' | 'starts with' | 'ends with', label: string, value: string): string {
-  if (value === '') at(factory, 'value').fail(value, 'is empty, and so part of every value; use CalicoSelector.has');
+  if (value === '') at(factory, 'value').invalid(value, 'is empty, and so part of every value; use CalicoSelector.has');
   return print({ op, label: key(label, at(factory, 'label')), value: quotable(value, at(factory, 'value')) });
 }
 
@@ -42,9 +42,9 @@ export class CalicoSelector {
 
   /** What has every one of these labels, as Kubernetes' `matchLabels`. */
   public static labels(labels: { [key: string]: string }): string {
-    const where = at('labels', 'labels');
-    const parsed = mapOf(key, quotable)(labels, where);
-    if (Object.keys(parsed).length === 0) where.fail(labels, 'is empty, and would select everything; use CalicoSelector.all() if you mean that');
+    const propPath = at('labels', 'labels');
+    const parsed = mapOf(key, quotable)(labels, propPath);
+    if (Object.keys(parsed).length === 0) propPath.invalid(labels, 'is empty, and would select everything; use CalicoSelector.all() if you mean that');
     return String(Selector.ofLabels(parsed));
   }
 

@@ -1,10 +1,10 @@
 import { Construct } from 'constructs';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { Ledger } from '../../network/ledger';
 import { dnsLabel } from '../../values/names';
 import { expected, finiteNumber, memberOf, optional, Parser, struct, withDefault } from '../../values/parse';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { calicoContext, ICalico } from '../calico-base';
 
 /** What becomes of a packet whose endpoint a tier's policies select, when none of their rules decides. */
@@ -77,7 +77,7 @@ class ExistingTier implements ICalicoTier {
 export class CalicoTier extends Component implements ICalicoTier {
   /** A tier that is built in, or that another app makes. Nothing is emitted for it. */
   public static fromName(name: string): ICalicoTier {
-    return new ExistingTier(dnsLabel(name, new Where('CalicoTier.fromName', 'name')));
+    return new ExistingTier(dnsLabel(name, new PropPath('CalicoTier.fromName', 'name')));
   }
 
   /** The tier's name. */
@@ -85,21 +85,21 @@ export class CalicoTier extends Component implements ICalicoTier {
 
   constructor(scope: Construct, id: string, props: CalicoTierProps) {
     super(scope, id);
-    const { calico, order, defaultAction, name: given } = parseProps(props, propsOf(this));
-    const page = calico.page(this);
+    const { calico, order, defaultAction, name: given } = parseProps(props, propPathOf(this));
+    const context = calico.context(this);
     const name = nameOf(this, given, newTierName);
     this.name = name;
     CONFIGS.set(this, { name, order, defaultAction, ledger: calico.ledger });
-    calico.addResource(page, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction } }));
+    calico.addResource(context, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction } }));
   }
 }
 
 /** The name of a tier that the app makes. */
-export const newTierName: Parser<string> = (value, where) => {
-  const name = dnsLabel(value, where);
-  return BUILT_IN.some((each) => each.name === name) ? where.fail(name, `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`) : name;
+export const newTierName: Parser<string> = (value, propPath) => {
+  const name = dnsLabel(value, propPath);
+  return BUILT_IN.some((each) => each.name === name) ? propPath.invalid(name, `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`) : name;
 };
 
 /** A `tier` prop. A bare name is refused, since Calico runs the policies of a mistyped tier after all others. */
-export const tier: Parser<TierConfig> = (value, where) =>
-  CONFIGS.get(value as object) ?? expected('a CalicoTier, or CalicoTier.fromName(...) for one that exists elsewhere', value, where);
+export const tier: Parser<TierConfig> = (value, propPath) =>
+  CONFIGS.get(value as object) ?? expected('a CalicoTier, or CalicoTier.fromName(...) for one that exists elsewhere', value, propPath);

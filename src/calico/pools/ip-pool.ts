@@ -1,13 +1,13 @@
 import { Construct } from 'constructs';
 import { claimPool, emitPool, IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pool';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { refuseUnusableRange } from '../../network/facts';
 import { defineWarning } from '../../network/warnings';
 import { cidr } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { bool, distinct, integer, memberOf, nonEmptyListOf, optional, struct, withDefault } from '../../values/parse';
 import { Selector, selector } from '../../values/selector';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { calicoContext, ICalico } from '../calico-base';
 import { Encapsulation, encapsulation, MODES, needsBgp, overhead } from '../encapsulation';
 
@@ -105,69 +105,69 @@ export class CalicoIpPool extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoIpPoolProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
+    const parsed = parseProps(props, propPathOf(this));
     const { calico } = parsed;
-    const page = calico.page(this);
+    const context = calico.context(this);
     this.name = nameOf(this, parsed.name);
-    const pool = resolvePool(this.name, parsed, page.where);
-    claimPool(calico, page, pool, 'cidr');
-    emitPool(calico, page, pool);
+    const pool = resolvePool(this.name, parsed, context.propPath);
+    claimPool(calico, context, pool, 'cidr');
+    emitPool(calico, context, pool);
     if (pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER) && calico.site.install && !calico.site.install.routing?.bird) {
-      page.warn(UNADVERTISED, `nothing advertises ${pool.cidr}, as ${calico.home.where.owner} runs no BGP; set its bgp prop, or route the range to the nodes yourself`);
+      context.warn(UNADVERTISED, `nothing advertises ${pool.cidr}, as ${calico.home.path} runs no BGP; set its bgp prop, or route the range to the nodes yourself`);
     }
   }
 }
 
-function resolvePool(name: string, props: Props, where: Where): PoolConfig {
+function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig {
   const { cidr: range, namespaceSelector } = props;
-  refuseUnusableRange(range, where.at('cidr'));
+  refuseUnusableRange(range, propPath.at('cidr'));
   const allowedUses = props.allowedUses ?? (namespaceSelector ? [IpPoolUse.WORKLOAD] : [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL]);
   if (namespaceSelector && allowedUses.includes(IpPoolUse.TUNNEL)) {
-    where.at('namespaceSelector').fail(String(namespaceSelector), 'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses');
+    propPath.at('namespaceSelector').invalid(String(namespaceSelector), 'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses');
   }
   const forServices = allowedUses.includes(IpPoolUse.LOAD_BALANCER);
   return {
     ...props,
     name,
     allowedUses,
-    blockSize: resolveBlockSize(range, props.blockSize, where.at('blockSize'), props.disabled),
-    encapsulation: forServices ? checkLoadBalancerPool(props, where) : checkPodPool(props, where),
+    blockSize: resolveBlockSize(range, props.blockSize, propPath.at('blockSize'), props.disabled),
+    encapsulation: forServices ? checkLoadBalancerPool(props, propPath) : checkPodPool(props, propPath),
     natOutgoing: props.natOutgoing ?? (!forServices && needsNat(range)),
   };
 }
 
-function checkLoadBalancerPool(props: Props, where: Where): Encapsulation {
-  const refuse = (prop: keyof Props, value: unknown): never => where.at(prop).fail(value, 'does not apply to a LoadBalancer pool; leave it out');
-  if (props.allowedUses!.length > 1) where.at('allowedUses').fail(props.allowedUses, 'mixes LoadBalancer with another use; make a pool for each');
+function checkLoadBalancerPool(props: Props, propPath: PropPath): Encapsulation {
+  const refuse = (prop: keyof Props, value: unknown): never => propPath.at(prop).invalid(value, 'does not apply to a LoadBalancer pool; leave it out');
+  if (props.allowedUses!.length > 1) propPath.at('allowedUses').invalid(props.allowedUses, 'mixes LoadBalancer with another use; make a pool for each');
   if ((props.encapsulation ?? Encapsulation.NONE) !== Encapsulation.NONE) refuse('encapsulation', props.encapsulation);
   if (String(props.nodeSelector) !== String(Selector.ALL)) refuse('nodeSelector', String(props.nodeSelector));
   if (props.disableBgpExport) refuse('disableBgpExport', true);
   return Encapsulation.NONE;
 }
 
-function checkPodPool(props: Props, where: Where): Encapsulation {
+function checkPodPool(props: Props, propPath: PropPath): Encapsulation {
   const { cidr: range, calico: { home, site: { facts, install } } } = props;
-  const at = where.at('encapsulation');
+  const at = propPath.at('encapsulation');
   // A disabled pool is on its way out, and the pod range may have moved on already.
   if (facts && !props.disabled && !facts.podCidrs.some((pods) => pods.contains(range))) {
-    where.at('cidr').fail(String(range), `lies outside podCidrs ${facts.podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; pick a range inside`);
+    propPath.at('cidr').invalid(String(range), `lies outside podCidrs ${facts.podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; pick a range inside`);
   }
   if (!install) {
-    const mode = props.encapsulation ?? at.refuse('is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN');
+    const mode = props.encapsulation ?? at.error('is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN');
     refuseIpipOnIpv6(mode, range.family, at);
     return mode;
   }
-  const routing = install.routing ?? where.at('calico').fail(home.where.owner, "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool");
+  const routing = install.routing ?? propPath.at('calico').invalid(home.path, "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool");
   const taken = routing.defaultPools.find((pool) => pool.cidr.overlaps(range));
-  if (taken) where.at('cidr').fail(String(range), `overlaps ${taken.name} ${taken.cidr} of ${home.where.owner}; set defaultPools to false there, and add each pool yourself`);
+  if (taken) propPath.at('cidr').invalid(String(range), `overlaps ${taken.name} ${taken.cidr} of ${home.path}; set defaultPools to false there, and add each pool yourself`);
   const mode = props.encapsulation ?? routing.encapsulation[range.family];
   refuseIpipOnIpv6(mode, range.family, at);
-  if (needsBgp(mode) && !routing.bird) at.fail(mode, `gets its routes from BGP, which ${home.where.owner} does not run; set its bgp prop`);
+  if (needsBgp(mode) && !routing.bird) at.invalid(mode, `gets its routes from BGP, which ${home.path} does not run; set its bgp prop`);
   if (props.disableBgpExport && needsBgp(mode) && !props.disabled) {
-    where.at('disableBgpExport').fail(true, 'would leave other nodes with no route to these pods; use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers');
+    propPath.at('disableBgpExport').invalid(true, 'would leave other nodes with no route to these pods; use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers');
   }
   if (install.podMtu !== undefined && overhead(MODES[mode].tunnel, range.family) > routing.overhead) {
-    at.fail(mode, `does not fit the pod MTU ${install.podMtu}; set it as the encapsulation of ${home.where.owner}, and give the other pools their own`);
+    at.invalid(mode, `does not fit the pod MTU ${install.podMtu}; set it as the encapsulation of ${home.path}, and give the other pools their own`);
   }
   return mode;
 }

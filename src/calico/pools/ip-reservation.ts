@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { cidrOrAddress } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
@@ -30,13 +30,13 @@ const parseProps = struct<CalicoIpReservationProps>()({
 export class CalicoIpReservation extends Component {
   constructor(scope: Construct, id: string, props: CalicoIpReservationProps) {
     super(scope, id);
-    const { calico, reservedCidrs, name } = parseProps(props, propsOf(this));
-    const page = calico.page(this);
+    const { calico, reservedCidrs, name } = parseProps(props, propPathOf(this));
+    const context = calico.context(this);
     const metadata = { name: nameOf(this, name) };
-    calico.addResource(page, crd.IpReservation.manifest({ metadata, spec: { reservedCidRs: reservedCidrs.map(String) } }));
+    calico.addResource(context, crd.IpReservation.manifest({ metadata, spec: { reservedCidRs: reservedCidrs.map(String) } }));
     // An existing install has pools that this app does not know.
     if (!calico.site.install) return;
-    page.check(() => reservedCidrs.flatMap((range, index) => {
+    context.check(() => reservedCidrs.flatMap((range, index) => {
       const pools = calico.pools.filter(({ cidr }) => cidr.overlaps(range));
       if (pools.length === 0) return [`reservedCidrs[${index}] ${range} lies in no pool, and so reserves nothing; pick addresses of a pool`];
       return pools.filter(({ cidr }) => range.contains(cidr)).map((pool) => `reservedCidrs[${index}] ${range} leaves ${pool.name} no address; reserve less, or disable the pool`);

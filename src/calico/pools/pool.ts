@@ -1,10 +1,10 @@
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { KEEP_ON_PRUNE } from '../../kube/manifest';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { Cidr, IpFamily } from '../../values/address';
 import { integer } from '../../values/parse';
 import { Selector } from '../../values/selector';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { CalicoContext } from '../context';
 import { Encapsulation, MODES, Tunnel } from '../encapsulation';
 
@@ -45,12 +45,12 @@ const BLOCK_SIZES = { 4: { usual: 26, allowed: integer(20, 32) }, 6: { usual: 12
 const VXLAN_PORT = 4789;
 const UNIQUE_LOCAL = Cidr.of('fc00::/7');
 
-/** The block size for a range; `where` is the prop that gives it. */
-export function resolveBlockSize(cidr: Cidr, given: number | undefined, where: Where, disabled: boolean = false): number {
+/** The block size for a range; `propPath` is the prop that gives it. */
+export function resolveBlockSize(cidr: Cidr, given: number | undefined, propPath: PropPath, disabled: boolean = false): number {
   const { usual, allowed } = BLOCK_SIZES[cidr.family];
-  const size = allowed(given ?? usual, where);
+  const size = allowed(given ?? usual, propPath);
   if (size >= cidr.prefix || disabled) return size;
-  return where.fail(size, `${given === undefined ? '(the default) ' : ''}makes a block larger than the pool ${cidr}; set it to ${cidr.prefix} or more`);
+  return propPath.invalid(size, `${given === undefined ? '(the default) ' : ''}makes a block larger than the pool ${cidr}; set it to ${cidr.prefix} or more`);
 }
 
 /** Only a global IPv6 range can be expected to be routed outside the cluster. */
@@ -58,16 +58,16 @@ export function needsNat(cidr: Cidr): boolean {
   return cidr.family === 4 || UNIQUE_LOCAL.contains(cidr);
 }
 
-export function refuseIpipOnIpv6(mode: Encapsulation, family: IpFamily, where: Where): void {
-  if (family === 6 && MODES[mode].tunnel === 'IPIP') where.fail(mode, 'cannot carry IPv6; use Encapsulation.VXLAN or Encapsulation.NONE');
+export function refuseIpipOnIpv6(mode: Encapsulation, family: IpFamily, propPath: PropPath): void {
+  if (family === 6 && MODES[mode].tunnel === 'IPIP') propPath.invalid(mode, 'cannot carry IPv6; use Encapsulation.VXLAN or Encapsulation.NONE');
 }
 
 /** Enters a pool's range on the ledger, and among the install's pools. `prop` names the range in errors. */
-export function claimPool(calico: CalicoContext, page: LedgerPage, pool: PoolConfig, prop: string): void {
+export function claimPool(calico: CalicoContext, context: ConstructContext, pool: PoolConfig, prop: string): void {
   const { cidr, blockSize, disabled } = pool;
   claimTunnel(calico, MODES[pool.encapsulation].tunnel);
   calico.pools.push(pool);
-  page.enter('ranges', pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER)
+  context.enter('ranges', pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER)
     ? { prop, cidr, role: 'loadBalancers' }
     : { prop, cidr, role: 'pool', mayOverlap: ['pods'], blockSize: disabled ? undefined : blockSize });
 }
@@ -84,9 +84,9 @@ export function claimTunnel({ home, tunnels, site }: CalicoContext, tunnel: Tunn
 }
 
 /** Emits a pool with every field written out, as the v1 API fills in no defaults. */
-export function emitPool(calico: CalicoContext, page: LedgerPage, pool: PoolConfig): void {
+export function emitPool(calico: CalicoContext, context: ConstructContext, pool: PoolConfig): void {
   const { ipipMode, vxlanMode } = MODES[pool.encapsulation];
-  calico.addResource(page, crd.IpPool.manifest({
+  calico.addResource(context, crd.IpPool.manifest({
     // Deleting a pool loses track of the addresses that pods still hold.
     metadata: { name: pool.name, annotations: KEEP_ON_PRUNE },
     spec: {

@@ -3,7 +3,7 @@ import { encryptionOf } from './layers';
 import { counted, grouped, sortedBy, unique } from './markdown';
 import { installsPodNetwork, rangesOf, Subject } from './subject';
 import { Cidr, cidrOrAddress, IpAddress } from '../../values/address';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 import { Entry, NeighbourClaim } from '../claims';
 
 /** More neighbours of one kind than this share a box; the tables name them all. */
@@ -97,5 +97,5 @@ function drawGateway(chart: Flowchart, { ledger }: Subject, owner: string, users
 function rangesIn(target: string): Cidr[] {
   return target.replace(/^.*\(|\)$/g, '').split(', ')
     .filter((text) => IpAddress.tryParse(text.split('/')[0]))
-    .map((text) => cidrOrAddress(text, new Where('report')));
+    .map((text) => cidrOrAddress(text, new PropPath('report')));
 }

@@ -17,7 +17,7 @@ function closed(props: Partial<CalicoDefaultDenyProps>, networkProps?: Partial<C
   const app = policyApp(networkProps);
   new CalicoDefaultDeny(app.chart, 'default-deny', { calico: app.calico, ...props });
   const agent = { namespace: 'probe', labels: { app: 'agent' } };
-  const claim = (flow: Partial<PodFlowClaim>) => app.network._page(new Construct(app.chart, `claim-${app.chart.node.children.length}`))
+  const claim = (flow: Partial<PodFlowClaim>) => app.network._contextOf(new Construct(app.chart, `claim-${app.chart.node.children.length}`))
     .enter('podFlows', { purpose: 'probes', pods: agent, direction: 'ingress', peers: ['nodes'], ...flow });
   return { ...app, agent, claim };
 }

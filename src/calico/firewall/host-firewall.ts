@@ -1,20 +1,20 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { FAILSAFE_FIELD } from './failsafes';
-import { FirewallConfig, inboundFailsafes, nodePortRules, nodeRules, NODES, podRules } from './firewall-rules';
+import { FAILSAFE_FIELD } from '../policy/failsafes';
+import { FirewallConfig, inboundFailsafes, nodePortRules, nodeRules, NODES, podRules } from './rules';
 import { HostFirewallProps } from './host-firewall-props';
-import { lifelines, lockdownOptions } from './lockdown';
-import { PolicyConfig, policyManifest } from './policy-config';
-import { registerOf } from './register';
-import { calicoRules, settleRules } from './rule';
-import { CalicoTierAction, newTierName } from './tier';
+import { failsafeFlows, lockdownOptions } from './lockdown';
+import { PolicyConfig, policyManifest } from '../policy/policy-config';
+import { registerOf } from '../policy/register';
+import { calicoRules, resolveRules } from '../policy/rule';
+import { CalicoTierAction, newTierName } from '../policy/tier';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { Component, nameOf, propsOf } from '../../kube/component';
+import { Component, nameOf, propPathOf } from '../../kube/component';
 import { lazyManifest } from '../../kube/objects';
 import { HostFlowClaim } from '../../network/claims';
 import { ClusterFacts } from '../../network/facts';
 import { missingNodeRanges, ROUTER_FIELDS, routersOf } from '../../network/host-flows';
-import { LedgerPage } from '../../network/page';
+import { ConstructContext } from '../../network/construct-context';
 import { bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
 import { Selector } from '../../values/selector';
 import { BGP_PORT } from '../bgp/values';
@@ -46,18 +46,18 @@ export class HostFirewall extends Component {
 
   constructor(scope: Construct, id: string, props: HostFirewallProps) {
     super(scope, id);
-    const parsed = parseProps(props, propsOf(this));
+    const parsed = parseProps(props, propPathOf(this));
     const { calico, tierOrder: order } = parsed;
-    const page = calico.page(this);
+    const context = calico.context(this);
     const name = nameOf(this, parsed.name, newTierName);
-    const config = resolveConfig(page, parsed);
+    const config = resolveConfig(context, parsed);
     const { lockdown } = config;
 
     // In a tier of its own that passes, it shuts out no policy of the user's.
     const tier = { name, order, defaultAction: CalicoTierAction.PASS };
-    const objects = [calico.addResource(page, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction: tier.defaultAction } }))];
+    const objects = [calico.addResource(context, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction: tier.defaultAction } }))];
     const addPolicy = (render: () => Omit<PolicyConfig, 'tier'>): void => {
-      objects.push(calico.addResource(page, lazyManifest(() => policyManifest({ ...render(), tier }))));
+      objects.push(calico.addResource(context, lazyManifest(() => policyManifest({ ...render(), tier }))));
     };
     addPolicy(() => ({ name, selector: NODES, rules: { ingress: nodeRules(config) } }));
     addPolicy(() => ({ name: `${name}-pods`, selector: Selector.ALL, namespaceSelector: Selector.ALL, rules: { egress: podRules(config) } }));
@@ -65,8 +65,8 @@ export class HostFirewall extends Component {
       addPolicy(() => ({ name: `${name}-node-ports`, selector: NODES, preDnat: true, applyOnForward: true, rules: { ingress: nodePortRules(config, lockdown) } }));
     }
 
-    calico.defaults.set(page, 'FelixConfiguration', () => ({ [FAILSAFE_FIELD.ingress]: inboundFailsafes(config) }));
-    calico.defaults.set(page, 'KubeControllersConfiguration', () => {
+    calico.defaults.set(context, 'FelixConfiguration', () => ({ [FAILSAFE_FIELD.ingress]: inboundFailsafes(config) }));
+    calico.defaults.set(context, 'KubeControllersConfiguration', () => {
       const hostEndpoint = { autoCreate: 'Enabled', createDefaultHostEndpoint: 'Enabled' };
       // Only Calico's own client fills in the other two, and without the grace period leaked addresses are never reclaimed.
       return calico.site.install
@@ -83,40 +83,40 @@ function applyInOrder(objects: readonly ApiObject[]): void {
   together.slice(1).forEach((object, index) => object.addDependency(together[index]));
 }
 
-function resolveConfig(page: LedgerPage, props: Props): FirewallConfig {
+function resolveConfig(context: ConstructContext, props: Props): FirewallConfig {
   const { calico, lockdown, logOnly } = props;
-  const facts = checkSite(page, props);
+  const facts = checkSite(context, props);
   const register = registerOf(calico);
-  if (register.firewall) page.where.at('calico').fail(calico.home.where.owner, `already has the firewall ${register.firewall}; keep one, and add rules to its ingress`);
+  if (register.firewall) context.propPath.at('calico').invalid(calico.home.path, `already has the firewall ${register.firewall}; keep one, and add rules to its ingress`);
 
   // Both have a failsafe that is open to all, and another installer's use of them is not on the ledger.
   const bgp = { protocol: 'TCP', port: calico.site.install?.routing?.bgp?.listenPort ?? BGP_PORT, purpose: 'BGP', tag: 'bgp' } as const;
   const essential: HostFlowClaim[] = [
     { ...bgp, from: ['nodes'] },
     { protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'], tag: 'typha' },
-    ...lockdown ? lifelines(lockdown, facts, page.where.at('lockdown')) : [],
+    ...lockdown ? failsafeFlows(lockdown, facts, context.propPath.at('lockdown')) : [],
   ];
-  const ingress = settleIngress(page, props, facts);
+  const ingress = resolveIngress(context, props, facts);
   // Routers get no failsafe: Felix restarts on every node when that list changes.
-  for (const flow of [...essential, { ...bgp, from: routersOf(props) }]) page.enter('hostFlows', flow);
-  page.check(() => missingNodeRanges(calico.ledger, facts));
-  register.firewall = page.where.owner;
+  for (const flow of [...essential, { ...bgp, from: routersOf(props) }]) context.enter('hostFlows', flow);
+  context.check(() => missingNodeRanges(calico.ledger, facts));
+  register.firewall = context.path;
   register.enterHosts([]);
-  return { facts, ledger: calico.ledger, lockdown, lifelines: essential, ingress, logOnly };
+  return { facts, ledger: calico.ledger, lockdown, failsafeFlows: essential, ingress, logOnly };
 }
 
-function settleIngress(page: LedgerPage, { ingress = [] }: Props, { families }: ClusterFacts): FirewallConfig['ingress'] {
+function resolveIngress(context: ConstructContext, { ingress = [] }: Props, { families }: ClusterFacts): FirewallConfig['ingress'] {
   ingress.forEach(({ _parts: [{ action, http }] }, index) => {
-    const where = page.where.at('ingress').at(index);
-    if (action === 'Deny' || action === 'Pass') where.refuse(`is a ${action}, and the firewall only takes what else to allow; put it in a CalicoGlobalNetworkPolicy on nodeSelector`);
-    if (http) where.at('http').refuse('is never enforced on a host; remove it');
+    const propPath = context.propPath.at('ingress').at(index);
+    if (action === 'Deny' || action === 'Pass') propPath.error(`is a ${action}, and the firewall only takes what else to allow; put it in a CalicoGlobalNetworkPolicy on nodeSelector`);
+    if (http) propPath.at('http').error('is never enforced on a host; remove it');
   });
-  return settleRules(page, ingress, { direction: 'ingress', families });
+  return resolveRules(context, ingress, { direction: 'ingress', families });
 }
 
-function checkSite({ where }: LedgerPage, { calico, overwriteDefaults }: Props): ClusterFacts {
+function checkSite({ propPath }: ConstructContext, { calico, overwriteDefaults }: Props): ClusterFacts {
   const { facts, install } = calico.site;
-  const refuse = (problem: string): never => where.at('calico').fail(calico.home.where.owner, problem);
+  const refuse = (problem: string): never => propPath.at('calico').invalid(calico.home.path, problem);
   if (!install && !overwriteDefaults) {
     refuse('was installed elsewhere, and the firewall rewrites its default FelixConfiguration and KubeControllersConfiguration; set overwriteDefaults to true, or use network.toNftables()');
   }

@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
-import { testCalico } from './support';
-import { CalicoClient, CalicoIdentity, CniBinary, CniPlugin } from '../../src';
+import { testCalico } from '../support';
+import { CalicoClient, CalicoIdentity, CniBinary, CniPlugin } from '../../../src';
 
 const files = { certFile: '/etc/pki/cni.crt', keyFile: '/etc/pki/cni.key', caFile: '/etc/pki/ca.crt' };
 const apiServer = '[fd01::10]:6443';

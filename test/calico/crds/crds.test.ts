@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { Yaml } from 'cdk8s';
-import { testCalico } from './support';
-import { CalicoCrds } from '../../src';
+import { testCalico } from '../support';
+import { CalicoCrds } from '../../../src';
 
 const folder = mkdtempSync(join(tmpdir(), 'netfabric-crds-'));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,6 +1,6 @@
 import { MeshAgent, MeshLink } from './link';
-import { k8s } from '../kube/k8s';
-import { ObjectSink } from '../kube/manifest';
+import { k8s } from '../../kube/k8s';
+import { ObjectSink } from '../../kube/manifest';
 
 // The right to patch nodes/status covers every Node, and its annotations, labels and addresses too. RBAC cannot narrow that.
 

@@ -1,12 +1,12 @@
 import { Construct } from 'constructs';
 import { confineAgent } from './admission';
 import { addAgent } from './agent';
-import { LINK_FIELDS, settleLink } from './link';
+import { LINK_FIELDS, resolveLink } from './link';
 import { parseMeshProps, resolveMesh } from './mesh-config';
 import { IWireGuardMesh, WireGuardMeshAttributes, WireGuardMeshProps } from './mesh-props';
-import { Component, propsOf } from '../kube/component';
-import { addClusterRole, addServiceAccount, rule } from '../kube/rbac';
-import { struct } from '../values/parse';
+import { Component, propPathOf } from '../../kube/component';
+import { addClusterRole, addServiceAccount, rule } from '../../kube/rbac';
+import { struct } from '../../values/parse';
 
 /**
  * A WireGuard interface on every node, with every other node as its peer. Pass it to `Flannel` or `Canal` to encrypt pod traffic.
@@ -35,9 +35,9 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
 
   constructor(scope: Construct, id: string, props: WireGuardMeshProps) {
     super(scope, id);
-    const parsed = parseMeshProps(props, propsOf(this));
-    const page = parsed.network._page(this);
-    const config = resolveMesh(page, parsed);
+    const parsed = parseMeshProps(props, propPathOf(this));
+    const context = parsed.network._contextOf(this);
+    const config = resolveMesh(context, parsed);
     [this.cidr, this.cidrV6] = config.cidrs.map(String);
     this.interfaceName = config.interfaceName;
     this.port = config.port;
@@ -47,11 +47,11 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
     this.publicKeyAnnotation = config.agent.annotations.key;
     this.endpointAnnotation = config.agent.annotations.endpoint;
 
-    const account = addServiceAccount(page, config.name, config.namespace);
+    const account = addServiceAccount(context, config.name, config.namespace);
     // The policy comes before the right that it narrows.
-    if (config.agent.admissionPolicy) confineAgent(page, config.clusterName, account, config.agent);
-    addClusterRole(page, config.clusterName, [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])], [account]);
-    addAgent(page, config);
+    if (config.agent.admissionPolicy) confineAgent(context, config.clusterName, account, config.agent);
+    addClusterRole(context, config.clusterName, [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])], [account]);
+    addAgent(context, config);
   }
 }
 
@@ -66,14 +66,14 @@ class ExistingMesh extends Construct implements IWireGuardMesh {
 
   constructor(scope: Construct, id: string, attributes: WireGuardMeshAttributes) {
     super(scope, id);
-    const parsed = parseAttributes(attributes, propsOf(this));
-    const page = parsed.network._page(this);
-    const link = settleLink(page, parsed);
+    const parsed = parseAttributes(attributes, propPathOf(this));
+    const context = parsed.network._contextOf(this);
+    const link = resolveLink(context, parsed);
     [this.cidr, this.cidrV6] = link.cidrs.map(String);
     this.interfaceName = link.interfaceName;
     this.port = link.port;
     this.mtu = link.mtu;
     // The library does not know the peers' physical addresses: the Nodes' own may be those on the mesh.
-    page.listen({ protocol: 'UDP', port: link.port, purpose: 'WireGuard mesh', prop: 'port', from: ['anywhere'] });
+    context.listen({ protocol: 'UDP', port: link.port, purpose: 'WireGuard mesh', prop: 'port', from: ['anywhere'] });
   }
 }

@@ -1,7 +1,7 @@
 import { IConstruct } from 'constructs';
-import { SecretKeyRef } from '../kube/secret-key-ref';
-import { WorkloadOptions } from '../kube/workload-options';
-import { ClusterNetwork } from '../network/cluster-network';
+import { SecretKeyRef } from '../../kube/secret-key-ref';
+import { WorkloadOptions } from '../../kube/workload-options';
+import { ClusterNetwork } from '../../network/cluster-network';
 
 /** A WireGuard interface on every node, whether the library makes it or the hosts already have it. */
 export interface IWireGuardMesh extends IConstruct {

@@ -1,4 +1,4 @@
-import { CalicoRule } from './rule';
+import { CalicoRule } from '../policy/rule';
 import { Port } from '../../values/port';
 import { ICalico } from '../calico-base';
 

@@ -3,23 +3,23 @@ import { distance } from 'fastest-levenshtein';
 const LONGEST_QUOTE = 120;
 
 /** The place of a value in a user's program, so that an error can say where, what and how to mend it. */
-export class Where {
+export class PropPath {
   /** @param owner a construct's path, or the name of a factory such as `Port.tcp` */
   constructor(public readonly owner: string, public readonly prop: string = '') {}
 
   /** The place of a key or list item below this one. */
-  public at(key: string | number): Where {
-    if (typeof key === 'number') return new Where(this.owner, `${this.prop}[${key}]`);
-    return new Where(this.owner, this.prop ? `${this.prop}.${key}` : key);
+  public at(key: string | number): PropPath {
+    if (typeof key === 'number') return new PropPath(this.owner, `${this.prop}[${key}]`);
+    return new PropPath(this.owner, this.prop ? `${this.prop}.${key}` : key);
   }
 
   /** Throws `<owner>: <prop> <value> <problem>`. The problem ends with the fix, after a semicolon. */
-  public fail(value: unknown, problem: string): never {
-    return this.refuse(`${show(value)} ${problem}`);
+  public invalid(value: unknown, problem: string): never {
+    return this.error(`${show(value)} ${problem}`);
   }
 
   /** Throws `<owner>: <prop> <problem>`, for a fault that has no value to quote. */
-  public refuse(problem: string): never {
+  public error(problem: string): never {
     throw new Error(`${this.owner}: ${this.prop || 'props'} ${problem}`);
   }
 }

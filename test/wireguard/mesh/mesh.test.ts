@@ -1,5 +1,5 @@
-import { Flannel, WireGuardEndpointType, WireGuardMesh, WireGuardMeshProps, ClusterNetworkProps } from '../../src';
-import { containerOf, DUAL_STACK, envOf, IPV6_ONLY, testCluster } from '../support/cluster';
+import { Flannel, WireGuardEndpointType, WireGuardMesh, WireGuardMeshProps, ClusterNetworkProps } from '../../../src';
+import { containerOf, DUAL_STACK, envOf, IPV6_ONLY, testCluster } from '../../support/cluster';
 
 function meshIn(props: Partial<WireGuardMeshProps> = {}, networkProps: Partial<ClusterNetworkProps> = {}) {
   const cluster = testCluster(networkProps);

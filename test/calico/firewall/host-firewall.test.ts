@@ -1,5 +1,5 @@
 import { Chart } from 'cdk8s';
-import { actionsOn, End, faultsOf, inRange, NUMBERS } from './felix-model';
+import { actionsOn, End, faultsOf, inRange, NUMBERS } from '../policy/felix-model';
 import {
   Calico, CalicoBgpPeer, CalicoProps, CalicoRule, Canal, ClusterNetworkProps, Encapsulation, HostFirewall, HostFirewallProps,
   OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port, WireGuardMesh,

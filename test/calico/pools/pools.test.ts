@@ -1,5 +1,5 @@
-import { existingCalico, testCalico } from './support';
-import { CalicoIpPool, CalicoIpPoolProps, CalicoIpReservation, CalicoProps, Encapsulation, IpPoolAssignmentMode, IpPoolUse } from '../../src';
+import { existingCalico, testCalico } from '../support';
+import { CalicoIpPool, CalicoIpPoolProps, CalicoIpReservation, CalicoProps, Encapsulation, IpPoolAssignmentMode, IpPoolUse } from '../../../src';
 
 const { WORKLOAD, TUNNEL, LOAD_BALANCER } = IpPoolUse;
 const WIDE = { podCidrs: ['10.0.0.0/10', 'fd00::/48'], mtu: 1500 };

@@ -1,12 +1,12 @@
-import { guardEnv, guardFiles, meshGuards } from './guards';
+import { guardEnv, guardFiles, meshGuards } from '../guards/guards';
 import { MeshConfig } from './mesh-config';
-import { pskVolume } from './psk';
-import { asset } from '../kube/assets';
-import { k8s } from '../kube/k8s';
-import { KEY_PREFIX } from '../kube/manifest';
-import { envVars, fieldEnv, hostPathVolume } from '../kube/pod';
-import { apiServerEnv } from '../network/facts';
-import { LedgerPage } from '../network/page';
+import { pskVolume } from '../psk';
+import { asset } from '../../kube/assets';
+import { k8s } from '../../kube/k8s';
+import { KEY_PREFIX } from '../../kube/manifest';
+import { envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
+import { apiServerEnv } from '../../network/facts';
+import { ConstructContext } from '../../network/construct-context';
 
 const SCRIPTS = '/etc/mesh';
 const RUN = '/run/mesh';
@@ -78,15 +78,15 @@ function userspaceContainer({ facts, interfaceName }: MeshConfig): k8s.Container
 }
 
 /** Adds the scripts and the DaemonSet that runs them. */
-export function addAgent(page: LedgerPage, config: MeshConfig): void {
+export function addAgent(context: ConstructContext, config: MeshConfig): void {
   const { name, namespace, agent: { uninstall } } = config;
   const labels = { 'app.kubernetes.io/name': 'wireguard-mesh', 'app.kubernetes.io/instance': name };
   const metadata = { name, namespace, labels };
   const data = files(config);
   const userspace = config.userspace && !uninstall;
   const psk = pskVolume(uninstall ? undefined : config.presharedKey);
-  page.addObject(k8s.KubeConfigMap.manifest({ metadata, data }));
-  const template = page.podTemplate({
+  context.addObject(k8s.KubeConfigMap.manifest({ metadata, data }));
+  const template = context.podTemplate({
     labels,
     config: data,
     requests: { cpu: '20m', memory: '32Mi' },
@@ -114,7 +114,7 @@ export function addAgent(page: LedgerPage, config: MeshConfig): void {
   }, config.workload);
   // Half a mesh is of no use, so a removal does not go node by node.
   const maxUnavailable = uninstall ? k8s.IntOrString.fromString('100%') : k8s.IntOrString.fromNumber(1);
-  page.addObject(k8s.KubeDaemonSet.manifest({
+  context.addObject(k8s.KubeDaemonSet.manifest({
     metadata,
     spec: { selector: { matchLabels: labels }, updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable } }, template },
   }));

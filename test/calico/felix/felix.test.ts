@@ -1,6 +1,6 @@
-import { existingCalico, testCalico } from './support';
-import { CalicoApiGroup, CalicoFelixSettings, CalicoFelixSettingsProps, crd } from '../../src';
-import { DUAL_STACK } from '../support/cluster';
+import { existingCalico, testCalico } from '../support';
+import { CalicoApiGroup, CalicoFelixSettings, CalicoFelixSettingsProps, crd } from '../../../src';
+import { DUAL_STACK } from '../../support/cluster';
 
 describe('the felix prop', () => {
   test("takes the generated type's names and the YAML's, and raw or wrapped ports", () => {

@@ -1,14 +1,14 @@
-import { DEFAULT_FAILSAFES, DHCP_CLIENT, Failsafe } from './failsafes';
+import { DEFAULT_FAILSAFES, DHCP_CLIENT, Failsafe } from '../policy/failsafes';
 import { Lockdown } from './lockdown';
-import { covers } from './probe';
-import { OTHER_PROTOCOLS, PROTOCOLS } from './protocols';
-import { AUTOMATIC_HOST_LABELS } from './risks';
-import { Action, Entity, Rule } from './rule-model';
-import { splitRule } from './split';
+import { covers } from '../policy/probe';
+import { OTHER_PROTOCOLS, PROTOCOLS } from '../policy/protocols';
+import { AUTOMATIC_HOST_LABELS } from '../policy/risks';
+import { Action, Entity, Rule } from '../policy/rule-model';
+import { splitRule } from '../policy/split';
 import { unlessEmpty } from '../../kube/pod';
 import { HostFlowClaim } from '../../network/claims';
 import { ClusterFacts } from '../../network/facts';
-import { Opening, openingsOf, rangesOf, widest } from '../../network/host-flows';
+import { HostPortRule, hostPortRules, rangesOf, widest } from '../../network/host-flows';
 import { Ledger } from '../../network/ledger';
 import { Cidr } from '../../values/address';
 import { Port } from '../../values/port';
@@ -20,7 +20,7 @@ export interface FirewallConfig {
   readonly ledger: Ledger;
   readonly lockdown?: Lockdown;
   /** The flows that get a failsafe, so that no policy can cut them. */
-  readonly lifelines: readonly HostFlowClaim[];
+  readonly failsafeFlows: readonly HostFlowClaim[];
   /** The user's rules, split. */
   readonly ingress: readonly Rule[];
   readonly logOnly: boolean;
@@ -49,10 +49,10 @@ function on(targets: readonly Target[], action: Action, rest: Omit<Rule, 'action
   ];
 }
 
-function admit(opening: Opening, action: Action): Rule[] {
+function admit(portRule: HostPortRule, action: Action): Rule[] {
   // A node that is joining has no host endpoint yet, and one that has may speak from a tunnel address.
-  const sources: Entity[] = [{ nets: opening.sources }, ...opening.fromNodes ? [{ selector: NODES }] : []];
-  return sources.flatMap((source) => on([opening], action, { source, annotations: { purpose: opening.purpose } }));
+  const sources: Entity[] = [{ nets: portRule.sources }, ...portRule.fromNodes ? [{ selector: NODES }] : []];
+  return sources.flatMap((source) => on([portRule], action, { source, annotations: { purpose: portRule.purpose } }));
 }
 
 function refusal({ logOnly }: FirewallConfig): Action {
@@ -64,20 +64,20 @@ function exceptions({ ingress }: FirewallConfig): Rule[] {
   return ingress.filter(({ action }) => action === 'Allow').map((rule) => ({ ...rule, action: 'Pass' }));
 }
 
-function delivered({ ledger, facts }: FirewallConfig): Opening[] {
-  return openingsOf(ledger, facts).filter(({ nodePort }) => !nodePort);
+function delivered({ ledger, facts }: FirewallConfig): HostPortRule[] {
+  return hostPortRules(ledger, facts).filter(({ nodePort }) => !nodePort);
 }
 
 /** The ingress rules of the nodes. They end with a Deny or a Pass, and so mean the same before their tier exists. */
 export function nodeRules(config: FirewallConfig): Rule[] {
   const { lockdown, logOnly } = config;
-  const openings = delivered(config).filter(({ unlimited }) => lockdown || !unlimited);
+  const portRules = delivered(config).filter(({ unlimited }) => lockdown || !unlimited);
   const loopback = { source: { nets: LOOPBACK } };
   const rules: Rule[] = [
-    ...lockdown ? [{ action: 'Allow' as const, ...loopback }, ...hostNeeds(config, openings)] : on(openings, 'Allow', loopback),
-    ...openings.flatMap((opening) => admit(opening, 'Allow')),
+    ...lockdown ? [{ action: 'Allow' as const, ...loopback }, ...hostNeeds(config, portRules)] : on(portRules, 'Allow', loopback),
+    ...portRules.flatMap((portRule) => admit(portRule, 'Allow')),
     ...config.ingress,
-    ...lockdown ? [{ action: refusal(config) }] : on(openings, refusal(config)),
+    ...lockdown ? [{ action: refusal(config) }] : on(portRules, refusal(config)),
     // These have lost their failsafes so that they can be logged, and no later policy may drop them for that.
     ...logOnly ? on(lostFailsafes(config), 'Allow') : [],
     ...logOnly || !lockdown ? [{ action: 'Pass' as const }] : [],
@@ -86,8 +86,8 @@ export function nodeRules(config: FirewallConfig): Rule[] {
 }
 
 /** What a node needs that no construct asks for. */
-function hostNeeds({ ledger, facts }: FirewallConfig, openings: readonly Opening[]): Rule[] {
-  const probed = ledger.list('hostPorts').filter((claim) => claim.protocol === 'TCP' && !openings.some(({ protocol, port }) => protocol === 'TCP' && port === claim.port));
+function hostNeeds({ ledger, facts }: FirewallConfig, portRules: readonly HostPortRule[]): Rule[] {
+  const probed = ledger.list('hostPorts').filter((claim) => claim.protocol === 'TCP' && !portRules.some(({ protocol, port }) => protocol === 'TCP' && port === claim.port));
   const ipv6: Rule[] = [
     ...NEIGHBOUR_MESSAGES.map((type): Rule => ({ action: 'Allow', ipVersion: 6, protocol: PROTOCOLS.ICMPv6, icmp: { type } })),
     { action: 'Allow', source: { nets: [Cidr.of('fe80::/10')] }, destination: { ports: [Port.udp(546)] }, annotations: { purpose: 'DHCPv6' } },
@@ -104,10 +104,10 @@ export function podRules(config: FirewallConfig): Rule[] {
   const { podCidrs } = config.facts;
   const closed = delivered(config).filter(({ unlimited }) => !unlimited);
   const destination = { selector: NODES };
-  const welcome = (opening: Opening): Cidr[] => opening.otherSources.filter((range) => podCidrs.some((pods) => pods.overlaps(range)));
-  const limited = closed.filter((opening) => !podCidrs.every((pods) => welcome(opening).some((range) => range.contains(pods))));
+  const welcome = (portRule: HostPortRule): Cidr[] => portRule.otherSources.filter((range) => podCidrs.some((pods) => pods.overlaps(range)));
+  const limited = closed.filter((portRule) => !podCidrs.every((pods) => welcome(portRule).some((range) => range.contains(pods))));
   const rules: Rule[] = [
-    ...limited.filter((opening) => welcome(opening).length > 0).flatMap((opening) => on([opening], 'Pass', { source: { nets: welcome(opening) }, destination })),
+    ...limited.filter((portRule) => welcome(portRule).length > 0).flatMap((portRule) => on([portRule], 'Pass', { source: { nets: welcome(portRule) }, destination })),
     // A Service cannot be the source of an egress rule.
     ...exceptions(config).filter(({ source }) => !source?.services),
     ...on(limited, refusal(config), { destination }),
@@ -123,7 +123,7 @@ export function nodePortRules(config: FirewallConfig, { nodePorts }: Lockdown): 
   const rules: Rule[] = [
     { action: 'Pass', source: { nets: widest([...LOOPBACK, ...facts.nodeCidrs!, ...facts.podCidrs]) } },
     // A construct's own port may lie in the range too.
-    ...openingsOf(ledger, facts).filter((opening) => opening.nodePort || nodePorts.some((range) => inRange(range, opening))).flatMap((opening) => admit(opening, 'Pass')),
+    ...hostPortRules(ledger, facts).filter((portRule) => portRule.nodePort || nodePorts.some((range) => inRange(range, portRule))).flatMap((portRule) => admit(portRule, 'Pass')),
     ...exceptions(config),
     { action: refusal(config), destination: { ports: nodePorts, notNets: unlessEmpty(inside) } },
     { action: 'Pass' },
@@ -138,7 +138,7 @@ function inRange(range: Port, { protocol, port }: Target): boolean {
 /** The inbound failsafes: none for a limited port but from those whom the cluster cannot do without. */
 export function inboundFailsafes(config: FirewallConfig): Failsafe[] {
   const lost = lostFailsafes(config);
-  const entries = config.lifelines.flatMap(({ port, from }) =>
+  const entries = config.failsafeFlows.flatMap(({ port, from }) =>
     widest(from.flatMap((peer) => rangesOf(peer, config.facts))).map((range): Failsafe => ({ protocol: 'TCP', port: port!, net: String(range) })));
   return [...DEFAULT_FAILSAFES.ingress.filter((failsafe) => !lost.includes(failsafe)), ...entries];
 }

@@ -4,7 +4,7 @@ import { ClusterFacts } from '../../network/facts';
 import { Cidr, cidrOrAddress, IpAddress } from '../../values/address';
 import { bool, distinct, nonEmptyListOf, optional, Parser, struct, withDefault } from '../../values/parse';
 import { Port, port, portNumber } from '../../values/port';
-import { Where } from '../../values/where';
+import { PropPath } from '../../values/prop-path';
 
 function ranges(fix: string): Parser<Cidr[] | undefined> {
   return optional(distinct(nonEmptyListOf(cidrOrAddress, fix)));
@@ -26,17 +26,17 @@ export const lockdownOptions = struct<HostLockdownOptions>()({
 export type Lockdown = ReturnType<typeof lockdownOptions>;
 
 /** What the cluster and its administrators need of nodes that deny everything else. Refuses options that would cut any of it off. */
-export function lifelines(lockdown: Lockdown, { apiServer, nodeCidrs }: ClusterFacts, where: Where): HostFlowClaim[] {
+export function failsafeFlows(lockdown: Lockdown, { apiServer, nodeCidrs }: ClusterFacts, propPath: PropPath): HostFlowClaim[] {
   const { apiServerCidrs, sshCidrs, denySsh, controlPlaneCidrs } = lockdown;
-  if (!apiServer) return where.refuse("could cut off the API server, whose address and port are unknown; set the network's apiServer");
-  if (!apiServerCidrs) return where.at('apiServerCidrs').refuse(`is required, or only nodes and pods could reach the API server; ${API_CLIENTS}`);
+  if (!apiServer) return propPath.error("could cut off the API server, whose address and port are unknown; set the network's apiServer");
+  if (!apiServerCidrs) return propPath.at('apiServerCidrs').error(`is required, or only nodes and pods could reach the API server; ${API_CLIENTS}`);
   const { host } = apiServer;
   if (!controlPlaneCidrs && !(host instanceof IpAddress && nodeCidrs!.some((range) => range.contains(host)))) {
-    where.at('controlPlaneCidrs').refuse(`is required, as apiServer ${host} is no address in nodeCidrs, and the control plane could be cut off from kubelets and etcd; `
+    propPath.at('controlPlaneCidrs').error(`is required, as apiServer ${host} is no address in nodeCidrs, and the control plane could be cut off from kubelets and etcd; `
       + 'give the addresses of the API servers and etcd members');
   }
-  if (!sshCidrs && !denySsh) where.at('sshCidrs').refuse(`is required, or SSH would be cut off; ${SSH_CLIENTS}`);
-  if (sshCidrs && denySsh) where.at('denySsh').fail(true, 'cannot go with sshCidrs; keep one of them');
+  if (!sshCidrs && !denySsh) propPath.at('sshCidrs').error(`is required, or SSH would be cut off; ${SSH_CLIENTS}`);
+  if (sshCidrs && denySsh) propPath.at('denySsh').invalid(true, 'cannot go with sshCidrs; keep one of them');
 
   const cluster: FlowPeer[] = ['nodes', ...controlPlaneCidrs ?? []];
   const tcp = (purpose: string, ports: number[], from: FlowPeer[]): HostFlowClaim[] =>

@@ -1,6 +1,6 @@
-import { MeshLink } from './link';
-import { asset } from '../kube/assets';
-import { Cidr } from '../values/address';
+import { MeshLink } from '../mesh/link';
+import { asset } from '../../kube/assets';
+import { Cidr } from '../../values/address';
 
 /** What keeps traffic off the physical network while its tunnel is broken. */
 export interface Guards {

@@ -1,6 +1,6 @@
-import { testCalico } from './support';
-import { TyphaTls } from '../../src';
-import { containerOf, envOf } from '../support/cluster';
+import { testCalico } from '../support';
+import { TyphaTls } from '../../../src';
+import { containerOf, envOf } from '../../support/cluster';
 
 const tls = TyphaTls.fromSecrets({ serverSecretName: 'server', clientSecretName: 'client', clientCommonName: 'felix' });
 

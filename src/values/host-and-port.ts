@@ -4,19 +4,19 @@ import { Parser, rawText } from './parse';
 import { portNumber } from './port';
 
 /** A host, with its port where one was given. */
-export interface Endpoint {
+export interface HostAndPort {
   readonly host: IpAddress | string;
   readonly port?: number;
 }
 
 /** `host`, `host:port` or `[v6]:port`. */
-export const endpoint: Parser<Endpoint> = (value, where) => {
-  const given = rawText(value, where);
+export const hostAndPort: Parser<HostAndPort> = (value, propPath) => {
+  const given = rawText(value, propPath);
   const parts = /^(\[.*\]|[^:]*):(\d+)$/.exec(given);
-  return parts ? { host: host(parts[1], where), port: portNumber(Number(parts[2]), where.at('port')) } : { host: host(given, where) };
+  return parts ? { host: host(parts[1], propPath), port: portNumber(Number(parts[2]), propPath.at('port')) } : { host: host(given, propPath) };
 };
 
-export function formatEndpoint({ host: name, port }: Endpoint): string {
+export function formatHostAndPort({ host: name, port }: HostAndPort): string {
   if (port === undefined) return String(name);
   return name instanceof IpAddress && name.family === 6 ? `[${name}]:${port}` : `${name}:${port}`;
 }
