@@ -3,7 +3,7 @@ import { addBench } from './projenrc/bench';
 import { addPackaging, bindingTargets } from './projenrc/bindings';
 import { addCheckProgram } from './projenrc/check-program';
 import { addExamples } from './projenrc/examples';
-import { addLinters, ESLINT_OPTIONS } from './projenrc/linters';
+import { addLinters, ESLINT_OPTIONS, PRETTIER_OPTIONS } from './projenrc/linters';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
 import { addPolicyBench } from './projenrc/policy-bench';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
@@ -43,6 +43,8 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   },
   artifactsDirectory: 'artifacts', // dist/ is where cdk8s writes
   eslintOptions: ESLINT_OPTIONS,
+  prettier: true,
+  prettierOptions: PRETTIER_OPTIONS,
   jestOptions: JEST_OPTIONS,
   ...bindingTargets(REPOSITORY),
   ...RELEASE_OPTIONS,
@@ -55,7 +57,11 @@ project.tasks.addEnvironment('CDK8S_CHECK_UPGRADE', 'false');
 project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
 
 // Lets the examples import the library by its name, as a user does.
-project.package.addField('exports', { '.': './lib/src/index.js', './package.json': './package.json', './.jsii': './.jsii' });
+project.package.addField('exports', {
+  '.': './lib/src/index.js',
+  './package.json': './package.json',
+  './.jsii': './.jsii',
+});
 for (const folder of ['.ci', '.tools', 'assets', 'bench', 'docs', 'examples', 'imports', 'scripts']) {
   project.addPackageIgnore(`/${folder}/`);
 }

@@ -22,8 +22,14 @@ export type Command = readonly string[];
 export function compileApps(): void {
   mkdirSync(WORK, { recursive: true });
   for (const file of readdirSync(join(__dirname, 'apps'))) {
-    const code = transpile(readFileSync(join(__dirname, 'apps', file), 'utf8'), { module: ModuleKind.CommonJS, target: ScriptTarget.ES2022 });
-    writeFileSync(join(WORK, file.replace(/\.ts$/, '.js')), `${code}\nconsole.error('maxRSS', process.resourceUsage().maxRSS);\n`);
+    const code = transpile(readFileSync(join(__dirname, 'apps', file), 'utf8'), {
+      module: ModuleKind.CommonJS,
+      target: ScriptTarget.ES2022,
+    });
+    writeFileSync(
+      join(WORK, file.replace(/\.ts$/, '.js')),
+      `${code}\nconsole.error('maxRSS', process.resourceUsage().maxRSS);\n`,
+    );
   }
 }
 
@@ -38,9 +44,15 @@ function runOnce(command: Command, times: number): Cost {
   // The second line of `times` is the user and system time of the shell's children.
   const script = `for ((i = 0; i < ${times}; i++)); do "$@" >"$CDK8S_OUTDIR/stdout$i" || exit; done; times`;
   const env = { PATH: process.env.PATH, HOME: WORK, LC_ALL: 'C', CDK8S_OUTDIR: OUTDIR };
-  const { status, stdout, stderr } = spawnSync('bash', ['-c', script, 'bash', ...command], { env, encoding: 'utf8', maxBuffer: 2 ** 28 });
+  const { status, stdout, stderr } = spawnSync('bash', ['-c', script, 'bash', ...command], {
+    env,
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  });
   if (status !== 0) throw new Error(`${command.join(' ')} failed\n${stderr}`);
-  const seconds = [...stdout.split('\n')[1].matchAll(/(\d+)m([\d.]+)s/g)].map(([, minutes, rest]) => Number(minutes) * 60 + Number(rest));
+  const seconds = [...stdout.split('\n')[1].matchAll(/(\d+)m([\d.]+)s/g)].map(
+    ([, minutes, rest]) => Number(minutes) * 60 + Number(rest),
+  );
   const files = readdirSync(OUTDIR, { recursive: true, encoding: 'utf8' }).map((path) => statSync(join(OUTDIR, path)));
   return {
     cpuMs: (seconds[0] + seconds[1]) * 1000,
@@ -56,9 +68,13 @@ export type Contender = Command | { readonly command: Command; readonly times: n
 export function sideBySide<K extends string>(rounds: number, contenders: Record<K, Contender>): Record<K, Cost> {
   const entries = Object.entries<Contender>(contenders);
   const samples = Array.from({ length: rounds }, () =>
-    entries.map(([, each]) => ('command' in each ? runOnce(each.command, each.times) : runOnce(each, 1))));
-  return Object.fromEntries(entries.map(([name], index) => {
-    const median = (field: keyof Cost) => samples.map((round) => round[index][field]).sort((a, b) => a - b)[Math.floor(rounds / 2)];
-    return [name, { cpuMs: median('cpuMs'), memoryMb: median('memoryMb'), yamlBytes: median('yamlBytes') }];
-  })) as Record<K, Cost>;
+    entries.map(([, each]) => ('command' in each ? runOnce(each.command, each.times) : runOnce(each, 1))),
+  );
+  return Object.fromEntries(
+    entries.map(([name], index) => {
+      const median = (field: keyof Cost) =>
+        samples.map((round) => round[index][field]).sort((a, b) => a - b)[Math.floor(rounds / 2)];
+      return [name, { cpuMs: median('cpuMs'), memoryMb: median('memoryMb'), yamlBytes: median('yamlBytes') }];
+    }),
+  ) as Record<K, Cost>;
 }

@@ -20,12 +20,18 @@ const ROUNDS = Number(process.argv[2] ?? 11);
 async function connectToGateway(lab: Lab, admin: Admin): Promise<Laptop> {
   let images: string[] = [];
   let profileCommand = '';
-  await lab.apply(labYaml((chart, network) => {
-    const exposure = OpenVpnExposure.nodePort({ host: NODE_PUBLIC_IP, nodePort: 31194 });
-    const vpn = new OpenVpnGateway(chart, 'vpn', { network, exposure, pki: OpenVpnPki.fromSecrets({ secretName: 'vpn-server' }) });
-    ({ profileCommand } = vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.pods()] }));
-    ({ images } = network);
-  }));
+  await lab.apply(
+    labYaml((chart, network) => {
+      const exposure = OpenVpnExposure.nodePort({ host: NODE_PUBLIC_IP, nodePort: 31194 });
+      const vpn = new OpenVpnGateway(chart, 'vpn', {
+        network,
+        exposure,
+        pki: OpenVpnPki.fromSecrets({ secretName: 'vpn-server' }),
+      });
+      ({ profileCommand } = vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.pods()] }));
+      ({ images } = network);
+    }),
+  );
   await addOpenVpnImage(lab, images[0]);
   await admin.run(documented('Make a CA') + documented('Issue a certificate'));
   await lab.readyPods('openvpn-vpn', GATEWAY, 1);
@@ -42,11 +48,21 @@ function bareServer(folder: string, keys: string): string {
 }
 
 async function dialBare(lab: Lab, admin: Admin, port: number, target: string): Promise<Laptop> {
-  return Laptop.connect(lab, `client\nremote ${NODE_PUBLIC_IP} ${port}\nnobind\nroute ${target}\n`, ...bareOptions(admin.dir, 'ann').split(' '));
+  return Laptop.connect(
+    lab,
+    `client\nremote ${NODE_PUBLIC_IP} ${port}\nnobind\nroute ${target}\n`,
+    ...bareOptions(admin.dir, 'ann').split(' '),
+  );
 }
 
 async function connectToBarePod(lab: Lab, admin: Admin, target: string): Promise<Laptop> {
-  const [{ spec: { containers: [{ image }] } }] = await lab.readyPods('openvpn-vpn', GATEWAY, 1);
+  const [
+    {
+      spec: {
+        containers: [{ image }],
+      },
+    },
+  ] = await lab.readyPods('openvpn-vpn', GATEWAY, 1);
   const metadata = { name: 'bare', namespace: 'openvpn-vpn', labels: { app: 'bare' } };
   const script = `echo 1 >/proc/sys/net/ipv4/ip_forward
     printf '*nat\\n-A POSTROUTING -s 10.21.0.0/24 -j MASQUERADE\\nCOMMIT\\n' | iptables-nft-restore
@@ -60,8 +76,18 @@ async function connectToBarePod(lab: Lab, admin: Admin, target: string): Promise
     volumeMounts: [{ name: 'keys', mountPath: '/keys' }],
   };
   await lab.apply([
-    { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [container], volumes: [{ name: 'keys', secret: { secretName: 'vpn-server' } }] } },
-    { apiVersion: 'v1', kind: 'Service', metadata, spec: { type: 'NodePort', selector: metadata.labels, ports: [{ protocol: 'UDP', port: 1194, nodePort: 31195 }] } },
+    {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata,
+      spec: { containers: [container], volumes: [{ name: 'keys', secret: { secretName: 'vpn-server' } }] },
+    },
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata,
+      spec: { type: 'NodePort', selector: metadata.labels, ports: [{ protocol: 'UDP', port: 1194, nodePort: 31195 }] },
+    },
   ]);
   await lab.readyPods('openvpn-vpn', 'app=bare', 1);
   return dialBare(lab, admin, 31195, target);
@@ -81,7 +107,9 @@ async function startIperf(lab: Lab): Promise<string> {
 
 async function megabits(laptop: Laptop, target: string, flags: string): Promise<number> {
   // The server needs a moment between two tests.
-  const report = JSON.parse(await laptop.exec(`sleep 0.3; iperf3 --json --client ${target} --time ${SECONDS} ${flags}`));
+  const report = JSON.parse(
+    await laptop.exec(`sleep 0.3; iperf3 --json --client ${target} --time ${SECONDS} ${flags}`),
+  );
   ok(!report.error, report.error);
   return report.end.sum_received.bits_per_second / 1e6;
 }
@@ -94,18 +122,30 @@ async function compare(lab: Lab): Promise<boolean> {
   await openInternet(lab);
   const admin = new Admin(lab, 'openvpn-vpn');
   const target = await startIperf(lab);
-  const laptops = [await connectToGateway(lab, admin), await connectToBarePod(lab, admin, target), await connectToBareNode(lab, admin, target)];
+  const laptops = [
+    await connectToGateway(lab, admin),
+    await connectToBarePod(lab, admin, target),
+    await connectToBareNode(lab, admin, target),
+  ];
   for (const laptop of laptops) await laptop.logs(new RegExp(`Data Channel: cipher '${CIPHER}'`));
 
   let met = true;
-  for (const [direction, flags] of [['client to pod', ''], ['pod to client', '--reverse']]) {
+  for (const [direction, flags] of [
+    ['client to pod', ''],
+    ['pod to client', '--reverse'],
+  ]) {
     const rates = laptops.map((): number[] => []);
     for (let round = 0; round < ROUNDS; round++) {
-      for (const side of laptops.map((_, turn) => (round + turn) % laptops.length)) rates[side].push(await megabits(laptops[side], target, flags));
+      for (const side of laptops.map((_, turn) => (round + turn) % laptops.length)) {
+        rates[side].push(await megabits(laptops[side], target, flags));
+      }
     }
     const [gateway, inPod, onNode] = rates;
     console.log(`${direction}, medians of ${ROUNDS} rounds: gateway ${median(gateway).toFixed(0)} Mbit/s`);
-    for (const [place, bare] of [['in a pod', inPod], ['on the node', onNode]] as const) {
+    for (const [place, bare] of [
+      ['in a pod', inPod],
+      ['on the node', onNode],
+    ] as const) {
       const ratios = gateway.map((rate, round) => rate / bare[round]);
       const spread = `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
       console.log(`  bare ${place}: ${median(bare).toFixed(0)} Mbit/s, ratio ${median(ratios).toFixed(2)} (${spread})`);
@@ -124,7 +164,7 @@ async function main(): Promise<void> {
   const lab = new Lab({ nodes: 1, bridgeCni: true });
   try {
     await lab.up();
-    if (!await compare(lab)) process.exitCode = 1;
+    if (!(await compare(lab))) process.exitCode = 1;
   } finally {
     await lab.down();
     await sweep();

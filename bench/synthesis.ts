@@ -15,7 +15,10 @@ const SCALING: readonly [items: string, count: number, make: (count: number) => 
 ];
 
 function helm(): string {
-  const onPath = process.env.PATH!.split(':').map((folder) => join(folder, 'helm')).find(existsSync);
+  const onPath = process.env
+    .PATH!.split(':')
+    .map((folder) => join(folder, 'helm'))
+    .find(existsSync);
   if (onPath) return onPath;
   execFileSync(join(__dirname, '../scripts/install-tools.sh'), ['helm'], { stdio: 'inherit' });
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cdk8s-netfabric/helm/bin/helm');
@@ -31,42 +34,68 @@ const verdict = (met: boolean) => (met ? 'met' : 'MISSED');
 const atMost = (ratio: number, limit: number) => [ratio.toFixed(2), `at most ${limit}: ${verdict(ratio <= limit)}`];
 
 function compare(helmTemplate: Command, manifest: string): void {
-  const one = sideBySide(21, { ours: app('netfabric', 'clusters', 1), empty: app('empty'), include: app('include', manifest), helm: helmTemplate });
-  const fleet = sideBySide(3, { ours: app('netfabric', 'clusters', FLEET), helm: { command: helmTemplate, times: FLEET } });
+  const one = sideBySide(21, {
+    ours: app('netfabric', 'clusters', 1),
+    empty: app('empty'),
+    include: app('include', manifest),
+    helm: helmTemplate,
+  });
+  const fleet = sideBySide(3, {
+    ours: app('netfabric', 'clusters', FLEET),
+    helm: { command: helmTemplate, times: FLEET },
+  });
   const row = (work: string, cost: Cost) => [work, ms(cost), `${Math.round(cost.yamlBytes / 1000)} kB`];
-  printTable(['Work', 'CPU', 'YAML'], [
-    row('An empty cdk8s app', one.empty),
-    row('One cluster: Calico with WireGuard, CRDs included', one.ours),
-    row("cdk8s's `Include` of Calico's manifest", one.include),
-    row("`helm template` of Calico's chart", one.helm),
-    row(`${FLEET} such clusters in one process`, fleet.ours),
-    row(`${FLEET} runs of \`helm template\``, fleet.helm),
-  ]);
+  printTable(
+    ['Work', 'CPU', 'YAML'],
+    [
+      row('An empty cdk8s app', one.empty),
+      row('One cluster: Calico with WireGuard, CRDs included', one.ours),
+      row("cdk8s's `Include` of Calico's manifest", one.include),
+      row("`helm template` of Calico's chart", one.helm),
+      row(`${FLEET} such clusters in one process`, fleet.ours),
+      row(`${FLEET} runs of \`helm template\``, fleet.helm),
+    ],
+  );
   const speedup = fleet.helm.cpuMs / fleet.ours.cpuMs;
-  printTable(['CPU ratio', 'Measured', 'Target'], [
-    ['One cluster to an empty app', ...atMost(one.ours.cpuMs / one.empty.cpuMs, 2.5)],
-    ['One cluster to `Include`', ...atMost(one.ours.cpuMs / one.include.cpuMs, 0.5)],
-    ['One cluster to Helm', (one.ours.cpuMs / one.helm.cpuMs).toFixed(2), 'none'],
-    [`${FLEET} runs of Helm to ${FLEET} clusters`, speedup.toFixed(2), `at least 3: ${verdict(speedup >= 3)}`],
-  ]);
+  printTable(
+    ['CPU ratio', 'Measured', 'Target'],
+    [
+      ['One cluster to an empty app', ...atMost(one.ours.cpuMs / one.empty.cpuMs, 2.5)],
+      ['One cluster to `Include`', ...atMost(one.ours.cpuMs / one.include.cpuMs, 0.5)],
+      ['One cluster to Helm', (one.ours.cpuMs / one.helm.cpuMs).toFixed(2), 'none'],
+      [`${FLEET} runs of Helm to ${FLEET} clusters`, speedup.toFixed(2), `at least 3: ${verdict(speedup >= 3)}`],
+    ],
+  );
 }
 
 function scale(): void {
-  printTable(['Items', 'CPU', 'Peak memory', 'CPU ratio', 'Without start-up', 'Memory ratio', 'Target'], SCALING.map(([items, count, make]) => {
-    const { base, few, many } = sideBySide(3, { base: make(1), few: make(count), many: make(count * 10) });
-    // Start-up would hide work that grows faster than the items do.
-    const ratios = [many.cpuMs / few.cpuMs, (many.cpuMs - base.cpuMs) / (few.cpuMs - base.cpuMs), many.memoryMb / few.memoryMb];
-    return [
-      `${count} to ${count * 10} ${items}`, `${ms(few)} to ${ms(many)}`, `${mb(few)} to ${mb(many)}`,
-      ...ratios.map((ratio) => ratio.toFixed(1)), `at most 12: ${verdict(ratios.every((ratio) => ratio <= 12))}`,
-    ];
-  }));
+  printTable(
+    ['Items', 'CPU', 'Peak memory', 'CPU ratio', 'Without start-up', 'Memory ratio', 'Target'],
+    SCALING.map(([items, count, make]) => {
+      const { base, few, many } = sideBySide(3, { base: make(1), few: make(count), many: make(count * 10) });
+      // Start-up would hide work that grows faster than the items do.
+      const ratios = [
+        many.cpuMs / few.cpuMs,
+        (many.cpuMs - base.cpuMs) / (few.cpuMs - base.cpuMs),
+        many.memoryMb / few.memoryMb,
+      ];
+      return [
+        `${count} to ${count * 10} ${items}`,
+        `${ms(few)} to ${ms(many)}`,
+        `${mb(few)} to ${mb(many)}`,
+        ...ratios.map((ratio) => ratio.toFixed(1)),
+        `at most 12: ${verdict(ratios.every((ratio) => ratio <= 12))}`,
+      ];
+    }),
+  );
 }
 
 // npm runs a script in the checkout, wherever it was typed.
 const [chart, manifest] = process.argv.slice(2).map((path) => resolve(process.env.INIT_CWD ?? '.', path));
 if (!manifest || !existsSync(join(chart, 'Chart.yaml')) || !existsSync(manifest)) {
-  console.error("Give the paths of Calico's Helm chart and manifest: npm run bench -- CALICO/charts/calico CALICO/manifests/calico.yaml");
+  console.error(
+    "Give the paths of Calico's Helm chart and manifest: npm run bench -- CALICO/charts/calico CALICO/manifests/calico.yaml",
+  );
   process.exit(2);
 }
 const program = helm();

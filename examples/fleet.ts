@@ -10,7 +10,12 @@ const clusters = [
 for (const { name, podCidr, mtu } of clusters) {
   const app = new App({ outdir: `${process.env.CDK8S_OUTDIR ?? 'dist'}/${name}` });
   const chart = new Chart(app, 'network', { labels: { 'example.com/cluster': name } });
-  const network = new ClusterNetwork(chart, 'cluster', { podCidrs: [podCidr], serviceCidrs: ['10.96.0.0/12'], mtu, strict: true });
+  const network = new ClusterNetwork(chart, 'cluster', {
+    podCidrs: [podCidr],
+    serviceCidrs: ['10.96.0.0/12'],
+    mtu,
+    strict: true,
+  });
   new Calico(chart, 'calico', { network, wireguardEnabled: true });
   app.synth();
 }

@@ -2,16 +2,29 @@
 // Calico stays in kube-system; the network set and the namespaced policy follow the chart.
 import { ApiObject, App, Chart, JsonPatch } from 'cdk8s';
 import {
-  Calico, CalicoGlobalNetworkPolicy, CalicoNetworkPolicy, CalicoNetworkSet, CalicoRule, CalicoTier, CalicoTierAction, ClusterNetwork,
-  NetworkCheck, Port,
+  Calico,
+  CalicoGlobalNetworkPolicy,
+  CalicoNetworkPolicy,
+  CalicoNetworkSet,
+  CalicoRule,
+  CalicoTier,
+  CalicoTierAction,
+  ClusterNetwork,
+  NetworkCheck,
+  Port,
 } from 'cdk8s-netfabric';
 
 const app = new App();
 const chart = new Chart(app, 'network', { namespace: 'platform', labels: { 'example.com/team': 'platform' } });
-new ApiObject(chart, 'namespace', { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'platform' } })
-  .addJsonPatch(JsonPatch.remove('/metadata/namespace')); // cdk8s stamps the chart's namespace even on this
+new ApiObject(chart, 'namespace', { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'platform' } }).addJsonPatch(
+  JsonPatch.remove('/metadata/namespace'),
+); // cdk8s stamps the chart's namespace even on this
 
-const network = new ClusterNetwork(chart, 'cluster', { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/12'], mtu: 1500 });
+const network = new ClusterNetwork(chart, 'cluster', {
+  podCidrs: ['10.244.0.0/16'],
+  serviceCidrs: ['10.96.0.0/12'],
+  mtu: 1500,
+});
 const calico = new Calico(chart, 'calico', { network, wireguardEnabled: true });
 
 new CalicoGlobalNetworkPolicy(chart, 'no-mail', {

@@ -1,7 +1,16 @@
 // A hub in the shape of Kubermatic's: a tenant's control plane runs in a seed cluster, and reaches the tenant's own
 // cluster, which dials in as a site. Each cluster has its own App, and so its own folder in dist/.
 import { App, Chart } from 'cdk8s';
-import { ClusterNetwork, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, OpenVpnSiteClient, Port, Protocol } from 'cdk8s-netfabric';
+import {
+  ClusterNetwork,
+  OpenVpnAccess,
+  OpenVpnExposure,
+  OpenVpnGateway,
+  OpenVpnPki,
+  OpenVpnSiteClient,
+  Port,
+  Protocol,
+} from 'cdk8s-netfabric';
 
 const outdir = process.env.CDK8S_OUTDIR ?? 'dist';
 const mirror = { imageRegistry: 'registry.example.com', imagePullSecrets: ['dockercfg'] };
@@ -10,7 +19,11 @@ const nodeAccessCidr = '10.254.0.0/16';
 
 const seedApp = new App({ outdir: `${outdir}/seed` });
 const seed = new Chart(seedApp, 'hub', { namespace: 'cluster-acme' });
-const seedNetwork = new ClusterNetwork(seed, 'cluster', { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/16'], ...mirror });
+const seedNetwork = new ClusterNetwork(seed, 'cluster', {
+  podCidrs: ['10.244.0.0/16'],
+  serviceCidrs: ['10.96.0.0/16'],
+  ...mirror,
+});
 const hub = new OpenVpnGateway(seed, 'openvpn-server', {
   network: seedNetwork,
   protocol: Protocol.TCP,

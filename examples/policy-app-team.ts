@@ -1,6 +1,16 @@
 // An app team's policies, in its own repository: it knows nothing of the cluster's ranges, and emits only namespaced objects.
 import { App, Chart } from 'cdk8s';
-import { Calico, CalicoApiGroup, CalicoDefaultDeny, CalicoNetworkPolicy, CalicoNetworkSet, CalicoRule, CalicoSelector, CalicoTier, Port } from 'cdk8s-netfabric';
+import {
+  Calico,
+  CalicoApiGroup,
+  CalicoDefaultDeny,
+  CalicoNetworkPolicy,
+  CalicoNetworkSet,
+  CalicoRule,
+  CalicoSelector,
+  CalicoTier,
+  Port,
+} from 'cdk8s-netfabric';
 
 const app = new App();
 const chart = new Chart(app, 'shop', { namespace: 'shop' });
@@ -13,7 +23,12 @@ const payments = new CalicoNetworkSet(chart, 'payments', { calico, nets: ['203.0
 new CalicoNetworkPolicy(chart, 'api', {
   calico,
   selector: api,
-  ingress: [CalicoRule.allow({ source: { namespaceSelector: CalicoSelector.namespaces(['ingress']) }, destination: { namedPorts: ['http'] } })],
+  ingress: [
+    CalicoRule.allow({
+      source: { namespaceSelector: CalicoSelector.namespaces(['ingress']) },
+      destination: { namedPorts: ['http'] },
+    }),
+  ],
   egress: [
     CalicoRule.allow({ destination: { selector: db }, ports: [Port.tcp(5432)] }),
     CalicoRule.allow({ destination: payments.entityRule, ports: [Port.tcp(443)] }),
@@ -24,6 +39,8 @@ new CalicoNetworkPolicy(chart, 'db', {
   // The platform team made this tier. It denies what none of its policies allows.
   tier: CalicoTier.fromName('data'),
   selector: db,
-  ingress: [CalicoRule.allow({ source: { selector: api, serviceAccounts: { names: ['api'] } }, ports: [Port.tcp(5432)] })],
+  ingress: [
+    CalicoRule.allow({ source: { selector: api, serviceAccounts: { names: ['api'] } }, ports: [Port.tcp(5432)] }),
+  ],
 });
 app.synth();

@@ -1,8 +1,17 @@
 // A dual-stack cluster with a default-deny, a security team's tier, and nodes that accept only what the cluster needs.
 import { App, Chart } from 'cdk8s';
 import {
-  Calico, CalicoBgpPeer, CalicoDefaultDeny, CalicoGlobalNetworkPolicy, CalicoGlobalNetworkSet, CalicoRule, CalicoTier, CalicoTierAction,
-  ClusterNetwork, HostFirewall, Port,
+  Calico,
+  CalicoBgpPeer,
+  CalicoDefaultDeny,
+  CalicoGlobalNetworkPolicy,
+  CalicoGlobalNetworkSet,
+  CalicoRule,
+  CalicoTier,
+  CalicoTierAction,
+  ClusterNetwork,
+  HostFirewall,
+  Port,
 } from 'cdk8s-netfabric';
 
 const app = new App();
@@ -18,9 +27,15 @@ new CalicoBgpPeer(chart, 'tor', { calico, peerIp: '192.168.0.1', asNumber: 64513
 
 new CalicoDefaultDeny(chart, 'default-deny', { calico, namespaceSelector: 'all()' });
 const tier = new CalicoTier(chart, 'security', { calico, order: 500, defaultAction: CalicoTierAction.PASS });
-const management = new CalicoGlobalNetworkSet(chart, 'management', { calico, nets: ['192.168.200.0/24', 'fd00:192:168:200::/64'] });
+const management = new CalicoGlobalNetworkSet(chart, 'management', {
+  calico,
+  nets: ['192.168.200.0/24', 'fd00:192:168:200::/64'],
+});
 new CalicoGlobalNetworkPolicy(chart, 'no-management', {
-  calico, tier, namespaceSelector: 'all()', egress: [CalicoRule.deny({ destination: management.entityRule })],
+  calico,
+  tier,
+  namespaceSelector: 'all()',
+  egress: [CalicoRule.deny({ destination: management.entityRule })],
 });
 
 new HostFirewall(chart, 'hosts', {

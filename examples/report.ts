@@ -1,7 +1,16 @@
 // Calico with WireGuard, a BGP router and a VPN, and their report for a pull request: REPORT=network.md npm start report
 import { writeFileSync } from 'fs';
 import { App, Chart } from 'cdk8s';
-import { Calico, CalicoBgpPeer, ClusterNetwork, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port } from 'cdk8s-netfabric';
+import {
+  Calico,
+  CalicoBgpPeer,
+  ClusterNetwork,
+  OpenVpnAccess,
+  OpenVpnExposure,
+  OpenVpnGateway,
+  OpenVpnPki,
+  Port,
+} from 'cdk8s-netfabric';
 
 const app = new App();
 const chart = new Chart(app, 'prod');

@@ -6,7 +6,11 @@ type Targets = Pick<cdk.JsiiProjectOptions, 'publishToPypi' | 'publishToMaven' |
 export function bindingTargets(repository: string): Targets {
   return {
     publishToPypi: { distName: 'cdk8s-netfabric', module: 'cdk8s_netfabric', trustedPublishing: true },
-    publishToMaven: { javaPackage: 'cdk8s.netfabric', mavenGroupId: mavenGroupOf(repository), mavenArtifactId: 'cdk8s-netfabric' },
+    publishToMaven: {
+      javaPackage: 'cdk8s.netfabric',
+      mavenGroupId: mavenGroupOf(repository),
+      mavenArtifactId: 'cdk8s-netfabric',
+    },
     publishToGo: { moduleName: `${repository}-go`, packageName: 'netfabric' },
     publishToNuget: { dotNetNamespace: 'Cdk8s.Netfabric', packageId: 'Cdk8s.Netfabric' },
   };
@@ -15,7 +19,13 @@ export function bindingTargets(repository: string): Targets {
 /** Maven Central takes only a group whose domain the publisher can prove: `github.com/owner/x` gives `io.github.owner`. */
 function mavenGroupOf(repository: string): string {
   const [host, owner] = repository.toLowerCase().split('/');
-  return [...host.replace(/^(github|gitlab)\.com$/, '$1.io').split('.').reverse(), owner].join('.');
+  return [
+    ...host
+      .replace(/^(github|gitlab)\.com$/, '$1.io')
+      .split('.')
+      .reverse(),
+    owner,
+  ].join('.');
 }
 
 /** `npm run package-all` and `npm run package:LANGUAGE`, each of which also works as the first command on a fresh clone. */

@@ -24,12 +24,17 @@ export function addReleasing(project: javascript.NodeProject): void {
     exec: 'scripts/upgrade-check.sh',
     receiveArgs: true,
   });
-  for (const task of ['compat', 'upgrade-check']) project.package.setScript(`pre${task}`, 'scripts/install-packages.sh && projen compile');
+  for (const task of ['compat', 'upgrade-check']) {
+    project.package.setScript(`pre${task}`, 'scripts/install-packages.sh && projen compile');
+  }
 
   new PublishFromArtifacts(project);
 
   // projen's own build runs only the unit tests.
-  project.buildWorkflow!.addPostBuildSteps({ name: 'Install the packages as a user does', run: 'npm run test:package && npm run test:bindings' });
+  project.buildWorkflow!.addPostBuildSteps({
+    name: 'Install the packages as a user does',
+    run: 'npm run test:package && npm run test:bindings',
+  });
   project.tasks.tryFind('lint')!.exec('scripts/actionlint.sh');
 }
 
@@ -46,8 +51,12 @@ class PublishFromArtifacts extends Component {
     for (const job of Object.keys(workflow.jobs).filter((id) => id.startsWith('release_'))) {
       const download = workflow.getStep(job, 'download_build_artifacts');
       workflow.patchStep(job, 'download_build_artifacts', { with: { ...download.with, path: folder } });
-      workflow.patchStep(job, 'restore_build_artifact_permissions', { run: `cd ${folder} && setfacl --restore=permissions-backup.acl` });
-      const collect = (workflow.getJob(job) as github.workflows.Job).steps.find(({ name }) => name?.startsWith('Collect'));
+      workflow.patchStep(job, 'restore_build_artifact_permissions', {
+        run: `cd ${folder} && setfacl --restore=permissions-backup.acl`,
+      });
+      const collect = (workflow.getJob(job) as github.workflows.Job).steps.find(({ name }) =>
+        name?.startsWith('Collect'),
+      );
       if (collect) workflow.patchStep(job, collect.id!, { run: `mv .repo/${folder} dist` });
     }
     // publib's default is the same registry, and the project's files name none.

@@ -60,7 +60,7 @@ export const JEST_OPTIONS: javascript.JestOptions = {
       },
       ...Object.entries(SUITES).map(([suite, { usesHarness }]) => ({
         ...SHARED,
-        ...usesHarness && HARNESS,
+        ...(usesHarness && HARNESS),
         displayName: suite,
         testMatch: [`<rootDir>/test/${suite}/**/*.test.ts`],
       })),

@@ -7,12 +7,23 @@ import { ModuleKind, NewLineKind, ScriptTarget, transpileModule } from 'typescri
 const ROOT = join(__dirname, '..');
 
 // Without comments, rewording one does not restart every cluster's agents. jsii checks the types.
-const compilerOptions = { module: ModuleKind.CommonJS, target: ScriptTarget.ES2022, newLine: NewLineKind.LineFeed, removeComments: true };
+const compilerOptions = {
+  module: ModuleKind.CommonJS,
+  target: ScriptTarget.ES2022,
+  newLine: NewLineKind.LineFeed,
+  removeComments: true,
+};
 
 export default function buildCheckProgram(): void {
   const [sources, output] = [join(ROOT, 'src/check/program'), join(ROOT, 'assets/check')];
-  const files = new Map(readdirSync(sources).filter((name) => name.endsWith('.ts')).map((name) =>
-    [name.replace(/ts$/, 'js'), transpileModule(readFileSync(join(sources, name), 'utf8'), { compilerOptions }).outputText]));
+  const files = new Map(
+    readdirSync(sources)
+      .filter((name) => name.endsWith('.ts'))
+      .map((name) => [
+        name.replace(/ts$/, 'js'),
+        transpileModule(readFileSync(join(sources, name), 'utf8'), { compilerOptions }).outputText,
+      ]),
+  );
   mkdirSync(output, { recursive: true });
   for (const [name, text] of files) {
     // Another test run may be reading it.

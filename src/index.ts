@@ -7,12 +7,12 @@ export { Component } from './kube/component';
 export type { SecretKeyRef } from './kube/secret-key-ref';
 export type { ContainerResources, Toleration, WorkloadOptions } from './kube/workload-options';
 
-export type { ImageOverride, ImageOverrides } from './network/catalogue';
+export type { ImageOverride, ImageOverrides } from './model/catalogue';
 export { ClusterNetwork } from './network/cluster-network';
 export * from './network/cluster-network-props';
-export type { HostFlow } from './network/host-flows';
-export type { NftablesOptions } from './network/nftables';
-export type { NetworkWarning } from './network/warnings';
+export type { HostFlow } from './views/host-flows';
+export type { NftablesOptions } from './views/nftables';
+export type { NetworkWarning } from './model/warnings';
 
 export { CniBinary } from './cni/cni-binary';
 export type { CniOptions, CniProps } from './cni/cni-options';

@@ -4,27 +4,41 @@ import { dirname, join } from 'path';
 import * as ts from 'typescript';
 
 const ROOT = join(__dirname, '..');
-const DOCS = readdirSync(join(ROOT, 'docs')).filter((file) => file.endsWith('.md')).map((file) => `docs/${file}`);
+const DOCS = readdirSync(join(ROOT, 'docs'))
+  .filter((file) => file.endsWith('.md'))
+  .map((file) => `docs/${file}`);
 const PAGES = ['README.md', 'CONTRIBUTING.md', ...DOCS];
 /** These list, or are for maintainers. */
-const WITHOUT_APP = ['CONTRIBUTING.md', 'docs/performance.md', 'docs/releasing.md', 'docs/testing.md', 'docs/warnings.md'];
+const WITHOUT_APP = [
+  'CONTRIBUTING.md',
+  'docs/performance.md',
+  'docs/releasing.md',
+  'docs/testing.md',
+  'docs/warnings.md',
+];
 
 const read = (page: string) => readFileSync(join(ROOT, page), 'utf8');
 
 /** Each block fenced as plain `ts` is a whole app; one fenced as `ts fragment` is not. */
-const APPS = PAGES.flatMap((page) => [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, source], index) => ({
-  page,
-  title: `${page}, app ${index + 1}`,
-  file: join(ROOT, 'examples', `${page.replace(/\W/g, '-')}-${index}.ts`),
-  source,
-})));
+const APPS = PAGES.flatMap((page) =>
+  [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, source], index) => ({
+    page,
+    title: `${page}, app ${index + 1}`,
+    file: join(ROOT, 'examples', `${page.replace(/\W/g, '-')}-${index}.ts`),
+    source,
+  })),
+);
 
 test('every page has a complete app', () => {
   expect(PAGES.filter((page) => !WITHOUT_APP.includes(page) && !APPS.some((app) => app.page === page))).toEqual([]);
 });
 
 test('the apps compile', () => {
-  const config = ts.getParsedCommandLineOfConfigFile(join(ROOT, 'examples/tsconfig.json'), { noUnusedLocals: false }, ts.sys as any)!;
+  const config = ts.getParsedCommandLineOfConfigFile(
+    join(ROOT, 'examples/tsconfig.json'),
+    { noUnusedLocals: false },
+    ts.sys as any,
+  )!;
   const sources = new Map(APPS.map(({ file, source }) => [file, source]));
   const host = ts.createCompilerHost(config.options);
   host.readFile = (file) => sources.get(file) ?? ts.sys.readFile(file);
@@ -33,29 +47,50 @@ test('the apps compile', () => {
   expect(ts.formatDiagnostics(problems, host)).toBe('');
 }, 240_000);
 
-test.each(APPS)('$title writes YAML and warns of nothing', ({ source }) => {
-  const outdir = mkdtempSync(join(tmpdir(), 'netfabric-docs-'));
-  const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
-  for (const method of ['info', 'log'] as const) jest.spyOn(console, method).mockImplementation(() => {});
-  jest.replaceProperty(process, 'env', { ...process.env, CDK8S_OUTDIR: outdir });
-  // Files that an app writes beside its manifests, such as a report, are not kept.
-  const load = (name: string) => (/^(node:)?fs$/.test(name) ? { ...jest.requireActual<object>(name), writeFileSync: () => {} } : jest.requireActual(name));
-  try {
-    new Function('require', 'exports', ts.transpile(source, { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022 }))(load, {});
-    const files = readdirSync(outdir, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.yaml'));
-    expect(files.map((file) => readFileSync(join(outdir, file), 'utf8')).join('')).toContain('apiVersion:');
-    expect(warn.mock.calls).toEqual([]);
-  } finally {
-    rmSync(outdir, { recursive: true });
-  }
-}, 60_000);
+test.each(APPS)(
+  '$title writes YAML and warns of nothing',
+  ({ source }) => {
+    const outdir = mkdtempSync(join(tmpdir(), 'netfabric-docs-'));
+    const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
+    for (const method of ['info', 'log'] as const) jest.spyOn(console, method).mockImplementation(() => {});
+    jest.replaceProperty(process, 'env', { ...process.env, CDK8S_OUTDIR: outdir });
+    // Files that an app writes beside its manifests, such as a report, are not kept.
+    const load = (name: string) =>
+      /^(node:)?fs$/.test(name)
+        ? { ...jest.requireActual<object>(name), writeFileSync: () => {} }
+        : jest.requireActual(name);
+    try {
+      new Function(
+        'require',
+        'exports',
+        ts.transpile(source, { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022 }),
+      )(load, {});
+      const files = readdirSync(outdir, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.yaml'));
+      expect(files.map((file) => readFileSync(join(outdir, file), 'utf8')).join('')).toContain('apiVersion:');
+      expect(warn.mock.calls).toEqual([]);
+    } finally {
+      rmSync(outdir, { recursive: true });
+    }
+  },
+  60_000,
+);
 
 test('every relative link leads to a file, and to a heading if it names one', () => {
-  const anchors = (page: string) => [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replace(/ /g, '-'));
-  const broken = PAGES.flatMap((page) => [...read(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, path, anchor]) => {
-    const target = path ? join(dirname(page), path) : page;
-    return !existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor));
-  }).map(([link]) => `${page}: ${link}`));
+  const anchors = (page: string) =>
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replace(/ /g, '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!\w+:)([^)#]*)(?:#([^)]*))?\)/g)]
+      .filter(([, path, anchor]) => {
+        const target = path ? join(dirname(page), path) : page;
+        return !existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
+  );
   expect(broken).toEqual([]);
 });
 

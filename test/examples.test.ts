@@ -6,7 +6,9 @@ import { exampleNames, synthExample, SynthesizedExample } from './support/exampl
 const SNAPSHOTS = join(__dirname, 'example-snapshots');
 
 function yamlOf(name: string, { clusters }: SynthesizedExample): string {
-  const files = clusters.flatMap((cluster) => Object.entries(cluster.files).map(([file, text]) => ({ path: join(cluster.name, file), text })));
+  const files = clusters.flatMap((cluster) =>
+    Object.entries(cluster.files).map(([file, text]) => ({ path: join(cluster.name, file), text })),
+  );
   // The CRDs are the same in every example, so one snapshot holds them.
   const shown = files.filter(({ path }) => name === 'calico-wireguard' || !path.includes('-crds'));
   return shown.map(({ path, text }) => `--- # ${path}\n${text}`).join('');
@@ -32,14 +34,22 @@ describe.each(exampleNames())('%s', (name) => {
   test('pins every image, holds no Secret, and puts no namespace on a cluster-scoped object', () => {
     const objects = example.clusters.flatMap((cluster) => cluster.objects);
     const pods = objects.map((object) => object.spec?.template?.spec).filter(Boolean);
-    const images = pods.flatMap((pod) => [...pod.initContainers ?? [], ...pod.containers]).map(({ image }) => image);
+    const images = pods.flatMap((pod) => [...(pod.initContainers ?? []), ...pod.containers]).map(({ image }) => image);
     expect(objects.length).toBeGreaterThan(0);
     expect(images.filter((image) => !/:(?!latest)[^/]+$/.test(image))).toEqual([]);
     expect(objects.filter(({ kind }) => kind === 'Secret')).toEqual([]);
-    expect(objects.filter(({ kind, metadata }) => /^(Cluster|Global|Namespace$|IPPool|CustomResource)/.test(kind) && metadata.namespace)).toEqual([]);
+    expect(
+      objects.filter(
+        ({ kind, metadata }) => /^(Cluster|Global|Namespace$|IPPool|CustomResource)/.test(kind) && metadata.namespace,
+      ),
+    ).toEqual([]);
   });
 });
 
 test('every snapshot has its example', () => {
-  expect(readdirSync(SNAPSHOTS).map((file) => file.replace(/\.yaml$/, '')).sort()).toEqual(exampleNames());
+  expect(
+    readdirSync(SNAPSHOTS)
+      .map((file) => file.replace(/\.yaml$/, ''))
+      .sort(),
+  ).toEqual(exampleNames());
 });

@@ -18,34 +18,57 @@ describe('in every example', () => {
 
   test.each([
     ['CRDs come before all else', /^CustomResourceDefinition$/, /^(?!CustomResourceDefinition$)/],
-    ['tiers and network sets come before the policies that name them', /^(Tier|(Global)?NetworkSet)$/, /^(Global)?NetworkPolicy$/],
-    ['policies come before what turns enforcement on', /^(Global)?NetworkPolicy$/, /^(HostEndpoint|KubeControllersConfiguration|DaemonSet|Deployment)$/],
-    ['settings and admission policies come before pods', /^(IPPool|FelixConfiguration|BGP.*|ValidatingAdmission.*)$/, /^(DaemonSet|Deployment)$/],
+    [
+      'tiers and network sets come before the policies that name them',
+      /^(Tier|(Global)?NetworkSet)$/,
+      /^(Global)?NetworkPolicy$/,
+    ],
+    [
+      'policies come before what turns enforcement on',
+      /^(Global)?NetworkPolicy$/,
+      /^(HostEndpoint|KubeControllersConfiguration|DaemonSet|Deployment)$/,
+    ],
+    [
+      'settings and admission policies come before pods',
+      /^(IPPool|FelixConfiguration|BGP.*|ValidatingAdmission.*)$/,
+      /^(DaemonSet|Deployment)$/,
+    ],
     ['the check comes after the network', /^(DaemonSet|Deployment)$/, /^Job$/],
   ])('%s', (_, earlier, later) => {
-    const gaps = clusters.map((objects) => Math.min(...wavesOf(objects, later)) - Math.max(...wavesOf(objects, earlier))).filter(Number.isFinite);
+    const gaps = clusters
+      .map((objects) => Math.min(...wavesOf(objects, later)) - Math.max(...wavesOf(objects, earlier)))
+      .filter(Number.isFinite);
     expect(gaps.length).toBeGreaterThan(0);
     expect(gaps.filter((gap) => gap < 1)).toEqual([]);
   });
 
   // Argo CD waits for a wave's health, and these are healthy only with one another: a pod needs its network and its certificate.
   test('pods, Services and certificates share one wave', () => {
-    expect(new Set(wavesOf(clusters.flat(), /^(DaemonSet|Deployment|Service|Certificate|Issuer)$/))).toEqual(new Set([0]));
+    expect(new Set(wavesOf(clusters.flat(), /^(DaemonSet|Deployment|Service|Certificate|Issuer)$/))).toEqual(
+      new Set([0]),
+    );
   });
 
   test("whatever holds a ${name} is exempt from Flux's substitution", () => {
     const holders = clusters.flat().filter((object) => JSON.stringify(object).includes('${'));
     expect(holders.length).toBeGreaterThan(0);
-    expect(holders.filter(({ metadata }) => metadata.annotations?.['kustomize.toolkit.fluxcd.io/substitute'] !== 'disabled')).toEqual([]);
+    expect(
+      holders.filter(({ metadata }) => metadata.annotations?.['kustomize.toolkit.fluxcd.io/substitute'] !== 'disabled'),
+    ).toEqual([]);
   });
 });
 
 test("a chart's labels reach every object but no selector, and its namespace only what follows it", () => {
   const objects = synthExample('gitops').clusters[0].objects.filter(({ kind }) => kind !== 'Namespace');
   // A rule's selector matches a network set by its labels.
-  expect(objects.filter(({ metadata }) => metadata.labels?.['example.com/team'] !== 'platform').map(({ kind }) => kind)).toEqual(['NetworkSet']);
+  expect(
+    objects.filter(({ metadata }) => metadata.labels?.['example.com/team'] !== 'platform').map(({ kind }) => kind),
+  ).toEqual(['NetworkSet']);
   expect(JSON.stringify(objects.map(({ spec }) => spec))).not.toContain('example.com/team');
-  expect(objects.filter(({ metadata }) => metadata.namespace === 'platform').map(({ kind }) => kind)).toEqual(['NetworkSet', 'NetworkPolicy']);
+  expect(objects.filter(({ metadata }) => metadata.namespace === 'platform').map(({ kind }) => kind)).toEqual([
+    'NetworkSet',
+    'NetworkPolicy',
+  ]);
 });
 
 describe('output types', () => {
@@ -60,15 +83,25 @@ describe('output types', () => {
 
   function addPolicy(chart: Chart, namespace: string) {
     const calico = Calico.fromExisting(chart, `calico-${namespace}`, { apiGroup: CalicoApiGroup.CRD_V1 });
-    new CalicoNetworkPolicy(chart, namespace, { calico, name: 'closed', namespace, selector: 'all()', ingress: [CalicoRule.deny()] });
+    new CalicoNetworkPolicy(chart, namespace, {
+      calico,
+      name: 'closed',
+      namespace,
+      selector: 'all()',
+      ingress: [CalicoRule.deny()],
+    });
   }
 
   test('a single file starts with the CRDs', () => {
     const app = appOf(FILE_PER_APP);
     const chart = new Chart(app, 'network');
-    new Calico(chart, 'calico', { network: new ClusterNetwork(chart, 'cluster', { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/12'] }) });
+    new Calico(chart, 'calico', {
+      network: new ClusterNetwork(chart, 'cluster', { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/12'] }),
+    });
     app.synth();
-    const kinds = parseAllDocuments(readFileSync(join(app.outdir, 'app.k8s.yaml'), 'utf8')).map((document) => document.get('kind'));
+    const kinds = parseAllDocuments(readFileSync(join(app.outdir, 'app.k8s.yaml'), 'utf8')).map((document) =>
+      document.get('kind'),
+    );
     expect(kinds.lastIndexOf('CustomResourceDefinition')).toBe(21);
   });
 
@@ -77,23 +110,36 @@ describe('output types', () => {
     ['FOLDER_PER_CHART_FILE_PER_RESOURCE', FOLDER_PER_CHART_FILE_PER_RESOURCE, ['one', 'one']],
   ])('%s is refused where a policy would overwrite its namesake', (name, type, charts) => {
     const app = appOf(type);
-    ['shop', 'bank'].forEach((namespace, index) => addPolicy(app.node.tryFindChild(charts[index]) as Chart ?? new Chart(app, charts[index]), namespace));
-    expect(() => app.synth()).toThrow(`${charts[1]}/bank/NetworkPolicy.bank.closed: yamlOutputType ${name} would write it over `
-      + 'one/shop/NetworkPolicy.shop.closed in NetworkPolicy.closed.k8s.yaml; give one of them another name, or use FILE_PER_CHART');
+    ['shop', 'bank'].forEach((namespace, index) =>
+      addPolicy((app.node.tryFindChild(charts[index]) as Chart) ?? new Chart(app, charts[index]), namespace),
+    );
+    expect(() => app.synth()).toThrow(
+      `${charts[1]}/bank/NetworkPolicy.bank.closed: yamlOutputType ${name} would write it over ` +
+        'one/shop/NetworkPolicy.shop.closed in NetworkPolicy.closed.k8s.yaml; give one of them another name, or use FILE_PER_CHART',
+    );
   });
 
   test("the app's own object may not overwrite a policy either", () => {
     const app = appOf(FILE_PER_RESOURCE);
     const chart = new Chart(app, 'one');
     addPolicy(chart, 'shop');
-    new ApiObject(chart, 'own', { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', metadata: { name: 'closed' } });
+    new ApiObject(chart, 'own', {
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'closed' },
+    });
     expect(() => app.synth()).toThrow('one/own: yamlOutputType FILE_PER_RESOURCE would write it over one/shop/');
   });
 
-  test.each([FILE_PER_CHART, FOLDER_PER_CHART_FILE_PER_RESOURCE])('namesakes in two charts each get a file with type %i', (type) => {
-    const app = appOf(type);
-    for (const namespace of ['shop', 'bank']) addPolicy(new Chart(app, namespace), namespace);
-    app.synth();
-    expect(readdirSync(app.outdir, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.yaml'))).toHaveLength(2);
-  });
+  test.each([FILE_PER_CHART, FOLDER_PER_CHART_FILE_PER_RESOURCE])(
+    'namesakes in two charts each get a file with type %i',
+    (type) => {
+      const app = appOf(type);
+      for (const namespace of ['shop', 'bank']) addPolicy(new Chart(app, namespace), namespace);
+      app.synth();
+      expect(
+        readdirSync(app.outdir, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.yaml')),
+      ).toHaveLength(2);
+    },
+  );
 });

@@ -1,10 +1,16 @@
 import { cidrs as cidrList, IpAddress, IpFamily } from '../values/address';
+import { instanceOf } from '../values/instance';
 import { goRegex, host } from '../values/names';
-import { instanceOf, nonEmptyListOf, Parser, refine } from '../values/parse';
+import { nonEmptyListOf, Parser, refine } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
-const patterns = nonEmptyListOf(refine(goRegex, (pattern, propPath) =>
-  (pattern.includes(',') ? propPath.invalid(pattern, 'has a comma, at which Calico would split it; list the patterns one by one') : pattern)));
+const patterns = nonEmptyListOf(
+  refine(goRegex, (pattern, propPath) =>
+    pattern.includes(',')
+      ? propPath.invalid(pattern, 'has a comma, at which Calico would split it; list the patterns one by one')
+      : pattern,
+  ),
+);
 
 /** How calico-node finds the address that other nodes reach it on. */
 export class NodeAddressDetection {
@@ -33,7 +39,9 @@ export class NodeAddressDetection {
   /** The address from which the node would reach this address or host name. */
   public static canReach(destination: string): NodeAddressDetection {
     const target = host(destination, new PropPath('NodeAddressDetection.canReach', 'destination'));
-    return new NodeAddressDetection((family) => (target instanceof IpAddress && target.family !== family ? undefined : `can-reach=${target}`));
+    return new NodeAddressDetection((family) =>
+      target instanceof IpAddress && target.family !== family ? undefined : `can-reach=${target}`,
+    );
   }
 
   /** The first address inside one of these ranges. */
@@ -57,4 +65,7 @@ export class NodeAddressDetection {
   }
 }
 
-export const nodeAddressDetection: Parser<NodeAddressDetection> = instanceOf(() => NodeAddressDetection, 'a NodeAddressDetection, such as NodeAddressDetection.kubernetesInternalIp()');
+export const nodeAddressDetection: Parser<NodeAddressDetection> = instanceOf(
+  () => NodeAddressDetection,
+  'a NodeAddressDetection, such as NodeAddressDetection.kubernetesInternalIp()',
+);

@@ -3,18 +3,18 @@ import { Construct } from 'constructs';
 import { configureBgp } from './bgp/configuration';
 import { CalicoBase, ICalico } from './calico-base';
 import { CalicoProps, parseCalicoProps } from './calico-props';
-import { CalicoContext } from './context';
+import { CalicoCapabilities } from './capabilities';
 import { MODES } from './encapsulation';
-import { CalicoAttributes, ExistingCalico } from './existing';
 import { CalicoClient } from './identity';
-import { CALICO_NAMES, resolveInstall } from './install/config';
+import { InstallConfig, resolveInstall } from './install/config';
+import { CalicoAttributes, ExistingCalico } from './install/existing';
 import { kubeconfigOf } from './install/identities';
-import { install } from './install/install';
+import { install } from './install/manifest';
+import { CALICO_NAMES } from './install/names';
 import { addDefaultPools } from './pools/default-pools';
-import { claimTunnel } from './pools/pool';
 import { resolveRouting } from './routing';
-import { claimWireGuard } from './wireguard';
 import { propPathOf } from '../kube/component';
+import { unique } from '../values/lists';
 
 /** A complete install of Calico, with no operator: pod networking, network policy and, on request, WireGuard and BGP. */
 export class Calico extends CalicoBase {
@@ -31,24 +31,35 @@ export class Calico extends CalicoBase {
   public readonly podMtu?: number;
 
   /** @internal */
-  public readonly _context: CalicoContext;
+  public readonly _capabilities: CalicoCapabilities;
+  private readonly config: InstallConfig;
 
   constructor(scope: Construct, id: string, props: CalicoProps) {
     super(scope, id);
     const parsed = parseCalicoProps(props, propPathOf(this));
     const context = parsed.network._contextOf(this);
+    const facts = parsed.network._facts;
     const routing = resolveRouting(context, parsed);
     const podMtu = routing.mtuLayers.at(-1)!.mtu;
-    const config = resolveInstall(context, parsed, { names: CALICO_NAMES, podMtu, routing, assignIps: parsed.loadBalancerAssignment });
+    const config = resolveInstall(context, parsed, {
+      names: CALICO_NAMES,
+      podMtu,
+      routing,
+      assignIps: parsed.loadBalancerAssignment,
+    });
     const { calico, crdChart } = install(context, config);
-    addDefaultPools(calico, routing);
-    configureBgp(calico, routing);
-    claimWireGuard(context, routing.wireguard, config.felix);
-    if (routing.nodePortTunnel) claimTunnel(calico, 'VXLAN');
-    const transport = [...new Set(config.facts.families.map((family) => MODES[routing.encapsulation[family]].label))].join(' and ');
-    context.enter('cni', { name: 'Calico', transport, mtuLayers: routing.mtuLayers, enforcesPolicy: true });
+    addDefaultPools(calico, facts.families, routing);
+    configureBgp(calico, facts, routing.bgp);
+    const encapsulations = unique(facts.families.map((family) => MODES[routing.encapsulation[family]].label));
+    context.claim('podNetworks', {
+      name: 'Calico',
+      enforcesPolicy: true,
+      blocksPerNode: 'many',
+      datapath: { encapsulations, mtuLayers: routing.mtuLayers },
+    });
 
-    this._context = calico;
+    this._capabilities = calico;
+    this.config = config;
     this.crdChart = crdChart;
     this.namespace = config.namespace;
     this.podMtu = podMtu;
@@ -56,6 +67,6 @@ export class Calico extends CalicoBase {
 
   /** The kubeconfig of one of `identities`. It names certificate and token files, holds no key, and needs the network's `apiServer`. */
   public kubeconfig(client: CalicoClient): string {
-    return kubeconfigOf(this._context, client);
+    return kubeconfigOf(this.config, client, propPathOf(this).at('kubeconfig'));
   }
 }

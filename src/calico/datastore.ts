@@ -1,6 +1,7 @@
-import { hostAndPort, formatHostAndPort } from '../values/host-and-port';
+import { formatHostAndPort, hostAndPort } from '../values/host-and-port';
+import { instanceOf } from '../values/instance';
 import { dataKey, dnsSubdomain } from '../values/names';
-import { distinct, instanceOf, nonEmptyListOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
+import { distinct, nonEmptyListOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** Options of `CalicoDatastore.etcd`. */
@@ -35,9 +36,12 @@ export interface EtcdDatastoreOptions {
 
 const clientUrl: Parser<string> = (value, propPath) => {
   const fix = 'write it like "https://192.168.0.10:2379"';
-  const [, scheme, rest] = /^(https?):\/\/(.*?)\/*$/i.exec(rawText(value, propPath)) ?? propPath.invalid(value, `is not a URL; ${fix}`);
+  const [, scheme, rest] =
+    /^(https?):\/\/(.*?)\/*$/i.exec(rawText(value, propPath)) ?? propPath.invalid(value, `is not a URL; ${fix}`);
   const address = hostAndPort(rest, propPath);
-  return address.port === undefined ? propPath.invalid(value, `has no port; ${fix}`) : `${scheme.toLowerCase()}://${formatHostAndPort(address)}`;
+  return address.port === undefined
+    ? propPath.invalid(value, `has no port; ${fix}`)
+    : `${scheme.toLowerCase()}://${formatHostAndPort(address)}`;
 };
 
 const parseEtcd = struct<EtcdDatastoreOptions>()({
@@ -63,8 +67,12 @@ export class CalicoDatastore {
     const etcd = parseEtcd(options, propPath);
     etcd.endpoints.forEach((url, index) => {
       const at = propPath.at('endpoints').at(index);
-      if (url.startsWith('https') && !etcd.secretName) at.invalid(url, "needs etcd's CA and a client certificate; give secretName");
-      if (!url.startsWith('https') && etcd.secretName) at.invalid(url, 'would not use the certificates of secretName; write it with "https://"');
+      if (url.startsWith('https') && !etcd.secretName) {
+        at.invalid(url, "needs etcd's CA and a client certificate; give secretName");
+      }
+      if (!url.startsWith('https') && etcd.secretName) {
+        at.invalid(url, 'would not use the certificates of secretName; write it with "https://"');
+      }
     });
     return new CalicoDatastore(etcd);
   }
@@ -77,4 +85,7 @@ export class CalicoDatastore {
   }
 }
 
-export const calicoDatastore: Parser<CalicoDatastore> = instanceOf(() => CalicoDatastore, 'CalicoDatastore.kubernetes() or CalicoDatastore.etcd(options)');
+export const calicoDatastore: Parser<CalicoDatastore> = instanceOf(
+  () => CalicoDatastore,
+  'CalicoDatastore.kubernetes() or CalicoDatastore.etcd(options)',
+);

@@ -1,59 +1,116 @@
 import { ApiObject } from 'cdk8s';
+import { AddOns } from './add-ons';
+import { CalicoApiGroup } from './api-group';
+import { mergeSpecs, Spec } from './spec';
 import { Component } from '../kube/component';
+import { KEEP_ON_PRUNE, Manifest } from '../kube/manifest';
+import { lazyManifest } from '../kube/objects';
+import { Declarations, removeFromTree } from '../kube/tree';
+import { ClusterModel } from '../model/cluster-model';
 import { ConstructContext } from '../network/construct-context';
-import { show } from '../values/prop-path';
 
 /** The kinds of which a cluster has one object, named `default`. */
 export type DefaultKind = 'FelixConfiguration' | 'BGPConfiguration' | 'KubeControllersConfiguration';
 
-/** Fields of a spec, by their names in the YAML. */
-export type Spec = Readonly<Record<string, unknown>>;
+/** Fields that are stated in props, or a function that derives them from the cluster's claims. */
+export type DefaultFields = Spec | ((model: ClusterModel) => Spec);
+
+/** The Calico through which a construct sets fields. */
+interface Holder {
+  readonly context: ConstructContext;
+  readonly apiGroup: CalicoApiGroup;
+  readonly defaultsOwner: 'app' | 'installer';
+}
 
 interface Contribution {
   readonly owner: string;
-  readonly fields: () => Spec;
+  readonly holder: Holder;
+  readonly fields: DefaultFields;
 }
 
-/** Calico's `default` objects. Several constructs set their fields, so each is emitted once and rendered at synth. */
-export class DefaultObjects {
-  private readonly objects = new Map<DefaultKind, { object: ApiObject; contributions: Contribution[] }>();
+/**
+ * One of Calico's `default` objects. Several constructs set its fields, so it stands under the install and is rendered
+ * at synth. It exists for as long as one of those constructs is in the tree.
+ */
+export class DefaultObject {
+  private readonly contributions = new Declarations<Contribution>();
+  private current?: ApiObject;
 
-  /** @param emit adds the object of one kind, whose spec is rendered by the given function */
-  constructor(context: ConstructContext, private readonly emit: (kind: DefaultKind, spec: () => Spec) => ApiObject) {
-    context.ledger.addCheck(() => [...this.objects.keys()].flatMap((kind) => this.merge(kind).conflicts));
+  constructor(
+    private readonly kind: DefaultKind,
+    private readonly startupObjects: Declarations<ApiObject>,
+  ) {}
+
+  /** Undefined while no construct sets a field. */
+  public get object(): ApiObject | undefined {
+    return this.current;
   }
 
-  /** Sets fields of one object, which is emitted from the first call on. Two constructs that disagree on a field fail validation. */
-  public set(context: ConstructContext, kind: DefaultKind, fields: () => Spec): void {
-    if (!this.objects.has(kind)) this.objects.set(kind, { object: this.emit(kind, () => this.spec(kind)), contributions: [] });
-    const { object, contributions } = this.objects.get(kind)!;
-    contributions.push({ owner: context.path, fields });
-    if (context.construct instanceof Component && !context.construct.apiObjects.includes(object)) context.construct._adopt(object);
+  /** Sets fields for the construct of `context`. Two constructs that disagree on a field fail validation. */
+  public set(holder: Holder, context: ConstructContext, fields: DefaultFields): void {
+    this.arrange();
+    this.contributions.add(context.construct, { owner: context.path, holder, fields });
+    this.current ??= this.emit(
+      holder,
+      holder.context.lazyManifest((model) => this.manifest(holder, model)),
+    );
+    if (context.construct instanceof Component) context.construct._listObject(() => this.current);
   }
 
-  /** The spec as it stands now. */
-  public spec(kind: DefaultKind): Spec {
-    return this.merge(kind).spec;
+  /** The fields that are stated in props. Claims may read these. */
+  public statedSpec(): Spec {
+    const stated = this.contributions
+      .list()
+      .flatMap(({ owner, fields }) => (typeof fields === 'function' ? [] : [{ owner, fields }]));
+    return mergeSpecs(this.kind, stated).spec;
   }
 
-  private merge(kind: DefaultKind): { spec: Spec; conflicts: string[] } {
-    const conflicts: string[] = [];
-    const setBy = new Map<string, string>();
-    const mergeInto = (target: Record<string, unknown>, fields: Spec, owner: string, path: string): void => {
-      for (const [key, value] of Object.entries(fields)) {
-        const field = path + key;
-        if (typeof value === 'object' && value !== null && !Array.isArray(value)) {
-          mergeInto((target[key] ??= {}) as Record<string, unknown>, value as Spec, owner, `${field}.`);
-        } else if (value !== undefined && target[key] === undefined) {
-          target[key] = value;
-          setBy.set(field, owner);
-        } else if (value !== undefined && JSON.stringify(value) !== JSON.stringify(target[key])) {
-          conflicts.push(`${owner}: sets ${field} of ${kind} default to ${show(value)}, but ${setBy.get(field)} sets it to ${show(target[key])}; set it in one place`);
-        }
-      }
+  /** All fields, and an error line for each on which two constructs disagree. */
+  public merge(model: ClusterModel): { spec: Spec; conflicts: string[] } {
+    const parts = this.contributions
+      .list()
+      .map(({ owner, fields }) => ({ owner, fields: typeof fields === 'function' ? fields(model) : fields }));
+    return mergeSpecs(`${this.kind} default`, parts);
+  }
+
+  /** Follows removals from the tree: the object belongs under the Calico of the first construct that still sets a field. */
+  public arrange(): void {
+    const previous = this.current;
+    const holder = this.contributions.first()?.holder;
+    if (!previous || previous.node.scope === holder?.context.construct) return;
+    removeFromTree(previous);
+    // A construct cannot move. Its successor renders through it, and so keeps its patches.
+    this.current =
+      holder &&
+      this.emit(
+        holder,
+        lazyManifest(() => previous.toJson()),
+      );
+  }
+
+  private manifest({ apiGroup, defaultsOwner }: Holder, model: ClusterModel): Manifest {
+    const annotations = defaultsOwner === 'installer' ? KEEP_ON_PRUNE : undefined;
+    return {
+      apiVersion: apiGroup,
+      kind: this.kind,
+      metadata: { name: 'default', annotations },
+      spec: this.merge(model).spec,
     };
-    const spec = {};
-    for (const { owner, fields } of this.objects.get(kind)?.contributions ?? []) mergeInto(spec, fields(), owner, '');
-    return { spec, conflicts };
   }
+
+  private emit({ context, apiGroup }: Holder, manifest: Manifest): ApiObject {
+    const object = context.addObject({ ...manifest, apiVersion: apiGroup });
+    this.startupObjects.add(object, object);
+    return object;
+  }
+}
+
+export type DefaultObjects = Readonly<Record<'felix' | 'bgp' | 'kubeControllers', DefaultObject>>;
+
+export function createDefaultObjects({ startupObjects }: AddOns): DefaultObjects {
+  return {
+    felix: new DefaultObject('FelixConfiguration', startupObjects),
+    bgp: new DefaultObject('BGPConfiguration', startupObjects),
+    kubeControllers: new DefaultObject('KubeControllersConfiguration', startupObjects),
+  };
 }

@@ -29,9 +29,19 @@ export interface Mode {
 
 export const MODES: Readonly<Record<Encapsulation, Mode>> = {
   [Encapsulation.VXLAN]: { label: 'VXLAN', tunnel: 'VXLAN', ipipMode: Ipip.NEVER, vxlanMode: Vxlan.ALWAYS },
-  [Encapsulation.VXLAN_CROSS_SUBNET]: { label: 'VXLAN across subnets', tunnel: 'VXLAN', ipipMode: Ipip.NEVER, vxlanMode: Vxlan.CROSS_SUBNET },
+  [Encapsulation.VXLAN_CROSS_SUBNET]: {
+    label: 'VXLAN across subnets',
+    tunnel: 'VXLAN',
+    ipipMode: Ipip.NEVER,
+    vxlanMode: Vxlan.CROSS_SUBNET,
+  },
   [Encapsulation.IPIP]: { label: 'IPIP', tunnel: 'IPIP', ipipMode: Ipip.ALWAYS, vxlanMode: Vxlan.NEVER },
-  [Encapsulation.IPIP_CROSS_SUBNET]: { label: 'IPIP across subnets', tunnel: 'IPIP', ipipMode: Ipip.CROSS_SUBNET, vxlanMode: Vxlan.NEVER },
+  [Encapsulation.IPIP_CROSS_SUBNET]: {
+    label: 'IPIP across subnets',
+    tunnel: 'IPIP',
+    ipipMode: Ipip.CROSS_SUBNET,
+    vxlanMode: Vxlan.NEVER,
+  },
   [Encapsulation.NONE]: { label: 'plain routing', ipipMode: Ipip.NEVER, vxlanMode: Vxlan.NEVER },
 };
 

@@ -1,5 +1,6 @@
+import { instanceOf } from '../values/instance';
 import { absolutePath, dnsSubdomain } from '../values/names';
-import { instanceOf, matching, optional, Parser, struct, withDefault } from '../values/parse';
+import { matching, optional, Parser, struct, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** A program outside Calico's pods that talks to the API server. */
@@ -75,12 +76,22 @@ export class CalicoIdentity {
   /** A user with a client certificate, which you issue. */
   public static user(options: UserIdentityOptions): CalicoIdentity {
     const { name, certFile, keyFile, caFile } = struct<UserIdentityOptions>()({
-      name: optional(matching(/^(?!system:)[!-~]{1,64}$/, 'is not a name for a user of its own; use at most 64 plain characters, not starting with "system:"')),
+      name: optional(
+        matching(
+          /^(?!system:)[!-~]{1,64}$/,
+          'is not a name for a user of its own; use at most 64 plain characters, not starting with "system:"',
+        ),
+      ),
       certFile: absolutePath,
       keyFile: absolutePath,
       caFile: absolutePath,
     })(options, new PropPath('CalicoIdentity.user'));
-    return new CalicoIdentity({ kind: 'User', name, caFile, credentials: { 'client-certificate': certFile, 'client-key': keyFile } });
+    return new CalicoIdentity({
+      kind: 'User',
+      name,
+      caFile,
+      credentials: { 'client-certificate': certFile, 'client-key': keyFile },
+    });
   }
 
   /** @internal */
@@ -113,6 +124,12 @@ export interface CalicoIdentities {
   readonly istioCni?: CalicoIdentity;
 }
 
-const identity: Parser<CalicoIdentity | undefined> = optional(instanceOf(() => CalicoIdentity, 'CalicoIdentity.serviceAccount() or CalicoIdentity.user(options)'));
+const identity: Parser<CalicoIdentity | undefined> = optional(
+  instanceOf(() => CalicoIdentity, 'CalicoIdentity.serviceAccount() or CalicoIdentity.user(options)'),
+);
 
-export const calicoIdentities: Parser<CalicoIdentities> = struct<CalicoIdentities>()({ cni: identity, calicoctl: identity, istioCni: identity });
+export const calicoIdentities: Parser<CalicoIdentities> = struct<CalicoIdentities>()({
+  cni: identity,
+  calicoctl: identity,
+  istioCni: identity,
+});

@@ -2,6 +2,7 @@ import { CalicoCrds, calicoCrds } from './crds/calico-crds';
 import { CalicoDatastore, calicoDatastore } from './datastore';
 import { felixSpec } from './felix/spec';
 import { CalicoIdentities, calicoIdentities } from './identity';
+import { KUBE_CONTROLLERS_METRICS_PORT } from './ports';
 import { TyphaOptions, typhaOptions } from './typha-options';
 import * as crd from '../../imports/crd.projectcalico.org';
 import { CNI_FIELDS, CniProps } from '../cni/cni-options';
@@ -128,8 +129,6 @@ export interface CalicoInstallProps extends CniProps {
   readonly kubeControllers?: WorkloadOptions;
 }
 
-export const KUBE_CONTROLLERS_METRICS_PORT = 9094;
-
 /** The parsers of `CalicoInstallProps`. */
 export const INSTALL_FIELDS = {
   ...CNI_FIELDS,
@@ -139,12 +138,14 @@ export const INSTALL_FIELDS = {
   datastore: optional(calicoDatastore),
   dataplane: optional(memberOf(CalicoDataplane, 'CalicoDataplane')),
   typha: optional(typhaOptions),
-  metrics: optional(struct<CalicoMetricsOptions>()({
-    felixPort: withDefault(portNumber, 9091),
-    typhaPort: withDefault(portNumber, 9093),
-    kubeControllersPort: withDefault(portNumber, KUBE_CONTROLLERS_METRICS_PORT),
-    scraperCidrs: optional(cidrs),
-  })),
+  metrics: optional(
+    struct<CalicoMetricsOptions>()({
+      felixPort: withDefault(portNumber, 9091),
+      typhaPort: withDefault(portNumber, 9093),
+      kubeControllersPort: withDefault(portNumber, KUBE_CONTROLLERS_METRICS_PORT),
+      scraperCidrs: optional(cidrs),
+    }),
+  ),
   identities: withDefault(calicoIdentities, {}),
   usageReportingEnabled: withDefault(bool, false),
   allowIpForwarding: withDefault(bool, false),

@@ -1,7 +1,8 @@
 import { IssuerRef, issuerRef } from '../kube/certificates';
 import { WORKLOAD_FIELDS, WorkloadOptions } from '../kube/workload-options';
+import { instanceOf } from '../values/instance';
 import { dnsSubdomain } from '../values/names';
-import { instanceOf, integer, matching, optional, Parser, refine, struct, withDefault } from '../values/parse';
+import { integer, matching, optional, Parser, refine, struct, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** Options of `TyphaTls.certManager`. */
@@ -54,7 +55,10 @@ export class TyphaTls {
   public static certManager(options: TyphaCertManagerOptions = {}): TyphaTls {
     const propPath = new PropPath('TyphaTls.certManager');
     const certManager = struct<TyphaCertManagerOptions>()({ issuer: optional(issuerRef) })(options, propPath);
-    return new TyphaTls({ ...parseSecrets({ serverSecretName: 'calico-typha-tls', clientSecretName: 'calico-node-tls' }, propPath), certManager });
+    return new TyphaTls({
+      ...parseSecrets({ serverSecretName: 'calico-typha-tls', clientSecretName: 'calico-node-tls' }, propPath),
+      certManager,
+    });
   }
 
   /** From Secrets that you create. */
@@ -62,7 +66,9 @@ export class TyphaTls {
     const propPath = new PropPath('TyphaTls.fromSecrets');
     const config = parseSecrets(options, propPath);
     if (config.clientSecretName === config.serverSecretName) {
-      propPath.at('clientSecretName').invalid(config.clientSecretName, "is Typha's own, so any node could pose as Typha; use a Secret for each end");
+      propPath
+        .at('clientSecretName')
+        .invalid(config.clientSecretName, "is Typha's own, so any node could pose as Typha; use a Secret for each end");
     }
     return new TyphaTls(config);
   }
@@ -103,17 +109,24 @@ function replicasFor(nodeCount: number): number {
   return Math.max(3, Math.floor(nodeCount / 200) + 2);
 }
 
-const typhaTls: Parser<TyphaTls> = instanceOf(() => TyphaTls, 'TyphaTls.certManager() or TyphaTls.fromSecrets(options)');
+const typhaTls: Parser<TyphaTls> = instanceOf(
+  () => TyphaTls,
+  'TyphaTls.certManager() or TyphaTls.fromSecrets(options)',
+);
 
-export const typhaOptions = refine(struct<TyphaOptions>()({
-  ...WORKLOAD_FIELDS,
-  replicas: optional(integer(1, 1000)),
-  nodeCount: optional(integer(1, 100_000)),
-  tls: optional(typhaTls),
-}), (parsed, propPath) => ({
-  ...parsed,
-  replicas: parsed.replicas ?? replicasFor(parsed.nodeCount ?? propPath.error('has no size; give replicas or nodeCount')),
-  tls: parsed.tls?._config,
-}));
+export const typhaOptions = refine(
+  struct<TyphaOptions>()({
+    ...WORKLOAD_FIELDS,
+    replicas: optional(integer(1, 1000)),
+    nodeCount: optional(integer(1, 100_000)),
+    tls: optional(typhaTls),
+  }),
+  (parsed, propPath) => ({
+    ...parsed,
+    replicas:
+      parsed.replicas ?? replicasFor(parsed.nodeCount ?? propPath.error('has no size; give replicas or nodeCount')),
+    tls: parsed.tls?._config,
+  }),
+);
 
 export type TyphaConfig = ReturnType<typeof typhaOptions>;

@@ -1,14 +1,22 @@
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { CalicoBase } from '../calico/calico-base';
-import { CalicoContext } from '../calico/context';
+import { CalicoCapabilities } from '../calico/capabilities';
 import { CalicoClient } from '../calico/identity';
-import { InstallNames, resolveInstall } from '../calico/install/config';
+import { InstallConfig, resolveInstall } from '../calico/install/config';
 import { kubeconfigOf } from '../calico/install/identities';
-import { install } from '../calico/install/install';
+import { install } from '../calico/install/manifest';
+import { InstallNames } from '../calico/install/names';
 import { configMapName } from '../calico/install/settings';
 import { CalicoInstallProps, INSTALL_FIELDS } from '../calico/install-props';
-import { FLANNELD_REQUESTS, FLANNELD_RULES, flanneldContainer, flanneldFiles, flanneldVolumes, guardInitContainers } from '../flannel/flanneld';
+import {
+  FLANNELD_REQUESTS,
+  FLANNELD_RULES,
+  flanneldContainer,
+  flanneldFiles,
+  flanneldVolumes,
+  guardInitContainers,
+} from '../flannel/flanneld';
 import { resolveFlanneld } from '../flannel/flanneld-config';
 import { FLANNELD_FIELDS, FlanneldProps } from '../flannel/flanneld-props';
 import { propPathOf } from '../kube/component';
@@ -28,7 +36,11 @@ export interface CanalProps extends CalicoInstallProps, FlanneldProps {
   readonly flanneldResources?: ContainerResources;
 }
 
-const parseProps = struct<CanalProps>()({ ...INSTALL_FIELDS, ...FLANNELD_FIELDS, flanneldResources: WORKLOAD_FIELDS.resources });
+const parseProps = struct<CanalProps>()({
+  ...INSTALL_FIELDS,
+  ...FLANNELD_FIELDS,
+  flanneldResources: WORKLOAD_FIELDS.resources,
+});
 
 const NAMES: InstallNames = { node: 'canal', nodeBinding: 'canal-calico', cniAccount: 'canal', variant: 'canal' };
 
@@ -42,7 +54,8 @@ export class Canal extends CalicoBase {
   public readonly podMtu: number;
 
   /** @internal */
-  public readonly _context: CalicoContext;
+  public readonly _capabilities: CalicoCapabilities;
+  private readonly config: InstallConfig;
 
   constructor(scope: Construct, id: string, props: CanalProps) {
     super(scope, id);
@@ -73,13 +86,14 @@ export class Canal extends CalicoBase {
       containers: [{ ...flanneldContainer(flanneld), resources: containerResources(FLANNELD_REQUESTS, container) }],
       volumes: flanneldVolumes(flanneld, configMapName(config)),
     });
-    this._context = calico;
+    this._capabilities = calico;
+    this.config = config;
     this.crdChart = crdChart;
     this.namespace = config.namespace;
   }
 
   /** The kubeconfig of one of `identities`. It names certificate and token files, holds no key, and needs the network's `apiServer`. */
   public kubeconfig(client: CalicoClient): string {
-    return kubeconfigOf(this._context, client);
+    return kubeconfigOf(this.config, client, propPathOf(this).at('kubeconfig'));
   }
 }

@@ -4,8 +4,8 @@ import { programPod } from './pods';
 import { Network } from './program/protocol';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
-import { envVars, fieldEnv } from '../kube/pod';
-import { apiServerEnv } from '../network/facts';
+import { apiServerEnv, envVars, fieldEnv } from '../kube/pod';
+import { ClusterModel } from '../model/cluster-model';
 
 // V8 would size its heap by the node's memory, and let garbage fill it.
 const NODE_FLAGS = ['--max-old-space-size=40', '--max-semi-space-size=1'];
@@ -13,7 +13,7 @@ const NODE_FLAGS = ['--max-old-space-size=40', '--max-semi-space-size=1'];
 // The request is also its share of a busy node, and a starved agent's probes time out.
 const REQUESTS = { cpu: '50m', memory: '48Mi' };
 
-export function agentDaemonSet(config: CheckConfig, network: Network): Manifest {
+export function agentDaemonSet(config: CheckConfig, model: ClusterModel, network: Network): Manifest {
   const labels = labelsOf(config, `${network}-agent`);
   const onHost = network === 'host';
   const httpGet = { path: '/healthz', port: k8s.IntOrString.fromString('http') };
@@ -21,7 +21,11 @@ export function agentDaemonSet(config: CheckConfig, network: Network): Manifest 
     fieldEnv('NODE_NAME', 'spec.nodeName'),
     fieldEnv('POD_IPS', 'status.podIPs'),
     // A pod agent goes through the `kubernetes` Service, as that is what it checks.
-    ...envVars({ NETWORK: network, SETTINGS: JSON.stringify(settingsOf(config)), ...onHost && apiServerEnv(config.network._facts) }),
+    ...envVars({
+      NETWORK: network,
+      SETTINGS: JSON.stringify(settingsOf(config, model)),
+      ...(onHost && apiServerEnv(config.network._facts)),
+    }),
   ];
   const container = {
     env,
@@ -31,7 +35,7 @@ export function agentDaemonSet(config: CheckConfig, network: Network): Manifest 
   };
   const spec = {
     ...programPod(config, { name: 'agent', image: 'checkAgent', nodeFlags: NODE_FLAGS, container }),
-    ...onHost && { hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' },
+    ...(onHost && { hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' }),
     tolerations: [{ operator: 'Exists' }],
   };
   return k8s.KubeDaemonSet.manifest({

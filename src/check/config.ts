@@ -5,8 +5,8 @@ import { Network } from './program/protocol';
 import { nameOf, propPathOf } from '../kube/component';
 import { workload, WORKLOAD_FIELDS } from '../kube/workload-options';
 import { clusterNetwork } from '../network/cluster-network';
-import { resolveNamespace } from '../network/namespace';
 import { ConstructContext } from '../network/construct-context';
+import { resolveNamespace } from '../network/namespace';
 import { mtu } from '../values/mtu';
 import { dnsLabel } from '../values/names';
 import { distinct, integer, listOf, memberOf, optional, refine, struct, text, withDefault } from '../values/parse';
@@ -49,7 +49,12 @@ export function resolveConfig(construct: Construct, given: NetworkCheckProps): C
   const props = parseProps(given, propPathOf(construct));
   const context = props.network._contextOf(construct);
   const name = nameOf(construct, props.name, checkName);
-  const namespace = resolveNamespace(context, { given: props.namespace, own: `netfabric-${name}`, followsChart: true, level: 'privileged' });
+  const namespace = resolveNamespace(context, {
+    given: props.namespace,
+    own: `netfabric-${name}`,
+    followsChart: true,
+    level: 'privileged',
+  });
   return { ...props, context, name, namespace, agents: { pod: `${name}-pod`, host: `${name}-host` } };
 }
 
@@ -59,5 +64,9 @@ export type Part = `${Network}-agent` | 'job';
 
 /** Those of all the check's pods, or of one part. */
 export function labelsOf({ name }: CheckConfig, part?: Part): Record<string, string> {
-  return { 'app.kubernetes.io/name': 'network-check', 'app.kubernetes.io/instance': name, ...part && { [COMPONENT_LABEL]: part } };
+  return {
+    'app.kubernetes.io/name': 'network-check',
+    'app.kubernetes.io/instance': name,
+    ...(part && { [COMPONENT_LABEL]: part }),
+  };
 }

@@ -4,9 +4,8 @@ import { jobSettingsOf, settingsOf, shortHash } from './expectations';
 import { programPod } from './pods';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
-import { lazyManifest } from '../kube/objects';
-import { envVars } from '../kube/pod';
-import { apiServerEnv } from '../network/facts';
+import { apiServerEnv, envVars } from '../kube/pod';
+import { ClusterModel } from '../model/cluster-model';
 import { ConstructContext } from '../network/construct-context';
 
 /** For pulling the image, and for the last attempt. */
@@ -15,10 +14,10 @@ const GRACE_SECONDS = 600;
 // Argo CD starts wave 1 once the network and the agents are healthy.
 const AFTER_THE_NETWORK = { 'argocd.argoproj.io/sync-wave': '1' };
 
-function jobSpec(config: CheckConfig): k8s.JobSpec {
+function jobSpec(config: CheckConfig, model: ClusterModel): k8s.JobSpec {
   const env = envVars({
-    SETTINGS: JSON.stringify(settingsOf(config)),
-    JOB_SETTINGS: JSON.stringify(jobSettingsOf(config)),
+    SETTINGS: JSON.stringify(settingsOf(config, model)),
+    JOB_SETTINGS: JSON.stringify(jobSettingsOf(config, model)),
     ...apiServerEnv(config.network._facts),
   });
   const spec: k8s.PodSpec = {
@@ -37,11 +36,14 @@ function jobSpec(config: CheckConfig): k8s.JobSpec {
 }
 
 /** The template for `kubectl create job --from`, suspended unless there is a schedule. */
-export function cronJob(config: CheckConfig): Manifest {
+export function cronJob(config: CheckConfig, model: ClusterModel): Manifest {
   const { name, namespace, schedule } = config;
   const labels = labelsOf(config, 'job');
   // Some versions of Argo CD would call the whole application suspended.
-  const annotations = { ...AFTER_THE_NETWORK, ...schedule === undefined && { 'argocd.argoproj.io/ignore-healthcheck': 'true' } };
+  const annotations = {
+    ...AFTER_THE_NETWORK,
+    ...(schedule === undefined && { 'argocd.argoproj.io/ignore-healthcheck': 'true' }),
+  };
   return k8s.KubeCronJob.manifest({
     metadata: { name, namespace, labels, annotations },
     spec: {
@@ -49,7 +51,7 @@ export function cronJob(config: CheckConfig): Manifest {
       suspend: schedule === undefined,
       concurrencyPolicy: 'Forbid',
       failedJobsHistoryLimit: 3,
-      jobTemplate: { metadata: { labels }, spec: jobSpec(config) },
+      jobTemplate: { metadata: { labels }, spec: jobSpec(config, model) },
     },
   });
 }
@@ -64,15 +66,25 @@ export class GateJob extends ApiObject {
   constructor(config: CheckConfig) {
     const { context, name, namespace } = config;
     const metadata = { name, namespace, labels: labelsOf(config, 'job'), annotations: AFTER_THE_NETWORK };
-    super(context.construct, `Job.${namespace}.${name}`, lazyManifest(() => k8s.KubeJob.manifest({ metadata, spec: jobSpec(config) })));
+    super(
+      context.construct,
+      `Job.${namespace}.${name}`,
+      context.lazyManifest((model) => k8s.KubeJob.manifest({ metadata, spec: jobSpec(config, model) })),
+    );
     this.context = context;
-    context.ledger.enterObject({ owner: context.path, identity: `Job ${namespace}/${name}`, group: 'batch', object: this });
+    context.registerObject(this, namespace);
   }
 
   /** The name is made here, after the patches, which may change the pod too. */
   public toJson(): any {
     const json = super.toJson();
-    const others = this.context.ledger.objects.filter(({ object }) => object.kind !== 'Job').map(({ object }) => shortHash(object.toJson()));
-    return { ...json, metadata: { ...json.metadata, name: `${json.metadata.name}-${shortHash([json, others.sort()])}` } };
+    const others = this.context.cluster
+      .emittedObjects()
+      .filter(({ kind }) => kind !== 'Job')
+      .map(({ object }) => shortHash(object.toJson()));
+    return {
+      ...json,
+      metadata: { ...json.metadata, name: `${json.metadata.name}-${shortHash([json, others.sort()])}` },
+    };
   }
 }

@@ -2,7 +2,7 @@ import { CheckConfig, labelsOf } from './config';
 import { assetFolder } from '../kube/assets';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
-import { ImageName } from '../network/catalogue';
+import { ImageName } from '../model/catalogue';
 
 const PROGRAM_PATH = '/opt/network-check';
 const NOBODY = 65534;
@@ -32,16 +32,27 @@ export function programPod(config: CheckConfig, { name, image, nodeFlags, contai
     serviceAccountName: `${config.name}-${name}`,
     enableServiceLinks: false,
     terminationGracePeriodSeconds: 5,
-    securityContext: { runAsNonRoot: true, runAsUser: NOBODY, runAsGroup: NOBODY, seccompProfile: { type: 'RuntimeDefault' } },
-    containers: [{
-      name,
-      image: config.network._facts.images.reference(image),
-      command: ['node', ...nodeFlags, `${PROGRAM_PATH}/${name}-main.js`],
-      securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
-      terminationMessagePolicy: 'FallbackToLogsOnError',
-      volumeMounts: [{ name: 'program', mountPath: PROGRAM_PATH, readOnly: true }],
-      ...container,
-    }],
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: NOBODY,
+      runAsGroup: NOBODY,
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+    containers: [
+      {
+        name,
+        image: config.network._facts.images.reference(image),
+        command: ['node', ...nodeFlags, `${PROGRAM_PATH}/${name}-main.js`],
+        securityContext: {
+          allowPrivilegeEscalation: false,
+          readOnlyRootFilesystem: true,
+          capabilities: { drop: ['ALL'] },
+        },
+        terminationMessagePolicy: 'FallbackToLogsOnError',
+        volumeMounts: [{ name: 'program', mountPath: PROGRAM_PATH, readOnly: true }],
+        ...container,
+      },
+    ],
     volumes: [{ name: 'program', configMap: { name: config.name } }],
   };
 }

@@ -42,30 +42,42 @@ export function resolveChain({ cni, cniPlugins }: ParsedCniProps, provider: CniP
   listed.forEach(({ type, binary }, index) => {
     const at = propPath.at('cniPlugins').at(index);
     const elsewhere = Object.hasOwn(cni.binaries, type);
-    if (type === provider.type) at.invalid(type, "is the pod network's own plugin, which always comes first; remove it");
+    if (type === provider.type) {
+      at.invalid(type, "is the pod network's own plugin, which always comes first; remove it");
+    }
     if (type === 'portmap' && !cni.hostPorts) at.invalid(type, 'contradicts cni.hostPorts false; remove one of them');
     if (binary && elsewhere) at.invalid(type, 'has a binary in cni.binaries too; keep one of them');
     if (!binary && !elsewhere && !provider.binaries.includes(type)) {
-      at.invalid(type, 'has no binary, and a missing one stops every new pod; set its binary to CniBinary.fromImage(image, path) or CniBinary.onHost()');
+      at.invalid(
+        type,
+        'has no binary, and a missing one stops every new pod; set its binary to CniBinary.fromImage(image, path) or CniBinary.onHost()',
+      );
     }
   });
-  const plugins = cni.hostPorts && !listed.some(({ type }) => type === 'portmap') ? [CniPlugin.portmap()._plugin, ...listed] : listed;
+  const plugins =
+    cni.hostPorts && !listed.some(({ type }) => type === 'portmap') ? [CniPlugin.portmap()._plugin, ...listed] : listed;
 
   const upstreamFile = `10-${provider.confName}.conflist`;
   const confFile = `${String(cni.confPriority).padStart(2, '0')}-${cni.confName ?? provider.confName}.conflist`;
-  if (cni.oldConfFile === confFile) propPath.at('cni').at('oldConfFile').invalid(confFile, 'is the current file; name the one that it replaces');
+  if (cni.oldConfFile === confFile) {
+    propPath.at('cni').at('oldConfFile').invalid(confFile, 'is the current file; name the one that it replaces');
+  }
   const oldConfFile = cni.oldConfFile ?? (confFile === upstreamFile ? undefined : upstreamFile);
 
   const group = (suffix: string, chained: ChainedPlugin[], operator?: string): NodeGroup => ({
     suffix,
     affinity: operator === undefined ? undefined : controlPlaneAffinity(operator),
     plugins: chained,
-    binaries: { ...cni.binaries, ...Object.fromEntries(chained.flatMap(({ type, binary }) => (binary ? [[type, binary]] : []))) },
+    binaries: {
+      ...cni.binaries,
+      ...Object.fromEntries(chained.flatMap(({ type, binary }) => (binary ? [[type, binary]] : []))),
+    },
   });
   const everywhere = plugins.filter(({ onControlPlanes }) => onControlPlanes);
-  const groups = everywhere.length === plugins.length
-    ? [group('', plugins)]
-    : [group('', plugins, 'DoesNotExist'), group('-control-plane', everywhere, 'Exists')];
+  const groups =
+    everywhere.length === plugins.length
+      ? [group('', plugins)]
+      : [group('', plugins, 'DoesNotExist'), group('-control-plane', everywhere, 'Exists')];
   return { binDir: cni.binDir, confDir: cni.confDir, confFile, oldConfFile, groups };
 }
 
@@ -82,14 +94,20 @@ export function conflist(chain: CniChain, group: NodeGroup, name: string, first:
 
 /** Init containers that copy a group's binaries into the pod's volume `binVolume`. They go before whatever writes the conflist. */
 export function binaryInstallers(group: NodeGroup, binVolume: string): k8s.Container[] {
-  return Object.entries(group.binaries).flatMap(([name, { _file: file }], index) => (file === undefined ? [] : [{
-    // The index keeps apart names that differ only in what a container's name cannot hold.
-    name: `install-${name.toLowerCase().replace(/[^a-z0-9]/g, '-')}-${index}`,
-    image: file.image,
-    command: ['sh', '-c', literal(asset('install-cni-binary.sh'))],
-    env: envVars({ SOURCE: file.path, TARGET: `/host/opt/cni/bin/${name}` }),
-    // Under SELinux only a privileged container may write to the host's directory.
-    securityContext: { privileged: true, runAsUser: 0 },
-    volumeMounts: [{ name: binVolume, mountPath: '/host/opt/cni/bin' }],
-  }]));
+  return Object.entries(group.binaries).flatMap(([name, { _file: file }], index) =>
+    file === undefined
+      ? []
+      : [
+          {
+            // The index keeps apart names that differ only in what a container's name cannot hold.
+            name: `install-${name.toLowerCase().replace(/[^a-z0-9]/g, '-')}-${index}`,
+            image: file.image,
+            command: ['sh', '-c', literal(asset('install-cni-binary.sh'))],
+            env: envVars({ SOURCE: file.path, TARGET: `/host/opt/cni/bin/${name}` }),
+            // Under SELinux only a privileged container may write to the host's directory.
+            securityContext: { privileged: true, runAsUser: 0 },
+            volumeMounts: [{ name: binVolume, mountPath: '/host/opt/cni/bin' }],
+          },
+        ],
+  );
 }

@@ -1,6 +1,7 @@
 import { imageReference } from '../values/image';
+import { instanceOf } from '../values/instance';
 import { absolutePath } from '../values/names';
-import { instanceOf, Parser } from '../values/parse';
+import { Parser } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** A file in an image. */
@@ -19,7 +20,10 @@ export class CniBinary {
    */
   public static fromImage(image: string, path: string): CniBinary {
     const propPath = new PropPath('CniBinary.fromImage');
-    return new CniBinary({ image: imageReference(image, propPath.at('image')), path: absolutePath(path, propPath.at('path')) });
+    return new CniBinary({
+      image: imageReference(image, propPath.at('image')),
+      path: absolutePath(path, propPath.at('path')),
+    });
   }
 
   /** Every node already has it in its CNI binary directory. */
@@ -35,4 +39,7 @@ export class CniBinary {
   }
 }
 
-export const cniBinary: Parser<CniBinary> = instanceOf(() => CniBinary, 'CniBinary.fromImage(image, path) or CniBinary.onHost()');
+export const cniBinary: Parser<CniBinary> = instanceOf(
+  () => CniBinary,
+  'CniBinary.fromImage(image, path) or CniBinary.onHost()',
+);

@@ -1,7 +1,19 @@
 import { CniBinary, cniBinary } from './cni-binary';
 import { CniPlugin, cniPlugin, pluginType } from './cni-plugin';
 import { absolutePath } from '../values/names';
-import { bool, distinct, integer, listOf, mapOf, matching, optional, Parsed, refine, struct, withDefault } from '../values/parse';
+import {
+  bool,
+  distinct,
+  integer,
+  listOf,
+  mapOf,
+  matching,
+  optional,
+  Parsed,
+  refine,
+  struct,
+  withDefault,
+} from '../values/parse';
 
 /** Where and how the CNI files are put on each node. */
 export interface CniOptions {
@@ -65,26 +77,39 @@ export interface CniProps {
   readonly cni?: CniOptions;
 }
 
-const fileName = matching(/^[A-Za-z0-9][-\w.]{0,99}$/, 'is not a plain file name; use letters, digits, "-", "_" and "."');
+const fileName = matching(
+  /^[A-Za-z0-9][-\w.]{0,99}$/,
+  'is not a plain file name; use letters, digits, "-", "_" and "."',
+);
 
 const confName = refine(fileName, (name, propPath) => {
-  if (/\.(conf|json)$/.test(name)) propPath.invalid(name, 'would not be read as a list of plugins; leave the ending out, as it is always ".conflist"');
-  if (/^\d+-/.test(name)) propPath.invalid(name, 'starts with a priority; give that as confPriority, and only the rest here');
+  if (/\.(conf|json)$/.test(name)) {
+    propPath.invalid(name, 'would not be read as a list of plugins; leave the ending out, as it is always ".conflist"');
+  }
+  if (/^\d+-/.test(name)) {
+    propPath.invalid(name, 'starts with a priority; give that as confPriority, and only the rest here');
+  }
   return name.replace(/\.conflist$/, '');
 });
 
 /** The parsers of `CniProps`, to spread into the fields of props that extend it. */
 export const CNI_FIELDS = {
-  cniPlugins: withDefault(distinct(listOf(cniPlugin), ({ type }) => type), []),
-  cni: withDefault(struct<CniOptions>()({
-    binDir: withDefault(absolutePath, '/opt/cni/bin'),
-    confDir: withDefault(absolutePath, '/etc/cni/net.d'),
-    confPriority: withDefault(integer(0, 99), 10),
-    confName: optional(confName),
-    oldConfFile: optional(fileName),
-    binaries: withDefault(mapOf(pluginType, cniBinary), {}),
-    hostPorts: withDefault(bool, true),
-  }), {}),
+  cniPlugins: withDefault(
+    distinct(listOf(cniPlugin), ({ type }) => type),
+    [],
+  ),
+  cni: withDefault(
+    struct<CniOptions>()({
+      binDir: withDefault(absolutePath, '/opt/cni/bin'),
+      confDir: withDefault(absolutePath, '/etc/cni/net.d'),
+      confPriority: withDefault(integer(0, 99), 10),
+      confName: optional(confName),
+      oldConfFile: optional(fileName),
+      binaries: withDefault(mapOf(pluginType, cniBinary), {}),
+      hostPorts: withDefault(bool, true),
+    }),
+    {},
+  ),
 };
 
 /** `CniProps`, parsed. */

@@ -1,7 +1,26 @@
 import { CniBinary, cniBinary } from './cni-binary';
-import { CniPluginOptions, CustomPluginOptions, IstioPluginOptions, PortmapPluginOptions, TuningPluginOptions } from './cni-plugin-options';
+import {
+  CniPluginOptions,
+  CustomPluginOptions,
+  IstioPluginOptions,
+  PortmapPluginOptions,
+  TuningPluginOptions,
+} from './cni-plugin-options';
+import { instanceOf } from '../values/instance';
 import { absolutePath, dnsLabel } from '../values/names';
-import { bool, instanceOf, json, listOf, mapOf, matching, oneOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
+import {
+  bool,
+  json,
+  listOf,
+  mapOf,
+  matching,
+  oneOf,
+  optional,
+  Parser,
+  rawText,
+  struct,
+  withDefault,
+} from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** The CNI directories on the nodes. */
@@ -22,7 +41,10 @@ export interface ChainedPlugin {
 export const ISTIO_CNI = 'istio-cni';
 
 /** A plugin's type, which is also the file name of its binary. */
-export const pluginType: Parser<string> = matching(/^[A-Za-z0-9][-\w.]{0,47}$/, 'is not the file name of a plugin; write it like "bandwidth"');
+export const pluginType: Parser<string> = matching(
+  /^[A-Za-z0-9][-\w.]{0,47}$/,
+  'is not the file name of a plugin; write it like "bandwidth"',
+);
 
 const COMMON = { binary: optional(cniBinary), onControlPlanes: withDefault(bool, true) };
 
@@ -30,8 +52,15 @@ const COMMON = { binary: optional(cniBinary), onControlPlanes: withDefault(bool,
 export class CniPlugin {
   /** Serves `hostPort`. It is chained first by default: list it only to move or configure it. */
   public static portmap(options: PortmapPluginOptions = {}): CniPlugin {
-    const { snat, ...common } = struct<PortmapPluginOptions>()({ ...COMMON, snat: withDefault(bool, true) })(options, new PropPath('CniPlugin.portmap'));
-    return new CniPlugin({ ...common, type: 'portmap', config: () => ({ snat, capabilities: { portMappings: true } }) });
+    const { snat, ...common } = struct<PortmapPluginOptions>()({ ...COMMON, snat: withDefault(bool, true) })(
+      options,
+      new PropPath('CniPlugin.portmap'),
+    );
+    return new CniPlugin({
+      ...common,
+      type: 'portmap',
+      config: () => ({ snat, capabilities: { portMappings: true } }),
+    });
   }
 
   /** Serves the pod annotations `kubernetes.io/ingress-bandwidth` and `egress-bandwidth`. */
@@ -44,7 +73,10 @@ export class CniPlugin {
   public static tuning(options: TuningPluginOptions): CniPlugin {
     const { sysctls, ...common } = struct<TuningPluginOptions>()({
       ...COMMON,
-      sysctls: mapOf(matching(/^net(\.[-\w]+)+$/, 'is not a network sysctl; the plugin sets only those that start with "net."'), rawText),
+      sysctls: mapOf(
+        matching(/^net(\.[-\w]+)+$/, 'is not a network sysctl; the plugin sets only those that start with "net."'),
+        rawText,
+      ),
     })(options, new PropPath('CniPlugin.tuning'));
     return new CniPlugin({ ...common, type: 'tuning', config: () => ({ sysctl: sysctls }) });
   }
@@ -67,7 +99,11 @@ export class CniPlugin {
         exclude_namespaces: excludeNamespaces,
         // Older releases of Istio read the same from these.
         log_level: logLevel,
-        kubernetes: { kubeconfig: `${runDir ?? confDir}/${ISTIO_CNI}-kubeconfig`, cni_bin_dir: binDir, exclude_namespaces: excludeNamespaces },
+        kubernetes: {
+          kubeconfig: `${runDir ?? confDir}/${ISTIO_CNI}-kubeconfig`,
+          cni_bin_dir: binDir,
+          exclude_namespaces: excludeNamespaces,
+        },
       }),
     });
   }
@@ -79,8 +115,13 @@ export class CniPlugin {
    */
   public static custom(type: string, options: CustomPluginOptions = {}): CniPlugin {
     const propPath = new PropPath('CniPlugin.custom');
-    const { config, ...common } = struct<CustomPluginOptions>()({ ...COMMON, config: withDefault(mapOf(rawText, json), {}) })(options, propPath);
-    if ('type' in config) propPath.at('config').at('type').invalid(config.type, 'repeats the first argument; remove it');
+    const { config, ...common } = struct<CustomPluginOptions>()({
+      ...COMMON,
+      config: withDefault(mapOf(rawText, json), {}),
+    })(options, propPath);
+    if ('type' in config) {
+      propPath.at('config').at('type').invalid(config.type, 'repeats the first argument; remove it');
+    }
     return new CniPlugin({ ...common, type: pluginType(type, propPath.at('type')), config: () => config });
   }
 

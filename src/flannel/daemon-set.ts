@@ -1,4 +1,11 @@
-import { FLANNELD_FILES, FLANNELD_REQUESTS, flanneldContainer, flanneldFiles, flanneldVolumes, guardInitContainers } from './flanneld';
+import {
+  FLANNELD_FILES,
+  FLANNELD_REQUESTS,
+  flanneldContainer,
+  flanneldFiles,
+  flanneldVolumes,
+  guardInitContainers,
+} from './flanneld';
 import { flanneldBefore, FlanneldConfig } from './flanneld-config';
 import { PolicyController } from './policy-controller';
 import { binaryInstallers, CniChain, conflist, NodeGroup } from '../cni/chain';
@@ -59,7 +66,16 @@ function installers({ chain, flanneld: { facts } }: FlannelConfig, group: NodeGr
       args: [FLANNELD_FILES.mountPath + confKey(group), `${CONF_DIR}/${chain.confFile}`],
       volumeMounts: [confDir, FLANNELD_FILES],
     },
-    ...chain.oldConfFile ? [{ name: 'remove-old-cni', image, command: ['rm', '-f', `${CONF_DIR}/${chain.oldConfFile}`], volumeMounts: [confDir] }] : [],
+    ...(chain.oldConfFile
+      ? [
+          {
+            name: 'remove-old-cni',
+            image,
+            command: ['rm', '-f', `${CONF_DIR}/${chain.oldConfFile}`],
+            volumeMounts: [confDir],
+          },
+        ]
+      : []),
   ];
 }
 
@@ -67,33 +83,51 @@ function addDaemonSet(context: ConstructContext, config: FlannelConfig, group: N
   const { namespace, flanneld, chain, policy } = config;
   const selector = { app: `flannel${group.suffix}` };
   const labels = { ...LABELS, ...selector };
-  const template = context.podTemplate({
-    labels,
-    config: [flanneldFiles(flanneld), groupConflist(config, group)],
-    requests: FLANNELD_REQUESTS,
-    spec: {
-      serviceAccountName: ACCOUNT,
-      hostNetwork: true,
-      priorityClassName: 'system-node-critical',
-      affinity: group.affinity,
-      tolerations: [{ operator: 'Exists', effect: 'NoSchedule' }, { operator: 'Exists', effect: 'NoExecute' }],
-      initContainers: [...guardInitContainers(flanneld), ...installers(config, group)],
-      containers: [flanneldContainer(flanneld), ...policy.containers],
-      volumes: [hostPathVolume('cni-plugin', chain.binDir), hostPathVolume('cni', chain.confDir), ...flanneldVolumes(flanneld, CONFIG_MAP), ...policy.volumes],
+  const template = context.podTemplate(
+    {
+      labels,
+      config: [flanneldFiles(flanneld), groupConflist(config, group)],
+      requests: FLANNELD_REQUESTS,
+      spec: {
+        serviceAccountName: ACCOUNT,
+        hostNetwork: true,
+        priorityClassName: 'system-node-critical',
+        affinity: group.affinity,
+        tolerations: [
+          { operator: 'Exists', effect: 'NoSchedule' },
+          { operator: 'Exists', effect: 'NoExecute' },
+        ],
+        initContainers: [...guardInitContainers(flanneld), ...installers(config, group)],
+        containers: [flanneldContainer(flanneld), ...policy.containers],
+        volumes: [
+          hostPathVolume('cni-plugin', chain.binDir),
+          hostPathVolume('cni', chain.confDir),
+          ...flanneldVolumes(flanneld, CONFIG_MAP),
+          ...policy.volumes,
+        ],
+      },
     },
-  }, config.workload);
-  context.addObject(k8s.KubeDaemonSet.manifest({
-    metadata: { name: `kube-flannel-ds${group.suffix}`, namespace, labels },
-    spec: { selector: { matchLabels: selector }, template },
-  }));
+    config.workload,
+  );
+  context.addObject(
+    k8s.KubeDaemonSet.manifest({
+      metadata: { name: `kube-flannel-ds${group.suffix}`, namespace, labels },
+      spec: { selector: { matchLabels: selector }, template },
+    }),
+  );
 }
 
 /** Adds the ConfigMap, and a DaemonSet for each group of nodes. */
 export function addWorkloads(context: ConstructContext, config: FlannelConfig): void {
   const { groups } = config.chain;
-  context.addObject(k8s.KubeConfigMap.manifest({
-    metadata: { name: CONFIG_MAP, namespace: config.namespace, labels: LABELS },
-    data: { ...flanneldFiles(config.flanneld), ...Object.fromEntries(groups.map((group) => [confKey(group), groupConflist(config, group)])) },
-  }));
+  context.addObject(
+    k8s.KubeConfigMap.manifest({
+      metadata: { name: CONFIG_MAP, namespace: config.namespace, labels: LABELS },
+      data: {
+        ...flanneldFiles(config.flanneld),
+        ...Object.fromEntries(groups.map((group) => [confKey(group), groupConflist(config, group)])),
+      },
+    }),
+  );
   for (const group of groups) addDaemonSet(context, config, group);
 }

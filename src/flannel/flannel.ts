@@ -37,7 +37,12 @@ export class Flannel extends Component {
     });
     const policy = policyController(context, parsed);
     this.podMtu = flanneld.mtu.pods;
-    this.namespace = resolveNamespace(context, { given: parsed.namespace, own: 'kube-flannel', followsChart: false, level: 'privileged' });
+    this.namespace = resolveNamespace(context, {
+      given: parsed.namespace,
+      own: 'kube-flannel',
+      followsChart: false,
+      level: 'privileged',
+    });
 
     const account = addServiceAccount(context, ACCOUNT, this.namespace);
     confineOnMesh(context, flanneld.underlay.mesh, account);

@@ -3,19 +3,16 @@ import { FlannelMtu, resolveMtu } from './mtu';
 import { Transport } from './transports';
 import { resolveUnderlay, Underlay } from './underlay';
 import { Workload } from '../kube/workload-options';
-import { FlowPeer } from '../network/claims';
+import { ClusterFacts } from '../model/facts';
+import { FlowPeer } from '../model/flow-peers';
+import { nodeBlocks } from '../model/node-blocks';
 import { ClusterNetwork } from '../network/cluster-network';
-import { ClusterFacts } from '../network/facts';
-import { nodeBlocks } from '../network/node-blocks';
 import { ConstructContext } from '../network/construct-context';
-import { defineWarning } from '../network/warnings';
 import { Guards, podGuards } from '../wireguard/guards/guards';
-
-const LOW_MEMORY = defineWarning('flannel-memory-limit', 'flanneld has a memory limit below 128Mi, under which it is killed on larger clusters.');
 
 /** What the construct around flanneld tells it. */
 export interface FlanneldHost {
-  /** The pod network's name on the ledger, such as `Flannel`. */
+  /** The pod network's name, such as `Flannel`. */
   readonly name: string;
   readonly enforcesPolicy: boolean;
   /** The node's interfaces to its own pods, for the guards: `cni0`, or `cali*`. */
@@ -54,31 +51,52 @@ export function flanneldBefore({ images }: ClusterFacts, minor: number, patch: n
   return parts !== null && (Number(parts[1]) - minor || Number(parts[2]) - patch) < 0;
 }
 
-/** Checks flanneld's props, and enters the pod network on the ledger. */
-export function resolveFlanneld(context: ConstructContext, network: ClusterNetwork, props: ParsedFlanneldProps, host: FlanneldHost): FlanneldConfig {
+/** Checks flanneld's props, and claims the pod network. */
+export function resolveFlanneld(
+  context: ConstructContext,
+  network: ClusterNetwork,
+  props: ParsedFlanneldProps,
+  host: FlanneldHost,
+): FlanneldConfig {
   const facts = network._facts;
   const transport = props.backend._transport(facts.families, context.propPath.at('backend'));
-  const underlay = resolveUnderlay(context, props, { network, transport, nodeSelector: host.nodeSelector, env: host.container?.env ?? {} });
+  const underlay = resolveUnderlay(context, props, {
+    network,
+    transport,
+    nodeSelector: host.nodeSelector,
+    env: host.container?.env ?? {},
+  });
   const config: FlanneldConfig = {
     ...props,
     facts,
     backendType: props.backend.type,
     transport,
     underlay,
-    mtu: resolveMtu(context, { facts, underlay, ifaceMtu: props.ifaceMtu, transport, needsFigure: host.needsPodMtu ?? false }),
+    mtu: resolveMtu(context, {
+      facts,
+      underlay,
+      ifaceMtu: props.ifaceMtu,
+      transport,
+      needsFigure: host.needsPodMtu ?? false,
+    }),
     guards: guardsOf(facts, underlay, transport, host),
     blackholeRoute: (host.blackholeRoute ?? false) && !flanneldBefore(facts, 27, 1),
   };
   checkOptions(context, config, host);
-  enterClaims(context, config, host);
+  claimPodNetwork(context, config, host);
   return config;
 }
 
-function guardsOf({ podCidrs }: ClusterFacts, { mesh }: Underlay, transport: Transport, host: FlanneldHost): Guards | undefined {
+function guardsOf(
+  { podCidrs }: ClusterFacts,
+  { mesh }: Underlay,
+  transport: Transport,
+  host: FlanneldHost,
+): Guards | undefined {
   // flanneld deletes flannel-wg whenever it stops, and the pod range would then follow the default route.
   if (!mesh) return transport.encrypts ? { ranges: podCidrs } : undefined;
   const [flow] = transport.flows;
-  return podGuards(mesh, {
+  return podGuards(mesh, mesh.agent ? 'agent' : 'hosts', {
     ranges: podCidrs,
     interfaces: [...Object.values(transport.devices), ...host.podInterfaces],
     overlay: flow && (flow.protocol === 'UDP' ? `udp dport ${flow.port}` : 'meta l4proto 4'),
@@ -88,33 +106,63 @@ function guardsOf({ podCidrs }: ClusterFacts, { mesh }: Underlay, transport: Tra
 function checkOptions(context: ConstructContext, config: FlanneldConfig, host: FlanneldHost): void {
   const { facts, guards, removeGuards, nftables, ipMasq, ipMasqFullyRandom } = config;
   const { propPath } = context;
-  const tooOld = (floor: string): string => `needs flannel ${floor}, but the image's tag is ${facts.images.tag('flannel')}; use a newer one, or leave it out`;
+  const tooOld = (floor: string): string =>
+    `needs flannel ${floor}, but the image's tag is ${facts.images.tag('flannel')}; use a newer one, or leave it out`;
   if (nftables && flanneldBefore(facts, 25, 0)) propPath.at('nftables').invalid(true, tooOld('v0.25.0'));
-  if (!ipMasqFullyRandom && flanneldBefore(facts, 27, 4)) propPath.at('ipMasqFullyRandom').invalid(false, tooOld('v0.27.4'));
-  if (!ipMasqFullyRandom && !ipMasq) propPath.at('ipMasqFullyRandom').invalid(false, 'means nothing without ipMasq; remove it');
-  if (guards && removeGuards) propPath.at('removeGuards').invalid(true, 'would let this encrypted install leak; remove it');
+  if (!ipMasqFullyRandom && flanneldBefore(facts, 27, 4)) {
+    propPath.at('ipMasqFullyRandom').invalid(false, tooOld('v0.27.4'));
+  }
+  if (!ipMasqFullyRandom && !ipMasq) {
+    propPath.at('ipMasqFullyRandom').invalid(false, 'means nothing without ipMasq; remove it');
+  }
+  if (guards && removeGuards) {
+    propPath.at('removeGuards').invalid(true, 'would let this encrypted install leak; remove it');
+  }
   const limit = host.container?.resources.limits.memory;
-  if (limit && limit.amount < 128 * 2 ** 20) context.warn(LOW_MEMORY, `flanneld is often killed under a memory limit of ${limit.text}; use 128Mi or more, or no limit`);
+  if (limit && limit.amount < 128 * 2 ** 20) {
+    context.warn(
+      'flannel-memory-limit',
+      `flanneld is often killed under a memory limit of ${limit.text}; use 128Mi or more, or no limit`,
+    );
+  }
 }
 
-function enterClaims(context: ConstructContext, { facts, transport, underlay: { mesh }, mtu, healthPort }: FlanneldConfig, host: FlanneldHost): void {
-  const name = mesh ? `${transport.name} over ${mesh.interfaceName}` : transport.name;
-  context.enter('cni', { name: host.name, transport: name, mtuLayers: mtu.layers, enforcesPolicy: host.enforcesPolicy });
+function claimPodNetwork(
+  context: ConstructContext,
+  { facts, transport, underlay: { mesh }, mtu, healthPort }: FlanneldConfig,
+  host: FlanneldHost,
+): void {
+  context.claim('podNetworks', {
+    name: host.name,
+    enforcesPolicy: host.enforcesPolicy,
+    blocksPerNode: 'one',
+    datapath: { encapsulations: [transport.name], mtuLayers: mtu.layers, meshPath: mesh?.construct.node.path },
+  });
   for (const { range, maskSize } of nodeBlocks(facts, context.propPath)) {
-    context.enter('ranges', { prop: 'pod range', cidr: range, role: 'pool', blockSize: maskSize, mayOverlap: ['pods'] });
+    context.claim('ranges', {
+      prop: 'pod range',
+      cidr: range,
+      role: 'pool',
+      blockSize: maskSize,
+      mayOverlap: ['pods'],
+    });
   }
   for (const family of facts.families) {
     const device = transport.devices[family];
     const overlayDevice = transport.directRouting ? undefined : device;
-    if (mesh) context.enter('encryption', { kind: 'interface', family, interfaceName: mesh.interfaceName, overlayDevice });
-    if (transport.encrypts) context.enter('encryption', { kind: 'interface', family, interfaceName: device! });
+    if (mesh) {
+      context.claim('encryption', { kind: 'interface', family, interfaceName: mesh.interfaceName, overlayDevice });
+    }
+    if (transport.encrypts) context.claim('encryption', { kind: 'interface', family, interfaceName: device! });
   }
   // Only the node's own kubelet calls it, so it needs no flow.
-  context.enter('hostPorts', { protocol: 'TCP', port: healthPort, purpose: 'flanneld health', prop: 'healthPort' });
+  context.claim('hostPorts', { protocol: 'TCP', port: healthPort, purpose: 'flanneld health', prop: 'healthPort' });
   const from: readonly FlowPeer[] = mesh?.cidrs ?? [transport.keepsAlive ? 'anywhere' : 'nodes'];
   for (const { protocol, port, option, family } of transport.flows) {
     const purpose = `Flannel ${transport.name}`;
-    context.enter('hostFlows', { protocol, port, purpose, from, family, interfaceName: mesh?.interfaceName });
-    if (protocol === 'UDP') context.enter('hostPorts', { protocol, port: port!, purpose, prop: `the backend's ${option}` });
+    context.claim('hostFlows', { protocol, port, purpose, from, family, interfaceName: mesh?.interfaceName });
+    if (protocol === 'UDP') {
+      context.claim('hostPorts', { protocol, port: port!, purpose, prop: `the backend's ${option}` });
+    }
   }
 }

@@ -4,7 +4,7 @@ import { mtu } from '../values/mtu';
 import { goRegex, interfaceName } from '../values/names';
 import { bool, integer, optional, Parsed, Parser, rawText, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
-import { meshLink } from '../wireguard/mesh/link';
+import { meshLink } from '../wireguard/mesh/mesh';
 import { IWireGuardMesh } from '../wireguard/mesh/mesh-props';
 
 /** The props of flanneld, which `Flannel` and `Canal` both run. */
@@ -84,7 +84,9 @@ export interface FlanneldProps {
 }
 
 const iface: Parser<string> = (value, propPath) => {
-  if (IpAddress.tryParse(rawText(value, propPath))) propPath.invalid(value, 'is an address, which only one node has; give a name, or use ifaceCanReach');
+  if (IpAddress.tryParse(rawText(value, propPath))) {
+    propPath.invalid(value, 'is an address, which only one node has; give a name, or use ifaceCanReach');
+  }
   return interfaceName(value, propPath);
 };
 

@@ -1,8 +1,7 @@
 import { parseFlannelProps, policyOptions } from './flannel-props';
 import { k8s } from '../kube/k8s';
-import { containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
+import { apiServerEnv, containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
 import { rule } from '../kube/rbac';
-import { apiServerEnv } from '../network/facts';
 import { ConstructContext } from '../network/construct-context';
 
 /** What kube-network-policies adds to Flannel's pod and role; all empty where it is off. */
@@ -12,27 +11,47 @@ export interface PolicyController {
   readonly rules: k8s.PolicyRule[];
 }
 
-export function policyController(context: ConstructContext, props: ReturnType<typeof parseFlannelProps>): PolicyController {
+export function policyController(
+  context: ConstructContext,
+  props: ReturnType<typeof parseFlannelProps>,
+): PolicyController {
   const at = context.propPath.at('networkPolicyOptions');
   if (!props.networkPolicy) {
-    if (props.networkPolicyOptions) at.error('would do nothing, and no policy would be enforced; set networkPolicy: true');
+    if (props.networkPolicyOptions) {
+      at.error('would do nothing, and no policy would be enforced; set networkPolicy: true');
+    }
     return { containers: [], volumes: [], rules: [] };
   }
   const facts = props.network._facts;
   const options = props.networkPolicyOptions ?? policyOptions({}, at);
-  context.enter('hostPorts', { protocol: 'TCP', port: options.metricsPort, purpose: 'network policy metrics', prop: 'networkPolicyOptions.metricsPort' });
+  context.claim('hostPorts', {
+    protocol: 'TCP',
+    port: options.metricsPort,
+    purpose: 'network policy metrics',
+    prop: 'networkPolicyOptions.metricsPort',
+  });
   return {
-    containers: [{
-      name: 'kube-network-policies',
-      image: facts.images.reference('kubeNetworkPolicies'),
-      command: ['/bin/netpol'],
-      args: ['--hostname-override=$(MY_NODE_NAME)', '--v=2', `--fail-open=${options.failOpen}`, `--metrics-bind-address=:${options.metricsPort}`],
-      env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
-      resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
-      securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },
-      volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
-    }],
+    containers: [
+      {
+        name: 'kube-network-policies',
+        image: facts.images.reference('kubeNetworkPolicies'),
+        command: ['/bin/netpol'],
+        args: [
+          '--hostname-override=$(MY_NODE_NAME)',
+          '--v=2',
+          `--fail-open=${options.failOpen}`,
+          `--metrics-bind-address=:${options.metricsPort}`,
+        ],
+        env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
+        resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
+        securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },
+        volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
+      },
+    ],
     volumes: [hostPathVolume('lib-modules', '/lib/modules')],
-    rules: [rule([''], ['pods', 'namespaces'], ['list', 'watch']), rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch'])],
+    rules: [
+      rule([''], ['pods', 'namespaces'], ['list', 'watch']),
+      rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch']),
+    ],
   };
 }

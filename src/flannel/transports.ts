@@ -1,8 +1,13 @@
-import { FlannelIpipOptions, FlannelVxlanOptions, FlannelWireGuardMode, FlannelWireGuardOptions } from './backend-options';
+import {
+  FlannelIpipOptions,
+  FlannelVxlanOptions,
+  FlannelWireGuardMode,
+  FlannelWireGuardOptions,
+} from './backend-options';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { IpFamily } from '../values/address';
 import { PropPath } from '../values/prop-path';
-import { WIREGUARD_OVERHEAD } from '../wireguard/mesh/link';
+import { WIREGUARD_OVERHEAD } from '../wireguard/protocol';
 
 /** What run-flanneld.sh replaces with the key. As it is no key, flanneld would refuse it. */
 const PSK_PLACEHOLDER = '@PSK@';
@@ -47,13 +52,30 @@ function devicesOf(families: readonly IpFamily[], v4: string, v6: string): Trans
   return Object.fromEntries(families.map((family) => [family, family === 4 ? v4 : v6]));
 }
 
-export function vxlanTransport({ vni, port, mtu, directRouting, gbp, learning }: Settled<FlannelVxlanOptions, 'mtu'>): TransportOf {
+export function vxlanTransport({
+  vni,
+  port,
+  mtu,
+  directRouting,
+  gbp,
+  learning,
+}: Settled<FlannelVxlanOptions, 'mtu'>): TransportOf {
   return (families, propPath) => {
     const ipv6 = families.includes(6);
-    if (ipv6 && vni > 9999) propPath.at('vni').invalid(vni, `makes the name flannel-v6.${vni}, too long for a device; use 9999 or less with IPv6`);
+    if (ipv6 && vni > 9999) {
+      propPath
+        .at('vni')
+        .invalid(vni, `makes the name flannel-v6.${vni}, too long for a device; use 9999 or less with IPv6`);
+    }
     return {
       name: 'VXLAN',
-      fields: { VNI: vni, Port: port, DirectRouting: directRouting || undefined, GBP: gbp || undefined, Learning: learning || undefined },
+      fields: {
+        VNI: vni,
+        Port: port,
+        DirectRouting: directRouting || undefined,
+        GBP: gbp || undefined,
+        Learning: learning || undefined,
+      },
       // flanneld takes off 50 whatever the family, though an IPv6 header is 20 bytes longer.
       overhead: ipv6 ? 70 : 50,
       flanneldOverhead: 50,
@@ -65,16 +87,33 @@ export function vxlanTransport({ vni, port, mtu, directRouting, gbp, learning }:
   };
 }
 
-export const hostGwTransport: TransportOf = () => ({ name: 'host-gw', fields: {}, overhead: 0, devices: {}, flows: [] });
+export const hostGwTransport: TransportOf = () => ({
+  name: 'host-gw',
+  fields: {},
+  overhead: 0,
+  devices: {},
+  flows: [],
+});
 
 export function wireguardTransport(options: Settled<FlannelWireGuardOptions, 'mtu' | 'presharedKey'>): TransportOf {
   const { listenPort, listenPortV6, mode, persistentKeepaliveSeconds: keepalive, presharedKey } = options;
   return (families, propPath) => {
     const separate = mode === FlannelWireGuardMode.SEPARATE;
-    if (!separate && families.length < 2) propPath.at('mode').invalid(mode, `shares one tunnel between two families, but the pods have only IPv${families[0]}; leave it out`);
-    if (separate && families.length > 1 && listenPort === listenPortV6) propPath.at('listenPortV6').invalid(listenPortV6, 'is also listenPort; give each tunnel its own');
+    if (!separate && families.length < 2) {
+      propPath
+        .at('mode')
+        .invalid(
+          mode,
+          `shares one tunnel between two families, but the pods have only IPv${families[0]}; leave it out`,
+        );
+    }
+    if (separate && families.length > 1 && listenPort === listenPortV6) {
+      propPath.at('listenPortV6').invalid(listenPortV6, 'is also listenPort; give each tunnel its own');
+    }
     const flowOf = (family: IpFamily): TransportFlow =>
-      (family === 4 ? { protocol: 'UDP', port: listenPort, option: 'listenPort', family } : { protocol: 'UDP', port: listenPortV6, option: 'listenPortV6', family });
+      family === 4
+        ? { protocol: 'UDP', port: listenPort, option: 'listenPort', family }
+        : { protocol: 'UDP', port: listenPortV6, option: 'listenPortV6', family };
     return {
       name: 'WireGuard',
       fields: {
@@ -99,7 +138,9 @@ export function wireguardTransport(options: Settled<FlannelWireGuardOptions, 'mt
 
 export function ipipTransport({ directRouting }: Settled<FlannelIpipOptions>): TransportOf {
   return (families, propPath) => {
-    if (families.includes(6)) propPath.invalid('ipip', 'cannot carry IPv6 pods; use FlannelBackend.vxlan(), .hostGw() or .wireguard()');
+    if (families.includes(6)) {
+      propPath.invalid('ipip', 'cannot carry IPv6 pods; use FlannelBackend.vxlan(), .hostGw() or .wireguard()');
+    }
     return {
       name: 'IPIP',
       fields: { DirectRouting: directRouting || undefined },

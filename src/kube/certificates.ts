@@ -1,3 +1,4 @@
+import { ApiObject } from 'cdk8s';
 import { ObjectSink } from './manifest';
 import { dnsSubdomain } from '../values/names';
 import { matching, Parser, struct, withDefault } from '../values/parse';
@@ -52,8 +53,8 @@ export interface LeafCertificate {
   readonly duration?: string;
 }
 
-function add(sink: ObjectSink, kind: string, name: string, namespace: string, spec: object): void {
-  sink.addObject({ apiVersion: `${API_GROUP}/v1`, kind, metadata: { name, namespace }, spec });
+function add(sink: ObjectSink, kind: string, name: string, namespace: string, spec: object): ApiObject {
+  return sink.addObject({ apiVersion: `${API_GROUP}/v1`, kind, metadata: { name, namespace }, spec });
 }
 
 /** Adds a self-signed CA for one purpose, and returns the issuer that signs with it. */
@@ -73,8 +74,8 @@ export function addCertificateAuthority(sink: ObjectSink, name: string, namespac
   return issuer(name);
 }
 
-export function addCertificate(sink: ObjectSink, leaf: LeafCertificate): void {
-  add(sink, 'Certificate', leaf.name, leaf.namespace, {
+export function addCertificate(sink: ObjectSink, leaf: LeafCertificate): ApiObject {
+  return add(sink, 'Certificate', leaf.name, leaf.namespace, {
     secretName: leaf.name,
     commonName: leaf.commonName,
     dnsNames: leaf.dnsNames,

@@ -19,9 +19,9 @@ const CLUSTER_SCOPED_WAVE = -1;
 function gitOpsAnnotations({ kind, metadata }: Manifest): Record<string, string> {
   const wave = WAVES[kind] ?? (metadata.namespace === undefined ? CLUSTER_SCOPED_WAVE : undefined);
   return {
-    ...wave !== undefined && { 'argocd.argoproj.io/sync-wave': String(wave) },
+    ...(wave !== undefined && { 'argocd.argoproj.io/sync-wave': String(wave) }),
     // Flux's variable substitution would blank every ${name} in a pod's scripts.
-    ...kind === 'ConfigMap' && { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' },
+    ...(kind === 'ConfigMap' && { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' }),
   };
 }
 
@@ -31,7 +31,9 @@ export function createObject(scope: Construct, id: string, manifest: Manifest): 
   const annotations = { ...gitOpsAnnotations(manifest), ...metadata.annotations };
   const object = new ApiObject(scope, id, { ...manifest, metadata: { ...metadata, annotations } });
   // cdk8s stamps the chart's namespace on every object, cluster-scoped or not.
-  if (metadata.namespace === undefined && Chart.of(scope).namespace !== undefined) object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
+  if (metadata.namespace === undefined && Chart.of(scope).namespace !== undefined) {
+    object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
+  }
   return object;
 }
 

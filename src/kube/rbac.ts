@@ -6,7 +6,12 @@ const RBAC_GROUP = 'rbac.authorization.k8s.io';
 export const READ: readonly string[] = ['get', 'list', 'watch'];
 
 /** Rights on resources of some API groups; `''` is the core group. */
-export function rule(apiGroups: readonly string[], resources: readonly string[], verbs: readonly string[], resourceNames?: string[]): k8s.PolicyRule {
+export function rule(
+  apiGroups: readonly string[],
+  resources: readonly string[],
+  verbs: readonly string[],
+  resourceNames?: string[],
+): k8s.PolicyRule {
   return { apiGroups: [...apiGroups], resources: [...resources], verbs: [...verbs], resourceNames };
 }
 
@@ -21,15 +26,29 @@ export function userSubject(name: string): k8s.Subject {
 }
 
 /** Adds a ClusterRole and its binding, which has the same name unless told otherwise. */
-export function addClusterRole(sink: ObjectSink, name: string, rules: k8s.PolicyRule[], subjects: k8s.Subject[], bindingName: string = name): void {
+export function addClusterRole(
+  sink: ObjectSink,
+  name: string,
+  rules: k8s.PolicyRule[],
+  subjects: k8s.Subject[],
+  bindingName: string = name,
+): void {
   sink.addObject(k8s.KubeClusterRole.manifest({ metadata: { name }, rules }));
   const roleRef = { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name };
   sink.addObject(k8s.KubeClusterRoleBinding.manifest({ metadata: { name: bindingName }, roleRef, subjects }));
 }
 
 /** Adds a Role and a binding of the same name. */
-export function addRole(sink: ObjectSink, name: string, namespace: string, rules: k8s.PolicyRule[], subjects: k8s.Subject[]): void {
+export function addRole(
+  sink: ObjectSink,
+  name: string,
+  namespace: string,
+  rules: k8s.PolicyRule[],
+  subjects: k8s.Subject[],
+): void {
   const metadata = { name, namespace };
   sink.addObject(k8s.KubeRole.manifest({ metadata, rules }));
-  sink.addObject(k8s.KubeRoleBinding.manifest({ metadata, roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name }, subjects }));
+  sink.addObject(
+    k8s.KubeRoleBinding.manifest({ metadata, roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name }, subjects }),
+  );
 }

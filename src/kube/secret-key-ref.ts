@@ -13,4 +13,6 @@ const fields = struct<SecretKeyRef>()({ name: dnsSubdomain, key: dataKey });
 
 export const secretKeyRef: Parser<SecretKeyRef> = (value, propPath) =>
   // Text here is probably the secret itself, so the error must not repeat it.
-  (typeof value === 'string' ? propPath.error('is text, but no secret goes in the YAML; name a Secret, as { name, key }') : fields(value, propPath));
+  typeof value === 'string'
+    ? propPath.error('is text, but no secret goes in the YAML; name a Secret, as { name, key }')
+    : fields(value, propPath);

@@ -1,50 +1,77 @@
-import { Entry } from './claims';
+import { RangeClaim, RangeRole } from '../model/claims';
+import { ClusterModel, describeObject, ObjectRef, Owned } from '../model/cluster-model';
 import { compareCidrs } from '../values/address';
+import { repeats } from '../values/lists';
 
-type Range = Entry<'ranges'>;
+type Range = Owned<RangeClaim>;
 
-const CLUSTER_ROLES = ['pods', 'services', 'nodes'];
+/** These are facts of the cluster, so a CIDR that overlaps one of them is the one that has to move. */
+const CLUSTER_ROLES: readonly RangeRole[] = ['pods', 'services', 'nodes'];
 
-/** Ranges that overlap where both are in use. Sorting keeps this near linear, as ranges either nest or stand apart. */
-export function rangeClashes(ranges: readonly Range[], permits: readonly Entry<'overlapPermits'>[]): string[] {
-  const permitted = (a: Range, b: Range): boolean =>
-    a.mayOverlap?.includes(b.role) || permits.some(({ roles }) => roles[0] === a.role && roles[1] === b.role);
+/** An error line for each thing that two constructs both claim. */
+export function findClashes(model: ClusterModel): string[] {
+  return [
+    ...podNetworkClashes(model),
+    ...rangeClashes(model),
+    ...hostPortClashes(model),
+    ...meshClashes(model),
+    ...repeats(model.objects, storageKey).map(([second, first]) =>
+      objectClash(second, first, 'give one of them another name, or remove it'),
+    ),
+  ];
+}
+
+/** The same for all objects that the API server stores as one. Calico serves its objects with and without `crd.` in the group. */
+export function storageKey(object: ObjectRef): string {
+  return `${object.apiGroup.replace(/^crd\./, '')} ${describeObject(object)}`;
+}
+
+export function objectClash(second: Owned<ObjectRef>, first: Owned<ObjectRef>, fix: string): string {
+  return `${second.owner}: ${describeObject(second)} is also emitted by ${first.owner}; ${fix}`;
+}
+
+function podNetworkClashes({ podNetworks: [first, ...others] }: ClusterModel): string[] {
+  const fix = "keep one, or use Canal for Calico's policy on Flannel";
+  return others.map(
+    ({ owner, name }) => `${owner}: ${name} is a second pod network beside ${first.name} of ${first.owner}; ${fix}`,
+  );
+}
+
+/** Two CIDRs either nest or stand apart. So in sorted order, each is compared only with those that enclose it. */
+function rangeClashes({ ranges, overlapPermits }: ClusterModel): string[] {
+  const permits = (a: Range, b: Range): boolean =>
+    a.mayOverlap?.includes(b.role) || overlapPermits.some(({ roles }) => roles[0] === a.role && roles[1] === b.role);
   const problems: string[] = [];
   let enclosing: Range[] = [];
   for (const inner of [...ranges].sort((a, b) => compareCidrs(a.cidr, b.cidr))) {
     enclosing = enclosing.filter((outer) => outer.cidr.contains(inner.cidr));
     for (const outer of enclosing) {
-      const apart = inner.reach && outer.reach && inner.reach !== outer.reach;
-      if (apart || permitted(inner, outer) || permitted(outer, inner)) continue;
-      // The cluster's own ranges are facts, so the other one has to move.
-      const [moved, fixed] = CLUSTER_ROLES.includes(inner.role) && !CLUSTER_ROLES.includes(outer.role) ? [outer, inner] : [inner, outer];
-      problems.push(`${moved.owner}: ${moved.prop} ${moved.cidr} overlaps ${fixed.prop} ${fixed.cidr} of ${fixed.owner}; pick a range outside it`);
+      const inDifferentPods = inner.podLocal && outer.podLocal && inner.owner !== outer.owner;
+      if (inDifferentPods || permits(inner, outer) || permits(outer, inner)) continue;
+      const onlyInnerIsFact = CLUSTER_ROLES.includes(inner.role) && !CLUSTER_ROLES.includes(outer.role);
+      problems.push(onlyInnerIsFact ? rangeClash(outer, inner) : rangeClash(inner, outer));
     }
     enclosing.push(inner);
   }
   return problems;
 }
 
-/** Each entry that has the key of an earlier one, with that earlier one. */
-export function repeats<T>(entries: readonly T[], keyOf: (entry: T) => string): [T, T][] {
-  const firsts = new Map<string, T>();
-  return entries.flatMap((entry): [T, T][] => {
-    const first = firsts.get(keyOf(entry));
-    if (first !== undefined) return [[entry, first]];
-    firsts.set(keyOf(entry), entry);
-    return [];
+function rangeClash(movable: Range, fixed: Range): string {
+  return `${movable.owner}: ${movable.prop} ${movable.cidr} overlaps ${fixed.prop} ${fixed.cidr} of ${fixed.owner}; pick a range outside it`;
+}
+
+function hostPortClashes({ hostPorts }: ClusterModel): string[] {
+  return repeats(hostPorts, ({ protocol, port }) => `${protocol} ${port}`).map(([second, first]) => {
+    const [movable, fixed] = second.prop ? [second, first] : [first, second];
+    const port = `${movable.protocol} ${movable.port} (${movable.purpose})`;
+    const fix = movable.prop ? `set ${movable.prop} to another port` : 'keep one of the two';
+    return `${movable.owner}: host port ${port} is also taken by ${fixed.owner} (${fixed.purpose}); ${fix}`;
   });
 }
 
-export function hostPortClashes(ports: readonly Entry<'hostPorts'>[]): string[] {
-  return repeats(ports, ({ protocol, port }) => `${protocol} ${port}`).map((pair) => {
-    const [moved, fixed] = pair[0].prop ? pair : [pair[1], pair[0]];
-    const fix = moved.prop ? `set ${moved.prop} to another port` : 'keep one of the two';
-    return `${moved.owner}: host port ${moved.protocol} ${moved.port} (${moved.purpose}) is also taken by ${fixed.owner} (${fixed.purpose}); ${fix}`;
-  });
-}
-
-export function cniClashes(claims: readonly Entry<'cni'>[]): string[] {
-  return repeats(claims, () => 'cni').map(([second, first]) =>
-    `${second.owner}: ${second.name} is a second pod network beside ${first.name} of ${first.owner}; keep one, or use Canal for Calico's policy on Flannel`);
+function meshClashes({ meshes }: ClusterModel): string[] {
+  return repeats(meshes, ({ interfaceName }) => interfaceName).map(
+    ([second, first]) =>
+      `${second.owner}: interfaceName "${second.interfaceName}" is also that of ${first.owner}; give each mesh its own`,
+  );
 }

@@ -1,4 +1,4 @@
-import { ImageOverrides } from './catalogue';
+import { ImageOverrides } from '../model/catalogue';
 
 /** The facts about a cluster that its network depends on. The library guesses none of them. */
 export interface ClusterNetworkProps {

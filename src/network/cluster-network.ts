@@ -1,21 +1,24 @@
 import { Construct, IConstruct } from 'constructs';
+import { AppClusters } from './app-clusters';
 import { ClusterNetworkProps } from './cluster-network-props';
-import { ClusterFacts, resolveFacts } from './facts';
-import { HostFlow, completeHostPortRules, toHostFlow } from './host-flows';
-import { Ledger } from './ledger';
-import { nftablesFile, NftablesOptions } from './nftables';
-import { keepOutputApart } from './outputs';
+import { ModelCollector } from './collector';
 import { ConstructContext } from './construct-context';
-import { renderReport } from './report';
-import { NetworkWarning } from './warnings';
-import { renderedWorkloads } from './workloads';
+import { resolveFacts } from './resolve-facts';
+import { toNetworkWarning } from './warning-log';
 import { propPathOf } from '../kube/component';
-import { instanceOf, Parser } from '../values/parse';
+import { ClusterFacts } from '../model/facts';
+import { NetworkWarning } from '../model/warnings';
+import { instanceOf } from '../values/instance';
+import { Parser } from '../values/parse';
+import { completeHostPortRules, HostFlow, toHostFlow } from '../views/host-flows';
+import { nftablesFile, NftablesOptions } from '../views/nftables';
+import { renderReport } from '../views/report';
+import { imagesOf, toWorkload, WORKLOAD_KINDS } from '../views/workloads';
 
 /**
- * The facts of one cluster, and the ledger on which its constructs enter their ranges, ports and objects.
+ * The facts of one cluster, and the place where its constructs meet.
  *
- * It emits nothing. At synth it reports every clash between them, whatever the order in which they were made.
+ * It emits nothing. At synth it reports every clash between the constructs, whatever the order in which they were made.
  */
 export class ClusterNetwork extends Construct {
   /** The pod ranges, in their canonical spelling. */
@@ -28,43 +31,43 @@ export class ClusterNetwork extends Construct {
   /** @internal */
   public readonly _facts: ClusterFacts;
   /** @internal */
-  public readonly _ledger: Ledger;
+  public readonly _collector: ModelCollector;
+  private readonly context: ConstructContext;
 
   constructor(scope: Construct, id: string, props: ClusterNetworkProps) {
     super(scope, id);
     const facts = resolveFacts(props, propPathOf(this));
     this._facts = facts;
-    this._ledger = new Ledger(this, facts);
-    this._ledger.addCheck(keepOutputApart(this, this._ledger.charts));
     this.podCidrs = facts.podCidrs.map(String);
     this.serviceCidrs = facts.serviceCidrs.map(String);
     this.nodeCidrs = facts.nodeCidrs?.map(String);
 
-    const context = this._contextOf(this);
-    facts.podCidrs.forEach((cidr, index) => context.enter('ranges', { prop: `podCidrs[${index}]`, cidr, role: 'pods' }));
-    facts.serviceCidrs.forEach((cidr, index) => context.enter('ranges', { prop: `serviceCidrs[${index}]`, cidr, role: 'services' }));
-    facts.nodeCidrs?.forEach((cidr, index) => context.enter('ranges', { prop: `nodeCidrs[${index}]`, cidr, role: 'nodes', mayOverlap: ['nodes'] }));
-    context.enter('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
+    this._collector = new ModelCollector(this, { acknowledger: 'network', pullSecrets: facts.pullSecrets });
+    AppClusters.of(this).networks.add(this, this._collector);
+    this.context = new ConstructContext(this._collector, this, { strict: facts.strict });
+    claimFacts(this.context, facts);
   }
 
-  /** The warnings that hold and are not acknowledged. */
+  /** The warnings and hazards that hold and are not acknowledged. */
   public get warnings(): NetworkWarning[] {
-    return this._ledger.warnings.list();
+    return this._collector.warnings().open.map(toNetworkWarning);
   }
 
   /** Exactly the images that the YAML pulls, sorted: the list to copy for an offline install. */
   public get images(): string[] {
-    return [...new Set(renderedWorkloads(this._ledger).flatMap(({ containers }) => containers.map(({ image }) => image!)))].sort();
+    return imagesOf(this._collector.render(WORKLOAD_KINDS));
   }
 
   /** What the nodes must accept for the constructs made so far, port by port: the rules for a firewall that is managed elsewhere. */
   public get hostFlows(): HostFlow[] {
-    return completeHostPortRules(this._ledger, this._facts, propPathOf(this).at('hostFlows')).map(toHostFlow);
+    return completeHostPortRules(this._collector.model(), this._facts, propPathOf(this).at('hostFlows')).map(
+      toHostFlow,
+    );
   }
 
   /** A file for `nft -f` that limits the ports of `hostFlows` to their sources, and leaves all others alone. */
   public toNftables(options?: NftablesOptions): string {
-    return nftablesFile(this._ledger, this._facts, options, propPathOf(this).at('toNftables'));
+    return nftablesFile(this._collector.model(), this._facts, options, propPathOf(this).at('toNftables'));
   }
 
   /**
@@ -72,27 +75,48 @@ export class ClusterNetwork extends Construct {
    * privileges, images and warnings. Call it once all constructs exist.
    */
   public report(): string {
-    return renderReport({ path: this.node.path, facts: this._facts, ledger: this._ledger });
+    const model = this._collector.model();
+    const { open, acknowledged } = this._collector.warnings(model);
+    return renderReport({
+      path: this.node.path,
+      facts: this._facts,
+      model,
+      workloads: this._collector.render(WORKLOAD_KINDS).map(toWorkload),
+      roles: this._collector.render(['Role', 'ClusterRole']),
+      warnings: open.map(toNetworkWarning),
+      acceptedHazards: acknowledged.map(toNetworkWarning).filter(({ hazard }) => hazard),
+    });
   }
 
   /**
-   * Silences one kind of warning for a construct and those below it.
+   * Accepts one kind of warning or hazard for a construct and those below it.
    *
-   * @param id the id in brackets at the end of the warning
-   * @param construct the construct that the warning names, or a scope above it
+   * @param id the id in brackets in the message
+   * @param construct the construct that the message names, or a scope above it
    */
   public acknowledge(id: string, construct: IConstruct): void {
-    this._ledger.warnings.acknowledge(id, construct, propPathOf(this).at('acknowledge'));
+    this._collector.warningLog.acknowledge(id, construct, propPathOf(this).at('acknowledge'));
   }
 
   /**
-   * Opens a construct's page of the ledger.
+   * The context of a construct that was given this network as its `network` prop.
    *
    * @internal
    */
-  public _contextOf(owner: Construct): ConstructContext {
-    return new ConstructContext(this._ledger, owner);
+  public _contextOf(construct: Construct): ConstructContext {
+    return this.context.forDependent(construct, 'network');
   }
+}
+
+function claimFacts(context: ConstructContext, { podCidrs, serviceCidrs, nodeCidrs = [] }: ClusterFacts): void {
+  podCidrs.forEach((cidr, index) => context.claim('ranges', { prop: `podCidrs[${index}]`, cidr, role: 'pods' }));
+  serviceCidrs.forEach((cidr, index) =>
+    context.claim('ranges', { prop: `serviceCidrs[${index}]`, cidr, role: 'services' }),
+  );
+  nodeCidrs.forEach((cidr, index) =>
+    context.claim('ranges', { prop: `nodeCidrs[${index}]`, cidr, role: 'nodes', mayOverlap: ['nodes'] }),
+  );
+  context.claim('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
 }
 
 /** A `network` prop. */

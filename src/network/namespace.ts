@@ -1,10 +1,7 @@
 import { Chart } from 'cdk8s';
 import { ConstructContext } from './construct-context';
-import { defineWarning } from './warnings';
 import { k8s } from '../kube/k8s';
 import { dnsLabel } from '../values/names';
-
-const NEEDS_PRIVILEGED = defineWarning('namespace-needs-privileged', 'Pods that need the Pod Security level `privileged` run in a namespace that the library does not create, and so does not label.');
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
 
@@ -20,16 +17,26 @@ export interface NamespaceChoice {
 }
 
 /** The namespace for a construct's pods, which is created and labelled only where the construct chose it. */
-export function resolveNamespace(context: ConstructContext, { given, own, followsChart, level }: NamespaceChoice): string {
+export function resolveNamespace(
+  context: ConstructContext,
+  { given, own, followsChart, level }: NamespaceChoice,
+): string {
   const fromChart = followsChart ? Chart.of(context.construct).namespace : undefined;
-  const users = given ?? (fromChart === undefined ? undefined : dnsLabel(fromChart, context.propPath.at("namespace (by default the chart's)")));
+  const users =
+    given ??
+    (fromChart === undefined
+      ? undefined
+      : dnsLabel(fromChart, context.propPath.at("namespace (by default the chart's)")));
   const name = users ?? own;
   // It always exists, and clusters exempt it from Pod Security.
   if (name === 'kube-system') return name;
   if (users === undefined) {
     context.addObject(k8s.KubeNamespace.manifest({ metadata: { name, labels: { [ENFORCE]: level } } }));
   } else if (level === 'privileged') {
-    context.warn(NEEDS_PRIVILEGED, `namespace "${name}" is yours to create; label it ${ENFORCE}=privileged, or its pods may be refused`);
+    context.warn(
+      'namespace-needs-privileged',
+      `namespace "${name}" is yours to create; label it ${ENFORCE}=privileged, or its pods may be refused`,
+    );
   }
   return name;
 }

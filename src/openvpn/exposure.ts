@@ -1,7 +1,8 @@
 import { ipv4Address, ipv4Cidr, ipv4Host, SERVER_PORT } from './values';
 import { Cidr, IpAddress } from '../values/address';
+import { instanceOf } from '../values/instance';
 import { annotations, labelKey } from '../values/names';
-import { bool, distinct, instanceOf, memberOf, nonEmptyListOf, optional, Parser, struct, withDefault } from '../values/parse';
+import { bool, distinct, memberOf, nonEmptyListOf, optional, Parser, struct, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
 import { PropPath } from '../values/prop-path';
 
@@ -106,7 +107,11 @@ export interface Exposure {
 }
 
 const SERVICE_FIELDS = { port: withDefault(portNumber, SERVER_PORT), annotations: withDefault(annotations, {}) };
-const EXTERNAL_FIELDS = { ...SERVICE_FIELDS, host: ipv4Host, externalTrafficPolicy: optional(memberOf(ExternalTrafficPolicy, 'ExternalTrafficPolicy')) };
+const EXTERNAL_FIELDS = {
+  ...SERVICE_FIELDS,
+  host: ipv4Host,
+  externalTrafficPolicy: optional(memberOf(ExternalTrafficPolicy, 'ExternalTrafficPolicy')),
+};
 
 /** How clients get to a gateway: the type of its Service, and the address in their profiles. */
 export class OpenVpnExposure {
@@ -117,12 +122,19 @@ export class OpenVpnExposure {
       ...EXTERNAL_FIELDS,
       nodePort: optional(portNumber),
       allocateLoadBalancerNodePorts: optional(bool),
-      loadBalancerSourceRanges: optional(distinct(nonEmptyListOf(ipv4Cidr, 'Kubernetes would admit every address, so give a range or leave it out'))),
+      loadBalancerSourceRanges: optional(
+        distinct(nonEmptyListOf(ipv4Cidr, 'Kubernetes would admit every address, so give a range or leave it out')),
+      ),
       loadBalancerClass: optional(labelKey),
       loadBalancerIp: optional(ipv4Address),
     })(options, propPath);
     if (parsed.nodePort !== undefined && parsed.allocateLoadBalancerNodePorts === false) {
-      propPath.at('nodePort').invalid(parsed.nodePort, 'would be opened although allocateLoadBalancerNodePorts is false; remove one of them');
+      propPath
+        .at('nodePort')
+        .invalid(
+          parsed.nodePort,
+          'would be opened although allocateLoadBalancerNodePorts is false; remove one of them',
+        );
     }
     return new OpenVpnExposure({ ...parsed, type: 'LoadBalancer' });
   }
@@ -147,5 +159,7 @@ export class OpenVpnExposure {
   }
 }
 
-export const openVpnExposure: Parser<OpenVpnExposure> =
-  instanceOf(() => OpenVpnExposure, "an OpenVpnExposure, such as OpenVpnExposure.loadBalancer({ host: 'vpn.example.com' })");
+export const openVpnExposure: Parser<OpenVpnExposure> = instanceOf(
+  () => OpenVpnExposure,
+  "an OpenVpnExposure, such as OpenVpnExposure.loadBalancer({ host: 'vpn.example.com' })",
+);

@@ -36,7 +36,7 @@ export function renderFirewall({ address, accept, translate, masquerade, mangle 
     '-A POSTROUTING -o tun0 -j MASQUERADE',
     ...masquerade.map((source) => `-A POSTROUTING -s ${source} -j MASQUERADE`),
     'COMMIT',
-    ...mangle.length > 0 ? ['*mangle', ...mangle, 'COMMIT'] : [],
+    ...(mangle.length > 0 ? ['*mangle', ...mangle, 'COMMIT'] : []),
   ]);
 }
 

@@ -1,10 +1,12 @@
-import { tcpOrUdpPort } from './access';
+import { ApiObject } from 'cdk8s';
 import { portMatch } from './firewall';
 import { PodConfig } from './pod';
-import { ipv4Address, serviceName, Transport } from './values';
+import { ipv4Address, serviceName, tcpOrUdpPort, Transport } from './values';
 import { k8s } from '../kube/k8s';
+import { GrantClaim, PodFlowClaim } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
 import { IpAddress } from '../values/address';
+import { sortedBy } from '../values/lists';
 import { optional, refine, struct } from '../values/parse';
 import { Port, portNumber } from '../values/port';
 
@@ -27,12 +29,16 @@ export interface ForwardedPort {
   readonly address: IpAddress;
   readonly port: Port;
   readonly podPort: number;
+  readonly service: ApiObject;
 }
 
 const parseOptions = struct<OpenVpnForwardedPortOptions>()({
   address: ipv4Address,
   port: refine(tcpOrUdpPort, (port, propPath) =>
-    (port.first !== undefined && port.first === port.last ? port : propPath.invalid(port, 'is more than one port; give one, such as Port.tcp(5432)'))),
+    port.first !== undefined && port.first === port.last
+      ? port
+      : propPath.invalid(port, 'is more than one port; give one, such as Port.tcp(5432)'),
+  ),
   podPort: optional(portNumber),
 });
 
@@ -48,22 +54,31 @@ export class ForwardedPorts {
   private readonly holders: Map<string, string>;
 
   /** @param listening the ports that OpenVPN itself has, such as `UDP 1194` */
-  constructor(private readonly context: ConstructContext, private readonly config: PodConfig, listening: readonly string[] = []) {
+  constructor(
+    private readonly context: ConstructContext,
+    private readonly config: PodConfig,
+    listening: readonly string[] = [],
+  ) {
     this.holders = new Map(listening.map((port) => [port, 'OpenVPN']));
     const { exporter } = config;
     if (!exporter) return;
-    if (this.holders.has(`TCP ${exporter.port}`)) context.propPath.at('exporter').at('port').invalid(exporter.port, "is OpenVPN's own; pick another");
+    if (this.holders.has(`TCP ${exporter.port}`)) {
+      context.propPath.at('exporter').at('port').invalid(exporter.port, "is OpenVPN's own; pick another");
+    }
     this.holders.set(`TCP ${exporter.port}`, 'the exporter');
   }
 
   /** By name. */
   public get all(): ForwardedPort[] {
-    return [...this.ports].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return sortedBy(this.ports, ({ name }) => name);
   }
 
   /** Adds the Service, and returns its name in the cluster's DNS. */
   public add(given: string, options: OpenVpnForwardedPortOptions): string {
-    const { context, config: { pods, namespace, network } } = this;
+    const {
+      context,
+      config: { pods, namespace, network },
+    } = this;
     const name = serviceName()(given, context.propPath.at('addForwardedPort name'));
     const propPath = context.propPath.at(`forwarded port "${name}"`);
     const { address, port, podPort = port.first! } = parseOptions(options, propPath);
@@ -71,23 +86,56 @@ export class ForwardedPorts {
     const holder = this.holders.get(`${protocol} ${podPort}`);
     if (holder) propPath.at('podPort').invalid(podPort, `is taken by ${holder}; set podPort to a free port`);
     this.holders.set(`${protocol} ${podPort}`, `the forwarded port "${name}"`);
-    this.ports.push({ name, address, port, podPort });
 
-    context.addObject(k8s.KubeService.manifest({
-      metadata: { name, namespace, labels: pods.labels },
-      spec: { ...serviceBase(this.config), ports: [{ protocol, port: port.first!, targetPort: k8s.IntOrString.fromNumber(podPort) }] },
-    }));
-    context.enter('podFlows', { purpose: `forwarded port ${name}`, pods, direction: 'ingress', peers: ['pods'], protocol, ports: [podPort, podPort] });
-    context.enter('grants', { who: `pods, by Service ${namespace}/${name}`, target: String(address), ports: [String(port)] });
+    const service = context.addObject(
+      k8s.KubeService.manifest({
+        metadata: { name, namespace, labels: pods.labels },
+        spec: {
+          ...serviceBase(this.config),
+          ports: [{ protocol, port: port.first!, targetPort: k8s.IntOrString.fromNumber(podPort) }],
+        },
+      }),
+    );
+    this.ports.push({ name, address, port, podPort, service });
     return `${name}.${namespace}.svc.${network._facts.clusterDomain}`;
   }
+}
+
+/** Claims the flows and grants of a pod's forwarded ports, whenever they are added. */
+export function claimForwardedPorts(
+  context: ConstructContext,
+  { pods, namespace }: PodConfig,
+  forwarded: ForwardedPorts,
+): void {
+  context.claim('podFlows', () =>
+    forwarded.all.map(({ name, port, podPort }): PodFlowClaim => ({
+      purpose: `forwarded port ${name}`,
+      pods,
+      direction: 'ingress',
+      peers: ['pods'],
+      protocol: port.protocol,
+      ports: [podPort, podPort],
+    })),
+  );
+  context.claim('grants', () =>
+    forwarded.all.map(({ name, address, port }): GrantClaim => ({
+      grantee: { kind: 'service', namespace, name },
+      target: { kind: 'address' },
+      cidrs: [address.toCidr()],
+      ports: [port],
+    })),
+  );
 }
 
 /** The firewall's part in forwarded ports. A packet that was routed to the pod with the target's own address is not let through. */
 export function forwardingRules(ports: readonly ForwardedPort[]): { accept: string[]; translate: string[] } {
   return {
-    accept: ports.map(({ address, port }) => `! -i tun0 -o tun0 -d ${address} ${portMatch(port)} -m conntrack --ctstate DNAT`),
-    translate: ports.map(({ address, port, podPort }) =>
-      `! -i tun0 -p ${port.protocol.toLowerCase()} --dport ${podPort} -j DNAT --to-destination ${address}:${port.first}`),
+    accept: ports.map(
+      ({ address, port }) => `! -i tun0 -o tun0 -d ${address} ${portMatch(port)} -m conntrack --ctstate DNAT`,
+    ),
+    translate: ports.map(
+      ({ address, port, podPort }) =>
+        `! -i tun0 -p ${port.protocol.toLowerCase()} --dport ${podPort} -j DNAT --to-destination ${address}:${port.first}`,
+    ),
   };
 }

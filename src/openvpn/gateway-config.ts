@@ -4,13 +4,24 @@ import { OpenVpnGatewayProps } from './gateway-props';
 import { openVpnPki, Pki } from './pki';
 import { KEY_FILES, PodConfig, resolvePod } from './pod';
 import { POD_FIELDS } from './pod-options';
-import { Remote } from './profile';
-import { DATA_CIPHERS, ipv4Address, serial, transport, tunnelCidr } from './values';
+import { DATA_CIPHERS, ipv4Address, Remote, serial, transport, tunnelCidr } from './values';
 import { secretKeyRef } from '../kube/secret-key-ref';
 import { ConstructContext } from '../network/construct-context';
 import { Cidr, IpAddress } from '../values/address';
 import { domainName } from '../values/names';
-import { bool, distinct, integer, listOf, nonEmptyListOf, oneOf, optional, Parser, refine, struct, withDefault } from '../values/parse';
+import {
+  bool,
+  distinct,
+  integer,
+  listOf,
+  nonEmptyListOf,
+  oneOf,
+  optional,
+  Parser,
+  refine,
+  struct,
+  withDefault,
+} from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** What clients are told about DNS. */
@@ -39,7 +50,9 @@ export interface GatewayConfig extends PodConfig {
 
 /** The caps of `dhcp-option`, which older clients read. */
 function atMost<T>(most: number, item: Parser<T>): Parser<T[]> {
-  return refine(distinct(listOf(item)), (list, propPath) => (list.length <= most ? list : propPath.invalid(list, `has more than clients take; give at most ${most}`)));
+  return refine(distinct(listOf(item)), (list, propPath) =>
+    list.length <= most ? list : propPath.invalid(list, `has more than clients take; give at most ${most}`),
+  );
 }
 
 export const parseGatewayProps = struct<OpenVpnGatewayProps>()({
@@ -65,9 +78,22 @@ type Props = ReturnType<typeof parseGatewayProps>;
 
 export function resolveGateway(context: ConstructContext, props: Props): GatewayConfig {
   const { propPath } = context;
-  const { protocol, outerMss, keepaliveIntervalSeconds: interval, keepaliveTimeoutSeconds: timeout = 3 * interval } = props;
-  if (outerMss !== undefined && protocol !== 'TCP') propPath.at('outerMss').invalid(outerMss, 'applies to a tunnel over TCP; set protocol to Protocol.TCP, or use pathMtu');
-  if (timeout < 2 * interval) propPath.at('keepaliveTimeoutSeconds').invalid(timeout, `is less than twice the interval, which OpenVPN refuses; give ${2 * interval} or more`);
+  const {
+    protocol,
+    outerMss,
+    keepaliveIntervalSeconds: interval,
+    keepaliveTimeoutSeconds: timeout = 3 * interval,
+  } = props;
+  if (outerMss !== undefined && protocol !== 'TCP') {
+    propPath
+      .at('outerMss')
+      .invalid(outerMss, 'applies to a tunnel over TCP; set protocol to Protocol.TCP, or use pathMtu');
+  }
+  if (timeout < 2 * interval) {
+    propPath
+      .at('keepaliveTimeoutSeconds')
+      .invalid(timeout, `is less than twice the interval, which OpenVPN refuses; give ${2 * interval} or more`);
+  }
   const dns = resolveDns(props, propPath);
   const pod = resolvePod(context, props, 'openvpn-gateway');
   const pki = props.pki._pki;
@@ -79,7 +105,15 @@ export function resolveGateway(context: ConstructContext, props: Props): Gateway
     exposure,
     dns,
     keepalive: [interval, timeout],
-    credentials: pki.kind === 'secrets' ? pki : { secretName: `${pod.name}-server`, certificateKey: KEY_FILES.cert, privateKeyKey: KEY_FILES.key, ca: pki.ca },
+    credentials:
+      pki.kind === 'secrets'
+        ? pki
+        : {
+            secretName: `${pod.name}-server`,
+            certificateKey: KEY_FILES.cert,
+            privateKeyKey: KEY_FILES.key,
+            ca: pki.ca,
+          },
     remote: {
       host: exposure.host ?? `${pod.name}.${pod.namespace}.svc.${props.network._facts.clusterDomain}`,
       port: exposure.type === 'NodePort' ? exposure.nodePort! : exposure.port,
@@ -89,22 +123,41 @@ export function resolveGateway(context: ConstructContext, props: Props): Gateway
   };
 }
 
-function resolveDns({ network, dnsServers, searchDomains: given, clientCidr }: Props, propPath: PropPath): Dns | undefined {
+function resolveDns(
+  { network, dnsServers, searchDomains: given, clientCidr }: Props,
+  propPath: PropPath,
+): Dns | undefined {
   const { dnsIp, clusterDomain } = network._facts;
   if (dnsServers === undefined && dnsIp?.family === 6) {
-    propPath.at("dnsServers (by default the network's dnsIp)").invalid(String(dnsIp), 'is IPv6, which the tunnel does not carry; give an IPv4 resolver, or [] for none');
+    propPath
+      .at("dnsServers (by default the network's dnsIp)")
+      .invalid(String(dnsIp), 'is IPv6, which the tunnel does not carry; give an IPv4 resolver, or [] for none');
   }
   const servers = dnsServers ?? (dnsIp ? [dnsIp] : []);
   if (servers.length === 0) {
-    return given?.length ? propPath.at('searchDomains').invalid(given, "needs a resolver; set the network's dnsIp, or dnsServers") : undefined;
+    return given?.length
+      ? propPath.at('searchDomains').invalid(given, "needs a resolver; set the network's dnsIp, or dnsServers")
+      : undefined;
   }
   servers.forEach((server, index) => {
-    if (clientCidr.contains(server)) propPath.at('dnsServers').at(index).invalid(String(server), `lies in clientCidr ${clientCidr}, where clients reach nothing; give another`);
+    if (clientCidr.contains(server)) {
+      propPath
+        .at('dnsServers')
+        .at(index)
+        .invalid(String(server), `lies in clientCidr ${clientCidr}, where clients reach nothing; give another`);
+    }
   });
   const searchDomains = given ?? [`svc.${clusterDomain}`, clusterDomain];
-  const resolveDomains = [clusterDomain, ...searchDomains.filter((domain) => !`.${domain}`.endsWith(`.${clusterDomain}`))];
+  const resolveDomains = [
+    clusterDomain,
+    ...searchDomains.filter((domain) => !`.${domain}`.endsWith(`.${clusterDomain}`)),
+  ];
   const longest = LONGEST_LINE - 'push "dns server 0 resolve-domains "'.length;
   const tooLong = [...searchDomains, ...resolveDomains].find((domain) => domain.length > longest);
-  if (tooLong) propPath.at('searchDomains').invalid(tooLong, `is too long for a line of OpenVPN's; use at most ${longest} characters`);
+  if (tooLong) {
+    propPath
+      .at('searchDomains')
+      .invalid(tooLong, `is too long for a line of OpenVPN's; use at most ${longest} characters`);
+  }
   return { servers, searchDomains, resolveDomains };
 }

@@ -1,20 +1,21 @@
+import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { accessList, OpenVpnAccess } from './access';
-import { ForwardedPorts, OpenVpnForwardedPortOptions } from './forwarded-ports';
+import { claimForwardedPorts, ForwardedPorts, OpenVpnForwardedPortOptions } from './forwarded-ports';
 import { addGatewayCertificates } from './gateway-certificates';
-import { gatewayProblems, sizeProblems } from './gateway-checks';
+import { gatewayProblems } from './gateway-checks';
+import { claimPeers } from './gateway-claims';
 import { GatewayConfig, parseGatewayProps, resolveGateway } from './gateway-config';
-import { OpenVpnClientOptions, OpenVpnGatewayProps, OpenVpnSharedClientOptions, OpenVpnSiteOptions } from './gateway-props';
+import { OpenVpnGatewayProps } from './gateway-props';
 import { addGatewayService } from './gateway-service';
-import { OpenVpnClient, OpenVpnSite } from './peers';
-import { deployment } from './pod';
-import { profileConfigMapName, profileTemplate, profileWithoutKeys } from './profile';
-import { Peer, PeerRegistry, titleOf } from './peer-registry';
-import { poolBounds, ServerFiles, serverFiles } from './server-files';
+import { addGatewayWorkload } from './gateway-workload';
+import { Peer, titleOf } from './peer-config';
+import { OpenVpnClientOptions, OpenVpnSharedClientOptions, OpenVpnSiteOptions } from './peer-options';
+import { PeerRegistry } from './peer-registry';
+import { accessList, OpenVpnAccess, OpenVpnClient, OpenVpnSite } from './peers';
+import { profileWithoutKeys } from './profile';
+import { poolBounds } from './server-files';
 import { ipv4Cidr, peerName, SERVER_PORT, siteCidrs, tunnelAddress } from './values';
 import { Component, propPathOf } from '../kube/component';
-import { k8s } from '../kube/k8s';
-import { ConstructContext } from '../network/construct-context';
 import { Cidr } from '../values/address';
 import { optional, struct } from '../values/parse';
 import { PropPath } from '../values/prop-path';
@@ -33,9 +34,9 @@ export class OpenVpnGateway extends Component {
   private readonly config: GatewayConfig;
   private readonly registry: PeerRegistry;
   private readonly forwarded: ForwardedPorts;
-  private readonly addPeerCertificate: (peer: string) => void;
-  /** Kept between changes, as cdk8s renders a lazy object several times in one synth. */
-  private rendered?: ServerFiles;
+  private readonly addPeerCertificate: (peer: string) => ApiObject | undefined;
+  /** By the name of their client or site. */
+  private readonly peerCertificates = new Map<string, ApiObject>();
 
   constructor(scope: Construct, id: string, props: OpenVpnGatewayProps) {
     super(scope, id);
@@ -46,14 +47,19 @@ export class OpenVpnGateway extends Component {
     this.name = config.name;
     this.namespace = config.namespace;
     this.registry = new PeerRegistry(context, config);
-    this.registry.onChange(() => { this.rendered = undefined; });
     this.forwarded = new ForwardedPorts(context, config, [`${config.remote.protocol} ${SERVER_PORT}`]);
 
-    context.enter('ranges', { prop: 'clientCidr', cidr: config.clientCidr, role: 'tunnel', reach: this });
+    context.claim('ranges', { prop: 'clientCidr', cidr: config.clientCidr, role: 'tunnel', podLocal: true });
     context.check(() => gatewayProblems(this.registry, this.forwarded.all));
     this.addPeerCertificate = addGatewayCertificates(context, config);
-    this.addWorkload(context);
+    addGatewayWorkload(context, this.registry, this.forwarded);
     addGatewayService(context, config);
+    claimPeers(context, this.registry);
+    claimForwardedPorts(context, config, this.forwarded);
+    context.writeInOrder(() => [
+      ...this.registry.peers.flatMap(({ name }) => this.peerCertificates.get(name) ?? []),
+      ...this.forwarded.all.map(({ service }) => service),
+    ]);
   }
 
   /** The profile of every client, without keys: it reads `ca.crt`, `tls.crt`, `tls.key` and any `tls-crypt.key` from beside it. */
@@ -84,12 +90,21 @@ export class OpenVpnGateway extends Component {
   public addSharedClient(name: string, options: OpenVpnSharedClientOptions = {}): OpenVpnClient {
     const { clientCidr } = this.config;
     const [id, propPath] = this.identify('shared', name, 'addSharedClient');
-    const { poolCidr = new Cidr(clientCidr.last, clientCidr.prefix + 1), access } = struct<OpenVpnSharedClientOptions>()({
-      poolCidr: optional(ipv4Cidr),
-      access: optional(accessList),
-    })(options, propPath);
-    if (!clientCidr.contains(poolCidr)) propPath.at('poolCidr').invalid(String(poolCidr), `is not part of clientCidr ${clientCidr}; pick a range inside it`);
-    if (poolBounds(poolCidr, clientCidr).size < 2) propPath.at('poolCidr').invalid(String(poolCidr), 'has fewer than two addresses for clients; give a larger range');
+    const { poolCidr = new Cidr(clientCidr.last, clientCidr.prefix + 1), access } =
+      struct<OpenVpnSharedClientOptions>()({
+        poolCidr: optional(ipv4Cidr),
+        access: optional(accessList),
+      })(options, propPath);
+    if (!clientCidr.contains(poolCidr)) {
+      propPath
+        .at('poolCidr')
+        .invalid(String(poolCidr), `is not part of clientCidr ${clientCidr}; pick a range inside it`);
+    }
+    if (poolBounds(poolCidr, clientCidr).size < 2) {
+      propPath
+        .at('poolCidr')
+        .invalid(String(poolCidr), 'has fewer than two addresses for clients; give a larger range');
+    }
     return OpenVpnClient._of(this.registry, this.admit({ ...id, source: poolCidr, cidrs: [] }, access));
   }
 
@@ -117,59 +132,30 @@ export class OpenVpnGateway extends Component {
    */
   public addForwardedPort(name: string, options: OpenVpnForwardedPortOptions): string {
     this.needOnePod('a forwarded port');
-    this.rendered = undefined;
     return this.forwarded.add(name, options);
   }
 
   private identify(kind: Peer['kind'], name: string, method: string): [Pick<Peer, 'kind' | 'name'>, PropPath] {
     const id = { kind, name: peerName(name, propPathOf(this).at(`${method} name`)) };
-    return [id, propPathOf(this).at(titleOf(id))];
+    return [id, this.registry.propPathOf(id)];
   }
 
   private admit(draft: Pick<Peer, 'kind' | 'name' | 'source' | 'cidrs'>, access?: OpenVpnAccess[]): Peer {
     const peer = this.registry.add(draft, access);
-    this.addPeerCertificate(peer.name);
+    const certificate = this.addPeerCertificate(peer.name);
+    if (certificate) this.peerCertificates.set(peer.name, certificate);
     return peer;
   }
 
   private needOnePod(what: string): void {
     const { replicas } = this.config;
-    if (replicas > 1) propPathOf(this).at('replicas').invalid(replicas, `cannot go with ${what}, since each tunnel ends in one pod and the others cannot use it; set replicas to 1`);
-  }
-
-  private files(): ServerFiles {
-    this.rendered ??= serverFiles(this.registry, this.forwarded.all);
-    return this.rendered;
-  }
-
-  private addWorkload(context: ConstructContext): void {
-    const { config } = this;
-    const { name, namespace, replicas, pods: { labels } } = config;
-    const metadata = (objectName: string): k8s.ObjectMeta => ({ name: objectName, namespace, labels });
-    const addFiles = (part: keyof ServerFiles, objectName: string): string => {
-      // The data goes around the generated class, which copies the whole map once for each of its keys.
-      context.addLazyObject(() => ({ ...k8s.KubeConfigMap.manifest({ metadata: metadata(objectName) }), data: this.files()[part] }));
-      context.check(() => sizeProblems(config, objectName, this.files()[part]));
-      return objectName;
-    };
-    addFiles('config', name);
-    const configMaps = {
-      clients: addFiles('clients', `${name}-clients`),
-      revoked: config.revokedSerials.length > 0 ? addFiles('revoked', `${name}-revoked`) : undefined,
-    };
-    context.addObject(k8s.KubeConfigMap.manifest({ metadata: metadata(profileConfigMapName(config)), data: { template: profileTemplate(config) } }));
-    context.addLazyObject(() => deployment(context, config, {
-      replicas,
-      // Readiness never waits for a client, which could not reach an unready pod.
-      readiness: ['tunnel', 'status'],
-      liveness: ['status', 'keys'],
-      ports: [{ name: 'openvpn', containerPort: SERVER_PORT, protocol: config.remote.protocol }],
-      configMaps,
-      contents: this.files(),
-    }));
     if (replicas > 1) {
-      const spec = { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels: labels } };
-      context.addObject(k8s.KubePodDisruptionBudget.manifest({ metadata: metadata(name), spec }));
+      propPathOf(this)
+        .at('replicas')
+        .invalid(
+          replicas,
+          `cannot go with ${what}, since each tunnel ends in one pod and the others cannot use it; set replicas to 1`,
+        );
     }
   }
 }

@@ -2,8 +2,9 @@ import { Duration } from 'cdk8s';
 import { serverCommonName } from './values';
 import { IssuerRef, issuerRef } from '../kube/certificates';
 import { SecretKeyRef, secretKeyRef } from '../kube/secret-key-ref';
+import { instanceOf } from '../values/instance';
 import { dataKey, dnsSubdomain } from '../values/names';
-import { instanceOf, optional, Parsed, Parser, refine, struct, withDefault } from '../values/parse';
+import { optional, Parsed, Parser, refine, struct, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** Options of `OpenVpnPki.certManager`. */
@@ -78,11 +79,16 @@ export const CREDENTIAL_FIELDS = {
 export type Credentials = Parsed<typeof CREDENTIAL_FIELDS>;
 
 /** A life in Go's notation. */
-const life: Parser<string> = refine(instanceOf(() => Duration, 'a Duration of cdk8s, such as Duration.days(90)'), (duration, propPath) => {
-  const minutes = Math.floor(duration.toMinutes({ integral: false }));
-  if (minutes < 60) propPath.invalid(duration.toHumanString(), 'is shorter than cert-manager allows; give at least an hour');
-  return minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
-});
+const life: Parser<string> = refine(
+  instanceOf(() => Duration, 'a Duration of cdk8s, such as Duration.days(90)'),
+  (duration, propPath) => {
+    const minutes = Math.floor(duration.toMinutes({ integral: false }));
+    if (minutes < 60) {
+      propPath.invalid(duration.toHumanString(), 'is shorter than cert-manager allows; give at least an hour');
+    }
+    return minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
+  },
+);
 
 const certManagerOptions = struct<OpenVpnCertManagerOptions>()({
   issuer: optional(issuerRef),
@@ -91,11 +97,14 @@ const certManagerOptions = struct<OpenVpnCertManagerOptions>()({
   clientDuration: withDefault(life, Duration.days(365)),
 });
 
-const secretsOptions = struct<OpenVpnSecretsOptions>()({ ...CREDENTIAL_FIELDS, serverCommonName: optional(serverCommonName) });
+const secretsOptions = struct<OpenVpnSecretsOptions>()({
+  ...CREDENTIAL_FIELDS,
+  serverCommonName: optional(serverCommonName),
+});
 
 export type Pki =
-  | ReturnType<typeof certManagerOptions> & { readonly kind: 'certManager' }
-  | ReturnType<typeof secretsOptions> & { readonly kind: 'secrets' };
+  | (ReturnType<typeof certManagerOptions> & { readonly kind: 'certManager' })
+  | (ReturnType<typeof secretsOptions> & { readonly kind: 'secrets' });
 
 /** Where a gateway's certificates come from. */
 export class OpenVpnPki {
@@ -103,7 +112,11 @@ export class OpenVpnPki {
   public static certManager(options: OpenVpnCertManagerOptions = {}): OpenVpnPki {
     const propPath = new PropPath('OpenVpnPki.certManager');
     const parsed = certManagerOptions(options, propPath);
-    if (parsed.ca && !parsed.issuer) propPath.at('ca').invalid(parsed.ca, "would not match the gateway's own CA; give the issuer that signs with it, or remove it");
+    if (parsed.ca && !parsed.issuer) {
+      propPath
+        .at('ca')
+        .invalid(parsed.ca, "would not match the gateway's own CA; give the issuer that signs with it, or remove it");
+    }
     return new OpenVpnPki({ ...parsed, kind: 'certManager' });
   }
 
@@ -120,4 +133,7 @@ export class OpenVpnPki {
   }
 }
 
-export const openVpnPki: Parser<OpenVpnPki> = instanceOf(() => OpenVpnPki, 'OpenVpnPki.certManager() or OpenVpnPki.fromSecrets()');
+export const openVpnPki: Parser<OpenVpnPki> = instanceOf(
+  () => OpenVpnPki,
+  'OpenVpnPki.certManager() or OpenVpnPki.fromSecrets()',
+);

@@ -79,12 +79,14 @@ export const POD_FIELDS = {
   network: clusterNetwork,
   name: optional(rawText),
   namespace: optional(dnsLabel),
-  exporter: optional(struct<OpenVpnExporterOptions>()({
-    port: withDefault(integer(1024, 65535), 9176),
-    scrapeAnnotations: withDefault(bool, true),
-    ignoreIndividuals: withDefault(bool, true),
-    resources: WORKLOAD_FIELDS.resources,
-  })),
+  exporter: optional(
+    struct<OpenVpnExporterOptions>()({
+      port: withDefault(integer(1024, 65535), 9176),
+      scrapeAnnotations: withDefault(bool, true),
+      ignoreIndividuals: withDefault(bool, true),
+      resources: WORKLOAD_FIELDS.resources,
+    }),
+  ),
   pathMtu: optional(mtu),
   privileged: withDefault(bool, false),
   // From 7 up, OpenVPN logs key material.

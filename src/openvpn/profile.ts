@@ -1,23 +1,17 @@
 import { fileOf } from './directives';
 import { GatewayConfig } from './gateway-config';
 import { KEY_FILES, keyDirectives } from './pod';
-import { Transport } from './values';
-import { IpAddress } from '../values/address';
-
-/** What a client must know to dial a gateway. */
-export interface Remote {
-  readonly host: IpAddress | string;
-  readonly port: number;
-  readonly protocol: Transport;
-  readonly serverCommonName: string;
-}
+import { Remote } from './values';
 
 /** The directives that every client has, in a pod or not. */
-export function clientDirectives({ host, port, protocol, serverCommonName }: Remote, dataCiphers: readonly string[]): string[] {
+export function clientDirectives(
+  { host, port, protocol, serverCommonName }: Remote,
+  dataCiphers: readonly string[],
+): string[] {
   return [
     'client',
     `remote ${host} ${port}`,
-    ...protocol === 'UDP' ? ['proto udp', 'explicit-exit-notify 1'] : ['proto tcp-client'],
+    ...(protocol === 'UDP' ? ['proto udp', 'explicit-exit-notify 1'] : ['proto tcp-client']),
     'nobind',
     'resolv-retry infinite',
     // By default a client waits two minutes for a first answer and up to five between tries, long after a new pod is ready.
@@ -50,7 +44,8 @@ export function profileTemplate(config: GatewayConfig): string {
   const shared = sharedSecrets(config);
   const block = (tag: string, { name, key }: { readonly name?: string; readonly key: string }): string[] => {
     // kubectl hands over a list only when it was asked for several objects.
-    const data = shared.length === 0 ? '.data' : `(index .items ${name === undefined ? 0 : shared.indexOf(name) + 1}).data`;
+    const data =
+      shared.length === 0 ? '.data' : `(index .items ${name === undefined ? 0 : shared.indexOf(name) + 1}).data`;
     return [`<${tag}>`, `{{index ${data} "${key}" | base64decode}}`, `</${tag}>`];
   };
   return fileOf([
@@ -58,7 +53,7 @@ export function profileTemplate(config: GatewayConfig): string {
     ...block('ca', config.credentials.ca ?? { key: KEY_FILES.ca }),
     ...block('cert', { key: KEY_FILES.cert }),
     ...block('key', { key: KEY_FILES.key }),
-    ...config.tlsCrypt ? block('tls-crypt', config.tlsCrypt) : [],
+    ...(config.tlsCrypt ? block('tls-crypt', config.tlsCrypt) : []),
   ]);
 }
 

@@ -1,4 +1,14 @@
-import { ipv4Address, ipv4Cidr, ipv4Host, peerName, serverCommonName, siteCidrs, transport, tunnelAddress, tunnelCidr } from './values';
+import {
+  ipv4Address,
+  ipv4Cidr,
+  ipv4Host,
+  peerName,
+  serverCommonName,
+  siteCidrs,
+  transport,
+  tunnelAddress,
+  tunnelCidr,
+} from './values';
 import { bool, distinct, listOf, refine, struct } from '../values/parse';
 import { portNumber, Protocol } from '../values/port';
 
@@ -32,26 +42,40 @@ export interface IOpenVpnSite {
   readonly attributes: OpenVpnSiteAttributes;
 }
 
-export const siteAttributes = refine(struct<OpenVpnSiteAttributes>()({
-  name: peerName,
-  address: ipv4Address,
-  clientCidr: tunnelCidr,
-  cidrs: siteCidrs,
-  routes: distinct(listOf(ipv4Cidr)),
-  host: ipv4Host,
-  port: portNumber,
-  protocol: transport,
-  serverCommonName,
-  tlsCrypt: bool,
-}), (site, propPath) => {
-  tunnelAddress(site.clientCidr)(String(site.address), propPath.at('address'));
-  for (const [prop, others] of [['cidrs', [site.clientCidr]], ['routes', [site.clientCidr, ...site.cidrs]]] as const) {
-    site[prop].forEach((range, index) => {
-      const other = others.find((each) => each.overlaps(range));
-      if (other) propPath.at(prop).at(index).invalid(String(range), `overlaps ${other}, so the site could not route it; mend the site in the gateway's app`);
-    });
-  }
-  return site;
-});
+export const siteAttributes = refine(
+  struct<OpenVpnSiteAttributes>()({
+    name: peerName,
+    address: ipv4Address,
+    clientCidr: tunnelCidr,
+    cidrs: siteCidrs,
+    routes: distinct(listOf(ipv4Cidr)),
+    host: ipv4Host,
+    port: portNumber,
+    protocol: transport,
+    serverCommonName,
+    tlsCrypt: bool,
+  }),
+  (site, propPath) => {
+    tunnelAddress(site.clientCidr)(String(site.address), propPath.at('address'));
+    for (const [prop, others] of [
+      ['cidrs', [site.clientCidr]],
+      ['routes', [site.clientCidr, ...site.cidrs]],
+    ] as const) {
+      site[prop].forEach((range, index) => {
+        const other = others.find((each) => each.overlaps(range));
+        if (other) {
+          propPath
+            .at(prop)
+            .at(index)
+            .invalid(
+              String(range),
+              `overlaps ${other}, so the site could not route it; mend the site in the gateway's app`,
+            );
+        }
+      });
+    }
+    return site;
+  },
+);
 
 export type SiteAttributes = ReturnType<typeof siteAttributes>;

@@ -39,12 +39,22 @@ export interface SiteConfig extends PodConfig {
 }
 
 const site: Parser<IOpenVpnSite> = (value, propPath) =>
-  ((value as IOpenVpnSite | undefined)?.attributes ? value as IOpenVpnSite : expected('what addSite or OpenVpnSite.fromAttributes returned', value, propPath));
+  (value as IOpenVpnSite | undefined)?.attributes
+    ? (value as IOpenVpnSite)
+    : expected('what addSite or OpenVpnSite.fromAttributes returned', value, propPath);
 
-const netmap: Parser<Mapping[]> = (value, propPath) => entriesOf(value, propPath).map(([key, real]) => {
-  const [from, to] = [routedCidr(key, new PropPath(propPath.owner, `${propPath.prop} key`)), routedCidr(real, propPath.at(key))];
-  return from.prefix === to.prefix ? { from, to } : propPath.at(key).invalid(real, `differs in size from ${from}; give a /${from.prefix}`);
-}).sort((a, b) => compareCidrs(a.from, b.from));
+const netmap: Parser<Mapping[]> = (value, propPath) =>
+  entriesOf(value, propPath)
+    .map(([key, real]) => {
+      const [from, to] = [
+        routedCidr(key, new PropPath(propPath.owner, `${propPath.prop} key`)),
+        routedCidr(real, propPath.at(key)),
+      ];
+      return from.prefix === to.prefix
+        ? { from, to }
+        : propPath.at(key).invalid(real, `differs in size from ${from}; give a /${from.prefix}`);
+    })
+    .sort((a, b) => compareCidrs(a.from, b.from));
 
 export const parseSiteClientProps = struct<OpenVpnSiteClientProps>()({
   ...POD_FIELDS,
@@ -54,19 +64,35 @@ export const parseSiteClientProps = struct<OpenVpnSiteClientProps>()({
   netmap: withDefault(netmap, {}),
 });
 
-export function resolveSiteClient(context: ConstructContext, props: ReturnType<typeof parseSiteClientProps>, attributes: SiteAttributes): SiteConfig {
-  if (props.tlsCrypt && !attributes.tlsCrypt) context.propPath.at('tlsCrypt').invalid(props.tlsCrypt, 'is a key that the gateway does not use; set it there too, or remove it');
+export function resolveSiteClient(
+  context: ConstructContext,
+  props: ReturnType<typeof parseSiteClientProps>,
+  attributes: SiteAttributes,
+): SiteConfig {
+  if (props.tlsCrypt && !attributes.tlsCrypt) {
+    context.propPath
+      .at('tlsCrypt')
+      .invalid(props.tlsCrypt, 'is a key that the gateway does not use; set it there too, or remove it');
+  }
   props.netmap.forEach(({ from, to }, index) => {
     const propPath = context.propPath.at('netmap');
     const previous = props.netmap[index - 1]?.from;
-    if (!attributes.cidrs.some((range) => range.contains(from))) propPath.invalid(String(from), `is not part of the site's cidrs; use a range of ${attributes.cidrs.join(', ')}`);
+    if (!attributes.cidrs.some((range) => range.contains(from))) {
+      propPath.invalid(String(from), `is not part of the site's cidrs; use a range of ${attributes.cidrs.join(', ')}`);
+    }
     if (previous?.overlaps(from)) propPath.invalid(String(from), `overlaps ${previous}; map each range once`);
-    if (to.overlaps(attributes.clientCidr)) propPath.at(String(from)).invalid(String(to), `overlaps the tunnel's range ${attributes.clientCidr}; move the gateway's clientCidr`);
+    if (to.overlaps(attributes.clientCidr)) {
+      propPath
+        .at(String(from))
+        .invalid(String(to), `overlaps the tunnel's range ${attributes.clientCidr}; move the gateway's clientCidr`);
+    }
   });
   return {
     ...props,
     ...resolvePod(context, props, 'openvpn-site-client'),
     credentials: props,
-    tlsCrypt: attributes.tlsCrypt ? props.tlsCrypt ?? { name: props.secretName, key: KEY_FILES['tls-crypt'] } : undefined,
+    tlsCrypt: attributes.tlsCrypt
+      ? (props.tlsCrypt ?? { name: props.secretName, key: KEY_FILES['tls-crypt'] })
+      : undefined,
   };
 }

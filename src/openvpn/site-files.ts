@@ -7,7 +7,11 @@ import { SiteConfig } from './site-config';
 import { DATA_CIPHERS } from './values';
 
 /** The data of a site client's ConfigMap. */
-export function siteFiles(config: SiteConfig, site: SiteAttributes, forwarded: readonly ForwardedPort[]): Record<string, string> {
+export function siteFiles(
+  config: SiteConfig,
+  site: SiteAttributes,
+  forwarded: readonly ForwardedPort[],
+): Record<string, string> {
   const { address, clientCidr, routes } = site;
   const forwarding = forwardingRules(forwarded);
   const firewall = renderFirewall({
@@ -17,7 +21,10 @@ export function siteFiles(config: SiteConfig, site: SiteAttributes, forwarded: r
       ...config.netmap.map(({ to }) => `-i tun0 ! -o tun0 -d ${to} -m conntrack --ctstate DNAT`),
       ...forwarding.accept,
     ],
-    translate: [...config.netmap.map(({ from, to }) => `-i tun0 -d ${from} -j NETMAP --to ${to}`), ...forwarding.translate],
+    translate: [
+      ...config.netmap.map(({ from, to }) => `-i tun0 -d ${from} -j NETMAP --to ${to}`),
+      ...forwarding.translate,
+    ],
     masquerade: [clientCidr],
   });
   // There is no persist-tun, so that the device has a carrier only while the tunnel is up.

@@ -21,7 +21,10 @@ export class IpAddress {
 
   private spelling?: string;
 
-  constructor(public readonly family: IpFamily, public readonly value: bigint) {}
+  constructor(
+    public readonly family: IpFamily,
+    public readonly value: bigint,
+  ) {}
 
   /** The range that holds this address alone. */
   public toCidr(): Cidr {
@@ -49,7 +52,10 @@ export class Cidr {
   public readonly last: IpAddress;
 
   /** The range of length `prefix` around `address`. */
-  constructor(address: IpAddress, public readonly prefix: number) {
+  constructor(
+    address: IpAddress,
+    public readonly prefix: number,
+  ) {
     this.family = address.family;
     this.size = 1n << BigInt(ADDRESS_BITS[this.family] - prefix);
     const start = address.value - (address.value % this.size);
@@ -86,10 +92,22 @@ export function compareCidrs(a: Cidr, b: Cidr): number {
   return a.family - b.family || Math.sign(Number(a.first.value - b.first.value)) || a.prefix - b.prefix;
 }
 
+/** The same addresses in order, without the CIDRs that lie inside others. */
+export function outermostCidrs(ranges: readonly Cidr[]): Cidr[] {
+  const kept: Cidr[] = [];
+  for (const range of [...ranges].sort(compareCidrs)) {
+    if (!kept.at(-1)?.contains(range)) kept.push(range);
+  }
+  return kept;
+}
+
 // Go programs read these as IPv4, and so would disagree with every check made here.
 function refuseMapped(address: IpAddress, value: unknown, propPath: PropPath): IpAddress {
   if (address.family === 4 || address.value >> 32n !== 0xffffn) return address;
-  return propPath.invalid(value, `is IPv4 in IPv6's notation; write ${new IpAddress(4, address.value & 0xffffffffn)} as plain IPv4`);
+  return propPath.invalid(
+    value,
+    `is IPv4 in IPv6's notation; write ${new IpAddress(4, address.value & 0xffffffffn)} as plain IPv4`,
+  );
 }
 
 export const ipAddress: Parser<IpAddress> = (value, propPath) => {
@@ -97,24 +115,40 @@ export const ipAddress: Parser<IpAddress> = (value, propPath) => {
   const address = IpAddress.tryParse(given);
   if (address) return refuseMapped(address, value, propPath);
   const head = IpAddress.tryParse(given.split('/')[0]);
-  return propPath.invalid(value, head ? `is a range, not an address; did you mean "${head}"?` : 'is not an IP address; write it like "10.0.0.1" or "fd00::1"');
+  return propPath.invalid(
+    value,
+    head
+      ? `is a range, not an address; did you mean "${head}"?`
+      : 'is not an IP address; write it like "10.0.0.1" or "fd00::1"',
+  );
 };
 
 export const cidr: Parser<Cidr> = (value, propPath) => {
   const [head, prefix, ...rest] = rawText(value, propPath).split('/');
   const address = IpAddress.tryParse(head);
-  if (!address || rest.length > 0) return propPath.invalid(value, 'is not an address range; write it like "10.244.0.0/16" or "fd00:10:244::/56"');
+  if (!address || rest.length > 0) {
+    return propPath.invalid(value, 'is not an address range; write it like "10.244.0.0/16" or "fd00:10:244::/56"');
+  }
   refuseMapped(address, value, propPath);
   const bits = ADDRESS_BITS[address.family];
-  if (prefix === undefined) return propPath.invalid(value, `has no prefix length; add one, such as "${address}/${bits}" for this address alone`);
-  if (!/^(0|[1-9]\d{0,2})$/.test(prefix) || Number(prefix) > bits) return propPath.invalid(value, `has a bad prefix length; use a number from 0 to ${bits}`);
+  if (prefix === undefined) {
+    return propPath.invalid(
+      value,
+      `has no prefix length; add one, such as "${address}/${bits}" for this address alone`,
+    );
+  }
+  if (!/^(0|[1-9]\d{0,2})$/.test(prefix) || Number(prefix) > bits) {
+    return propPath.invalid(value, `has a bad prefix length; use a number from 0 to ${bits}`);
+  }
   const range = new Cidr(address, Number(prefix));
-  return range.first.value === address.value ? range : propPath.invalid(value, `has host bits set; did you mean "${range}"?`);
+  return range.first.value === address.value
+    ? range
+    : propPath.invalid(value, `has host bits set; did you mean "${range}"?`);
 };
 
 /** A range, or an address as the range that holds it alone. */
 export const cidrOrAddress: Parser<Cidr> = (value, propPath) =>
-  (rawText(value, propPath).includes('/') ? cidr(value, propPath) : ipAddress(value, propPath).toCidr());
+  rawText(value, propPath).includes('/') ? cidr(value, propPath) : ipAddress(value, propPath).toCidr();
 
 /** At least one range, and none twice. */
 export const cidrs: Parser<Cidr[]> = distinct(nonEmptyListOf(cidr, 'give at least one range'));
@@ -123,7 +157,9 @@ export const cidrs: Parser<Cidr[]> = distinct(nonEmptyListOf(cidr, 'give at leas
 export const cidrPerFamily: Parser<Cidr[]> = refine(cidrs, (ranges, propPath) => {
   ranges.forEach((range, index) => {
     if (ranges.findIndex((other) => other.family === range.family) < index) {
-      propPath.at(index).invalid(String(range), `is a second IPv${range.family} range; give one range for each address family`);
+      propPath
+        .at(index)
+        .invalid(String(range), `is a second IPv${range.family} range; give one range for each address family`);
     }
   });
   return ranges;

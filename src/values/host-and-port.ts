@@ -13,7 +13,9 @@ export interface HostAndPort {
 export const hostAndPort: Parser<HostAndPort> = (value, propPath) => {
   const given = rawText(value, propPath);
   const parts = /^(\[.*\]|[^:]*):(\d+)$/.exec(given);
-  return parts ? { host: host(parts[1], propPath), port: portNumber(Number(parts[2]), propPath.at('port')) } : { host: host(given, propPath) };
+  return parts
+    ? { host: host(parts[1], propPath), port: portNumber(Number(parts[2]), propPath.at('port')) }
+    : { host: host(given, propPath) };
 };
 
 export function formatHostAndPort({ host: name, port }: HostAndPort): string {

@@ -10,14 +10,23 @@ export const imageRepository: Parser<string> = matching(
 
 export const imageTag: Parser<string> = matching(/^\w[-\w.]{0,127}$/, 'is not an image tag; write it like "v1.2.3"');
 
-export const imageDigest: Parser<string> = matching(/^sha256:[\da-f]{64}$/, 'is not an image digest; write "sha256:" and 64 hexadecimal digits');
+export const imageDigest: Parser<string> = matching(
+  /^sha256:[\da-f]{64}$/,
+  'is not an image digest; write "sha256:" and 64 hexadecimal digits',
+);
 
 /** A registry's host, with an optional path. A scheme or final slash, as copied from a browser, is dropped. */
 export const imageRegistry: Parser<string> = (value, propPath) => {
-  const registry = rawText(value, propPath).replace(/^https?:\/\//i, '').replace(/\/+$/, '').replace(/^[^/]+/, (name) => name.toLowerCase());
+  const registry = rawText(value, propPath)
+    .replace(/^https?:\/\//i, '')
+    .replace(/\/+$/, '')
+    .replace(/^[^/]+/, (name) => name.toLowerCase());
   // A runtime takes a first part with no dot or port for a user's name on Docker Hub.
   if (new RegExp(`^(?=localhost\\b|[^/]*[.:])${HOST}${PATH}$`).test(registry)) return registry;
-  return propPath.invalid(value, 'is not a registry; write a host with a dot or a port, like "registry.example.com" or "mirror:5000/k8s"');
+  return propPath.invalid(
+    value,
+    'is not a registry; write a host with a dot or a port, like "registry.example.com" or "mirror:5000/k8s"',
+  );
 };
 
 /** A whole reference, pinned by a tag or a digest. */
@@ -25,7 +34,9 @@ export const imageReference: Parser<string> = (value, propPath) => {
   const reference = text(value, propPath);
   const [, repository, tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@(.*))?$/s.exec(reference)!;
   imageRepository(repository, propPath);
-  if (tag === undefined && digest === undefined) propPath.invalid(value, `has no tag or digest; pin one, like "${reference}:v1.2.3"`);
+  if (tag === undefined && digest === undefined) {
+    propPath.invalid(value, `has no tag or digest; pin one, like "${reference}:v1.2.3"`);
+  }
   if (tag !== undefined) imageTag(tag, propPath);
   if (digest !== undefined) imageDigest(digest, propPath);
   return reference;

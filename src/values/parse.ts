@@ -24,7 +24,9 @@ export const rawText: Parser<string> = (value, propPath) => {
 /** Any string, exactly as given. */
 export const verbatim: Parser<string> = (value, propPath) => {
   if (typeof value !== 'string') return expected('a string', value, propPath);
-  return misreadAsNumber(value) ? propPath.invalid(value, 'would be written without quotes and read by kubectl as a number; spell it another way') : value;
+  return misreadAsNumber(value)
+    ? propPath.invalid(value, 'would be written without quotes and read by kubectl as a number; spell it another way')
+    : value;
 };
 
 /** A non-empty string without its surrounding spaces. */
@@ -46,7 +48,8 @@ export function matching(pattern: RegExp, problem: string): Parser<string> {
   };
 }
 
-export const bool: Parser<boolean> = (value, propPath) => (typeof value === 'boolean' ? value : expected('true or false', value, propPath));
+export const bool: Parser<boolean> = (value, propPath) =>
+  typeof value === 'boolean' ? value : expected('true or false', value, propPath);
 
 export const finiteNumber: Parser<number> = (value, propPath) => {
   if (typeof value !== 'number') return expected('a number', value, propPath);
@@ -57,7 +60,9 @@ export function integer(min: number, max: number): Parser<number> {
   const wanted = `a whole number from ${min} to ${max}`;
   return (value, propPath) => {
     if (typeof value !== 'number') return expected(wanted, value, propPath);
-    return Number.isInteger(value) && value >= min && value <= max ? value : propPath.invalid(value, `is not allowed; give ${wanted}`);
+    return Number.isInteger(value) && value >= min && value <= max
+      ? value
+      : propPath.invalid(value, `is not allowed; give ${wanted}`);
   };
 }
 
@@ -65,7 +70,10 @@ export function integer(min: number, max: number): Parser<number> {
 export function oneOf<const T extends string>(words: readonly T[]): Parser<T> {
   return (value, propPath) => {
     const word = rawText(value, propPath);
-    return words.find((choice) => choice.toLowerCase() === word.toLowerCase()) ?? propPath.invalid(value, `is unknown; ${suggest(word, words)}`);
+    return (
+      words.find((choice) => choice.toLowerCase() === word.toLowerCase()) ??
+      propPath.invalid(value, `is unknown; ${suggest(word, words)}`)
+    );
   };
 }
 
@@ -76,13 +84,11 @@ export function memberOf<E extends Record<string, string>>(members: E, name: str
     if (typeof value !== 'string') return expected(`a member of ${name}`, value, propPath);
     const word = value.trim().toLowerCase();
     const found = entries.find(([key, member]) => key.toLowerCase() === word || member.toLowerCase() === word);
-    return (found?.[1] as E[keyof E]) ?? propPath.invalid(value, `is unknown; ${suggest(word, Object.keys(members), `${name}.`)}`);
+    return (
+      (found?.[1] as E[keyof E]) ??
+      propPath.invalid(value, `is unknown; ${suggest(word, Object.keys(members), `${name}.`)}`)
+    );
   };
-}
-
-/** An instance of a class; `what` says how to get one. The class is a thunk, as props are often declared above it. */
-export function instanceOf<T>(type: () => { readonly prototype: T }, what: string): Parser<T> {
-  return (value, propPath) => (Object.prototype.isPrototypeOf.call(type().prototype, value as object) ? value as T : expected(what, value, propPath));
 }
 
 export function optional<T>(parser: Parser<T>): Parser<T | undefined> {
@@ -100,12 +106,17 @@ export function refine<T, U>(parser: Parser<T>, next: (parsed: T, propPath: Prop
 }
 
 export function listOf<T>(item: Parser<T>): Parser<T[]> {
-  return (value, propPath) => (Array.isArray(value) ? Array.from(value, (each, index) => item(each, propPath.at(index))) : expected('a list', value, propPath));
+  return (value, propPath) =>
+    Array.isArray(value)
+      ? Array.from(value, (each, index) => item(each, propPath.at(index)))
+      : expected('a list', value, propPath);
 }
 
 /** A list with at least one item; `fix` says what to do about an empty one. */
 export function nonEmptyListOf<T>(item: Parser<T>, fix: string = 'give at least one item'): Parser<T[]> {
-  return refine(listOf(item), (list, propPath) => (list.length > 0 ? list : propPath.invalid(list, `is empty; ${fix}`)));
+  return refine(listOf(item), (list, propPath) =>
+    list.length > 0 ? list : propPath.invalid(list, `is empty; ${fix}`),
+  );
 }
 
 /** Refuses a list in which two items have the same key. */
@@ -128,10 +139,15 @@ export function entriesOf(value: unknown, propPath: PropPath): [string, unknown]
 }
 
 export function mapOf<T>(key: Parser<string>, item: Parser<T>): Parser<Record<string, T>> {
-  return (value, propPath) => Object.fromEntries(entriesOf(value, propPath).map(([name, each]) => {
-    if (name === 'constructor' || name === '__proto__') propPath.invalid(name, 'is a key that cdk8s cannot write; choose another');
-    return [key(name, new PropPath(propPath.owner, `${propPath.prop} key`)), item(each, propPath.at(name))];
-  }));
+  return (value, propPath) =>
+    Object.fromEntries(
+      entriesOf(value, propPath).map(([name, each]) => {
+        if (name === 'constructor' || name === '__proto__') {
+          propPath.invalid(name, 'is a key that cdk8s cannot write; choose another');
+        }
+        return [key(name, new PropPath(propPath.owner, `${propPath.prop} key`)), item(each, propPath.at(name))];
+      }),
+    );
 }
 
 /**
@@ -143,10 +159,14 @@ export function struct<P>(): <F extends Fields<P>>(fields: F) => Parser<Parsed<F
     const parsers = Object.entries<Parser<unknown>>(fields);
     return (value, propPath) => {
       for (const [key, given] of entriesOf(value, propPath)) {
-        if (!Object.hasOwn(fields, key)) propPath.at(key).error(`is not a known prop${quoteIfSimple(given)}; ${suggest(key, Object.keys(fields))}`);
+        if (!Object.hasOwn(fields, key)) {
+          propPath.at(key).error(`is not a known prop${quoteIfSimple(given)}; ${suggest(key, Object.keys(fields))}`);
+        }
       }
       const parsed: Record<string, unknown> = {};
-      for (const [key, parser] of parsers) parsed[key] = parser((value as Record<string, unknown>)[key], propPath.at(key));
+      for (const [key, parser] of parsers) {
+        parsed[key] = parser((value as Record<string, unknown>)[key], propPath.at(key));
+      }
       return parsed as Parsed<F>;
     };
   };

@@ -1,4 +1,5 @@
-import { instanceOf, integer, Parser } from './parse';
+import { instanceOf } from './instance';
+import { integer, Parser } from './parse';
 import { PropPath } from './prop-path';
 
 export const portNumber: Parser<number> = integer(1, 65535);

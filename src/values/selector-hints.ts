@@ -4,9 +4,21 @@ import { printSelector } from './selector-tree';
 const LONGEST_MENDED = 500;
 
 /** Other selector languages' words and signs, in Calico's. */
-const SPELLINGS = new Map(Object.entries({
-  '=': '==', ':': '==', '===': '==', '!==': '!=', '<>': '!=', '&': '&&', 'and': '&&', ',': '&&', '|': '||', 'or': '||', '*': 'all()',
-}));
+const SPELLINGS = new Map(
+  Object.entries({
+    '=': '==',
+    ':': '==',
+    '===': '==',
+    '!==': '!=',
+    '<>': '!=',
+    '&': '&&',
+    'and': '&&',
+    ',': '&&',
+    '|': '||',
+    'or': '||',
+    '*': 'all()',
+  }),
+);
 const TOKEN = /'[^']*'|"[^"]*"|(?:has|all)\s*\(|not\s*in\b|(?:starts|ends)\s*with\b|[\w./-]+|[=!]==?|<>|&&|\|\||\S/gi;
 const WORD = /^[\w./-]+$/;
 const TAKES_VALUE = /^([=!]=|contains|(starts|ends)\s*with)$/i;

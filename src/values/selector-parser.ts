@@ -4,7 +4,10 @@ export const MAX_SELECTOR_DEPTH = 32;
 
 /** What is wrong in a selector, and the fix. */
 export class SelectorSyntaxError extends Error {
-  constructor(public readonly column: number, message: string) {
+  constructor(
+    public readonly column: number,
+    message: string,
+  ) {
     super(message);
   }
 }
@@ -46,20 +49,26 @@ class SelectorParser {
 
   private atom(depth: number): SelectorTree {
     if (this.skip('(')) {
-      if (depth >= MAX_SELECTOR_DEPTH) throw new SelectorSyntaxError(this.position, `brackets nest more than ${MAX_SELECTOR_DEPTH} deep; flatten them`);
+      if (depth >= MAX_SELECTOR_DEPTH) {
+        throw new SelectorSyntaxError(
+          this.position,
+          `brackets nest more than ${MAX_SELECTOR_DEPTH} deep; flatten them`,
+        );
+      }
       return this.closed(this.either(depth + 1), ')');
     }
     if (this.skip('all(')) return this.closed({ op: 'all' }, ')');
     if (this.skip('global(')) return this.closed({ op: 'global' }, ')');
     if (this.skip('has(')) return this.closed({ op: 'has', label: this.label() }, ')');
     const label = this.label();
-    const written = this.take(OPERATOR) ?? this.fail('an operator: ==, !=, in, not in, contains, starts with or ends with');
+    const written =
+      this.take(OPERATOR) ?? this.fail('an operator: ==, !=, in, not in, contains, starts with or ends with');
     const op = written.replace(/^(starts|ends|not)\s*/, '$1 ') as '==' | 'in' | 'not in';
     return op === 'in' || op === 'not in' ? { op, label, values: this.set() } : { op, label, value: this.quoted() };
   }
 
   private set(): string[] {
-    if (!this.skip('{')) this.fail('a set in braces, like {\'a\', \'b\'}');
+    if (!this.skip('{')) this.fail("a set in braces, like {'a', 'b'}");
     const values: string[] = [];
     while (!this.skip('}')) {
       values.push(this.quoted());
@@ -71,7 +80,10 @@ class SelectorParser {
   private label(): string {
     const label = this.take(LABEL) ?? this.fail('a label');
     if (label.length <= LONGEST_LABEL) return label;
-    throw new SelectorSyntaxError(this.position - label.length + 1, `a label is longer than ${LONGEST_LABEL} characters; shorten it`);
+    throw new SelectorSyntaxError(
+      this.position - label.length + 1,
+      `a label is longer than ${LONGEST_LABEL} characters; shorten it`,
+    );
   }
 
   private quoted(): string {

@@ -2,7 +2,11 @@
 export type SelectorTree =
   | { readonly op: 'all' | 'global' }
   | { readonly op: 'has'; readonly label: string }
-  | { readonly op: '==' | '!=' | 'contains' | 'starts with' | 'ends with'; readonly label: string; readonly value: string }
+  | {
+      readonly op: '==' | '!=' | 'contains' | 'starts with' | 'ends with';
+      readonly label: string;
+      readonly value: string;
+    }
   | { readonly op: 'in' | 'not in'; readonly label: string; readonly values: readonly string[] }
   | { readonly op: '!'; readonly operand: SelectorTree }
   | { readonly op: '&&' | '||'; readonly operands: readonly SelectorTree[] };
@@ -28,7 +32,9 @@ export function printSelector(tree: SelectorTree): string {
     case 'not in':
       return `${tree.label} ${tree.op} {${tree.values.map(quote).join(', ')}}`;
     case '!':
-      return 'value' in tree.operand || 'values' in tree.operand ? `!(${printSelector(tree.operand)})` : `!${printWithin(tree.operand, ['&&', '||'])}`;
+      return 'value' in tree.operand || 'values' in tree.operand
+        ? `!(${printSelector(tree.operand)})`
+        : `!${printWithin(tree.operand, ['&&', '||'])}`;
     case '&&':
     case '||':
       return tree.operands.map((operand) => printWithin(operand, tree.op === '&&' ? ['||'] : [])).join(` ${tree.op} `);
@@ -41,19 +47,32 @@ export function printSelector(tree: SelectorTree): string {
 export function selects(tree: SelectorTree, labels: Readonly<Record<string, string>>): boolean {
   const actual = 'label' in tree && Object.hasOwn(labels, tree.label) ? labels[tree.label] : undefined;
   switch (tree.op) {
-    case 'all': return true;
-    case 'global': return false;
-    case 'has': return actual !== undefined;
-    case '==': return actual === tree.value;
-    case '!=': return actual !== tree.value;
-    case 'contains': return actual?.includes(tree.value) ?? false;
-    case 'starts with': return actual?.startsWith(tree.value) ?? false;
-    case 'ends with': return actual?.endsWith(tree.value) ?? false;
-    case 'in': return actual !== undefined && tree.values.includes(actual);
-    case 'not in': return actual === undefined || !tree.values.includes(actual);
-    case '!': return !selects(tree.operand, labels);
-    case '&&': return tree.operands.every((operand) => selects(operand, labels));
-    case '||': return tree.operands.some((operand) => selects(operand, labels));
+    case 'all':
+      return true;
+    case 'global':
+      return false;
+    case 'has':
+      return actual !== undefined;
+    case '==':
+      return actual === tree.value;
+    case '!=':
+      return actual !== tree.value;
+    case 'contains':
+      return actual?.includes(tree.value) ?? false;
+    case 'starts with':
+      return actual?.startsWith(tree.value) ?? false;
+    case 'ends with':
+      return actual?.endsWith(tree.value) ?? false;
+    case 'in':
+      return actual !== undefined && tree.values.includes(actual);
+    case 'not in':
+      return actual === undefined || !tree.values.includes(actual);
+    case '!':
+      return !selects(tree.operand, labels);
+    case '&&':
+      return tree.operands.every((operand) => selects(operand, labels));
+    case '||':
+      return tree.operands.some((operand) => selects(operand, labels));
   }
 }
 
@@ -69,7 +88,9 @@ export function requiredValues(tree: SelectorTree, labels: readonly string[]): r
   if (tree.op === '==' && labels.includes(tree.label)) return [tree.value];
   if (tree.op === 'in' && labels.includes(tree.label)) return tree.values;
   if (!('operands' in tree)) return undefined;
-  const known = tree.operands.map((operand) => requiredValues(operand, labels)).filter((values) => values !== undefined);
+  const known = tree.operands
+    .map((operand) => requiredValues(operand, labels))
+    .filter((values) => values !== undefined);
   if (tree.op === '&&') return known[0];
   return known.length === tree.operands.length ? known.flat() : undefined;
 }

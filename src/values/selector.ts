@@ -1,8 +1,8 @@
 import { expected, Parser, refine } from './parse';
+import { PropPath } from './prop-path';
 import { mendSelector } from './selector-hints';
 import { parseSelector, SelectorSyntaxError } from './selector-parser';
 import { joinTrees, labelsIn, printSelector, SelectorTree } from './selector-tree';
-import { PropPath } from './prop-path';
 
 export const MAX_SELECTOR_LENGTH = 8192;
 
@@ -22,7 +22,9 @@ export class Selector {
 
   /** What has all of these labels, in the order of their keys. */
   public static ofLabels(labels: Readonly<Record<string, string>>): Selector {
-    const terms = Object.keys(labels).sort().map((label): SelectorTree => ({ op: '==', label, value: labels[label] }));
+    const terms = Object.keys(labels)
+      .sort()
+      .map((label): SelectorTree => ({ op: '==', label, value: labels[label] }));
     return terms.length > 0 ? new Selector(joinTrees('&&', terms)) : Selector.ALL;
   }
 
@@ -45,10 +47,20 @@ export class Selector {
 
 /** A selector in which `global()` may stand. */
 export const anySelector: Parser<Selector> = (value, propPath) => {
-  if (typeof value !== 'string') return expected("a selector as a string, like \"app == 'web'\"; CalicoSelector.labels makes one from labels", value, propPath);
+  if (typeof value !== 'string') {
+    return expected(
+      'a selector as a string, like "app == \'web\'"; CalicoSelector.labels makes one from labels',
+      value,
+      propPath,
+    );
+  }
   const source = value.trim();
-  if (source === '') return propPath.invalid(value, 'is empty, which Calico reads as everything; write "all()" if you mean that');
-  if (source.length > MAX_SELECTOR_LENGTH) return propPath.invalid(value, `is longer than ${MAX_SELECTOR_LENGTH} characters; give its targets a common label`);
+  if (source === '') {
+    return propPath.invalid(value, 'is empty, which Calico reads as everything; write "all()" if you mean that');
+  }
+  if (source.length > MAX_SELECTOR_LENGTH) {
+    return propPath.invalid(value, `is longer than ${MAX_SELECTOR_LENGTH} characters; give its targets a common label`);
+  }
   try {
     return Selector.of(source);
   } catch (error) {
@@ -65,15 +77,27 @@ function refuseSyntax(source: string, { column, message }: SelectorSyntaxError, 
   // A message with a semicolon brings its own fix.
   if (message.includes(';')) return propPath.invalid(source, problem);
   const mended = mendSelector(source);
-  return propPath.invalid(source, `${problem}; ${mended ? `did you mean "${mended}"?` : "write it like \"zone == 'a' && has(b)\""}`);
+  return propPath.invalid(
+    source,
+    `${problem}; ${mended ? `did you mean "${mended}"?` : 'write it like "zone == \'a\' && has(b)"'}`,
+  );
 }
 
 // Calico looks for the text, so it also finds one between quotes.
 export const selector: Parser<Selector> = refine(anySelector, (parsed, propPath) =>
-  (String(parsed).includes('global(') ? propPath.invalid(String(parsed), "uses global(), which stands only alone in a rule's namespaceSelector; use all()") : parsed));
+  String(parsed).includes('global(')
+    ? propPath.invalid(
+        String(parsed),
+        "uses global(), which stands only alone in a rule's namespaceSelector; use all()",
+      )
+    : parsed,
+);
 
 /** A selector of namespaces. */
 export const namespaceSelector: Parser<Selector> = refine(selector, (parsed, propPath) => {
   if (!labelsIn(parsed.tree).includes(NAMESPACE_LABEL)) return parsed;
-  return propPath.invalid(String(parsed), `uses ${NAMESPACE_LABEL}, which pods have and namespaces lack; use ${NAME_LABELS[0]}`);
+  return propPath.invalid(
+    String(parsed),
+    `uses ${NAMESPACE_LABEL}, which pods have and namespaces lack; use ${NAME_LABELS[0]}`,
+  );
 });

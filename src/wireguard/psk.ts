@@ -13,7 +13,12 @@ export interface PskVolume {
 export function pskVolume(secret: SecretKeyRef | undefined): PskVolume {
   if (!secret) return { volumes: [], mounts: [] };
   return {
-    volumes: [{ name: NAME, secret: { secretName: secret.name, items: [{ key: secret.key, path: 'psk' }], defaultMode: 0o400 } }],
+    volumes: [
+      {
+        name: NAME,
+        secret: { secretName: secret.name, items: [{ key: secret.key, path: 'psk' }], defaultMode: 0o400 },
+      },
+    ],
     mounts: [{ name: NAME, mountPath: `/etc/${NAME}`, readOnly: true }],
     file: `/etc/${NAME}/psk`,
   };

@@ -17,14 +17,18 @@ async function install(server: Cluster, crds?: CalicoCrds): Promise<string> {
 /** What the server would store. Without strict validation it prunes unknown fields silently, as it does for Calico's own writes. */
 async function stored(server: Cluster, items: object[]): Promise<any[]> {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
-  const output = await server.kubectl(['create', '--dry-run=server', '--validate=false', '-f-', '--output=jsonpath={@}{"\\n"}'], { input });
+  const output = await server.kubectl(
+    ['create', '--dry-run=server', '--validate=false', '-f-', '--output=jsonpath={@}{"\\n"}'],
+    { input },
+  );
   return output.split('\n').map((line) => JSON.parse(line));
 }
 
 describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (version) => {
   const server = useApiServer(version);
   beforeAll(() => install(server));
-  const patchPool = (spec: object) => server.tryKubectl(['patch', 'ippool/default-ipv4-ippool', '--type=merge', '-p', JSON.stringify({ spec })]);
+  const patchPool = (spec: object) =>
+    server.tryKubectl(['patch', 'ippool/default-ipv4-ippool', '--type=merge', '-p', JSON.stringify({ spec })]);
   const object = (kind: string, spec: object) => ({ apiVersion, kind, metadata: { name: 'probe' }, spec });
 
   test("forbid changing a pool's range or block size, and nothing else of it", async () => {
@@ -37,7 +41,11 @@ describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (versio
     ['IPPool', { cidr: '10.0.0.0/16', vxlanMode: 'always' }, 'spec.vxlanMode'],
     ['BGPPeer', { asNumber: -1 }, 'spec.asNumber'],
     ['GlobalNetworkPolicy', { ingress: [{ action: 'allow' }] }, 'spec.ingress[0].action'],
-    ['GlobalNetworkPolicy', { egress: [{ action: 'Allow', source: { nets: '10.0.0.0/8' } }] }, 'spec.egress[0].source.nets'],
+    [
+      'GlobalNetworkPolicy',
+      { egress: [{ action: 'Allow', source: { nets: '10.0.0.0/8' } }] },
+      'spec.egress[0].source.nets',
+    ],
   ])('refuse a %s with %j', async (kind, spec, field) => {
     await expect(stored(server, [object(kind, spec)])).rejects.toThrow(field);
   });
@@ -47,7 +55,14 @@ describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (versio
     const [peer, block] = await stored(server, [object('BGPPeer', specs[0]), object('IPAMBlock', specs[1])]);
     expect([peer.spec, block.spec]).toEqual([specs[0], { ...specs[1], sequenceNumber: 0 }]);
     const status = JSON.stringify({ status: { environmentVars: { A: 'b' } } });
-    await server.kubectl(['patch', 'kubecontrollersconfiguration/default', '--subresource=status', '--type=merge', '-p', status]);
+    await server.kubectl([
+      'patch',
+      'kubecontrollersconfiguration/default',
+      '--subresource=status',
+      '--type=merge',
+      '-p',
+      status,
+    ]);
     expect((await server.get('kubecontrollersconfiguration/default')).status).toEqual({ environmentVars: { A: 'b' } });
   });
 
@@ -62,15 +77,24 @@ describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (versio
       if (schema.additionalProperties) return { key: sample(schema.additionalProperties) };
       return schema.enum?.[0] ?? { string: 'text', boolean: true, object: {} }[schema.type as string] ?? 1;
     }
-    const defaultsOf = (schema: any): any => (schema.properties
-      ? Object.fromEntries(Object.entries(schema.properties).map(([name, field]) => [name, defaultsOf(field)]))
-      : schema.default);
-    const upstream = () => Yaml.load(UPSTREAM_CRDS).filter(({ spec }) => spec.group === 'crd.projectcalico.org')
-      .map(({ spec }) => ({ ...spec.versions[0].schema.openAPIV3Schema.properties, kind: spec.names.kind, version: spec.versions[0] }));
+    const defaultsOf = (schema: any): any =>
+      schema.properties
+        ? Object.fromEntries(Object.entries(schema.properties).map(([name, field]) => [name, defaultsOf(field)]))
+        : schema.default;
+    const upstream = () =>
+      Yaml.load(UPSTREAM_CRDS)
+        .filter(({ spec }) => spec.group === 'crd.projectcalico.org')
+        .map(({ spec }) => ({
+          ...spec.versions[0].schema.openAPIV3Schema.properties,
+          kind: spec.names.kind,
+          version: spec.versions[0],
+        }));
 
     test('keep every field of every kind', async () => {
-      const objects = upstream().map(({ kind, spec, status, version: { subresources } }) =>
-        ({ ...object(kind, sample(spec)), ...status && !subresources && { status: sample(status) } }));
+      const objects = upstream().map(({ kind, spec, status, version: { subresources } }) => ({
+        ...object(kind, sample(spec)),
+        ...(status && !subresources && { status: sample(status) }),
+      }));
       expect(objects).toHaveLength(22);
       expect(await stored(server, objects)).toMatchObject(objects);
     });
@@ -78,8 +102,13 @@ describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (versio
     test('fill in the same defaults', async () => {
       const required = (kind: string) => (kind === 'IPPool' ? { cidr: '10.0.0.0/16' } : {});
       const kinds = upstream();
-      const results = await stored(server, kinds.map(({ kind, spec }) => object(kind, { ...sample(spec, true), ...required(kind) })));
-      expect(results.map(({ spec }) => spec)).toEqual(kinds.map(({ kind, spec }) => ({ ...defaultsOf(spec), ...required(kind) })));
+      const results = await stored(
+        server,
+        kinds.map(({ kind, spec }) => object(kind, { ...sample(spec, true), ...required(kind) })),
+      );
+      expect(results.map(({ spec }) => spec)).toEqual(
+        kinds.map(({ kind, spec }) => ({ ...defaultsOf(spec), ...required(kind) })),
+      );
     });
   });
 });
@@ -97,9 +126,15 @@ describeWithUpstreamCrds("upstream's CRDs, installed by CalicoCrds.fromFile on K
   });
 
   test("accept every example's Calico objects with no field pruned", async () => {
-    const objects = exampleNames().flatMap((name) => synthExample(name).clusters.flatMap((cluster) => cluster.objects))
+    const objects = exampleNames()
+      .flatMap((name) => synthExample(name).clusters.flatMap((cluster) => cluster.objects))
       .filter((object) => object.apiVersion.includes('projectcalico.org'))
-      .map(({ kind, metadata, spec }) => ({ apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace && 'default' }, spec }));
+      .map(({ kind, metadata, spec }) => ({
+        apiVersion,
+        kind,
+        metadata: { name: metadata.name, namespace: metadata.namespace && 'default' },
+        spec,
+      }));
     await server.kubectl(['delete', 'ippools,felixconfigurations,kubecontrollersconfigurations', '--all']);
     expect(new Set(objects.map(({ kind }) => kind)).size).toBeGreaterThanOrEqual(7);
     expect((await stored(server, objects)).map(({ spec }) => spec)).toMatchObject(objects.map(({ spec }) => spec));

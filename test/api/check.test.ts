@@ -12,8 +12,15 @@ describe.each(KUBERNETES_VERSIONS)('NetworkCheck on Kubernetes %s', (version) =>
   function synth(mtu: number, props: Partial<NetworkCheckProps> = {}, patch?: JsonPatch): string {
     const app = new App({ outdir: mkdtempSync(join(server.dir, 'dist-')) });
     const chart = new Chart(app, 'network');
-    const network = new ClusterNetwork(chart, 'cluster', { podCidrs: ['10.244.0.0/16'], serviceCidrs: ['10.96.0.0/16'], mtu });
-    new Flannel(chart, 'flannel', { network, mesh: new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', admissionPolicy: false }) });
+    const network = new ClusterNetwork(chart, 'cluster', {
+      podCidrs: ['10.244.0.0/16'],
+      serviceCidrs: ['10.96.0.0/16'],
+      mtu,
+    });
+    new Flannel(chart, 'flannel', {
+      network,
+      mesh: new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', admissionPolicy: false }),
+    });
     const check = new NetworkCheck(chart, 'check', { network, ...props });
     network.acknowledge('mesh-keys-unconfined', chart);
     if (patch) check.apiObject('Job').addJsonPatch(patch);
@@ -46,14 +53,22 @@ describe.each(KUBERNETES_VERSIONS)('NetworkCheck on Kubernetes %s', (version) =>
       { verbs: ['get', 'patch'], resources: ['daemonsets.apps'], namespace: 'kube-flannel', name: 'kube-flannel-ds' },
       { verbs, resources: ['nodes', 'pods', 'daemonsets.apps'] },
     ];
-    const allowed = async (name: string) => (await reviewAccess(server, serviceAccount(namespace, name), rules)).allowed.sort();
+    const allowed = async (name: string) =>
+      (await reviewAccess(server, serviceAccount(namespace, name), rules)).allowed.sort();
     const both = [
-      `get endpointslices.discovery.k8s.io in ${namespace}`, `list endpointslices.discovery.k8s.io in ${namespace}`, `get services named check-pod in ${namespace}`,
+      `get endpointslices.discovery.k8s.io in ${namespace}`,
+      `list endpointslices.discovery.k8s.io in ${namespace}`,
+      `get services named check-pod in ${namespace}`,
     ];
     expect(await allowed('check-agent')).toEqual([...both, 'get nodes'].sort());
-    expect(await allowed('check-job')).toEqual([
-      ...both, 'list nodes', `list pods in ${namespace}`,
-      `get daemonsets.apps named check-pod in ${namespace}`, 'get daemonsets.apps named kube-flannel-ds in kube-flannel',
-    ].sort());
+    expect(await allowed('check-job')).toEqual(
+      [
+        ...both,
+        'list nodes',
+        `list pods in ${namespace}`,
+        `get daemonsets.apps named check-pod in ${namespace}`,
+        'get daemonsets.apps named kube-flannel-ds in kube-flannel',
+      ].sort(),
+    );
   });
 });

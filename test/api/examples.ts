@@ -11,7 +11,12 @@ export function testExamplesOn(version: KubernetesVersion): void {
     if (minKubernetes && !supports(setup, version)) {
       test(`${name} is refused by Kubernetes ${version}, since it needs ${minKubernetes.version}`, async () => {
         const results = await onEmptyServers(name, version, (server, dir) => server.tryApplyFolder(dir));
-        expect(results.filter(({ ok }) => !ok).map(({ stderr }) => stderr).join('')).toMatch(minKubernetes.refusal);
+        expect(
+          results
+            .filter(({ ok }) => !ok)
+            .map(({ stderr }) => stderr)
+            .join(''),
+        ).toMatch(minKubernetes.refusal);
       });
     } else {
       test(`${name} applies to an empty Kubernetes ${version} the first time, and then shows no diff`, async () => {
@@ -26,13 +31,19 @@ export function testExamplesOn(version: KubernetesVersion): void {
 }
 
 /** Gives each of an example's clusters a new API server, holding only what the example's setup asks for. */
-async function onEmptyServers<T>(name: string, version: KubernetesVersion, body: (server: ApiServer, dir: string) => Promise<T>): Promise<T[]> {
+async function onEmptyServers<T>(
+  name: string,
+  version: KubernetesVersion,
+  body: (server: ApiServer, dir: string) => Promise<T>,
+): Promise<T[]> {
   const results: T[] = [];
   for (const cluster of synthExample(name).clusters) {
-    results.push(await ApiServer.with(version, async (server) => {
-      await prepare(server, setupOf(name), cluster.name);
-      return body(server, cluster.dir);
-    }));
+    results.push(
+      await ApiServer.with(version, async (server) => {
+        await prepare(server, setupOf(name), cluster.name);
+        return body(server, cluster.dir);
+      }),
+    );
   }
   return results;
 }

@@ -1,5 +1,13 @@
 import { CERT_MANAGER_KINDS, prepare } from './setup';
-import { ExternalTrafficPolicy, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, OpenVpnSiteClient, Port } from '../../src';
+import {
+  ExternalTrafficPolicy,
+  OpenVpnAccess,
+  OpenVpnExposure,
+  OpenVpnGateway,
+  OpenVpnPki,
+  OpenVpnSiteClient,
+  Port,
+} from '../../src';
 import { KUBERNETES_VERSIONS, useApiServer } from '../lab';
 import { DUAL_STACK, testCluster } from '../support/cluster';
 
@@ -19,29 +27,52 @@ describe.each(KUBERNETES_VERSIONS)('Kubernetes %s', (version) => {
     });
     const resources = { limits: { 'devic.es/tun': '1' } };
     const pki = OpenVpnPki.certManager();
-    const replicated = new OpenVpnGateway(chart, 'replicated', { network, pki, exposure, resources, replicas: 3, privileged: true, revokedSerials: ['0x10'] });
-    ['Ann_B.', '123', '-', 'x'.repeat(64)].forEach((name, index) => replicated.addClient(name, { address: `10.20.0.1${index}` }));
+    const replicated = new OpenVpnGateway(chart, 'replicated', {
+      network,
+      pki,
+      exposure,
+      resources,
+      replicas: 3,
+      privileged: true,
+      revokedSerials: ['0x10'],
+    });
+    ['Ann_B.', '123', '-', 'x'.repeat(64)].forEach((name, index) =>
+      replicated.addClient(name, { address: `10.20.0.1${index}` }),
+    );
     const hub = new OpenVpnGateway(chart, 'h'.repeat(55), { network, pki });
     const site = hub.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });
     hub.addForwardedPort('syslog', { address: '10.50.0.2', port: Port.udp(514) });
     new OpenVpnSiteClient(chart, 'depot', { network, site, secretName: 'depot', exporter: {}, pathMtu: 1400 });
 
     await server.apply(synth());
-    expect((await server.get('service', '-n', 'openvpn-replicated', 'replicated')).spec).toMatchObject({ ipFamilies: ['IPv4'], sessionAffinity: 'ClientIP' });
+    expect((await server.get('service', '-n', 'openvpn-replicated', 'replicated')).spec).toMatchObject({
+      ipFamilies: ['IPv4'],
+      sessionAffinity: 'ClientIP',
+    });
     expect((await server.get('configmap', '-n', 'openvpn-replicated', 'replicated-revoked')).data).toEqual({ 16: '' });
   });
 
   test('takes a client-side apply of the 1,400 clients that the docs promise', async () => {
     const { chart, network, synth } = testCluster();
-    const vpn = new OpenVpnGateway(chart, 'large', { network, clientCidr: '10.20.0.0/16', pki: OpenVpnPki.fromSecrets({ secretName: 'server' }) });
+    const vpn = new OpenVpnGateway(chart, 'large', {
+      network,
+      clientCidr: '10.20.0.0/16',
+      pki: OpenVpnPki.fromSecrets({ secretName: 'server' }),
+    });
     const access = ['10.244.0.0/16', '10.96.4.0/24', '10.96.5.0/24'].map((range) => OpenVpnAccess.cidr(range));
-    for (let n = 0; n < 1400; n++) vpn.addClient(`user-${n}`, { address: `10.20.${1 + Math.floor(n / 200)}.${n % 200}`, access });
+    for (let n = 0; n < 1400; n++) {
+      vpn.addClient(`user-${n}`, { address: `10.20.${1 + Math.floor(n / 200)}.${n % 200}`, access });
+    }
     await server.apply(synth());
-    expect(Object.keys((await server.get('configmap', '-n', 'openvpn-large', 'large-clients')).data)).toHaveLength(1400);
+    expect(Object.keys((await server.get('configmap', '-n', 'openvpn-large', 'large-clients')).data)).toHaveLength(
+      1400,
+    );
   });
 
   test("the stand-in CRDs refuse a field that is not cert-manager's", async () => {
     const spec = { secretName: 'a', issuerRef: { name: 'a' }, isCa: true };
-    await expect(server.apply([{ apiVersion: 'cert-manager.io/v1', kind: 'Certificate', metadata: { name: 'a' }, spec }])).rejects.toThrow(/unknown field.*isCa/);
+    await expect(
+      server.apply([{ apiVersion: 'cert-manager.io/v1', kind: 'Certificate', metadata: { name: 'a' }, spec }]),
+    ).rejects.toThrow(/unknown field.*isCa/);
   });
 });

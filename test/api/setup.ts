@@ -28,9 +28,20 @@ export interface StandInKind {
 }
 
 export const CERT_MANAGER_KINDS: readonly StandInKind[] = [
-  { apiVersion: 'cert-manager.io/v1', kind: 'Certificate', plural: 'certificates', schema: certManagerSchema('Certificate') },
+  {
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'Certificate',
+    plural: 'certificates',
+    schema: certManagerSchema('Certificate'),
+  },
   { apiVersion: 'cert-manager.io/v1', kind: 'Issuer', plural: 'issuers', schema: certManagerSchema('Issuer') },
-  { apiVersion: 'cert-manager.io/v1', kind: 'ClusterIssuer', plural: 'clusterissuers', scope: 'Cluster', schema: certManagerSchema('ClusterIssuer') },
+  {
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'ClusterIssuer',
+    plural: 'clusterissuers',
+    scope: 'Cluster',
+    schema: certManagerSchema('ClusterIssuer'),
+  },
 ];
 
 export function setupOf(example: string): ExampleSetup {
@@ -47,8 +58,12 @@ export function supports({ minKubernetes }: ExampleSetup, version: KubernetesVer
 
 /** Installs what `setup` asks for. */
 export async function prepare(cluster: Cluster, setup: ExampleSetup, clusterName = ''): Promise<void> {
-  const namespaces = (setup.namespaces ?? []).map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
-  const crds = [...setup.crdsOf ? exampleCrds(setup.crdsOf) : [], ...(setup.standInCrds ?? []).map(standInCrd)];
+  const namespaces = (setup.namespaces ?? []).map((name) => ({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name },
+  }));
+  const crds = [...(setup.crdsOf ? exampleCrds(setup.crdsOf) : []), ...(setup.standInCrds ?? []).map(standInCrd)];
   if (namespaces.length + crds.length > 0) await cluster.apply([...namespaces, ...crds]);
   if (crds.length > 0) await cluster.awaitCrds();
   await setup.prepare?.(cluster, clusterName);
@@ -67,6 +82,11 @@ function standInCrd({ apiVersion, kind, plural, scope = 'Namespaced', schema }: 
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     metadata: { name: `${plural}.${group}` },
-    spec: { group, scope, names: { kind, plural }, versions: [{ name: version, served: true, storage: true, schema: { openAPIV3Schema } }] },
+    spec: {
+      group,
+      scope,
+      names: { kind, plural },
+      versions: [{ name: version, served: true, storage: true, schema: { openAPIV3Schema } }],
+    },
   };
 }

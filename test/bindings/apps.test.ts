@@ -12,7 +12,9 @@ const MAIN_FILES = { Python: 'main.py', Java: 'src/main/java/Main.java', Go: 'ma
 // Java and Go need registries that serve cdk8s, so they run when BINDINGS names them.
 const known = Object.keys(MAIN_FILES).map((language) => language.toLowerCase());
 const chosen = process.env.BINDINGS?.split(',') ?? ['python'];
-if (!chosen.every((language) => known.includes(language))) throw new Error(`BINDINGS "${chosen}" is unknown; give some of ${known}`);
+if (!chosen.every((language) => known.includes(language))) {
+  throw new Error(`BINDINGS "${chosen}" is unknown; give some of ${known}`);
+}
 
 const WIDE = 'nets=["10.0.0.0/8"]';
 const unexpected = (key: string) => `unexpected keyword argument '${key}'`;
@@ -23,12 +25,27 @@ const MISSPELT: readonly (readonly [wrong: string, error: string, right?: string
   [`CalicoRule.allow(source=dict(${WIDE}), port=[Port.tcp(80)])`, unexpected('port'), 'ports'],
   [`CalicoRule.allow(source=dict(${WIDE}, not_net=["10.1.0.0/16"]))`, unexpected('not_net'), 'not_nets'],
   [`CalicoRule.allow(source=dict(${WIDE}, notNets=["10.1.0.0/16"]))`, unexpected('notNets'), 'not_nets'],
-  ['CalicoRule.allow(source={"service_accounts": {"selector": "has(a)", "nmes": ["api"]}})', unexpected('nmes'), 'names'],
+  [
+    'CalicoRule.allow(source={"service_accounts": {"selector": "has(a)", "nmes": ["api"]}})',
+    unexpected('nmes'),
+    'names',
+  ],
   ['CalicoRule.allow(protocol="ICMP", icmp={"type": 3, "kode": 4})', unexpected('kode'), 'code'],
-  ['CalicoRule.allow(ports=[Port.tcp(80)], http={"methods": ["GET"], "paths": ["/a"]})', unexpected('paths'), 'exact_paths'],
+  [
+    'CalicoRule.allow(ports=[Port.tcp(80)], http={"methods": ["GET"], "paths": ["/a"]})',
+    unexpected('paths'),
+    'exact_paths',
+  ],
   [`CalicoRule.pass_(destination=dict(${WIDE}, prts=[Port.tcp(80)]))`, unexpected('prts'), 'ports'],
-  ['CalicoNetworkPolicy(chart, "a", calico=calico, namespace="a", selecter="has(a)", ingress=[CalicoRule.allow_all()])', unexpected('selecter'), 'selector'],
-  ['CalicoNetworkPolicy(chart, "b", calico=calico, namespace="b", selector="has(a)", ingress=[{"sorce": {}}])', 'CalicoRule'],
+  [
+    'CalicoNetworkPolicy(chart, "a", calico=calico, namespace="a", selecter="has(a)", ingress=[CalicoRule.allow_all()])',
+    unexpected('selecter'),
+    'selector',
+  ],
+  [
+    'CalicoNetworkPolicy(chart, "b", calico=calico, namespace="b", selector="has(a)", ingress=[{"sorce": {}}])',
+    'CalicoRule',
+  ],
   [`CalicoRule.allow(source=dict(${WIDE}), ports=[{"prt": 80}])`, 'Port'],
   ['OpenVpnAccess.cidr("10.96.4.20/32", port=[Port.tcp(443)])', unexpected('port'), 'ports'],
   ['OpenVpnAccess.services([{"prt": 443}])', 'Port'],
@@ -43,12 +60,16 @@ for (const [language, mainFile] of Object.entries(MAIN_FILES).filter(([name]) =>
     beforeAll(async () => {
       // Maven would keep using the 0.0.0 of an earlier run.
       const maven = new UserFolder();
-      user = new UserFolder(`examples/${language.toLowerCase()}`, { MAVEN_OPTS: `${process.env.MAVEN_OPTS ?? ''} -Dmaven.repo.local=${maven.path}` });
+      user = new UserFolder(`examples/${language.toLowerCase()}`, {
+        MAVEN_OPTS: `${process.env.MAVEN_OPTS ?? ''} -Dmaven.repo.local=${maven.path}`,
+      });
       await user.sh(commands);
     });
 
     test("writes the TypeScript app's YAML", () => {
-      const twin = synthExample('two-clusters').clusters.flatMap(({ name, files }) => Object.entries(files).map(([file, text]) => [join(name, file), text]));
+      const twin = synthExample('two-clusters').clusters.flatMap(({ name, files }) =>
+        Object.entries(files).map(([file, text]) => [join(name, file), text]),
+      );
       expect(user.files('dist')).toEqual(Object.fromEntries(twin));
     });
 
@@ -57,19 +78,27 @@ for (const [language, mainFile] of Object.entries(MAIN_FILES).filter(([name]) =>
       writeFileSync(path, readFileSync(path, 'utf8').replace('10.244.0.0/16', '10.244.0.1/16'));
       const { ok, stdout, stderr } = await user.trySh(commands.trim().split('\n').at(-1)!);
       expect(ok).toBe(false);
-      expect(stdout + stderr).toContain('network/cluster: podCidrs[0] "10.244.0.1/16" has host bits set; did you mean "10.244.0.0/16"?');
+      expect(stdout + stderr).toContain(
+        'network/cluster: podCidrs[0] "10.244.0.1/16" has host bits set; did you mean "10.244.0.0/16"?',
+      );
     });
 
     if (language !== 'Python') return;
 
     // -O switches the generated type checks off, which leaves the library's own.
     test.each(['', '-O'])('python %s refuses every misspelt key in a rule, and takes the right one', async (flag) => {
-      const mended = MISSPELT.flatMap(([wrong, error, right]) => (right ? [wrong.replace(new RegExp(`\\b${error.split("'")[1]}\\b`), right)] : []));
+      const mended = MISSPELT.flatMap(([wrong, error, right]) =>
+        right ? [wrong.replace(new RegExp(`\\b${error.split("'")[1]}\\b`), right)] : [],
+      );
       const args = [...MISSPELT.map(([wrong]) => wrong), ...mended].map((expression) => `'${expression}'`).join(' ');
-      expect(JSON.parse(await user.sh(`.venv/bin/python ${flag} "$NETFABRIC/test/bindings/misspelt.py" ${args}`))).toEqual(Object.fromEntries([
-        ...MISSPELT.map(([wrong, error]) => [wrong, expect.stringContaining(error)]),
-        ...mended.map((expression) => [expression, null]),
-      ]));
+      expect(
+        JSON.parse(await user.sh(`.venv/bin/python ${flag} "$NETFABRIC/test/bindings/misspelt.py" ${args}`)),
+      ).toEqual(
+        Object.fromEntries([
+          ...MISSPELT.map(([wrong, error]) => [wrong, expect.stringContaining(error)]),
+          ...mended.map((expression) => [expression, null]),
+        ]),
+      );
     });
   });
 }

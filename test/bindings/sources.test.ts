@@ -19,25 +19,48 @@ test('no struct that limits access stands in a list, in a map, or before another
   const { types } = JSON.parse(read('.jsii'));
   const isStruct = (type: any): boolean => Boolean(types[type.fqn]?.datatype);
   const hidesStruct = (type: any): boolean =>
-    (type.union?.types ?? (type.collection ? [type.collection.elementtype] : [])).some((each: any) => isStruct(each) || hidesStruct(each));
-  const places = Object.values<any>(types).filter(({ namespace }) => !namespace).flatMap((type) => [
-    ...type.datatype ? (type.properties ?? []).filter((each: any) => hidesStruct(each.type)) : [],
-    ...[...type.methods ?? [], type.initializer ?? {}].flatMap(({ parameters = [] }) => parameters.filter((each: any, index: number) =>
-      hidesStruct(each.type) || (isStruct(each.type) && (each.variadic || index < parameters.length - 1)))),
-  ].map(({ name }) => `${type.name}.${name}`));
+    (type.union?.types ?? (type.collection ? [type.collection.elementtype] : [])).some(
+      (each: any) => isStruct(each) || hidesStruct(each),
+    );
+  const places = Object.values<any>(types)
+    .filter(({ namespace }) => !namespace)
+    .flatMap((type) =>
+      [
+        ...(type.datatype ? (type.properties ?? []).filter((each: any) => hidesStruct(each.type)) : []),
+        ...[...(type.methods ?? []), type.initializer ?? {}].flatMap(({ parameters = [] }) =>
+          parameters.filter(
+            (each: any, index: number) =>
+              hidesStruct(each.type) || (isStruct(each.type) && (each.variadic || index < parameters.length - 1)),
+          ),
+        ),
+      ].map(({ name }) => `${type.name}.${name}`),
+    );
   expect(places.sort()).toEqual(['CalicoBgpOptions.prefixAdvertisements', 'WorkloadOptions.tolerations']);
 });
 
-test('the Java, Go and .NET sources are generated, each with every class and the library itself', async () => {
-  const user = new UserFolder(undefined, { npm_config_ignore_scripts: 'true' });
-  await user.sh('"$NETFABRIC/node_modules/.bin/jsii-pacmak" --code-only --targets java,go,dotnet --outdir "$PWD" "$NETFABRIC"');
-  const classes = Object.values<any>(JSON.parse(read('.jsii')).types).filter(({ kind, namespace }) => kind === 'class' && !namespace);
-  expect(classes.map(({ name }) => name)).toContain('Calico');
-  for (const [language, folder, extension] of [
-    ['java', 'src/main/java/cdk8s/netfabric', 'java'], ['go', 'netfabric', 'go'], ['dotnet', 'Cdk8s.Netfabric/Cdk8s/Netfabric', 'cs'],
-  ]) {
-    expect(Object.keys(user.files(language))).toEqual(expect.arrayContaining([
-      ...classes.map(({ name }) => `${folder}/${name}.${extension}`), expect.stringMatching(/cdk8s-netfabric.*\.tgz$/),
-    ]));
-  }
-}, INSTALL_TIMEOUT_MS);
+test(
+  'the Java, Go and .NET sources are generated, each with every class and the library itself',
+  async () => {
+    const user = new UserFolder(undefined, { npm_config_ignore_scripts: 'true' });
+    await user.sh(
+      '"$NETFABRIC/node_modules/.bin/jsii-pacmak" --code-only --targets java,go,dotnet --outdir "$PWD" "$NETFABRIC"',
+    );
+    const classes = Object.values<any>(JSON.parse(read('.jsii')).types).filter(
+      ({ kind, namespace }) => kind === 'class' && !namespace,
+    );
+    expect(classes.map(({ name }) => name)).toContain('Calico');
+    for (const [language, folder, extension] of [
+      ['java', 'src/main/java/cdk8s/netfabric', 'java'],
+      ['go', 'netfabric', 'go'],
+      ['dotnet', 'Cdk8s.Netfabric/Cdk8s/Netfabric', 'cs'],
+    ]) {
+      expect(Object.keys(user.files(language))).toEqual(
+        expect.arrayContaining([
+          ...classes.map(({ name }) => `${folder}/${name}.${extension}`),
+          expect.stringMatching(/cdk8s-netfabric.*\.tgz$/),
+        ]),
+      );
+    }
+  },
+  INSTALL_TIMEOUT_MS,
+);

@@ -1,8 +1,20 @@
 import { testCalico } from './support';
-import { CalicoBgpPeer, CalicoCrds, CalicoDataplane, CalicoDatastore, CalicoIpPool, CalicoProps, Encapsulation } from '../../src';
+import {
+  CalicoBgpPeer,
+  CalicoCrds,
+  CalicoDataplane,
+  CalicoDatastore,
+  CalicoIpPool,
+  CalicoProps,
+  Encapsulation,
+} from '../../src';
 import { containerOf, envOf } from '../support/cluster';
 
-const datastore = CalicoDatastore.etcd({ endpoints: ['https://192.168.0.11:2379/', 'https://[FD01::1]:2379'], secretName: 'etcd', caKey: 'ca.crt' });
+const datastore = CalicoDatastore.etcd({
+  endpoints: ['https://192.168.0.11:2379/', 'https://[FD01::1]:2379'],
+  secretName: 'etcd',
+  caKey: 'ca.crt',
+});
 
 test('with etcd there are no custom resources; pools and Felix are set by variables', () => {
   const props = { datastore, wireguardEnabled: true, encapsulation: Encapsulation.IPIP, bgp: { asNumber: 65001 } };
@@ -20,21 +32,30 @@ test('with etcd there are no custom resources; pools and Felix are set by variab
     AS: '65001',
   });
   // Beside a pool's variable, the first of these would abort the start.
-  expect([env().NO_DEFAULT_POOLS, env().DATASTORE_TYPE, plugins()[0].datastore_type]).toEqual([undefined, undefined, undefined]);
+  expect([env().NO_DEFAULT_POOLS, env().DATASTORE_TYPE, plugins()[0].datastore_type]).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
   expect(plugins()[0]).toMatchObject({ etcd_endpoints: '__ETCD_ENDPOINTS__', nodename: '__KUBERNETES_NODE_NAME__' });
 });
 
 test('the policy controller runs, on the host network, and can read the Secret under its own key names', () => {
   const controllers = testCalico({ datastore }).find('Deployment');
   const { hostNetwork, securityContext, volumes } = controllers.spec.template.spec;
-  expect(envOf(containerOf(controllers)).ENABLED_CONTROLLERS).toBe('policy,namespace,serviceaccount,workloadendpoint,node,loadbalancer');
+  expect(envOf(containerOf(controllers)).ENABLED_CONTROLLERS).toBe(
+    'policy,namespace,serviceaccount,workloadendpoint,node,loadbalancer',
+  );
   expect([hostNetwork, securityContext.fsGroup, volumes[0].secret.defaultMode]).toEqual([true, 65534, 0o440]);
   expect(volumes[0].secret.items[0]).toEqual({ key: 'ca.crt', path: 'etcd-ca' });
 });
 
 test('the controllers may watch for CRDs, as they do with any datastore', () => {
-  expect(testCalico({ datastore }).find('ClusterRole', 'calico-kube-controllers').rules)
-    .toContainEqual({ apiGroups: ['apiextensions.k8s.io'], resources: ['customresourcedefinitions'], verbs: ['get', 'list', 'watch'] });
+  expect(testCalico({ datastore }).find('ClusterRole', 'calico-kube-controllers').rules).toContainEqual({
+    apiGroups: ['apiextensions.k8s.io'],
+    resources: ['customresourcedefinitions'],
+    verbs: ['get', 'list', 'watch'],
+  });
 });
 
 test.each<[Partial<CalicoProps>, string]>([
@@ -61,7 +82,11 @@ test('so is every construct that would be a custom resource', () => {
 
 test('endpoints and TLS must agree, and none is a warning', () => {
   expect(() => CalicoDatastore.etcd({ endpoints: ['https://a.example:2379'] })).toThrow('give secretName');
-  expect(() => CalicoDatastore.etcd({ endpoints: ['http://a.example:2379'], secretName: 'a' })).toThrow('would not use the certificates');
+  expect(() => CalicoDatastore.etcd({ endpoints: ['http://a.example:2379'], secretName: 'a' })).toThrow(
+    'would not use the certificates',
+  );
   expect(() => CalicoDatastore.etcd({ endpoints: ['a.example:2379'] })).toThrow('is not a URL');
-  expect(testCalico({ datastore: CalicoDatastore.etcd({ endpoints: ['http://a.example:2379'] }) }).warningIds()).toEqual(['calico-etcd-without-tls']);
+  expect(
+    testCalico({ datastore: CalicoDatastore.etcd({ endpoints: ['http://a.example:2379'] }) }).warningIds(),
+  ).toEqual(['calico-etcd-without-tls']);
 });

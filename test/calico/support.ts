@@ -10,7 +10,9 @@ export function testCalico(props: Partial<CalicoProps> = {}, networkProps: Parti
   /** Variables as the container sees them, with references to the ConfigMap followed. */
   const env = (name?: string) => {
     const data = settings();
-    return Object.fromEntries(Object.entries(envOf(container(name))).map(([key, value]) => [key, data[value.configMapKeyRef?.key] ?? value]));
+    return Object.fromEntries(
+      Object.entries(envOf(container(name))).map(([key, value]) => [key, data[value.configMapKeyRef?.key] ?? value]),
+    );
   };
   return {
     ...cluster,
@@ -24,8 +26,14 @@ export function testCalico(props: Partial<CalicoProps> = {}, networkProps: Parti
 }
 
 /** A Calico `prod/calico` that was installed elsewhere. */
-export function existingCalico(attributes: Partial<CalicoAttributes> = {}, networkProps?: Partial<ClusterNetworkProps>) {
+export function existingCalico(
+  attributes: Partial<CalicoAttributes> = {},
+  networkProps?: Partial<ClusterNetworkProps>,
+) {
   const cluster = testCluster(networkProps);
   const network = networkProps && cluster.network;
-  return { ...cluster, calico: Calico.fromExisting(cluster.chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, network, ...attributes }) };
+  return {
+    ...cluster,
+    calico: Calico.fromExisting(cluster.chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, network, ...attributes }),
+  };
 }

@@ -11,23 +11,44 @@ import { containerOf, DUAL_STACK, envOf, testCluster } from '../support/cluster'
 function withCheck(props: Partial<NetworkCheckProps> = {}, facts: Partial<ClusterNetworkProps> = {}) {
   const cluster = testCluster(facts);
   const check = new NetworkCheck(cluster.chart, 'check', { network: cluster.network, ...props });
-  const settingsOf = (kind: string, name?: string, variable = 'SETTINGS') => JSON.parse(envOf(containerOf(cluster.find(kind, name)))[variable]);
-  /** The page of a pod network that is made after the check. */
+  const settingsOf = (kind: string, name?: string, variable = 'SETTINGS') =>
+    JSON.parse(envOf(containerOf(cluster.find(kind, name)))[variable]);
+  /** The context of a pod network that is made after the check. */
   const cni = cluster.network._contextOf(new Construct(cluster.chart, 'cni'));
   return { ...cluster, check, settingsOf, cni };
 }
 
-const vxlan = { name: 'Any', transport: 'VXLAN', enforcesPolicy: false, mtuLayers: [{ name: 'link', overhead: 0, mtu: 1500 }, { name: 'pods', overhead: 50, mtu: 1450 }] };
-const daemonSet = (image: string) => ({ apiVersion: 'apps/v1', kind: 'DaemonSet', metadata: { name: 'cni', namespace: 'kube-system' }, spec: { image } });
+const mtuLayers = [
+  { kind: 'link', overhead: 0, mtu: 1500 },
+  { kind: 'pods', overhead: 50, mtu: 1450 },
+] as const;
+const vxlan = {
+  name: 'Any',
+  enforcesPolicy: false,
+  blocksPerNode: 'one',
+  datapath: { encapsulations: ['VXLAN'], mtuLayers },
+} as const;
+const daemonSet = (image: string) => ({
+  apiVersion: 'apps/v1',
+  kind: 'DaemonSet',
+  metadata: { name: 'cni', namespace: 'kube-system' },
+  spec: { image },
+});
 
 describe('the pods', () => {
   test('are non-root, with no capability, no host path and a read-only root', () => {
     const { all } = withCheck();
-    const pods = [...all('DaemonSet'), ...all('Job'), all('CronJob')[0].spec.jobTemplate].map(({ spec }) => spec.template.spec);
+    const pods = [...all('DaemonSet'), ...all('Job'), all('CronJob')[0].spec.jobTemplate].map(
+      ({ spec }) => spec.template.spec,
+    );
     expect(pods.map((pod) => pod.hostNetwork ?? false)).toEqual([false, true, true, true]);
     for (const pod of pods) {
       expect(pod.securityContext).toMatchObject({ runAsNonRoot: true, runAsUser: 65534 });
-      expect(pod.containers[0].securityContext).toEqual({ allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } });
+      expect(pod.containers[0].securityContext).toEqual({
+        allowPrivilegeEscalation: false,
+        readOnlyRootFilesystem: true,
+        capabilities: { drop: ['ALL'] },
+      });
       expect(pod.volumes).toEqual([{ name: 'program', configMap: { name: 'check' } }]);
     }
   });
@@ -37,7 +58,9 @@ describe('the pods', () => {
       { nodeSelector: { pool: 'a' }, job: { nodeSelector: { pool: 'b' } } },
       { imageOverrides: { checkJob: { tag: '24-alpine' } } },
     );
-    const pools = [find('DaemonSet', 'check-pod'), find('DaemonSet', 'check-host'), find('Job')].map(({ spec }) => spec.template.spec.nodeSelector.pool);
+    const pools = [find('DaemonSet', 'check-pod'), find('DaemonSet', 'check-host'), find('Job')].map(
+      ({ spec }) => spec.template.spec.nodeSelector.pool,
+    );
     expect(pools).toEqual(['a', 'a', 'b']);
     expect(containerOf(find('Job')).image).toBe('docker.io/library/node:24-alpine');
     expect(network.images).toEqual(['docker.io/library/node:22.22.3-alpine', 'docker.io/library/node:24-alpine']);
@@ -45,13 +68,18 @@ describe('the pods', () => {
 
   test("use the API server's own address on the host network, and its Service on the pod network", () => {
     const { find } = withCheck({}, { apiServer: 'https://192.168.0.10:6443' });
-    const hosts = [find('DaemonSet', 'check-pod'), find('DaemonSet', 'check-host'), find('Job')].map((each) => envOf(containerOf(each)).KUBERNETES_SERVICE_HOST);
+    const hosts = [find('DaemonSet', 'check-pod'), find('DaemonSet', 'check-host'), find('Job')].map(
+      (each) => envOf(containerOf(each)).KUBERNETES_SERVICE_HOST,
+    );
     expect(hosts).toEqual([undefined, '192.168.0.10', '192.168.0.10']);
   });
 
   test('get a privileged namespace of their own, and warn of nothing', () => {
     const { find, warningIds, check } = withCheck();
-    expect(find('Namespace').metadata).toMatchObject({ name: 'netfabric-check', labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } });
+    expect(find('Namespace').metadata).toMatchObject({
+      name: 'netfabric-check',
+      labels: { 'pod-security.kubernetes.io/enforce': 'privileged' },
+    });
     expect([check.namespace, check.name, warningIds()]).toEqual(['netfabric-check', 'check', []]);
   });
 });
@@ -59,8 +87,16 @@ describe('the pods', () => {
 describe('the program in the ConfigMap', () => {
   test("is all of program/, and needs only Node's own modules", () => {
     const { data } = withCheck().find('ConfigMap');
-    expect(Object.keys(data).sort()).toEqual(readdirSync(join(__dirname, '../../src/check/program')).map((name) => name.replace(/ts$/, 'js')).sort());
-    const required = [...Object.values(data).join('\n').matchAll(/require\("(.*?)"\)/g)].map(([, name]) => name);
+    expect(Object.keys(data).sort()).toEqual(
+      readdirSync(join(__dirname, '../../src/check/program'))
+        .map((name) => name.replace(/ts$/, 'js'))
+        .sort(),
+    );
+    const required = [
+      ...Object.values(data)
+        .join('\n')
+        .matchAll(/require\("(.*?)"\)/g),
+    ].map(([, name]) => name);
     expect(required).toContain('node:http');
     expect(required.filter((name) => !name.startsWith('node:') && !(`${name.slice(2)}.js` in data))).toEqual([]);
   });
@@ -70,7 +106,9 @@ describe('the program in the ConfigMap', () => {
     const folder = mkdtempSync(join(tmpdir(), 'netfabric-program-'));
     for (const [name, text] of Object.entries<string>(find('ConfigMap').data)) writeFileSync(join(folder, name), text);
     const container = containerOf(find('Job'));
-    const args = container.command.slice(1).map((word: string) => word.replace(container.volumeMounts[0].mountPath, folder));
+    const args = container.command
+      .slice(1)
+      .map((word: string) => word.replace(container.volumeMounts[0].mountPath, folder));
     const { status, stdout } = spawnSync(process.execPath, args, { env: envOf(container), encoding: 'utf8' });
     rmSync(folder, { recursive: true });
     expect(stdout).toMatch(/^FAILED: checks: 0 passed, 1 failed, 11 skipped/m);
@@ -87,10 +125,10 @@ describe('what to expect', () => {
     const { cni, settingsOf, find } = withCheck({}, { ...DUAL_STACK, clusterDomain: 'corp.example' });
     const { revision } = settingsOf('Job');
     expect(find('ClusterRole', 'netfabric-check-agent').rules).toEqual([]);
-    cni.enter('cni', vxlan);
-    cni.enter('encryption', { kind: 'calico', families: [6], hostTraffic: false });
-    cni.enter('encryption', { kind: 'interface', family: 4, interfaceName: 'wg0', overlayDevice: 'flannel.1' });
-    cni.listen({ protocol: 'UDP', port: 51820, purpose: 'mesh', from: ['nodes'] });
+    cni.claim('podNetworks', vxlan);
+    cni.claim('encryption', { kind: 'nodeKeys', family: 6, name: 'WireGuard', hostTraffic: false, exceptNodes: [] });
+    cni.claim('encryption', { kind: 'interface', family: 4, interfaceName: 'wg0', overlayDevice: 'flannel.1' });
+    cni.claimListener({ protocol: 'UDP', port: 51820, purpose: 'mesh', from: ['nodes'] });
     cni.addObject(daemonSet('v1'));
 
     const settings = settingsOf('Job');
@@ -103,21 +141,31 @@ describe('what to expect', () => {
     });
     expect(settings.revision).not.toBe(revision);
     expect([settingsOf('DaemonSet', 'check-pod'), settingsOf('DaemonSet', 'check-host')]).toEqual([settings, settings]);
-    expect(settingsOf('Job', undefined, 'JOB_SETTINGS')).toMatchObject({ rollouts: [{ namespace: 'kube-system', name: 'cni' }], transports: ['UDP 51820'] });
-    expect(find('ClusterRole', 'netfabric-check-agent').rules).toEqual([{ apiGroups: [''], resources: ['nodes'], verbs: ['get'] }]);
-    expect(find('ClusterRole', 'netfabric-check-job').rules[1]).toMatchObject({ resources: ['daemonsets'], resourceNames: ['cni'] });
+    expect(settingsOf('Job', undefined, 'JOB_SETTINGS')).toMatchObject({
+      rollouts: [{ namespace: 'kube-system', name: 'cni' }],
+      transports: ['UDP 51820'],
+    });
+    expect(find('ClusterRole', 'netfabric-check-agent').rules).toEqual([
+      { apiGroups: [''], resources: ['nodes'], verbs: ['get'] },
+    ]);
+    expect(find('ClusterRole', 'netfabric-check-job').rules[1]).toMatchObject({
+      resources: ['daemonsets'],
+      resourceNames: ['cni'],
+    });
   });
 
   test('has no MTU unless the app or podMtu gives one, and the two must agree', () => {
     expect(withCheck().settingsOf('Job').podMtu).toBeUndefined();
     const { cni, settingsOf, synth } = withCheck({ podMtu: 1400 });
     expect(settingsOf('Job').podMtu).toBe(1400);
-    cni.enter('cni', vxlan);
+    cni.claim('podNetworks', vxlan);
     expect(synth).toThrow('prod/check: podMtu 1400 is not the 1450 that prod/cni gives the pods; remove it');
   });
 
   test('a host port that is taken is refused', () => {
-    expect(withCheck({ port: 10250 }).synth).toThrow('host port TCP 10250 (NetworkCheck agent) is also taken by prod/cluster (kubelet); set port');
+    expect(withCheck({ port: 10250 }).synth).toThrow(
+      'host port TCP 10250 (NetworkCheck agent) is also taken by prod/cluster (kubelet); set port',
+    );
   });
 });
 
@@ -133,20 +181,29 @@ describe("the Job's name", () => {
     const plain = nameAfter(() => {});
     expect(plain).toMatch(/^check-[0-9a-f]{10}$/);
     expect(nameAfter(() => {})).toBe(plain);
-    expect(new Set([
-      plain,
-      nameAfter(() => {}, { job: { labels: { team: 'net' } } }),
-      nameAfter(({ check }) => check.apiObject('Job').addJsonPatch(JsonPatch.add('/spec/template/spec/priorityClassName', 'high'))),
-      nameAfter(({ cni }) => cni.addObject(daemonSet('v1'))),
-      nameAfter(({ cni }) => cni.addObject(daemonSet('v2'))),
-    ]).size).toBe(5);
+    expect(
+      new Set([
+        plain,
+        nameAfter(() => {}, { job: { labels: { team: 'net' } } }),
+        nameAfter(({ check }) =>
+          check.apiObject('Job').addJsonPatch(JsonPatch.add('/spec/template/spec/priorityClassName', 'high')),
+        ),
+        nameAfter(({ cni }) => cni.addObject(daemonSet('v1'))),
+        nameAfter(({ cni }) => cni.addObject(daemonSet('v2'))),
+      ]).size,
+    ).toBe(5);
   });
 
   test('does not depend on the order of the constructs, with two checks in one network too', () => {
-    const names = [['a', 'b'], ['b', 'a']].map((ids) => {
+    const names = [
+      ['a', 'b'],
+      ['b', 'a'],
+    ].map((ids) => {
       const { chart, network, all } = testCluster();
       for (const id of ids) new NetworkCheck(chart, id, { network, port: id === 'a' ? 9001 : 9002 });
-      return all('Job').map(({ metadata }) => metadata.name).sort();
+      return all('Job')
+        .map(({ metadata }) => metadata.name)
+        .sort();
     });
     expect(names[1]).toEqual(names[0]);
   });
@@ -166,7 +223,10 @@ describe('the CronJob', () => {
     expect(find('Job').spec.ttlSecondsAfterFinished).toBeUndefined();
   });
 
-  test.each([[' */15  8-18 * JAN-jun mon,fri ', '*/15 8-18 * jan-jun mon,fri'], ['@hourly', '@hourly']])('runs on the schedule "%s"', (schedule, written) => {
+  test.each([
+    [' */15  8-18 * JAN-jun mon,fri ', '*/15 8-18 * jan-jun mon,fri'],
+    ['@hourly', '@hourly'],
+  ])('runs on the schedule "%s"', (schedule, written) => {
     expect(withCheck({ schedule }).find('CronJob').spec).toMatchObject({ schedule: written, suspend: false });
   });
 });

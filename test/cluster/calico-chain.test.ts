@@ -14,22 +14,36 @@ function testIstioOnWorkersOnly(installImages: (lab: Lab) => Promise<void>): Lab
     await installImages(lab);
     await lab.standInImage(ISTIO_IMAGE, [`${STAND_INS}/chained-cni=/plugins/istio-cni`]);
     const { chart, network, apply } = labApp(lab);
-    new Calico(chart, 'calico', { network, cniPlugins: [CniPlugin.istio({ binary: CniBinary.fromImage(ISTIO_IMAGE, '/plugins/istio-cni') })] });
+    new Calico(chart, 'calico', {
+      network,
+      cniPlugins: [CniPlugin.istio({ binary: CniBinary.fromImage(ISTIO_IMAGE, '/plugins/istio-cni') })],
+    });
     await apply();
   });
 
   test('each node gets one calico-node pod', async () => {
     const pods = await lab.readyPods('kube-system', 'k8s-app in (calico-node, calico-node-control-plane)', 2);
-    expect(pods.map(({ spec, metadata }) => [spec.nodeName, metadata.labels['k8s-app']]).sort())
-      .toEqual([['node1', 'calico-node-control-plane'], ['node2', 'calico-node']]);
+    expect(pods.map(({ spec, metadata }) => [spec.nodeName, metadata.labels['k8s-app']]).sort()).toEqual([
+      ['node1', 'calico-node-control-plane'],
+      ['node2', 'calico-node'],
+    ]);
   });
 
   test("only the worker's CNI file lists istio-cni, and only the worker has its binary", async () => {
-    const found = await Promise.all(lab.nodes.map(async (node) => {
-      const { plugins } = JSON.parse(await lab.exec(node, 'cat /etc/cni/net.d/10-calico.conflist'));
-      return [plugins[0].nodename, plugins.map(({ type }: any) => type), await lab.exec(node, "find /opt/cni/bin -name 'istio*' -executable")];
-    }));
-    expect(found).toEqual([['node1', ['calico', 'portmap'], ''], ['node2', ['calico', 'portmap', 'istio-cni'], '/opt/cni/bin/istio-cni']]);
+    const found = await Promise.all(
+      lab.nodes.map(async (node) => {
+        const { plugins } = JSON.parse(await lab.exec(node, 'cat /etc/cni/net.d/10-calico.conflist'));
+        return [
+          plugins[0].nodename,
+          plugins.map(({ type }: any) => type),
+          await lab.exec(node, "find /opt/cni/bin -name 'istio*' -executable"),
+        ];
+      }),
+    );
+    expect(found).toEqual([
+      ['node1', ['calico', 'portmap'], ''],
+      ['node2', ['calico', 'portmap', 'istio-cni'], '/opt/cni/bin/istio-cni'],
+    ]);
   });
   return lab;
 }

@@ -14,12 +14,17 @@ const MANIFESTS = process.env.CALICO_MANIFESTS!;
     await importCalico(lab);
     await lab.apply(readFileSync(join(MANIFESTS, 'calico-vxlan.yaml'), 'utf8'));
     const [from, to] = await talkingPods(lab);
-    const nodePods = async () => (await lab.readyPods('kube-system', 'k8s-app=calico-node', 2)).map(({ metadata }) => metadata.name);
+    const nodePods = async () =>
+      (await lab.readyPods('kube-system', 'k8s-app=calico-node', 2)).map(({ metadata }) => metadata.name);
     const before = await nodePods();
     const ping = lab.spawn(from.node, from.inside('busybox', 'ping', '-c3000', '-i0.2', to.ip));
 
     const { chart, network, apply } = labApp(lab, { podCidrs: ['192.168.0.0/16'] });
-    new Calico(chart, 'calico', { network, encapsulation: Encapsulation.VXLAN_CROSS_SUBNET, crds: CalicoCrds.external() });
+    new Calico(chart, 'calico', {
+      network,
+      encapsulation: Encapsulation.VXLAN_CROSS_SUBNET,
+      crds: CalicoCrds.external(),
+    });
     await apply();
     await awaitRollout(lab);
     expect((await nodePods()).filter((name) => before.includes(name))).toEqual([]);

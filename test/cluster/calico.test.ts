@@ -1,4 +1,12 @@
-import { awaitRollout, certificateAuthority, createTlsSecret, forbiddenLines, importCalico, logsOf, talkingPods } from './support/calico-install';
+import {
+  awaitRollout,
+  certificateAuthority,
+  createTlsSecret,
+  forbiddenLines,
+  importCalico,
+  logsOf,
+  talkingPods,
+} from './support/calico-install';
 import { awaitTraffic, Workload } from './support/flannel';
 import { labApp } from './support/mesh';
 import { Calico, CalicoIpPool, CalicoProps, IpPoolUse, TyphaTls } from '../../src';
@@ -11,7 +19,11 @@ describeWithUpstreamImages('the real Calico', () => {
   async function install(props: Partial<CalicoProps> = {}): Promise<string> {
     const { chart, network, apply } = labApp(lab, { mtu: 1500 });
     const calico = new Calico(chart, 'calico', { network, ...props });
-    const pool = new CalicoIpPool(chart, 'balancers', { calico, cidr: '10.99.0.0/24', allowedUses: [IpPoolUse.LOAD_BALANCER] });
+    const pool = new CalicoIpPool(chart, 'balancers', {
+      calico,
+      cidr: '10.99.0.0/24',
+      allowedUses: [IpPoolUse.LOAD_BALANCER],
+    });
     network.acknowledge('calico-pool-unadvertised', pool);
     await apply();
     return (chart.node.root as any).outdir;
@@ -22,23 +34,38 @@ describeWithUpstreamImages('the real Calico', () => {
     const folder = await install();
     pods = await talkingPods(lab);
     const capture = await lab.capture('udp port 4789');
-    expect([await pods[0].mtu(), await pods[0].reaches(pods[1].ip, 1450), await pods[0].fragments()]).toEqual([1450, true, 0]);
+    expect([await pods[0].mtu(), await pods[0].reaches(pods[1].ip, 1450), await pods[0].fragments()]).toEqual([
+      1450,
+      true,
+      0,
+    ]);
     expect((await (await capture.stop()).matching('greater 1500')).length).toBeGreaterThanOrEqual(2);
     // Calico neither made a pool of its own nor rewrote one of ours.
-    expect(await lab.kubectl(['get', 'ippools', '-o', 'jsonpath={.items[*].metadata.name}'])).toBe('balancers default-ipv4-ippool');
+    expect(await lab.kubectl(['get', 'ippools', '-o', 'jsonpath={.items[*].metadata.name}'])).toBe(
+      'balancers default-ipv4-ippool',
+    );
     expect(await lab.kubectl(['diff', '-f', folder])).toBe('');
   });
 
   test('enforces a NetworkPolicy', async () => {
-    await lab.apply([{ apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', metadata: { name: 'deny' }, spec: { podSelector: {} } }]);
-    await eventually(async () => !await pods[0].reaches(pods[1].ip));
+    await lab.apply([
+      {
+        apiVersion: 'networking.k8s.io/v1',
+        kind: 'NetworkPolicy',
+        metadata: { name: 'deny' },
+        spec: { podSelector: {} },
+      },
+    ]);
+    await eventually(async () => !(await pods[0].reaches(pods[1].ip)));
     await lab.kubectl(['delete', 'networkpolicy.networking.k8s.io/deny']);
     await awaitTraffic(pods);
   });
 
   test('gives a LoadBalancer Service an address from its pool', async () => {
     await lab.kubectl(['create', 'service', 'loadbalancer', 'web', '--tcp=80']);
-    await eventually(async () => expect((await lab.get('service/web')).status.loadBalancer.ingress[0].ip).toMatch(/^10\.99\.0\./));
+    await eventually(async () =>
+      expect((await lab.get('service/web')).status.loadBalancer.ingress[0].ip).toMatch(/^10\.99\.0\./),
+    );
     expect(await forbiddenLines(lab)).toEqual([]);
   });
 
@@ -49,7 +76,10 @@ describeWithUpstreamImages('the real Calico', () => {
     await awaitTraffic(pods);
     if (!supported) expect(await logsOf(lab, 'calico-node')).toMatch(/Wireguard is not supported/i);
     const { items } = await lab.get('nodes');
-    expect(items.map(({ metadata }: any) => 'projectcalico.org/WireguardPublicKey' in metadata.annotations)).toEqual([supported, supported]);
+    expect(items.map(({ metadata }: any) => 'projectcalico.org/WireguardPublicKey' in metadata.annotations)).toEqual([
+      supported,
+      supported,
+    ]);
     expect(await forbiddenLines(lab)).toEqual([]);
   });
 });
@@ -78,7 +108,9 @@ describeWithUpstreamImages('the real Calico through Typha with mutual TLS', () =
     const [typha] = await lab.readyPods('kube-system', 'k8s-app=calico-typha', 1);
     const peers = await lab.exec(typha.spec.nodeName, ['ss', '-Htn', 'state', 'established', 'sport = :5473']);
     for (const node of lab.nodes) expect(peers).toMatch(new RegExp(`${lab.ip(node)}\\]?:(?!5473)`));
-    expect(await lab.exec('client', ['curl', '-fsm5', `${typha.status.podIP}:9093/metrics`])).toContain('typha_connections_active');
+    expect(await lab.exec('client', ['curl', '-fsm5', `${typha.status.podIP}:9093/metrics`])).toContain(
+      'typha_connections_active',
+    );
     expect(await lab.exec('client', ['curl', '-fsm5', 'node1:9091/metrics'])).toContain('felix_active_local_endpoints');
     expect(await forbiddenLines(lab)).toEqual([]);
   });
@@ -87,7 +119,10 @@ describeWithUpstreamImages('the real Calico through Typha with mutual TLS', () =
     const [typha] = await lab.readyPods('kube-system', 'k8s-app=calico-typha', 1);
     const accepts = async (identity?: typeof client) => {
       const flags = identity ? `-cert ${identity.cert} -key ${identity.key}` : '';
-      const { stderr } = await lab.tryExec('client', `sleep 2 | openssl s_client -brief -connect ${typha.status.podIP}:5473 ${flags}`);
+      const { stderr } = await lab.tryExec(
+        'client',
+        `sleep 2 | openssl s_client -brief -connect ${typha.status.podIP}:5473 ${flags}`,
+      );
       expect(stderr).toMatch(/CN ?= ?calico-typha/);
       return !stderr.includes('alert');
     };

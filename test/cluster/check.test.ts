@@ -2,7 +2,16 @@ import { readFileSync } from 'fs';
 import { join } from 'path';
 import { Construct } from 'constructs';
 import { ModuleKind, ScriptTarget, transpile } from 'typescript';
-import { agentOn, awaitAgents, awaitJob, CHECK_NAMESPACE, expectFailures, installCheckImage, processOf, runCheck } from './support/check';
+import {
+  agentOn,
+  awaitAgents,
+  awaitJob,
+  CHECK_NAMESPACE,
+  expectFailures,
+  installCheckImage,
+  processOf,
+  runCheck,
+} from './support/check';
 import { describeEachFlanneld, installFlannelImages } from './support/flannel';
 import { addMesh, freeze, installMeshImages, labApp, meshIp } from './support/mesh';
 import { Flannel, NetworkCheck, NetworkCheckProps } from '../../src';
@@ -25,20 +34,25 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
     const check = new NetworkCheck(app.chart, 'check', { network: app.network, ...props });
     new Flannel(app.chart, 'flannel', { network: app.network, mesh: addMesh(app) });
     // Felix publishes keys only on a kernel with WireGuard, so the claim and the annotations are made by hand.
-    app.network._contextOf(new Construct(app.chart, 'calico')).enter('encryption', { kind: 'calico', families: [4], hostTraffic: false });
+    app.network
+      ._contextOf(new Construct(app.chart, 'calico'))
+      .claim('encryption', { kind: 'nodeKeys', family: 4, name: 'WireGuard', hostTraffic: false, exceptNodes: [] });
     await app.apply();
     return check.jobName;
   }
 
-  const publishKey = (node: NodeName) => lab.kubectl(['annotate', 'node', node, `${CALICO_KEY}=${node.padEnd(43, 'A')}=`]);
+  const publishKey = (node: NodeName) =>
+    lab.kubectl(['annotate', 'node', node, `${CALICO_KEY}=${node.padEnd(43, 'A')}=`]);
 
   /** Breaks something until the test ends. */
   async function fault(host: Host, command: string, repair: string): Promise<void> {
     await lab.exec(host, command);
     repairs.push(() => lab.exec(host, repair));
   }
-  const drop = (host: Host, rule: string) => fault(host, `iptables -t raw -A ${rule} -j DROP`, `iptables -t raw -D ${rule} -j DROP`);
-  const insidePodOn = async (node: NodeName) => `nsenter -n -t ${await processOf(lab, await agentOn(lab, node, 'pod'))}`;
+  const drop = (host: Host, rule: string) =>
+    fault(host, `iptables -t raw -A ${rule} -j DROP`, `iptables -t raw -D ${rule} -j DROP`);
+  const insidePodOn = async (node: NodeName) =>
+    `nsenter -n -t ${await processOf(lab, await agentOn(lab, node, 'pod'))}`;
 
   beforeAll(async () => {
     await installMeshImages(lab);
@@ -69,22 +83,35 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
     expect((await awaitJob(lab, job)).verdict).toMatchObject({ nodes: 3, attempts: 1 });
   });
 
-  test.each(['pod', 'host'] as const)('a %s agent has no privilege, outlasts bad requests in under 100 MiB, and serves metrics', async (network) => {
-    const pod = await agentOn(lab, 'node1', network);
-    const pid = await processOf(lab, pod);
-    const program = transpile(readFileSync(join(__dirname, 'support/bad-requests.ts'), 'utf8'), { module: ModuleKind.CommonJS, target: ScriptTarget.ES2022 });
-    await lab.exec('node1', [process.execPath, '-'], { input: program, env: { ADDRESS: pod.status.podIP, PORT: '9779' } });
+  test.each(['pod', 'host'] as const)(
+    'a %s agent has no privilege, outlasts bad requests in under 100 MiB, and serves metrics',
+    async (network) => {
+      const pod = await agentOn(lab, 'node1', network);
+      const pid = await processOf(lab, pod);
+      const program = transpile(readFileSync(join(__dirname, 'support/bad-requests.ts'), 'utf8'), {
+        module: ModuleKind.CommonJS,
+        target: ScriptTarget.ES2022,
+      });
+      await lab.exec('node1', [process.execPath, '-'], {
+        input: program,
+        env: { ADDRESS: pod.status.podIP, PORT: '9779' },
+      });
 
-    const status = await lab.exec('node1', ['cat', `/proc/${pid}/status`]);
-    expect(status).toMatch(/^Uid:\t65534\t.*^CapBnd:\t0+$/ms);
-    expect(Number(/VmHWM:\s+(\d+)/.exec(status)![1])).toBeLessThan(100 * 1024);
-    expect(await lab.exec('node1', ['curl', '-fsS', '-m5', `${pod.status.podIP}:9779/metrics`]))
-      .toContain(`netfabric_check_success{check="${network}-to-pod",from="node1",network="${network}",to="node2",family="4"}`);
-  });
+      const status = await lab.exec('node1', ['cat', `/proc/${pid}/status`]);
+      expect(status).toMatch(/^Uid:\t65534\t.*^CapBnd:\t0+$/ms);
+      expect(Number(/VmHWM:\s+(\d+)/.exec(status)![1])).toBeLessThan(100 * 1024);
+      expect(await lab.exec('node1', ['curl', '-fsS', '-m5', `${pod.status.podIP}:9779/metrics`])).toContain(
+        `netfabric_check_success{check="${network}-to-pod",from="node1",network="${network}",to="node2",family="4"}`,
+      );
+    },
+  );
 
   test('one pair cut off', async () => {
     await drop('node1', `PREROUTING -s ${lab.ip('node2')}`);
-    const expected = ['pod-to-pod', 'pod-to-host', 'host-to-pod'].flatMap((check) => [`${check} node1>node2`, `${check} node2>node1`]);
+    const expected = ['pod-to-pod', 'pod-to-host', 'host-to-pod'].flatMap((check) => [
+      `${check} node1>node2`,
+      `${check} node2>node1`,
+    ]);
     const { log } = await expectFailures(lab, expected, ['service']);
     expect(log).toMatch(/^pod-to-pod +node1 +node2 +no answer in 2 s +a firewall or a policy drops/m);
   });
@@ -96,9 +123,15 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
   });
 
   test('a path that is narrower than the pods, and says so', async () => {
-    const { status: { podIP } } = await agentOn(lab, 'node3', 'pod');
+    const {
+      status: { podIP },
+    } = await agentOn(lab, 'node3', 'pod');
     const route = `${podIP} via ${podIP.replace(/\d+$/, '0')} dev flannel.1 onlink mtu 1200`;
-    await fault('node2', `ip route add ${route}`, `ip route del ${route}; ${await insidePodOn('node2')} ip route flush cache`);
+    await fault(
+      'node2',
+      `ip route add ${route}`,
+      `ip route del ${route}; ${await insidePodOn('node2')} ip route flush cache`,
+    );
     const { log } = await expectFailures(lab, ['full-size node2>node3']);
     expect(log).toContain(`packets of ${POD_MTU} bytes have to be fragmented`);
   });
@@ -112,7 +145,10 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
 
   test('DNS down', async () => {
     await drop('control', 'PREROUTING -p udp --dport 53');
-    await expectFailures(lab, lab.nodes.flatMap((node) => [`dns ${node} (pod)`, `dns ${node} (host)`]));
+    await expectFailures(
+      lab,
+      lab.nodes.flatMap((node) => [`dns ${node} (pod)`, `dns ${node} (host)`]),
+    );
   });
 
   test('a node with no Calico WireGuard key', async () => {
@@ -122,9 +158,18 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
   });
 
   test('a route that bypasses the mesh', async () => {
-    const [from, to] = await Promise.all((['node1', 'node2'] as const).map(async (node) => (await lab.get('node', node)).spec.podCIDR));
-    for (const [node, range, peer] of [['node1', to, 'node2'], ['node2', from, 'node1']] as const) {
-      await fault(node, `ip route add ${range} via ${lab.ip(peer)} table 7; ip rule add table 7`, 'ip rule del table 7; ip route flush table 7');
+    const [from, to] = await Promise.all(
+      (['node1', 'node2'] as const).map(async (node) => (await lab.get('node', node)).spec.podCIDR),
+    );
+    for (const [node, range, peer] of [
+      ['node1', to, 'node2'],
+      ['node2', from, 'node1'],
+    ] as const) {
+      await fault(
+        node,
+        `ip route add ${range} via ${lab.ip(peer)} table 7; ip rule add table 7`,
+        'ip rule del table 7; ip route flush table 7',
+      );
     }
     const { log } = await expectFailures(lab, ['tunnel node1>node2', 'tunnel node2>node1'], CUT_BY_GUARDS);
     expect(log).toContain('leaves by eth0, not flannel.1');

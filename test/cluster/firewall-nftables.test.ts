@@ -15,23 +15,50 @@ const lab = useLab({ nodes: 1 });
 async function load(options?: NftablesOptions): Promise<void> {
   const nodeCidrs = [`${lab.ip('node1')}/32`, `${lab.ip('control')}/32`, `${IPV6.node1}/128`, `${IPV6.control}/128`];
   const { chart, network } = testCluster({ ...DUAL_STACK, nodeCidrs });
-  const calico = new Calico(chart, 'calico', { network, encapsulation: Encapsulation.VXLAN, bgp: {}, typha: { replicas: 1 } });
+  const calico = new Calico(chart, 'calico', {
+    network,
+    encapsulation: Encapsulation.VXLAN,
+    bgp: {},
+    typha: { replicas: 1 },
+  });
   new CalicoBgpPeer(chart, 'tor', { calico, peerIp: lab.ip('switch'), asNumber: 64513 });
   new CalicoBgpPeer(chart, 'tor6', { calico, peerIp: IPV6.switch, asNumber: 64513 });
   await lab.exec('node1', ['nft', '-f', '-'], { input: network.toNftables(options) });
 }
 
 async function expectOpen(expected: Partial<Record<Host, Service[]>>): Promise<void> {
-  await eventually(() => Promise.all(Object.entries(expected).map(async ([host, services]) => {
-    const from = hostOf(lab, host as Host);
-    const [ipv4, ipv6] = await Promise.all([openAt(lab, from, lab.ip('node1'), ALL), openAt(lab, from, IPV6.node1, TCP)]);
-    expect({ host, ipv4, ipv6 }).toEqual({ host, ipv4: services, ipv6: services.filter((service) => TCP.includes(service)) });
-  })));
+  await eventually(() =>
+    Promise.all(
+      Object.entries(expected).map(async ([host, services]) => {
+        const from = hostOf(lab, host as Host);
+        const [ipv4, ipv6] = await Promise.all([
+          openAt(lab, from, lab.ip('node1'), ALL),
+          openAt(lab, from, IPV6.node1, TCP),
+        ]);
+        expect({ host, ipv4, ipv6 }).toEqual({
+          host,
+          ipv4: services,
+          ipv6: services.filter((service) => TCP.includes(service)),
+        });
+      }),
+    ),
+  );
 }
 
 beforeAll(async () => {
-  await Promise.all(Object.entries(IPV6).map(([host, address]) =>
-    lab.exec(host as Host, ['ip', 'addr', 'add', `${address}/64`, 'dev', host === 'switch' ? 'br0' : 'eth0', 'nodad'])));
+  await Promise.all(
+    Object.entries(IPV6).map(([host, address]) =>
+      lab.exec(host as Host, [
+        'ip',
+        'addr',
+        'add',
+        `${address}/64`,
+        'dev',
+        host === 'switch' ? 'br0' : 'eth0',
+        'nodad',
+      ]),
+    ),
+  );
   await serve(lab, hostOf(lab, 'node1'), ALL);
 });
 
@@ -51,5 +78,7 @@ test('loading it again replaces its rules, and leaves the other tables', async (
 test('with logOnly it drops nothing, and counts what it would drop', async () => {
   await load({ logOnly: true });
   await expectOpen({ client: ALL });
-  expect(await lab.exec('node1', 'nft list table inet netfabric_hosts')).toMatch(/tcp dport 5473 counter packets [1-9]\d* .* log prefix/);
+  expect(await lab.exec('node1', 'nft list table inet netfabric_hosts')).toMatch(
+    /tcp dport 5473 counter packets [1-9]\d* .* log prefix/,
+  );
 });

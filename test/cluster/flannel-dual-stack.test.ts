@@ -11,14 +11,25 @@ describeWithUpstreamImages('the real flanneld with nftables, on a dual-stack mes
   let pods: Workload[];
 
   const bothFamiliesFlow = (bytes?: number): Promise<unknown> =>
-    eventually(async () => expect(await Promise.all(pods[1].ips.map((ip) => pods[0].reaches(ip, bytes)))).toEqual([true, true]));
+    eventually(async () =>
+      expect(await Promise.all(pods[1].ips.map((ip) => pods[0].reaches(ip, bytes)))).toEqual([true, true]),
+    );
 
   beforeAll(async () => {
     await installMeshImages(lab);
     await installFlannelImages(lab, 'real');
-    for (const node of lab.nodes) await lab.exec(node, 'echo 1 >/proc/sys/net/ipv6/conf/all/forwarding; ip -6 route add default via fe80::1 dev eth0');
+    for (const node of lab.nodes) {
+      await lab.exec(
+        node,
+        'echo 1 >/proc/sys/net/ipv6/conf/all/forwarding; ip -6 route add default via fe80::1 dev eth0',
+      );
+    }
     const app = labApp(lab, { podCidrs: POD_CIDRS, mtu: 1500 });
-    new Flannel(app.chart, 'flannel', { network: app.network, mesh: addMesh(app, { cidrV6: 'fd00:10:250::/64' }), nftables: true });
+    new Flannel(app.chart, 'flannel', {
+      network: app.network,
+      mesh: addMesh(app, { cidrV6: 'fd00:10:250::/64' }),
+      nftables: true,
+    });
     await app.apply();
     await lab.readyPods('kube-flannel', 'app=flannel', 2);
     pods = await Workload.onEachNode(lab);
@@ -30,12 +41,15 @@ describeWithUpstreamImages('the real flanneld with nftables, on a dual-stack mes
     expect(await lab.exec('node1', 'nft list tables')).toContain('flannel-ipv6');
   });
 
-  test.each(['ip link set wg0 down', 'ip link del wg0'])('after "%s" nothing leaks, and both families return', async (fault) => {
-    const packets = await underlayDuring(lab, pods[0], pods[1].ips, async () => {
-      await lab.exec('node1', fault);
-      await sleep(1000);
-      await bothFamiliesFlow();
-    });
-    expect(plaintextIn(packets)).toBe(0);
-  });
+  test.each(['ip link set wg0 down', 'ip link del wg0'])(
+    'after "%s" nothing leaks, and both families return',
+    async (fault) => {
+      const packets = await underlayDuring(lab, pods[0], pods[1].ips, async () => {
+        await lab.exec('node1', fault);
+        await sleep(1000);
+        await bothFamiliesFlow();
+      });
+      expect(plaintextIn(packets)).toBe(0);
+    },
+  );
 });

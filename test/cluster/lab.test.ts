@@ -6,19 +6,30 @@ const BARE_IMAGE = 'lab.invalid/bare:1';
 
 /** What a kubelet or kube-proxy would change on the machine if the lab did not hold it in. */
 function machineSettings(): string[] {
-  const sysctls = ['vm/overcommit_memory', 'vm/panic_on_oom', 'kernel/panic', 'kernel/panic_on_oops', 'kernel/hostname', 'net/ipv4/ip_forward'];
-  return [...sysctls.map((name) => `/proc/sys/${name}`), '/etc/hosts', '/etc/resolv.conf'].map((file) => readFileSync(file, 'utf8'));
+  const sysctls = [
+    'vm/overcommit_memory',
+    'vm/panic_on_oom',
+    'kernel/panic',
+    'kernel/panic_on_oops',
+    'kernel/hostname',
+    'net/ipv4/ip_forward',
+  ];
+  return [...sysctls.map((name) => `/proc/sys/${name}`), '/etc/hosts', '/etc/resolv.conf'].map((file) =>
+    readFileSync(file, 'utf8'),
+  );
 }
 
 /** Reads something of every process, leaving out those that end meanwhile. */
 function ofEveryProcess(read: (folder: string) => string): string[] {
-  return readdirSync('/proc').filter((name) => /^\d+$/.test(name)).flatMap((pid) => {
-    try {
-      return [read(`/proc/${pid}`)];
-    } catch {
-      return [];
-    }
-  });
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => {
+      try {
+        return [read(`/proc/${pid}`)];
+      } catch {
+        return [];
+      }
+    });
 }
 
 const settingsBefore = machineSettings();
@@ -28,16 +39,18 @@ const fetchFrom = (host: Host, address: string) => lab.exec(host, ['curl', '-fsS
 test('a node that joins later has its labels, the MTU and the images so far, and its pods can be reached', async () => {
   await lab.standInImage(BARE_IMAGE, ['busybox'], { bare: true });
   expect(await lab.addNode({ rack: 'b' })).toBe('node2');
-  await lab.apply([{
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata: { name: 'web', labels: { app: 'web' } },
-    spec: {
-      nodeSelector: { rack: 'b' },
-      securityContext: { runAsUser: 65534 },
-      containers: [{ name: 'web', image: BARE_IMAGE, args: ['httpd', '-f', '-p', '8080', '-h', '/etc'] }],
+  await lab.apply([
+    {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'web', labels: { app: 'web' } },
+      spec: {
+        nodeSelector: { rack: 'b' },
+        securityContext: { runAsUser: 65534 },
+        containers: [{ name: 'web', image: BARE_IMAGE, args: ['httpd', '-f', '-p', '8080', '-h', '/etc'] }],
+      },
     },
-  }]);
+  ]);
   const [pod] = await lab.readyPods('default', 'app=web', 1);
 
   expect(await eventually(() => fetchFrom('node1', `${pod.status.podIP}:8080/hostname`))).toBe('web');
@@ -47,12 +60,16 @@ test('a node that joins later has its labels, the MTU and the images so far, and
 });
 
 test('a bare image has no applet links, no users and no /tmp to write', async () => {
-  const script = 'command -v cat; test -e /etc/passwd && echo passwd; test -w /tmp && echo tmp; /bin/busybox echo busybox';
+  const script =
+    'command -v cat; test -e /etc/passwd && echo passwd; test -w /tmp && echo tmp; /bin/busybox echo busybox';
   expect(await lab.kubectl(['exec', 'web', '--', '/bin/sh', '-c', script])).toBe('busybox');
 });
 
 test('a capture on the switch sees what two other hosts send each other', async () => {
-  const server = lab.spawn('node1', 'mkdir /run/www; echo in-the-clear >/run/www/index.html; busybox httpd -f -p 8080 -h /run/www');
+  const server = lab.spawn(
+    'node1',
+    'mkdir /run/www; echo in-the-clear >/run/www/index.html; busybox httpd -f -p 8080 -h /run/www',
+  );
   const capture = await lab.capture('tcp port 8080');
   await eventually(() => fetchFrom('client', 'node1:8080'));
   const packets = await capture.stop();
@@ -88,7 +105,9 @@ test('down leaves no process, cgroup, namespace, mount or changed setting', asyn
   const namespaces = await Promise.all(hosts.map((host) => lab.exec(host, 'readlink /proc/self/ns/net')));
   const cgroups = readFileSync(join(lab.dir, 'cgroups'), 'utf8').trim().split('\n');
   const traces = () => ({
-    processes: ofEveryProcess((folder) => readFileSync(`${folder}/cgroup`, 'utf8')).some((text) => text.includes(`/${id}/`)),
+    processes: ofEveryProcess((folder) => readFileSync(`${folder}/cgroup`, 'utf8')).some((text) =>
+      text.includes(`/${id}/`),
+    ),
     namespaces: ofEveryProcess((folder) => readlinkSync(`${folder}/ns/net`)).some((name) => namespaces.includes(name)),
     cgroups: cgroups.some((folder) => existsSync(folder)),
   });

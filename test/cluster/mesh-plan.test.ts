@@ -25,31 +25,77 @@ const ENV = {
 const keyOf = (index: number): string => Buffer.alloc(32, index + 1).toString('base64');
 const secondsAgo = (seconds: number): number => Math.floor(Date.now() / 1000) - seconds;
 
-interface NodeChanges { key?: string; endpoint?: string; podCIDRs?: string[]; externalIp?: string; internalIp?: string }
+interface NodeChanges {
+  key?: string;
+  endpoint?: string;
+  podCIDRs?: string[];
+  externalIp?: string;
+  internalIp?: string;
+}
 
 function node(index: number, changes: NodeChanges = {}): object {
-  const { key, endpoint, podCIDRs, externalIp, internalIp } = { key: keyOf(index), podCIDRs: [`10.244.${index}.0/24`], internalIp: `192.168.0.${index + 10}`, ...changes };
-  const addresses = [{ type: 'InternalIP', address: internalIp }, ...externalIp ? [{ type: 'ExternalIP', address: externalIp }] : []];
+  const { key, endpoint, podCIDRs, externalIp, internalIp } = {
+    key: keyOf(index),
+    podCIDRs: [`10.244.${index}.0/24`],
+    internalIp: `192.168.0.${index + 10}`,
+    ...changes,
+  };
+  const addresses = [
+    { type: 'InternalIP', address: internalIp },
+    ...(externalIp ? [{ type: 'ExternalIP', address: externalIp }] : []),
+  ];
   return { metadata: { name: `n${index}`, annotations: { key, endpoint } }, spec: { podCIDRs }, status: { addresses } };
 }
 
 /** A line of `wg show dump` for a node that is already a peer. */
 function peer(index: number, endpoint = `192.168.0.${index + 10}:51820`, handshake = secondsAgo(10)): string {
-  return [keyOf(index), '(none)', endpoint, `10.250.0.${index + 1}/32,10.244.${index}.0/24`, handshake, 0, 0, 'off'].join('\t');
+  return [
+    keyOf(index),
+    '(none)',
+    endpoint,
+    `10.250.0.${index + 1}/32,10.244.${index}.0/24`,
+    handshake,
+    0,
+    0,
+    'off',
+  ].join('\t');
 }
 
-interface Situation { self?: NodeChanges; peers?: string[]; lastPlan?: string; psk?: string; env?: Partial<typeof ENV> }
+interface Situation {
+  self?: NodeChanges;
+  peers?: string[];
+  lastPlan?: string;
+  psk?: string;
+  env?: Partial<typeof ENV>;
+}
 
 /** The plan of node n0, as a function from a kind of line to the rest of those lines. */
-async function plan(others: object[], { self, peers = [], lastPlan = '', psk = '', env: changes }: Situation = {}): Promise<(kind: string) => string[]> {
+async function plan(
+  others: object[],
+  { self, peers = [], lastPlan = '', psk = '', env: changes }: Situation = {},
+): Promise<(kind: string) => string[]> {
   const env = { ...ENV, ...changes };
-  const nodes = await run(['jq', '-c', '-f', join(ASSETS, 'nodes.jq')], { env, input: JSON.stringify({ kind: 'NodeList', items: [node(0, self), ...others] }) });
-  const files = Object.entries({ dump: ['private\tpublic\t51820\toff', ...peers, ''].join('\n'), lastPlan, psk }).flatMap(([name, text]) => {
+  const nodes = await run(['jq', '-c', '-f', join(ASSETS, 'nodes.jq')], {
+    env,
+    input: JSON.stringify({ kind: 'NodeList', items: [node(0, self), ...others] }),
+  });
+  const files = Object.entries({
+    dump: ['private\tpublic\t51820\toff', ...peers, ''].join('\n'),
+    lastPlan,
+    psk,
+  }).flatMap(([name, text]) => {
     writeFileSync(join(folder, name), text);
     return ['--rawfile', name, join(folder, name)];
   });
-  const output = await run(['jq', '-r', '-L', ASSETS, '-f', join(ASSETS, 'plan.jq'), '--arg', 'ownKey', keyOf(0), ...files], { env, input: nodes });
-  return (kind) => output.split('\n').filter((line) => line.startsWith(`${kind} `)).map((line) => line.slice(kind.length + 1));
+  const output = await run(
+    ['jq', '-r', '-L', ASSETS, '-f', join(ASSETS, 'plan.jq'), '--arg', 'ownKey', keyOf(0), ...files],
+    { env, input: nodes },
+  );
+  return (kind) =>
+    output
+      .split('\n')
+      .filter((line) => line.startsWith(`${kind} `))
+      .map((line) => line.slice(kind.length + 1));
 }
 
 const named = (lines: string[]): string[] => lines.map((line) => line.split(' ')[1]);
@@ -58,15 +104,25 @@ test.each([
   ['10.244.3.0/24', {}, ['10.250.0.4/23 10.250.0.0/23']],
   ['10.244.255.0/24', {}, ['10.250.1.0/23 10.250.0.0/23']],
   ['10.244.1.192/26', { NODE_MASK: '26', MESH_CIDRS: '10.250.0.0/21' }, ['10.250.0.8/21 10.250.0.0/21']],
-  ['10.244.9.0/24', { MESH_CIDRS: '10.250.0.0/23 fd00:0:0:1::/64' }, ['10.250.0.10/23 10.250.0.0/23', 'fd00:0:0:1::a/64 fd00:0:0:1::/64']],
-  ['fd00:10:244:ff::/64', { POD_CIDRS: 'fd00:10:244::/56', NODE_MASK: '64', MESH_CIDRS: 'fd01::/64' }, ['fd01::100/64 fd01::/64']],
+  [
+    '10.244.9.0/24',
+    { MESH_CIDRS: '10.250.0.0/23 fd00:0:0:1::/64' },
+    ['10.250.0.10/23 10.250.0.0/23', 'fd00:0:0:1::a/64 fd00:0:0:1::/64'],
+  ],
+  [
+    'fd00:10:244:ff::/64',
+    { POD_CIDRS: 'fd00:10:244::/56', NODE_MASK: '64', MESH_CIDRS: 'fd01::/64' },
+    ['fd01::100/64 fd01::/64'],
+  ],
   ['10.245.0.0/24', {}, []],
 ])('the podCIDR %s with %j gives the addresses %j', async (podCidr, env, addresses) => {
   expect((await plan([], { self: { podCIDRs: [podCidr] }, env }))('address')).toEqual(addresses);
 });
 
 test("a peer's AllowedIPs are its mesh address and its podCIDR", async () => {
-  expect((await plan([node(1)]))('set')).toEqual([`${keyOf(1)} n1 allowed-ips 10.244.1.0/24,10.250.0.2/32 persistent-keepalive off endpoint 192.168.0.11:51820`]);
+  expect((await plan([node(1)]))('set')).toEqual([
+    `${keyOf(1)} n1 allowed-ips 10.244.1.0/24,10.250.0.2/32 persistent-keepalive off endpoint 192.168.0.11:51820`,
+  ]);
 });
 
 test('peers that are right are not touched, and stale ones are removed', async () => {
@@ -76,9 +132,12 @@ test('peers that are right are not touched, and stale ones are removed', async (
   expect(lines('publish')).toEqual([]);
 });
 
-test.each([{ psk: `${keyOf(7)}\n` }, { env: { KEEPALIVE: '25' } }])('a change of %j reaches present peers', async (change) => {
-  expect(named((await plan([node(1)], { peers: [peer(1)], ...change }))('set'))).toEqual(['n1']);
-});
+test.each([{ psk: `${keyOf(7)}\n` }, { env: { KEEPALIVE: '25' } }])(
+  'a change of %j reaches present peers',
+  async (change) => {
+    expect(named((await plan([node(1)], { peers: [peer(1)], ...change }))('set'))).toEqual(['n1']);
+  },
+);
 
 test.each<[NodeChanges, string]>([
   [{ key: undefined }, 'it has published no key yet'],
@@ -109,7 +168,11 @@ test.each<[NodeChanges, string]>([
 test('a copy of a key cannot evict the node that is already the peer; two new nodes with one key are both skipped', async () => {
   const nodes = [node(1, { key: keyOf(2) }), node(2)];
   const known = await plan(nodes, { peers: [peer(2)] });
-  expect([known('skip'), known('set'), known('remove')]).toEqual([['skipping node n1: another node has the same key'], [], []]);
+  expect([known('skip'), known('set'), known('remove')]).toEqual([
+    ['skipping node n1: another node has the same key'],
+    [],
+    [],
+  ]);
   expect((await plan(nodes))('skip')).toHaveLength(2);
 });
 
@@ -133,10 +196,20 @@ test.each([
   ['is replaced once it has gone silent', 200, '192.168.0.11:51820', ['n1']],
   ['is replaced when the Node moves', 10, '192.168.0.99:51820', ['n1']],
 ])('an endpoint learnt from behind NAT %s', async (_, age, planned, changed) => {
-  const lines = await plan([node(1)], { peers: [peer(1, '203.0.113.5:40000', secondsAgo(age))], lastPlan: `endpoint ${keyOf(1)} ${planned}\n` });
+  const lines = await plan([node(1)], {
+    peers: [peer(1, '203.0.113.5:40000', secondsAgo(age))],
+    lastPlan: `endpoint ${keyOf(1)} ${planned}\n`,
+  });
   expect(named(lines('set'))).toEqual(changed);
 });
 
 test('an answer that is no list of Nodes is an error, not an empty mesh', async () => {
-  expect((await attempt(['jq', '-ce', '-f', join(ASSETS, 'nodes.jq')], { env: ENV, input: '{"kind": "Status", "items": []}' })).ok).toBe(false);
+  expect(
+    (
+      await attempt(['jq', '-ce', '-f', join(ASSETS, 'nodes.jq')], {
+        env: ENV,
+        input: '{"kind": "Status", "items": []}',
+      })
+    ).ok,
+  ).toBe(false);
 });

@@ -1,6 +1,17 @@
 import { randomBytes } from 'crypto';
 import { setTimeout as sleep } from 'timers/promises';
-import { addMesh, awaitMesh, installMeshImages, KEY_ANNOTATION, labApp, MESH_NAMESPACE, MESH_PODS, meshIp, podOn, reaches } from './support/mesh';
+import {
+  addMesh,
+  awaitMesh,
+  installMeshImages,
+  KEY_ANNOTATION,
+  labApp,
+  MESH_NAMESPACE,
+  MESH_PODS,
+  meshIp,
+  podOn,
+  reaches,
+} from './support/mesh';
 import { WireGuardMeshProps } from '../../src';
 import { eventually, NodeName, useLab } from '../lab';
 
@@ -17,11 +28,13 @@ async function applyMesh(props: Partial<WireGuardMeshProps> = {}): Promise<void>
   await app.apply();
 }
 
-const keyOf = async (node: string): Promise<string> => (await lab.get('node', node)).metadata.annotations[KEY_ANNOTATION];
+const keyOf = async (node: string): Promise<string> =>
+  (await lab.get('node', node)).metadata.annotations[KEY_ANNOTATION];
 const show = (node: NodeName, what: string): Promise<string> => lab.exec(node, ['wg', 'show', 'wg0', what]);
 const peersOf = async (node: NodeName): Promise<string[]> => (await show(node, 'peers')).split('\n').sort();
 const agentOn = (node: NodeName): Promise<any> => podOn(lab, node, MESH_NAMESPACE, MESH_PODS);
-const logOf = async (node: NodeName): Promise<string> => lab.kubectl(['logs', '-n', MESH_NAMESPACE, (await agentOn(node)).metadata.name, '-c', 'agent']);
+const logOf = async (node: NodeName): Promise<string> =>
+  lab.kubectl(['logs', '-n', MESH_NAMESPACE, (await agentOn(node)).metadata.name, '-c', 'agent']);
 
 async function expectExactlyCurrentKeys(): Promise<void> {
   const keys = await Promise.all(lab.nodes.map(keyOf));
@@ -42,7 +55,9 @@ test('the mesh comes up from the YAML alone, and every pair of nodes talks over 
   const capture = await lab.capture('not tcp');
   for (const to of lab.nodes) {
     const address = await meshIp(lab, to);
-    for (const from of lab.nodes.filter((node) => node !== to)) await lab.exec(from, ['busybox', 'ping', '-c1', '-pab', '-s1342', address]);
+    for (const from of lab.nodes.filter((node) => node !== to)) {
+      await lab.exec(from, ['busybox', 'ping', '-c1', '-pab', '-s1342', address]);
+    }
   }
   const packets = await capture.stop();
   expect(packets.countContaining(Buffer.alloc(16, 0xab))).toBe(0);
@@ -53,9 +68,16 @@ test('the mesh comes up from the YAML alone, and every pair of nodes talks over 
 test("wg0 has the link's MTU less 80, and each peer its mesh address, podCIDR, keepalive and pre-shared key", async () => {
   expect(await lab.exec('node1', 'cat /sys/class/net/wg0/mtu')).toBe('1370');
   const [key, { spec }, address] = await Promise.all([keyOf('node2'), lab.get('node', 'node2'), meshIp(lab, 'node2')]);
-  const [, psk, endpoint, allowed, , , , keepalive] = (await show('node1', 'dump')).split('\n').find((line) => line.startsWith(key))!.split('\t');
-  expect({ psk, endpoint, allowed: allowed.split(',').sort(), keepalive })
-    .toEqual({ psk: PSK, endpoint: '172.30.0.12:51820', allowed: [spec.podCIDR, `${address}/32`], keepalive: '25' });
+  const [, psk, endpoint, allowed, , , , keepalive] = (await show('node1', 'dump'))
+    .split('\n')
+    .find((line) => line.startsWith(key))!
+    .split('\t');
+  expect({ psk, endpoint, allowed: allowed.split(',').sort(), keepalive }).toEqual({
+    psk: PSK,
+    endpoint: '172.30.0.12:51820',
+    allowed: [spec.podCIDR, `${address}/32`],
+    keepalive: '25',
+  });
 });
 
 test('the private key is readable by root alone, and is in no object or log', async () => {
@@ -65,17 +87,39 @@ test('the private key is readable by root alone, and is in no object or log', as
   const log = await logOf('node1');
   expect(log).toContain('published the public key');
   expect(log).not.toContain(PSK);
-  expect(log + await lab.kubectl(['get', 'nodes,pods,configmaps,secrets,events', '-A', '-o', 'yaml'])).not.toContain(key);
+  expect(log + (await lab.kubectl(['get', 'nodes,pods,configmaps,secrets,events', '-A', '-o', 'yaml']))).not.toContain(
+    key,
+  );
 });
 
 test("one node's token cannot change another node's key", async () => {
   const { metadata } = await agentOn('node1');
-  const token = await lab.kubectl(['exec', '-n', MESH_NAMESPACE, metadata.name, '-c', 'agent', '--', 'cat', '/var/run/secrets/kubernetes.io/serviceaccount/token']);
-  const [own, theirs] = await Promise.all([keyOf('node1'), keyOf('node2')]);
-  const publish = (node: string): Promise<string> => lab.exec('node1', [
-    'curl', '-sk', '-X', 'PATCH', '-H', `Authorization: Bearer ${token}`, '-H', 'Content-Type: application/merge-patch+json',
-    '-d', JSON.stringify({ metadata: { annotations: { [KEY_ANNOTATION]: own } } }), `https://${lab.ip('control')}:6443/api/v1/nodes/${node}/status`,
+  const token = await lab.kubectl([
+    'exec',
+    '-n',
+    MESH_NAMESPACE,
+    metadata.name,
+    '-c',
+    'agent',
+    '--',
+    'cat',
+    '/var/run/secrets/kubernetes.io/serviceaccount/token',
   ]);
+  const [own, theirs] = await Promise.all([keyOf('node1'), keyOf('node2')]);
+  const publish = (node: string): Promise<string> =>
+    lab.exec('node1', [
+      'curl',
+      '-sk',
+      '-X',
+      'PATCH',
+      '-H',
+      `Authorization: Bearer ${token}`,
+      '-H',
+      'Content-Type: application/merge-patch+json',
+      '-d',
+      JSON.stringify({ metadata: { annotations: { [KEY_ANNOTATION]: own } } }),
+      `https://${lab.ip('control')}:6443/api/v1/nodes/${node}/status`,
+    ]);
   expect(await publish('node2')).toContain('may change only the Node that its pod runs on');
   expect(await keyOf('node2')).toBe(theirs);
   expect(JSON.parse(await publish('node1')).kind).toBe('Node');
@@ -86,7 +130,10 @@ test('a new node is reachable within 30 s, while a node with a bad annotation is
   await lab.apply([{ apiVersion: 'v1', kind: 'Node', metadata: { name: 'broken', annotations } }]);
   const node = await lab.addNode();
   const address = await meshIp(lab, node);
-  await eventually(async () => (await Promise.all(lab.nodes.map((from) => reaches(lab, from, address)))).every(Boolean), WITHIN_30_S);
+  await eventually(
+    async () => (await Promise.all(lab.nodes.map((from) => reaches(lab, from, address)))).every(Boolean),
+    WITHIN_30_S,
+  );
   expect((await logOf('node1')).match(/skipping node broken: its key "x\\n\[Peer\]" is malformed/g)).toHaveLength(1);
   await lab.kubectl(['delete', 'node', 'broken']);
 });
@@ -120,12 +167,17 @@ test("a restart of the agent leaves wg0, its index and a working peer's learnt e
   const index = await lab.exec('node1', 'cat /sys/class/net/wg0/ifindex');
   const address = await meshIp(lab, 'node1');
   // To node1, this is node2 behind a NAT that picked another port.
-  await lab.exec('node2', `nft 'table ip nat-box { chain out { type filter hook postrouting priority 0; ip daddr ${lab.ip('node1')} udp sport 51820 udp sport set 40000; };
-    chain in { type filter hook prerouting priority -300; udp dport 40000 udp dport set 51820; }; }'`);
+  await lab.exec(
+    'node2',
+    `nft 'table ip nat-box { chain out { type filter hook postrouting priority 0; ip daddr ${lab.ip('node1')} udp sport 51820 udp sport set 40000; };
+    chain in { type filter hook prerouting priority -300; udp dport 40000 udp dport set 51820; }; }'`,
+  );
   await eventually(() => reaches(lab, 'node2', address));
   const { containerID } = (await agentOn('node1')).status.containerStatuses.find(({ name }: any) => name === 'agent');
   await lab.exec('node1', ['ctr', '-n', 'k8s.io', 'task', 'kill', containerID.replace('containerd://', '')]);
-  await eventually(async () => expect((await agentOn('node1')).status.containerStatuses[0]).toMatchObject({ restartCount: 1, ready: true }));
+  await eventually(async () =>
+    expect((await agentOn('node1')).status.containerStatuses[0]).toMatchObject({ restartCount: 1, ready: true }),
+  );
   await sleep(500);
   expect(await logOf('node1')).not.toContain('set peer');
   expect(await show('node1', 'endpoints')).toContain(`${lab.ip('node2')}:40000`);
@@ -134,26 +186,46 @@ test("a restart of the agent leaves wg0, its index and a working peer's learnt e
 });
 
 test("a second mesh leaves somebody else's interface alone, and says so; and says when the kernel cannot make one", async () => {
-  const second = { name: 'second', cidr: '10.252.0.0/23', interfaceName: 'theirs', port: 51830, userspace: false, presharedKey: undefined };
+  const second = {
+    name: 'second',
+    cidr: '10.252.0.0/23',
+    interfaceName: 'theirs',
+    port: 51830,
+    userspace: false,
+    presharedKey: undefined,
+  };
   const logOn = (node: NodeName): Promise<string> => lab.exec(node, 'cat /var/log/pods/wireguard-second_*/agent/0.log');
   await lab.exec('node1', 'ip link add theirs type bridge');
   await applyMesh(second);
   await eventually(async () => expect(await logOn('node1')).toContain("theirs is not this mesh's"));
-  await eventually(async () => expect(await logOn('node2')).toMatch(/cannot create theirs .* set userspace: true|theirs is up/));
+  await eventually(async () =>
+    expect(await logOn('node2')).toMatch(/cannot create theirs .* set userspace: true|theirs is up/),
+  );
   expect(await lab.exec('node1', 'ip -o address show dev theirs')).toBe('');
   await applyMesh({ ...second, uninstall: true });
   await lab.kubectl(['rollout', 'status', '-n', 'wireguard-second', 'daemonset/second', '--timeout=90s']);
-  expect(await lab.exec('node1', 'ip -o link show theirs; ip route show type unreachable')).toMatch(/theirs.*\nunreachable 10.250.0.0\/23 [^\n]*$/);
+  expect(await lab.exec('node1', 'ip -o link show theirs; ip route show type unreachable')).toMatch(
+    /theirs.*\nunreachable 10.250.0.0\/23 [^\n]*$/,
+  );
 });
 
 test('uninstall removes the interface, the key, the guards and the annotation', async () => {
-  const leftovers = async (node: NodeName): Promise<string[]> => [
-    ...(await lab.exec(node, `ls /sys/class/net | grep wg0 || :; ip route show type unreachable; nft list tables | grep netfabric || :; ls -A ${STATE}`)).split('\n'),
-    await keyOf(node),
-  ].filter(Boolean);
+  const leftovers = async (node: NodeName): Promise<string[]> =>
+    [
+      ...(
+        await lab.exec(
+          node,
+          `ls /sys/class/net | grep wg0 || :; ip route show type unreachable; nft list tables | grep netfabric || :; ls -A ${STATE}`,
+        )
+      ).split('\n'),
+      await keyOf(node),
+    ].filter(Boolean);
   // What a deleted Flannel leaves behind.
-  await lab.exec('node2', `ip route add unreachable 10.244.0.0/16 metric 4096 proto 211
-    nft 'table inet netfabric-pods { chain input { udp dport 8472 iifname != "wg0" drop; }; }'`);
+  await lab.exec(
+    'node2',
+    `ip route add unreachable 10.244.0.0/16 metric 4096 proto 211
+    nft 'table inet netfabric-pods { chain input { udp dport 8472 iifname != "wg0" drop; }; }'`,
+  );
   expect(await leftovers('node2')).toHaveLength(9);
   await applyMesh({ uninstall: true });
   await lab.kubectl(['rollout', 'status', '-n', MESH_NAMESPACE, 'daemonset/mesh', '--timeout=90s']);

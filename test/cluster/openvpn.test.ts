@@ -15,19 +15,37 @@ let admins: Awaited<ReturnType<typeof buildWorld>>;
 let webPod: string;
 
 const podIn = async (namespace: string, selector = GATEWAY) => (await lab.readyPods(namespace, selector, 1))[0];
-const logOf = (namespace: string, container = 'openvpn') => lab.kubectl(['-n', namespace, 'logs', '-l', GATEWAY, '-c', container, '--tail=-1']);
+const logOf = (namespace: string, container = 'openvpn') =>
+  lab.kubectl(['-n', namespace, 'logs', '-l', GATEWAY, '-c', container, '--tail=-1']);
 const inPod = ({ metadata }: any, script: string) =>
   lab.kubectl(['-n', metadata.namespace, 'exec', metadata.name, '-c', 'openvpn', '--', '/bin/sh', '-ec', script]);
 
 /** Whether an ordinary pod gets an HTTP answer. */
 async function podReaches(target: string): Promise<boolean> {
-  const { stderr } = await lab.tryKubectl(['exec', 'web', '--', 'timeout', '3', 'wget', '-S', '-O', '/dev/null', `http://${target}/`]);
+  const { stderr } = await lab.tryKubectl([
+    'exec',
+    'web',
+    '--',
+    'timeout',
+    '3',
+    'wget',
+    '-S',
+    '-O',
+    '/dev/null',
+    `http://${target}/`,
+  ]);
   return stderr.includes('HTTP/1.1');
 }
 
 /** The docs' command, with the names of another gateway. */
-const profileOf = (admin: Admin, gateway: string, name: string, secrets: string) => admin.profile(name, documented('Write a profile')
-  .replace('vpn-client-ann vpn-tls-crypt', secrets).replace('vpn-profile', `${gateway}-profile`).replace('ann.ovpn', `${name}.ovpn`));
+const profileOf = (admin: Admin, gateway: string, name: string, secrets: string) =>
+  admin.profile(
+    name,
+    documented('Write a profile')
+      .replace('vpn-client-ann vpn-tls-crypt', secrets)
+      .replace('vpn-profile', `${gateway}-profile`)
+      .replace('ann.ovpn', `${name}.ovpn`),
+  );
 const tcpProfile = (name: string) => profileOf(admins.tcp, 'tcp', name, `vpn-client-${name} vpn-tls-crypt`);
 
 beforeAll(async () => {
@@ -36,7 +54,12 @@ beforeAll(async () => {
 });
 
 describe('a gateway for both uses, with legacy iptables', () => {
-  const targets = () => ({ site: '10.50.0.2:80', siteDb: '10.50.0.2:5432', pod: `${webPod}:8080`, node: `${lab.ip('node1')}:8022` });
+  const targets = () => ({
+    site: '10.50.0.2:80',
+    siteDb: '10.50.0.2:5432',
+    pod: `${webPod}:8080`,
+    node: `${lab.ip('node1')}:8022`,
+  });
 
   beforeAll(() => podIn('openvpn-depot', 'app.kubernetes.io/instance=depot'));
 
@@ -55,7 +78,11 @@ describe('a gateway for both uses, with legacy iptables', () => {
   });
 
   test('a site client whose attributes are out of date stays unready', async () => {
-    await eventually(async () => expect(await lab.kubectl(['-n', 'openvpn-depot', 'logs', 'deployment/stale'])).toContain('Pushed option rejected by filter'));
+    await eventually(async () =>
+      expect(await lab.kubectl(['-n', 'openvpn-depot', 'logs', 'deployment/stale'])).toContain(
+        'Pushed option rejected by filter',
+      ),
+    );
     expect((await lab.get('deployment', '-n', 'openvpn-depot', 'stale')).status.readyReplicas).toBeUndefined();
     await lab.kubectl(['-n', 'openvpn-depot', 'delete', 'deployment', 'stale']);
   });
@@ -78,7 +105,10 @@ describe.each([
   beforeAll(async () => {
     await podIn(namespace);
     const [ann, ben, ci] = await Promise.all(['ann', 'ben', 'ci'].map(profile));
-    const connecting = Object.entries({ ann, ben, ci, ci2: ci }).map(async ([name, text]) => [name, await Laptop.connect(lab, text)]);
+    const connecting = Object.entries({ ann, ben, ci, ci2: ci }).map(async ([name, text]) => [
+      name,
+      await Laptop.connect(lab, text),
+    ]);
     laptops = Object.fromEntries(await Promise.all(connecting));
     laptops.ben.spawn('busybox', 'httpd', '-f', '-p', '80', '-h', '/opt/cni/bin');
   });
@@ -95,8 +125,15 @@ describe.each([
       benHimself: '10.20.0.11:80',
     };
     const matrix = async () =>
-      Object.fromEntries(await Promise.all(Object.entries(laptops).map(async ([name, laptop]) => [name, await laptop.reaches(targets)])));
-    const granted = { ann: ['web'], ben: ['benHimself', 'nodeSsh', 'pod'], ci: ['otherService', 'web'], ci2: ['otherService', 'web'] };
+      Object.fromEntries(
+        await Promise.all(Object.entries(laptops).map(async ([name, laptop]) => [name, await laptop.reaches(targets)])),
+      );
+    const granted = {
+      ann: ['web'],
+      ben: ['benHimself', 'nodeSsh', 'pod'],
+      ci: ['otherService', 'web'],
+      ci2: ['otherService', 'web'],
+    };
     expect(await Promise.all([targets.webOtherPort, targets.nodeOtherPort].map(podReaches))).toEqual([true, true]);
     expect(await matrix()).toEqual(granted);
     await Promise.all(Object.values(laptops).map((laptop) => laptop.exec('ip route add default dev tun0')));
@@ -106,29 +143,45 @@ describe.each([
   test("a client resolves a Service's name with the resolver that was pushed", async () => {
     const [, resolver] = /dns server 0 address ([\d.]+)/.exec(laptops.ann.openvpn.output)!;
     await laptops.ann.exec('ip route del default dev tun0 || true');
-    expect(await laptops.ann.exec(`busybox nslookup -type=a web.default.svc.cluster.local ${resolver}`)).toContain('Address: 10.96.4.20');
+    expect(await laptops.ann.exec(`busybox nslookup -type=a web.default.svc.cluster.local ${resolver}`)).toContain(
+      'Address: 10.96.4.20',
+    );
   });
 
   test('a second connection of a client takes over from the first, although the gateway has a shared client', async () => {
     laptops.annAgain = await Laptop.connect(lab, await profile('ann'));
-    expect(await Promise.all([laptops.ann, laptops.annAgain].map((laptop) => laptop.reaches(WEB, 2)))).toEqual([[], ['web']]);
+    expect(await Promise.all([laptops.ann, laptops.annAgain].map((laptop) => laptop.reaches(WEB, 2)))).toEqual([
+      [],
+      ['web'],
+    ]);
   });
 });
 
 describe('the pod', () => {
   test('runs OpenVPN as 65534 with no capability, and forwards although the CNI turns that off', async () => {
-    const facts = await inPod(await podIn('openvpn-vpn'), '/bin/busybox cat /proc/1/status /proc/sys/net/ipv4/ip_forward');
-    expect(facts).toMatch(/^Name:\topenvpn$.*^Uid:(\t65534){4}$.*^CapEff:\t0+$.*^CapBnd:\t0+$.*^NoNewPrivs:\t1$.*^1$/ms);
+    const facts = await inPod(
+      await podIn('openvpn-vpn'),
+      '/bin/busybox cat /proc/1/status /proc/sys/net/ipv4/ip_forward',
+    );
+    expect(facts).toMatch(
+      /^Name:\topenvpn$.*^Uid:(\t65534){4}$.*^CapEff:\t0+$.*^CapBnd:\t0+$.*^NoNewPrivs:\t1$.*^1$/ms,
+    );
     expect(await lab.kubectl(['exec', 'web', '--', 'cat', '/proc/sys/net/ipv4/ip_forward'])).toBe('0');
   });
 
   test('fits TCP in the tunnel to the MTU of its own link', async () => {
-    expect(await inPod(await podIn('openvpn-vpn'), '/bin/busybox tail -n 1 /var/lib/openvpn/openvpn.conf')).toBe('mssfix 1400 mtu');
+    expect(await inPod(await podIn('openvpn-vpn'), '/bin/busybox tail -n 1 /var/lib/openvpn/openvpn.conf')).toBe(
+      'mssfix 1400 mtu',
+    );
   });
 
   test('does not start where no iptables works', async () => {
-    await eventually(async () => expect(await logOf('openvpn-broken', 'init')).toContain('neither iptables-nft nor iptables-legacy'));
-    const { items: [{ status }] } = await lab.get('pods', '-n', 'openvpn-broken');
+    await eventually(async () =>
+      expect(await logOf('openvpn-broken', 'init')).toContain('neither iptables-nft nor iptables-legacy'),
+    );
+    const {
+      items: [{ status }],
+    } = await lab.get('pods', '-n', 'openvpn-broken');
     expect(status.containerStatuses[0].state.waiting.reason).toBe('PodInitializing');
     await lab.kubectl(['-n', 'openvpn-broken', 'delete', 'deployment', 'broken']);
   });
@@ -156,17 +209,39 @@ describe('the hub example', () => {
 
   test("two callers with one certificate reach the site's three ranges, and not the seed or the exporter", async () => {
     for (const caller of callers) await caller.exec('ip route add default dev tun0');
-    const targets = { ...behind, realNode: '192.168.1.5:10250', seedPod: `${webPod}:8080`, exporter: '10.20.0.1:9176', exporterByPod: `${hub.status.podIP}:9176` };
-    expect(await Promise.all(callers.map((caller) => caller.reaches(targets)))).toEqual([['node', 'pod', 'service'], ['node', 'pod', 'service']]);
+    const targets = {
+      ...behind,
+      realNode: '192.168.1.5:10250',
+      seedPod: `${webPod}:8080`,
+      exporter: '10.20.0.1:9176',
+      exporterByPod: `${hub.status.podIP}:9176`,
+    };
+    expect(await Promise.all(callers.map((caller) => caller.reaches(targets)))).toEqual([
+      ['node', 'pod', 'service'],
+      ['node', 'pod', 'service'],
+    ]);
     expect(await podReaches('tenant-metrics.cluster-acme.svc.cluster.local:443')).toBe(true);
   });
 
   test("the exporter's container reads a status file in the form that it needs", async () => {
     await eventually(async () => {
-      const { CLIENT_LIST: clients, ROUTING_TABLE: routes } = readStatus(await lab.exec('node1', `curl -sf -m 3 http://${hub.status.podIP}:9176/status`));
-      expect(clients.map((client) => client['Common Name']).sort()).toEqual(['internal-client', 'internal-client', 'user-cluster-client']);
-      for (const client of clients) expect(Number(client['Bytes Received']) * Number(client['Bytes Sent'])).toBeGreaterThan(0);
-      expect(routes).toContainEqual(expect.objectContaining({ 'Virtual Address': '172.25.0.0/16', 'Last Ref (time_t)': expect.stringMatching(/^\d+$/) }));
+      const { CLIENT_LIST: clients, ROUTING_TABLE: routes } = readStatus(
+        await lab.exec('node1', `curl -sf -m 3 http://${hub.status.podIP}:9176/status`),
+      );
+      expect(clients.map((client) => client['Common Name']).sort()).toEqual([
+        'internal-client',
+        'internal-client',
+        'user-cluster-client',
+      ]);
+      for (const client of clients) {
+        expect(Number(client['Bytes Received']) * Number(client['Bytes Sent'])).toBeGreaterThan(0);
+      }
+      expect(routes).toContainEqual(
+        expect.objectContaining({
+          'Virtual Address': '172.25.0.0/16',
+          'Last Ref (time_t)': expect.stringMatching(/^\d+$/),
+        }),
+      );
     });
   });
 
@@ -175,8 +250,10 @@ describe('the hub example', () => {
   });
 
   test('without its gateway the site turns unready and is not restarted, and it returns by itself', async () => {
-    const scale = (replicas: number) => lab.kubectl(['-n', 'cluster-acme', 'scale', 'deployment', 'openvpn-server', `--replicas=${replicas}`]);
-    const state = async () => (await lab.get('pods', '-n', 'kube-system', '-l', SITE_CLIENT)).items[0].status.containerStatuses[0];
+    const scale = (replicas: number) =>
+      lab.kubectl(['-n', 'cluster-acme', 'scale', 'deployment', 'openvpn-server', `--replicas=${replicas}`]);
+    const state = async () =>
+      (await lab.get('pods', '-n', 'kube-system', '-l', SITE_CLIENT)).items[0].status.containerStatuses[0];
     await scale(0);
     await eventually(async () => !(await state()).ready);
     await scale(1);
@@ -188,7 +265,9 @@ describe('the hub example', () => {
 describe('certificates', () => {
   const block = (tag: string) => new RegExp(`<${tag}>.*</${tag}>`, 's');
   const withKeys = (profile: string, admin: Admin) =>
-    profile.replace(block('cert'), `<cert>\n${admin.read('ann.crt')}</cert>`).replace(block('key'), `<key>\n${admin.read('ann.key')}</key>`);
+    profile
+      .replace(block('cert'), `<cert>\n${admin.read('ann.crt')}</cert>`)
+      .replace(block('key'), `<key>\n${admin.read('ann.key')}</key>`);
 
   async function expectRefused(laptop: Laptop, reason: RegExp): Promise<void> {
     await eventually(async () => expect(await logOf('openvpn-tcp')).toMatch(reason));
@@ -208,17 +287,25 @@ describe('certificates', () => {
   });
 
   test('a removed client and a revoked serial lose their connections and are refused, while others return', async () => {
-    const [ann, gone, lost] = await Promise.all(['ann', 'gone', 'lost'].map(async (name) => Laptop.connect(lab, await tcpProfile(name))));
+    const [ann, gone, lost] = await Promise.all(
+      ['ann', 'gone', 'lost'].map(async (name) => Laptop.connect(lab, await tcpProfile(name))),
+    );
     expect(await Promise.all([gone, lost].map((laptop) => laptop.reaches(WEB)))).toEqual([['web'], ['web']]);
     const serial = await admins.tcp.run(documented('Revoke').replace('-ann', '-lost'));
     await lab.apply(tcpGateway([serial]));
-    await Promise.all([expectRefused(gone, /--client-config-dir authentication failed for common name 'gone'/), expectRefused(lost, /CN=lost.* is revoked/)]);
+    await Promise.all([
+      expectRefused(gone, /--client-config-dir authentication failed for common name 'gone'/),
+      expectRefused(lost, /CN=lost.* is revoked/),
+    ]);
     await eventually(async () => expect(await ann.reaches(WEB, 1)).toEqual(['web']));
     await ann.openvpn.stop();
   });
 
   test('a renewed server certificate is served with no manual step, and the site comes back', async () => {
-    await eventually(async () => (await podIn('openvpn-both')).status.containerStatuses[0].restartCount === 1, { timeoutMs: 150_000, intervalMs: 2000 });
+    await eventually(async () => (await podIn('openvpn-both')).status.containerStatuses[0].restartCount === 1, {
+      timeoutMs: 150_000,
+      intervalMs: 2000,
+    });
     const serial = BigInt(`0x${(await admins.both.run('openssl x509 -in both.crt -noout -serial')).split('=')[1]}`);
     const printSerial = ['--script-security', '2', '--tls-verify', '/bin/sh -c "echo served=$tls_serial_0"'];
     const dora = await Laptop.connect(lab, admins.both.read('dora.ovpn'), ...printSerial);

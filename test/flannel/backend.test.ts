@@ -6,23 +6,46 @@ const { vxlan, hostGw, wireguard, ipip } = FlannelBackend;
 
 describe('net-conf.json', () => {
   test("takes the network's pod range, and always names a backend, since a missing one means udp", () => {
-    expect(flannelIn({}, { podCidrs: ['10.224.0.0/16'] }).netConf())
-      .toEqual({ Network: '10.224.0.0/16', EnableNFTables: false, Backend: { Type: 'vxlan', VNI: 1, Port: 8472 } });
+    expect(flannelIn({}, { podCidrs: ['10.224.0.0/16'] }).netConf()).toEqual({
+      Network: '10.224.0.0/16',
+      EnableNFTables: false,
+      Backend: { Type: 'vxlan', VNI: 1, Port: 8472 },
+    });
   });
 
   test('turns on the families that the pods have', () => {
-    expect(flannelIn({ backend: hostGw(), nftables: true }, DUAL_STACK).netConf())
-      .toEqual({ Network: '10.244.0.0/16', IPv6Network: 'fd00:10:244::/56', EnableIPv6: true, EnableNFTables: true, Backend: { Type: 'host-gw' } });
-    expect(flannelIn({ backend: hostGw() }, IPV6_ONLY).netConf())
-      .toEqual({ EnableIPv4: false, IPv6Network: 'fd00:10:244::/56', EnableIPv6: true, EnableNFTables: false, Backend: { Type: 'host-gw' } });
+    expect(flannelIn({ backend: hostGw(), nftables: true }, DUAL_STACK).netConf()).toEqual({
+      Network: '10.244.0.0/16',
+      IPv6Network: 'fd00:10:244::/56',
+      EnableIPv6: true,
+      EnableNFTables: true,
+      Backend: { Type: 'host-gw' },
+    });
+    expect(flannelIn({ backend: hostGw() }, IPV6_ONLY).netConf()).toEqual({
+      EnableIPv4: false,
+      IPv6Network: 'fd00:10:244::/56',
+      EnableIPv6: true,
+      EnableNFTables: false,
+      Backend: { Type: 'host-gw' },
+    });
   });
 
   test("spells each backend's fields as flanneld does", () => {
-    expect(flannelIn({ backend: vxlan({ vni: 7, port: 4789, gbp: true, learning: true, directRouting: true }) }).netConf().Backend)
-      .toEqual({ Type: 'vxlan', VNI: 7, Port: 4789, GBP: true, Learning: true, DirectRouting: true });
-    expect(flannelIn({ backend: ipip({ directRouting: true }) }).netConf().Backend).toEqual({ Type: 'ipip', DirectRouting: true });
-    expect(flannelIn({ backend: wireguard({ persistentKeepaliveSeconds: 25 }) }).netConf().Backend)
-      .toEqual({ Type: 'wireguard', ListenPort: 51820, ListenPortV6: 51821, Mode: 'separate', PersistentKeepaliveInterval: 25 });
+    expect(
+      flannelIn({ backend: vxlan({ vni: 7, port: 4789, gbp: true, learning: true, directRouting: true }) }).netConf()
+        .Backend,
+    ).toEqual({ Type: 'vxlan', VNI: 7, Port: 4789, GBP: true, Learning: true, DirectRouting: true });
+    expect(flannelIn({ backend: ipip({ directRouting: true }) }).netConf().Backend).toEqual({
+      Type: 'ipip',
+      DirectRouting: true,
+    });
+    expect(flannelIn({ backend: wireguard({ persistentKeepaliveSeconds: 25 }) }).netConf().Backend).toEqual({
+      Type: 'wireguard',
+      ListenPort: 51820,
+      ListenPortV6: 51821,
+      Mode: 'separate',
+      PersistentKeepaliveInterval: 25,
+    });
   });
 });
 
@@ -33,7 +56,10 @@ describe('the wireguard backend', () => {
     expect(netConf().Backend).toMatchObject({ Mode: 'auto', PSK: '@PSK@' });
     expect(container().args).toContain('--net-config-path=/run/flanneld/net-conf.json');
     expect(container().volumeMounts).toContainEqual({ name: 'flanneld-scratch', mountPath: '/run/flanneld' });
-    expect(pod().volumes.slice(-2)).toMatchObject([{ name: 'flanneld-scratch', emptyDir: { medium: 'Memory' } }, { secret: { secretName: 'keys' } }]);
+    expect(pod().volumes.slice(-2)).toMatchObject([
+      { name: 'flanneld-scratch', emptyDir: { medium: 'Memory' } },
+      { secret: { secretName: 'keys' } },
+    ]);
   });
 
   test('gets guard A for every pod range, and no other', () => {
@@ -47,28 +73,42 @@ describe('the wireguard backend', () => {
     [FlannelWireGuardMode.IPV6, [51820], ['flannel-wg', 'flannel-wg']],
   ])('in mode %s it listens on %j, and announces no other port', (mode, ports, devices) => {
     const { network, netConf } = flannelIn({ backend: wireguard({ mode }) }, DUAL_STACK);
-    expect(network._ledger.list('hostFlows').map(({ port }) => port)).toEqual(ports);
+    expect(network._collector.model().hostFlows.map(({ port }) => port)).toEqual(ports);
     expect(netConf().Backend.ListenPortV6).toBe(ports[ports.length - 1]);
-    expect(network._ledger.list('encryption')).toMatchObject(devices.map((interfaceName) => ({ interfaceName })));
+    expect(network._collector.model().encryption).toMatchObject(devices.map((interfaceName) => ({ interfaceName })));
   });
 });
 
 describe('the MTU', () => {
-  test.each([[vxlan(), 1450, 1500], [hostGw(), 1500, undefined], [wireguard(), 1420, 1500], [ipip(), 1480, undefined]])(
-    '%s on links of 1500 leaves pods %i', (backend, pods, field) => {
-      const { flannel, netConf, conflist } = flannelIn({ backend }, { mtu: 1500 });
-      expect([flannel.podMtu, netConf().Backend.MTU, conflist().plugins[0].delegate.mtu]).toEqual([pods, field, field ? undefined : pods]);
-    });
+  test.each([
+    [vxlan(), 1450, 1500],
+    [hostGw(), 1500, undefined],
+    [wireguard(), 1420, 1500],
+    [ipip(), 1480, undefined],
+  ])('%s on links of 1500 leaves pods %i', (backend, pods, field) => {
+    const { flannel, netConf, conflist } = flannelIn({ backend }, { mtu: 1500 });
+    expect([flannel.podMtu, netConf().Backend.MTU, conflist().plugins[0].delegate.mtu]).toEqual([
+      pods,
+      field,
+      field ? undefined : pods,
+    ]);
+  });
 
   test.each([flannelOnMesh, flannelOnExistingMesh])('links of 1450 leave wg0 1370 and vxlan pods 1320', (on) => {
     const { network, netConf } = on({}, { mtu: 1450 });
     expect(netConf().Backend.MTU).toBe(1370);
-    expect(network._ledger.list('cni')[0].mtuLayers).toEqual([
-      { name: 'physical link', overhead: 0, mtu: 1450 }, { name: 'wg0', overhead: 80, mtu: 1370 }, { name: 'pods (VXLAN)', overhead: 50, mtu: 1320 },
+    expect(network._collector.model().podNetworks[0].datapath!.mtuLayers).toEqual([
+      { kind: 'link', overhead: 0, mtu: 1450 },
+      { kind: 'mesh', name: 'wg0', overhead: 80, mtu: 1370 },
+      { kind: 'pods', name: 'VXLAN', overhead: 50, mtu: 1320 },
     ]);
   });
 
-  test.each([[vxlan(), 1370], [hostGw(), 1420], [ipip(), 1400]])('%s on a wg0 of 1420 leaves pods %i', (backend, pods) => {
+  test.each([
+    [vxlan(), 1370],
+    [hostGw(), 1420],
+    [ipip(), 1400],
+  ])('%s on a wg0 of 1420 leaves pods %i', (backend, pods) => {
     expect(flannelOnMesh({ backend }, {}, { mtu: 1420 }).flannel.podMtu).toBe(pods);
   });
 
@@ -84,14 +124,19 @@ describe('the MTU', () => {
 
   test('with no figure it is detected, but vxlan with IPv6 says what it assumed', () => {
     expect(flannelOnMesh().flannel.podMtu).toBeUndefined();
-    expect(flannelIn({}, DUAL_STACK).network.warnings).toMatchObject([{ id: 'flannel-mtu-assumed', message: expect.stringContaining('leaves pods 1430') }]);
+    expect(flannelIn({}, DUAL_STACK).network.warnings).toMatchObject([
+      { id: 'flannel-mtu-assumed', message: expect.stringContaining('leaves pods 1430') },
+    ]);
     expect(flannelOnMesh({}, DUAL_STACK, { cidrV6: 'fd00:250::/64' }).flannel.podMtu).toBe(1350);
   });
 
-  test.each([{ iface: 'eth1' }, { ifaceRegex: '^eth' }, { ifaceCanReach: '192.0.2.1' }])("under %j nothing comes from the network's", (props) => {
-    expect(flannelIn(props, { mtu: 9000 }).netConf().Backend.MTU).toBeUndefined();
-    expect(flannelIn({ ...props, ifaceMtu: 1400 }, { mtu: 9000 }).flannel.podMtu).toBe(1350);
-  });
+  test.each([{ iface: 'eth1' }, { ifaceRegex: '^eth' }, { ifaceCanReach: '192.0.2.1' }])(
+    "under %j nothing comes from the network's",
+    (props) => {
+      expect(flannelIn(props, { mtu: 9000 }).netConf().Backend.MTU).toBeUndefined();
+      expect(flannelIn({ ...props, ifaceMtu: 1400 }, { mtu: 9000 }).flannel.podMtu).toBe(1350);
+    },
+  );
 });
 
 test.each<[() => FlannelBackend, Partial<ClusterNetworkProps>, string]>([

@@ -24,12 +24,22 @@ export function flannelIn(props: Partial<FlannelProps> = {}, network: Partial<Cl
   return addFlannel(testCluster(network), props);
 }
 
-export function flannelOnMesh(props: Partial<FlannelProps> = {}, network: Partial<ClusterNetworkProps> = {}, mesh: Partial<WireGuardMeshProps> = {}) {
+export function flannelOnMesh(
+  props: Partial<FlannelProps> = {},
+  network: Partial<ClusterNetworkProps> = {},
+  mesh: Partial<WireGuardMeshProps> = {},
+) {
   const cluster = testCluster(network);
-  return addFlannel(cluster, { mesh: new WireGuardMesh(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.250.0.0/23', ...mesh }), ...props });
+  return addFlannel(cluster, {
+    mesh: new WireGuardMesh(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.250.0.0/23', ...mesh }),
+    ...props,
+  });
 }
 
 export function flannelOnExistingMesh(props: Partial<FlannelProps> = {}, network: Partial<ClusterNetworkProps> = {}) {
   const cluster = testCluster(network);
-  return addFlannel(cluster, { mesh: WireGuardMesh.fromExisting(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.118.0.0/16' }), ...props });
+  return addFlannel(cluster, {
+    mesh: WireGuardMesh.fromExisting(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.118.0.0/16' }),
+    ...props,
+  });
 }

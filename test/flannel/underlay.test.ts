@@ -3,9 +3,16 @@ import { FlannelBackend, WireGuardMesh } from '../../src';
 import { DUAL_STACK, envOf, testCluster } from '../support/cluster';
 
 const { vxlan, hostGw, wireguard, ipip } = FlannelBackend;
-const rulesOf = (files: Record<string, string>): string[] => files['guards.nft'].split('\n').filter((line) => /(drop|return)$/.test(line)).map((line) => line.trim());
+const rulesOf = (files: Record<string, string>): string[] =>
+  files['guards.nft']
+    .split('\n')
+    .filter((line) => /(drop|return)$/.test(line))
+    .map((line) => line.trim());
 
-describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flannelOnExistingMesh, '10.118.0.0/16']])('on %s mesh', (_, on, range) => {
+describe.each([
+  ['its own', flannelOnMesh, '10.250.0.0/23'],
+  ['an existing', flannelOnExistingMesh, '10.118.0.0/16'],
+])('on %s mesh', (_, on, range) => {
   test('flanneld gets --iface=wg0 and no other way out', () => {
     const { container, warningIds } = on();
     expect(container().args.filter((flag: string) => /iface|public-ip/.test(flag))).toEqual(['--iface=wg0']);
@@ -15,7 +22,9 @@ describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flan
   test('guard A covers the mesh and the whole pod range, before the CNI file and again at each start of flanneld', () => {
     const { pod, container } = on({}, { podCidrs: ['10.224.0.0/16'] });
     expect(pod().initContainers[0].name).toBe('apply-guards');
-    for (const name of ['apply-guards', 'kube-flannel']) expect(envOf(container(name)).GUARD_RANGES).toBe(`${range} 10.224.0.0/16`);
+    for (const name of ['apply-guards', 'kube-flannel']) {
+      expect(envOf(container(name)).GUARD_RANGES).toBe(`${range} 10.224.0.0/16`);
+    }
   });
 
   test("guards B and C follow the backend's port, and are not narrowed to mesh addresses", () => {
@@ -26,18 +35,25 @@ describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flan
       'udp dport 4789 oifname != "wg0" counter drop',
       'udp dport 4789 iifname != "wg0" counter drop',
     ]);
-    expect(rulesOf(on({ backend: ipip() }).files()).filter((rule) => rule.startsWith('meta l4proto 4 '))).toHaveLength(2);
+    expect(rulesOf(on({ backend: ipip() }).files()).filter((rule) => rule.startsWith('meta l4proto 4 '))).toHaveLength(
+      2,
+    );
   });
 
-  test('the ledger has VXLAN arriving on wg0 alone, and the encrypted path', () => {
-    const { _ledger: ledger } = on().network;
-    const flow = ledger.list('hostFlows').find(({ port }) => port === 8472)!;
+  test('the model has VXLAN arriving on wg0 alone, and the encrypted path', () => {
+    const model = on().network._collector.model();
+    const flow = model.hostFlows.find(({ port }) => port === 8472)!;
     expect([flow.interfaceName, flow.from.map(String)]).toEqual(['wg0', [range]]);
-    expect(ledger.list('encryption')).toEqual([{ owner: 'prod/flannel', kind: 'interface', family: 4, interfaceName: 'wg0', overlayDevice: 'flannel.1' }]);
+    expect(model.encryption).toEqual([
+      { owner: 'prod/flannel', kind: 'interface', family: 4, interfaceName: 'wg0', overlayDevice: 'flannel.1' },
+    ]);
   });
 
   test.each<[object, string]>([
-    [{ iface: 'eth0' }, 'prod/flannel: iface "eth0" picks the interface a second time beside mesh, and would be a way round the mesh in clear'],
+    [
+      { iface: 'eth0' },
+      'prod/flannel: iface "eth0" picks the interface a second time beside mesh, and would be a way round the mesh in clear',
+    ],
     [{ ifaceRegex: 'eth.*' }, 'ifaceRegex "eth.*" picks the interface a second time'],
     [{ ifaceCanReach: '192.0.2.1' }, 'ifaceCanReach "192.0.2.1" picks the interface a second time'],
     [{ ifaceMtu: 1400 }, 'set mtu on the mesh instead'],
@@ -46,7 +62,10 @@ describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flan
     [{ env: { GUARD_RANGES: '' } }, 'is set by the construct'],
     [{ backend: wireguard({ listenPort: 1 }) }, 'backend wireguard would encrypt a second time on wg0'],
     [{ removeGuards: true }, 'would let this encrypted install leak'],
-    [{ mesh: { cidr: '10.0.0.0/8', interfaceName: 'wg0' } }, 'give a WireGuardMesh, or what WireGuardMesh.fromExisting returns'],
+    [
+      { mesh: { cidr: '10.0.0.0/8', interfaceName: 'wg0' } },
+      'give a WireGuardMesh, or what WireGuardMesh.fromExisting returns',
+    ],
   ])('refuses case %#', (props, message) => {
     expect(() => on(props)).toThrow(message);
   });
@@ -56,20 +75,30 @@ describe.each([['its own', flannelOnMesh, '10.250.0.0/23'], ['an existing', flan
   });
 
   test('warns of direct routing, and suggests host-gw', () => {
-    expect(on({ backend: vxlan({ directRouting: true }) }).network.warnings).toContainEqual(
-      { id: 'flannel-direct-routing', path: 'prod/flannel', message: expect.stringContaining('hostGw') });
+    expect(on({ backend: vxlan({ directRouting: true }) }).network.warnings).toContainEqual({
+      id: 'flannel-direct-routing',
+      hazard: false,
+      path: 'prod/flannel',
+      message: expect.stringContaining('hostGw'),
+    });
   });
 });
 
 describe('on a mesh', () => {
   test('both families are guarded', () => {
     const { container, files } = flannelOnMesh({ backend: hostGw() }, DUAL_STACK, { cidrV6: 'fd00:250::/64' });
-    expect(envOf(container())).toMatchObject({ GUARD_RANGES: '10.250.0.0/23 fd00:250::/64 10.244.0.0/16 fd00:10:244::/56', IFACE_FAMILIES: '4 6' });
-    expect(rulesOf(files())).toContain('ip6 daddr fd00:10:244::/56 oifname != "lo" oifname != "wg0" oifname != "cni0" counter drop');
+    expect(envOf(container())).toMatchObject({
+      GUARD_RANGES: '10.250.0.0/23 fd00:250::/64 10.244.0.0/16 fd00:10:244::/56',
+      IFACE_FAMILIES: '4 6',
+    });
+    expect(rulesOf(files())).toContain(
+      'ip6 daddr fd00:10:244::/56 oifname != "lo" oifname != "wg0" oifname != "cni0" counter drop',
+    );
   });
 
   test("Flannel's account is confined wherever the mesh's is", () => {
-    const policies = ({ all }: ReturnType<typeof flannelIn>): string[] => all('ValidatingAdmissionPolicy').map(({ metadata }) => metadata.name);
+    const policies = ({ all }: ReturnType<typeof flannelIn>): string[] =>
+      all('ValidatingAdmissionPolicy').map(({ metadata }) => metadata.name);
     expect(policies(flannelOnMesh())).toEqual(['wireguard-mesh', 'flannel-own-node']);
     expect(policies(flannelOnMesh({}, { kubernetesVersion: '1.25' }))).toEqual([]);
     expect(policies(flannelOnExistingMesh())).toEqual([]);
@@ -97,15 +126,18 @@ describe('on a mesh', () => {
 });
 
 describe('without a mesh', () => {
-  test.each([['wg0', ['flannel-unguarded-tunnel']], ['tailscale0', ['flannel-unguarded-tunnel']], ['eth1', []]])(
-    'flanneld waits for %s, and is not live on another index', (iface, warnings) => {
-      const { container, warningIds } = flannelIn({ iface });
-      expect(container().command).toEqual(['sh', '/etc/kube-flannel/run-flanneld.sh', '/opt/bin/flanneld']);
-      expect(container().livenessProbe.exec.command).toContain(`/sys/class/net/${iface}/ifindex`);
-      expect(envOf(container()).IFACE).toBe(iface);
-      expect(envOf(container()).GUARD_RANGES).toBeUndefined();
-      expect(warningIds()).toEqual(warnings);
-    });
+  test.each([
+    ['wg0', ['flannel-unguarded-tunnel']],
+    ['tailscale0', ['flannel-unguarded-tunnel']],
+    ['eth1', []],
+  ])('flanneld waits for %s, and is not live on another index', (iface, warnings) => {
+    const { container, warningIds } = flannelIn({ iface });
+    expect(container().command).toEqual(['sh', '/etc/kube-flannel/run-flanneld.sh', '/opt/bin/flanneld']);
+    expect(container().livenessProbe.exec.command).toContain(`/sys/class/net/${iface}/ifindex`);
+    expect(envOf(container()).IFACE).toBe(iface);
+    expect(envOf(container()).GUARD_RANGES).toBeUndefined();
+    expect(warningIds()).toEqual(warnings);
+  });
 
   test('a regular expression or an address reaches flanneld unchanged', () => {
     expect(flannelIn({ ifaceRegex: '^eth1$(?:)' }).container().args).toContain('--iface-regex=^eth1$$(?:)');

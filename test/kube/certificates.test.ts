@@ -6,7 +6,15 @@ function issue(name = 'vpn-ca') {
   const cluster = testCluster();
   const context = cluster.network._contextOf(cluster.chart);
   const issuer = addCertificateAuthority(context, name, 'ns');
-  addCertificate(context, { name: 'leaf', namespace: 'ns', commonName: 'ann', usage: 'client auth', issuer, dnsNames: ['a.example'], duration: '24h' });
+  addCertificate(context, {
+    name: 'leaf',
+    namespace: 'ns',
+    commonName: 'ann',
+    usage: 'client auth',
+    issuer,
+    dnsNames: ['a.example'],
+    duration: '24h',
+  });
   return cluster;
 }
 
@@ -33,5 +41,7 @@ test.each([
   [{ privateKey: { size: '256' } }, 'spec.privateKey.size is not of type integer'],
 ])('the field check finds %j', (fault, problem) => {
   const leaf = issue().find('Certificate', 'leaf');
-  expect(certManagerProblems([{ ...leaf, spec: { ...leaf.spec, ...fault } }])).toEqual([expect.stringContaining(problem)]);
+  expect(certManagerProblems([{ ...leaf, spec: { ...leaf.spec, ...fault } }])).toEqual([
+    expect.stringContaining(problem),
+  ]);
 });

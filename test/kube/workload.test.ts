@@ -19,21 +19,33 @@ test("the user's options are added to the component's own, and leave the selecto
   });
   const { metadata, spec } = daemonSet.spec.template;
   expect(daemonSet.spec.selector).toEqual({ matchLabels: { 'k8s-app': 'calico-node' } });
-  expect(metadata).toMatchObject({ labels: { 'k8s-app': 'calico-node', 'team': 'net' }, annotations: { 'example.com/note': 'two words' } });
+  expect(metadata).toMatchObject({
+    labels: { 'k8s-app': 'calico-node', 'team': 'net' },
+    annotations: { 'example.com/note': 'two words' },
+  });
   expect(spec.nodeSelector).toEqual({ 'kubernetes.io/os': 'linux', 'pool': 'a' });
   expect(spec.tolerations).toHaveLength(4);
   expect(spec.tolerations[3]).toEqual({ key: 'gpu', operator: 'Exists' });
-  expect(containerOf(daemonSet).resources).toEqual({ requests: { cpu: '250m', memory: '128Mi' }, limits: { memory: '1Gi' } });
+  expect(containerOf(daemonSet).resources).toEqual({
+    requests: { cpu: '250m', memory: '128Mi' },
+    limits: { memory: '1Gi' },
+  });
   // Kubernetes turns each $$ back into $.
   expect(envOf(containerOf(daemonSet)).FELIX_LOGPREFIX).toBe('$$(HOME) $$$');
 });
 
 test('a limit below the default request lowers the request', () => {
-  expect(containerOf(nodePods({ resources: { limits: { cpu: '0.1' } } })).resources).toEqual({ requests: { cpu: '0.1' }, limits: { cpu: '0.1' } });
+  expect(containerOf(nodePods({ resources: { limits: { cpu: '0.1' } } })).resources).toEqual({
+    requests: { cpu: '0.1' },
+    limits: { cpu: '0.1' },
+  });
 });
 
 test.each<[WorkloadOptions, string]>([
-  [{ labels: { 'k8s-app': 'mine' } }, 'calicoNode.labels.k8s-app "mine" would replace the construct\'s own "calico-node"'],
+  [
+    { labels: { 'k8s-app': 'mine' } },
+    'calicoNode.labels.k8s-app "mine" would replace the construct\'s own "calico-node"',
+  ],
   [{ env: { NODENAME: 'a' } }, 'calicoNode.env.NODENAME "a" is set by the construct'],
   [{ resources: { requests: { cpu: '2' }, limits: { cpu: '500m' } } }, 'requests.cpu "2" is above its limit 500m'],
   [{ resources: { limits: { memory: '512m' } } }, 'limits.memory "512m" is less than a megabyte'],
@@ -49,7 +61,9 @@ test.each<[WorkloadOptions, string]>([
 test("a JSON patch survives, with a field that Kubernetes 1.25's types lack, and on an object rendered at synth", () => {
   const { chart, network, find } = testCluster();
   const calico = new Calico(chart, 'calico', { network });
-  calico.apiObject('DaemonSet').addJsonPatch(JsonPatch.add('/spec/template/spec/securityContext/appArmorProfile', { type: 'Unconfined' }));
+  calico
+    .apiObject('DaemonSet')
+    .addJsonPatch(JsonPatch.add('/spec/template/spec/securityContext/appArmorProfile', { type: 'Unconfined' }));
   calico.apiObject('FelixConfiguration').addJsonPatch(JsonPatch.add('/spec/newField', 1));
   expect(find('DaemonSet').spec.template.spec.securityContext.appArmorProfile).toEqual({ type: 'Unconfined' });
   expect(find('FelixConfiguration').spec.newField).toBe(1);

@@ -17,7 +17,10 @@ export class ApiServer extends Cluster {
   }
 
   /** @param flags for kube-apiserver */
-  constructor(version: KubernetesVersion, private readonly flags: readonly string[] = []) {
+  constructor(
+    version: KubernetesVersion,
+    private readonly flags: readonly string[] = [],
+  ) {
     super('apiserver', version);
   }
 
@@ -38,7 +41,10 @@ export class ApiServer extends Cluster {
   }
 
   protected async asAdmin(command: readonly string[], options: RunOptions = {}): Promise<Result> {
-    return this.attempt(command, { ...options, env: { KUBECONFIG: this.kubeconfig, KUBECACHEDIR: join(this.dir, 'cache'), ...options.env } });
+    return this.attempt(command, {
+      ...options,
+      env: { KUBECONFIG: this.kubeconfig, KUBECACHEDIR: join(this.dir, 'cache'), ...options.env },
+    });
   }
 }
 

@@ -35,21 +35,44 @@ export class Packets {
 
 /** A running tcpdump. */
 export class Capture {
-  public static async start(spawn: (command: string[]) => Process, device: string, filter: string, file: string): Promise<Capture> {
-    const tcpdump = spawn(['tcpdump', '-Z', 'root', '-n', '--immediate-mode', '-B', '65536', '-i', device, '-w', file, filter]);
+  public static async start(
+    spawn: (command: string[]) => Process,
+    device: string,
+    filter: string,
+    file: string,
+  ): Promise<Capture> {
+    const tcpdump = spawn([
+      'tcpdump',
+      '-Z',
+      'root',
+      '-n',
+      '--immediate-mode',
+      '-B',
+      '65536',
+      '-i',
+      device,
+      '-w',
+      file,
+      filter,
+    ]);
     await eventually(() => !tcpdump.running || tcpdump.stderr.includes('listening on'), { intervalMs: 50 });
     if (!tcpdump.running) throw new Error(`tcpdump did not start: ${tcpdump.stderr}`);
     return new Capture(tcpdump, file);
   }
 
-  private constructor(private readonly tcpdump: Process, private readonly file: string) {}
+  private constructor(
+    private readonly tcpdump: Process,
+    private readonly file: string,
+  ) {}
 
   /** Throws if the capture is incomplete, since "no plaintext was seen" would then prove nothing. */
   public async stop(): Promise<Packets> {
     if (!this.tcpdump.running) throw new Error(`tcpdump ended early: ${this.tcpdump.stderr}`);
     await sleep(300); // on a signal, tcpdump abandons what it has not yet read
     const { stderr } = await this.tcpdump.stop();
-    if (!/^0 packets dropped by kernel/m.test(stderr)) throw new Error(`the capture lost packets; narrow its filter\n${stderr}`);
+    if (!/^0 packets dropped by kernel/m.test(stderr)) {
+      throw new Error(`the capture lost packets; narrow its filter\n${stderr}`);
+    }
     return new Packets(this.file);
   }
 }

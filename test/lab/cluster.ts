@@ -12,7 +12,10 @@ function readmeApplyCommands(hasCrds: boolean): string {
   const blocks = [...readFileSync(README, 'utf8').matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
   const block = blocks.find((text) => text.includes('kubectl wait'));
   if (!block) throw new Error('README.md has no sh block that contains "kubectl wait"');
-  const lines = block.replace(/\\\n/g, ' ').split(/\n|&&/).map((line) => line.replace(/\s#.*/, '').trim());
+  const lines = block
+    .replace(/\\\n/g, ' ')
+    .split(/\n|&&/)
+    .map((line) => line.replace(/\s#.*/, '').trim());
   const commands = lines.filter((line) => line.startsWith('kubectl '));
   return commands.slice(hasCrds ? 0 : -1).join(' && ');
 }
@@ -21,11 +24,14 @@ function readmeApplyCommands(hasCrds: boolean): string {
 export abstract class Cluster {
   private folder?: string;
 
-  protected constructor(private readonly script: 'lab' | 'apiserver', public readonly version: KubernetesVersion) {}
+  protected constructor(
+    private readonly script: 'lab' | 'apiserver',
+    public readonly version: KubernetesVersion,
+  ) {}
 
   /** Holds its state and logs until the run ends. Tests may put files there: every lab host sees them. */
   public get dir(): string {
-    return this.folder ??= stateFolder(this.script);
+    return (this.folder ??= stateFolder(this.script));
   }
 
   /** Runs a command on the machine, or the lab's control host, where `kubectl` reaches this cluster. */
@@ -56,7 +62,8 @@ export abstract class Cluster {
 
   /** Applies YAML text, or objects, unchanged. */
   public async apply(manifest: string | readonly object[]): Promise<string> {
-    const input = typeof manifest === 'string' ? manifest : JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifest });
+    const input =
+      typeof manifest === 'string' ? manifest : JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifest });
     return this.kubectl(['apply', '--validate=strict', '--filename=-'], { input });
   }
 
@@ -80,9 +87,12 @@ export abstract class Cluster {
 
   /** Waits until every CRD is served. Unlike `kubectl wait`, it takes one request for all of them. */
   public async awaitCrds(): Promise<void> {
-    const states = '{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Established")].status}{"\\n"}{end}';
+    const states =
+      '{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Established")].status}{"\\n"}{end}';
     await eventually(async () => {
-      const waiting = (await this.kubectl(['get', 'crds', `--output=jsonpath=${states}`])).split('\n').filter((line) => !line.endsWith('=True'));
+      const waiting = (await this.kubectl(['get', 'crds', `--output=jsonpath=${states}`]))
+        .split('\n')
+        .filter((line) => !line.endsWith('=True'));
       if (waiting.length > 0) throw new Error(`CRDs are not established: ${waiting.join(', ')}`);
     });
   }
@@ -101,6 +111,9 @@ export abstract class Cluster {
 
   /** Runs the script under the folder's lock, so that a `down` waits for an `up` that a timeout or Ctrl-C left running. */
   protected async exclusively(verb: string, args: readonly string[] = [], env?: NodeJS.ProcessEnv): Promise<string> {
-    return run(['flock', '--close', this.dir, ...this.command(verb, ...args)], this.withTools({ env, timeoutMs: 300_000 }));
+    return run(
+      ['flock', '--close', this.dir, ...this.command(verb, ...args)],
+      this.withTools({ env, timeoutMs: 300_000 }),
+    );
   }
 }

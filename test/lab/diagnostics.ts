@@ -18,7 +18,7 @@ export async function describeCluster(cluster: Cluster): Promise<string> {
   ];
   const pods = await cluster.get('pods', '--all-namespaces', '--request-timeout=5s').catch(() => ({ items: [] }));
   for (const { metadata, status } of pods.items) {
-    for (const container of [...status.initContainerStatuses ?? [], ...status.containerStatuses ?? []]) {
+    for (const container of [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]) {
       const logs = ['logs', '-n', metadata.namespace, metadata.name, '-c', container.name, `--tail=${LOG_LINES}`];
       if (container.lastState?.terminated) sections.push(await section(...logs, '--previous'));
       if (!container.state?.waiting) sections.push(await section(...logs));

@@ -46,7 +46,7 @@ export interface CaptureOptions {
   readonly device?: string;
 }
 
-const argv = (command: Command) => typeof command === 'string' ? ['sh', '-ec', command] : command;
+const argv = (command: Command) => (typeof command === 'string' ? ['sh', '-ec', command] : command);
 const pairs = (labels: Labels) => Object.entries(labels).map(([key, value]) => `${key}=${value}`);
 
 /** A multi-node Kubernetes in Linux namespaces; docs/testing.md describes it. */
@@ -83,7 +83,7 @@ export class Lab extends Cluster {
 
   /** Joins one more node, which has its labels from the start, and all images so far. */
   public async addNode(labels: Labels = {}): Promise<NodeName> {
-    const node = await this.exclusively('add-node', pairs(labels)) as NodeName;
+    const node = (await this.exclusively('add-node', pairs(labels))) as NodeName;
     this.nodes = [...this.nodes, node];
     return node;
   }
@@ -111,8 +111,12 @@ export class Lab extends Cluster {
    * Gives every node an image of busybox, dash and `programs`: each a name on PATH, a file or a folder, with an optional
    * `=/path/in/image`. The first is the entrypoint. A bare image has no applet links or /etc/passwd, and only root can write /tmp.
    */
-  public async standInImage(reference: string, programs: readonly string[], options: { readonly bare?: boolean } = {}): Promise<void> {
-    await this.exclusively('image', [...options.bare ? ['--bare'] : [], reference, ...programs]);
+  public async standInImage(
+    reference: string,
+    programs: readonly string[],
+    options: { readonly bare?: boolean } = {},
+  ): Promise<void> {
+    await this.exclusively('image', [...(options.bare ? ['--bare'] : []), reference, ...programs]);
   }
 
   public async importArchives(archives: readonly string[]): Promise<void> {
@@ -143,29 +147,55 @@ export class Lab extends Cluster {
   /** Starts recording the packets that match a pcap filter. */
   public async capture(filter = '', options: CaptureOptions = {}): Promise<Capture> {
     const { host = 'switch', device = host === 'switch' ? 'br0' : 'eth0' } = options;
-    return Capture.start((command) => this.spawn(host, command), device, filter, join(this.dir, `${randomUUID()}.pcap`));
+    return Capture.start(
+      (command) => this.spawn(host, command),
+      device,
+      filter,
+      join(this.dir, `${randomUUID()}.pcap`),
+    );
   }
 
   /** Waits until exactly `count` pods match a label selector, all of them ready, and returns them. */
-  public async readyPods(namespace: string, selector: string, count: number, options?: EventuallyOptions): Promise<any[]> {
-    return eventually(async () => {
-      const { items } = await this.get('pods', '--namespace', namespace, '--selector', selector);
-      const pods: any[] = items.filter((pod: any) => !pod.metadata.deletionTimestamp);
-      const ready = pods.filter((pod) => pod.status.conditions?.some((c: any) => c.type === 'Ready' && c.status === 'True'));
-      if (pods.length === count && ready.length === count) return ready;
-      throw new Error(`wanted ${count} ready pods with ${selector} in ${namespace}, but ${ready.length} of ${pods.length} are`);
-    }, { timeoutMs: 120_000, ...options });
+  public async readyPods(
+    namespace: string,
+    selector: string,
+    count: number,
+    options?: EventuallyOptions,
+  ): Promise<any[]> {
+    return eventually(
+      async () => {
+        const { items } = await this.get('pods', '--namespace', namespace, '--selector', selector);
+        const pods: any[] = items.filter((pod: any) => !pod.metadata.deletionTimestamp);
+        const ready = pods.filter((pod) =>
+          pod.status.conditions?.some((c: any) => c.type === 'Ready' && c.status === 'True'),
+        );
+        if (pods.length === count && ready.length === count) return ready;
+        throw new Error(
+          `wanted ${count} ready pods with ${selector} in ${namespace}, but ${ready.length} of ${pods.length} are`,
+        );
+      },
+      { timeoutMs: 120_000, ...options },
+    );
   }
 
   /** Printed by itself when a test or hook fails. */
   public async diagnostics(): Promise<string> {
-    const processes = [...this.background].slice(-5).map(([child, title]) => `--- ${title}\n${lastLines(child.output)}`);
-    const kubelets = await run(['sh', '-c', 'for log in hosts/node*/log/kubelet.log; do grep -H ^E "$log" | tail -n 5; done'], { cwd: this.dir });
+    const processes = [...this.background]
+      .slice(-5)
+      .map(([child, title]) => `--- ${title}\n${lastLines(child.output)}`);
+    const kubelets = await run(
+      ['sh', '-c', 'for log in hosts/node*/log/kubelet.log; do grep -H ^E "$log" | tail -n 5; done'],
+      { cwd: this.dir },
+    );
     return [await describeCluster(this), `--- kubelets' last errors\n${kubelets}`, ...processes].join('\n');
   }
 
   protected async asAdmin(command: readonly string[], options: RunOptions = {}): Promise<Result> {
-    const env = { KUBECONFIG: join(this.dir, 'api/kubeconfig'), KUBECACHEDIR: join(this.dir, 'api/cache'), ...options.env };
+    const env = {
+      KUBECONFIG: join(this.dir, 'api/kubeconfig'),
+      KUBECACHEDIR: join(this.dir, 'api/cache'),
+      ...options.env,
+    };
     return this.tryExec('control', command, { ...options, env });
   }
 }

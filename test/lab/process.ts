@@ -28,14 +28,16 @@ export class Process {
 
   constructor(command: readonly string[], options: Omit<RunOptions, 'timeoutMs'> = {}) {
     this.child = spawn(command[0], command.slice(1), { cwd: options.cwd, env: options.env, detached: true });
-    this.child.stdout.setEncoding('utf8').on('data', (text) => this.stdout += text);
-    this.child.stderr.setEncoding('utf8').on('data', (text) => this.stderr += text);
-    this.child.on('error', (error) => this.stderr += error.message);
+    this.child.stdout.setEncoding('utf8').on('data', (text) => (this.stdout += text));
+    this.child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
+    this.child.on('error', (error) => (this.stderr += error.message));
     this.child.stdin.on('error', () => {}).end(options.input); // a command need not read its input
-    this.ended = new Promise((resolve) => this.child.on('close', (status) => {
-      this.running = false;
-      resolve({ ok: status === 0, status, stdout: this.stdout, stderr: this.stderr });
-    }));
+    this.ended = new Promise((resolve) =>
+      this.child.on('close', (status) => {
+        this.running = false;
+        resolve({ ok: status === 0, status, stdout: this.stdout, stderr: this.stderr });
+      }),
+    );
   }
 
   /** Standard output, then standard error, so far. */
@@ -82,7 +84,9 @@ export async function attempt(command: readonly string[], options: RunOptions = 
 
 /** The trimmed output of a command that has to succeed. */
 export function outputOf(what: readonly string[], result: Result): string {
-  if (!result.ok) throw new Error(`${what.join(' ')} ended with status ${result.status}\n${result.stdout}${result.stderr}`);
+  if (!result.ok) {
+    throw new Error(`${what.join(' ')} ended with status ${result.status}\n${result.stdout}${result.stderr}`);
+  }
   return result.stdout.trim();
 }
 

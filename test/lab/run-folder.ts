@@ -9,7 +9,10 @@ export function openRunFolder(): () => Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'netfabric-run-'));
   process.env.NETFABRIC_RUN_DIR = folder;
   // Detached, so that Ctrl-C ends jest but not the sweeper.
-  const sweeper = spawn(join(__dirname, 'bin/sweep'), [folder], { detached: true, stdio: ['pipe', 'ignore', 'inherit'] });
+  const sweeper = spawn(join(__dirname, 'bin/sweep'), [folder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'inherit'],
+  });
   const ended = once(sweeper, 'exit');
   return async () => {
     sweeper.stdin.end();
@@ -21,6 +24,8 @@ export function openRunFolder(): () => Promise<void> {
 /** A new folder for the state of `script`, in which the sweeper will run its `down`. */
 export function stateFolder(script: 'lab' | 'apiserver'): string {
   const run = process.env.NETFABRIC_RUN_DIR;
-  if (!run) throw new Error('labs and API servers start only from tests in test/api and test/cluster, whose runs are swept');
+  if (!run) {
+    throw new Error('labs and API servers start only from tests in test/api and test/cluster, whose runs are swept');
+  }
   return mkdtempSync(join(run, `${script}-`));
 }

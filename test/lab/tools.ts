@@ -3,7 +3,7 @@ import { homedir } from 'os';
 import { join } from 'path';
 
 export const KUBERNETES_VERSIONS = ['1.25', '1.34'] as const;
-export type KubernetesVersion = typeof KUBERNETES_VERSIONS[number];
+export type KubernetesVersion = (typeof KUBERNETES_VERSIONS)[number];
 
 /** Filled by scripts/install-tools.sh. */
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cdk8s-netfabric');

@@ -20,7 +20,9 @@ export async function findArchives(references: readonly string[], folder = FOLDE
   }
   const missing = references.filter((reference) => !archives.has(shortName(reference)));
   if (missing.length > 0) {
-    throw new Error(`no archive in ${folder} holds ${missing.join(', ')}; they hold: ${[...archives.keys()].join(', ')}`);
+    throw new Error(
+      `no archive in ${folder} holds ${missing.join(', ')}; they hold: ${[...archives.keys()].join(', ')}`,
+    );
   }
   return [...new Set(references.map((reference) => archives.get(shortName(reference))!))];
 }

@@ -1,6 +1,15 @@
 import { Duration, JsonPatch } from 'cdk8s';
 import { linesOf, testGateway, TLS_CRYPT } from './support';
-import { ExternalTrafficPolicy, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnGatewayProps, OpenVpnPki, Port, Protocol } from '../../src';
+import {
+  ExternalTrafficPolicy,
+  OpenVpnAccess,
+  OpenVpnExposure,
+  OpenVpnGateway,
+  OpenVpnGatewayProps,
+  OpenVpnPki,
+  Port,
+  Protocol,
+} from '../../src';
 import { certManagerProblems } from '../support/cert-manager';
 import { containerOf, envOf } from '../support/cluster';
 
@@ -9,33 +18,52 @@ const ANN = { address: '10.20.0.10', access: [OpenVpnAccess.pods()] };
 describe('the pod', () => {
   test('has one privileged container, the init container, and no limits', () => {
     const { spec } = testGateway({ exporter: {} }).template();
-    expect(spec.initContainers.map(({ securityContext }: any) => securityContext))
-      .toEqual([{ privileged: true, runAsNonRoot: false, runAsUser: 0, runAsGroup: 0 }]);
+    expect(spec.initContainers.map(({ securityContext }: any) => securityContext)).toEqual([
+      { privileged: true, runAsNonRoot: false, runAsUser: 0, runAsGroup: 0 },
+    ]);
     expect(spec.securityContext).toMatchObject({ runAsUser: 65534, runAsGroup: 65534, fsGroup: 65534 });
     expect(spec.automountServiceAccountToken).toBe(false);
     for (const container of spec.containers) {
-      expect(container.securityContext).toEqual({ allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] }, readOnlyRootFilesystem: true });
+      expect(container.securityContext).toEqual({
+        allowPrivilegeEscalation: false,
+        capabilities: { drop: ['ALL'] },
+        readOnlyRootFilesystem: true,
+      });
       expect(container.resources.limits).toBeUndefined();
     }
   });
 
   test('one prop makes the server privileged, without the settings that the API server refuses beside that', () => {
-    expect(testGateway({ privileged: true }).template().spec.containers[0].securityContext)
-      .toEqual({ privileged: true, readOnlyRootFilesystem: true });
+    expect(testGateway({ privileged: true }).template().spec.containers[0].securityContext).toEqual({
+      privileged: true,
+      readOnlyRootFilesystem: true,
+    });
   });
 
   test('has exec probes only and no subPath, also over TCP', () => {
     const { find, synth } = testGateway({ protocol: Protocol.TCP });
     const { readinessProbe, livenessProbe } = containerOf(find('Deployment'));
-    expect([readinessProbe, livenessProbe].map(({ exec }) => exec.command.slice(2))).toEqual([['tunnel', 'status'], ['status', 'keys']]);
+    expect([readinessProbe, livenessProbe].map(({ exec }) => exec.command.slice(2))).toEqual([
+      ['tunnel', 'status'],
+      ['status', 'keys'],
+    ]);
     expect(JSON.stringify(synth())).not.toMatch(/tcpSocket|subPath/);
   });
 
   test("takes the workload options, and gives the init container the server's resources", () => {
     const resources = { requests: { cpu: '1', memory: '64Mi' }, limits: { 'memory': '64Mi', 'devic.es/tun': '1' } };
-    const { find, template } = testGateway({ resources, pathMtu: 1380, nodeSelector: { edge: 'yes' }, env: { TZ: 'UTC' } }, { imagePullSecrets: ['pull'] });
-    expect(['openvpn', 'init'].map((name) => containerOf(find('Deployment'), name).resources)).toEqual([resources, resources]);
-    expect(['openvpn', 'init'].map((name) => envOf(containerOf(find('Deployment'), name)))).toEqual([{ TZ: 'UTC' }, { PATH_MTU: '1380' }]);
+    const { find, template } = testGateway(
+      { resources, pathMtu: 1380, nodeSelector: { edge: 'yes' }, env: { TZ: 'UTC' } },
+      { imagePullSecrets: ['pull'] },
+    );
+    expect(['openvpn', 'init'].map((name) => containerOf(find('Deployment'), name).resources)).toEqual([
+      resources,
+      resources,
+    ]);
+    expect(['openvpn', 'init'].map((name) => envOf(containerOf(find('Deployment'), name)))).toEqual([
+      { TZ: 'UTC' },
+      { PATH_MTU: '1380' },
+    ]);
     expect(template().spec).toMatchObject({ nodeSelector: { edge: 'yes' }, imagePullSecrets: [{ name: 'pull' }] });
   });
 
@@ -43,11 +71,19 @@ describe('the pod', () => {
     expect(testGateway().network.images).toHaveLength(1);
     const { find, template } = testGateway({ exporter: {} });
     expect(containerOf(find('Deployment'), 'exporter').args).toEqual([
-      '-openvpn.status-files=/run/openvpn/status', '-openvpn.listen-address=:9176', '-openvpn.metrics-path=/metrics', '-openvpn.ignore-individuals=true',
+      '-openvpn.status-files=/run/openvpn/status',
+      '-openvpn.listen-address=:9176',
+      '-openvpn.metrics-path=/metrics',
+      '-openvpn.ignore-individuals=true',
     ]);
-    expect(template().metadata.annotations).toMatchObject({ 'prometheus.io/scrape': 'true', 'prometheus.io/port': '9176' });
+    expect(template().metadata.annotations).toMatchObject({
+      'prometheus.io/scrape': 'true',
+      'prometheus.io/port': '9176',
+    });
     expect(find('Service').spec.ports).toHaveLength(1);
-    expect(Object.keys(testGateway({ exporter: { scrapeAnnotations: false } }).template().metadata.annotations)).toHaveLength(1);
+    expect(
+      Object.keys(testGateway({ exporter: { scrapeAnnotations: false } }).template().metadata.annotations),
+    ).toHaveLength(1);
   });
 
   test('can be patched', () => {
@@ -73,14 +109,20 @@ describe('the pod', () => {
         hash({}, (vpn) => vpn.addClient('ann', ANN)),
         hash({}, (vpn) => vpn.addClient('anne', ANN)),
         hash({}, (vpn) => vpn.addClient('ann', { ...ANN, access: [OpenVpnAccess.pods([Port.tcp(80)])] })),
-        hash({}, (vpn) => [vpn.addClient('ann', ANN), vpn.addForwardedPort('ssh', { address: ANN.address, port: Port.tcp(22) })]),
+        hash({}, (vpn) => [
+          vpn.addClient('ann', ANN),
+          vpn.addForwardedPort('ssh', { address: ANN.address, port: Port.tcp(22) }),
+        ]),
       ];
       expect(new Set(hashes).size).toBe(hashes.length);
     });
 
     test('not when clients are added in another order, or the public name changes', () => {
-      const add = (names: string[]) => (vpn: OpenVpnGateway) => names.map((name) => vpn.addClient(name, { ...ANN, address: `10.20.0.1${name.length}` }));
-      expect(hash({}, add(['a', 'bb']))).toBe(hash({ exposure: OpenVpnExposure.clusterIp({ host: 'vpn.example.com' }) }, add(['bb', 'a'])));
+      const add = (names: string[]) => (vpn: OpenVpnGateway) =>
+        names.map((name) => vpn.addClient(name, { ...ANN, address: `10.20.0.1${name.length}` }));
+      expect(hash({}, add(['a', 'bb']))).toBe(
+        hash({ exposure: OpenVpnExposure.clusterIp({ host: 'vpn.example.com' }) }, add(['bb', 'a'])),
+      );
     });
   });
 });
@@ -96,8 +138,21 @@ describe('the server', () => {
   });
 
   test('admits listed clients alone, and takes extra directives', () => {
-    expect(testGateway({ extraDirectives: ['--reneg-sec  1800'], dataCiphers: ['aes-128-gcm'], keepaliveIntervalSeconds: 10 }).conf())
-      .toEqual(expect.arrayContaining(['ccd-exclusive', 'remote-cert-tls client', 'reneg-sec 1800', 'data-ciphers AES-128-GCM', 'keepalive 10 30']));
+    expect(
+      testGateway({
+        extraDirectives: ['--reneg-sec  1800'],
+        dataCiphers: ['aes-128-gcm'],
+        keepaliveIntervalSeconds: 10,
+      }).conf(),
+    ).toEqual(
+      expect.arrayContaining([
+        'ccd-exclusive',
+        'remote-cert-tls client',
+        'reneg-sec 1800',
+        'data-ciphers AES-128-GCM',
+        'keepalive 10 30',
+      ]),
+    );
   });
 
   test('has crl-verify only together with its volume', () => {
@@ -105,13 +160,22 @@ describe('the server', () => {
     expect(JSON.stringify(none.synth())).not.toMatch(/crl-verify|revoked/);
     const { conf, template } = testGateway({ revokedSerials: ['0x10'] });
     expect(conf()).toContain('crl-verify /etc/openvpn/revoked dir');
-    expect(template().spec.containers[0].volumeMounts).toContainEqual({ name: 'revoked', mountPath: '/etc/openvpn/revoked', readOnly: true });
+    expect(template().spec.containers[0].volumeMounts).toContainEqual({
+      name: 'revoked',
+      mountPath: '/etc/openvpn/revoked',
+      readOnly: true,
+    });
     expect(template().spec.volumes).toContainEqual({ name: 'revoked', configMap: { name: 'vpn-revoked' } });
   });
 
   test.each([
-    ['serial=1000', '4096'], ['0X1F', '31'], ['4a:1F', '18975'], ['4A1F', '18975'], ['255', '255'],
-    ['0x20000000000001', '9007199254740993'], ['18446744073709551617', '18446744073709551617'],
+    ['serial=1000', '4096'],
+    ['0X1F', '31'],
+    ['4a:1F', '18975'],
+    ['4A1F', '18975'],
+    ['255', '255'],
+    ['0x20000000000001', '9007199254740993'],
+    ['18446744073709551617', '18446744073709551617'],
   ])('revokes %s as the file %s', (given, file) => {
     expect(testGateway({ revokedSerials: [given] }).find('ConfigMap', 'vpn-revoked').data).toEqual({ [file]: '' });
   });
@@ -135,14 +199,29 @@ describe('the Service', () => {
   });
 
   test("passes on a load balancer's options, and maps a low port", () => {
-    const options = { loadBalancerSourceRanges: ['192.0.2.0/24'], loadBalancerClass: 'example.com/lb', allocateLoadBalancerNodePorts: false };
+    const options = {
+      loadBalancerSourceRanges: ['192.0.2.0/24'],
+      loadBalancerClass: 'example.com/lb',
+      allocateLoadBalancerNodePorts: false,
+    };
     const exposure = OpenVpnExposure.loadBalancer({
-      ...options, host: 'VPN.example.com', port: 443, annotations: { check: 'http' }, loadBalancerIp: '192.0.2.9', externalTrafficPolicy: ExternalTrafficPolicy.LOCAL,
+      ...options,
+      host: 'VPN.example.com',
+      port: 443,
+      annotations: { check: 'http' },
+      loadBalancerIp: '192.0.2.9',
+      externalTrafficPolicy: ExternalTrafficPolicy.LOCAL,
     });
     const { find, vpn } = testGateway({ exposure });
     expect(find('Service')).toMatchObject({
       metadata: { annotations: { check: 'http' } },
-      spec: { ...options, type: 'LoadBalancer', loadBalancerIP: '192.0.2.9', externalTrafficPolicy: 'Local', ports: [{ port: 443, targetPort: 1194 }] },
+      spec: {
+        ...options,
+        type: 'LoadBalancer',
+        loadBalancerIP: '192.0.2.9',
+        externalTrafficPolicy: 'Local',
+        ports: [{ port: 443, targetPort: 1194 }],
+      },
     });
     expect(linesOf(vpn.profile)).toContain('remote vpn.example.com 443');
   });
@@ -163,68 +242,134 @@ describe('the Service', () => {
 
   test('of a forwarded port leads to its own port of the pod', () => {
     const { vpn, find, rules } = testGateway();
-    expect(vpn.addForwardedPort('db', { address: '10.50.0.2', port: Port.tcp(5432), podPort: 15432 })).toBe('db.openvpn-vpn.svc.cluster.local');
+    expect(vpn.addForwardedPort('db', { address: '10.50.0.2', port: Port.tcp(5432), podPort: 15432 })).toBe(
+      'db.openvpn-vpn.svc.cluster.local',
+    );
     vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });
     expect(find('Service', 'db').spec.ports).toEqual([{ protocol: 'TCP', port: 5432, targetPort: 15432 }]);
-    expect(rules()).toEqual(expect.arrayContaining([
-      '-A PREROUTING ! -i tun0 -p tcp --dport 15432 -j DNAT --to-destination 10.50.0.2:5432',
-      '-A FORWARD ! -i tun0 -o tun0 -d 10.50.0.2 -p tcp --dport 5432 -m conntrack --ctstate DNAT -j ACCEPT',
-    ]));
+    expect(rules()).toEqual(
+      expect.arrayContaining([
+        '-A PREROUTING ! -i tun0 -p tcp --dport 15432 -j DNAT --to-destination 10.50.0.2:5432',
+        '-A FORWARD ! -i tun0 -o tun0 -d 10.50.0.2 -p tcp --dport 5432 -m conntrack --ctstate DNAT -j ACCEPT',
+      ]),
+    );
   });
 });
 
 describe('certificates', () => {
-  const mounted = ({ template }: ReturnType<typeof testGateway>) => template().spec.volumes.find(({ name }: any) => name === 'keys').projected.sources
-    .map(({ secret: { name, items: [{ key, path }] } }: any) => `${name}/${key} ${path}`);
+  const mounted = ({ template }: ReturnType<typeof testGateway>) =>
+    template()
+      .spec.volumes.find(({ name }: any) => name === 'keys')
+      .projected.sources.map(
+        ({
+          secret: {
+            name,
+            items: [{ key, path }],
+          },
+        }: any) => `${name}/${key} ${path}`,
+      );
 
   test('cert-manager issues one for each end, with its own usage and field names that it knows', () => {
     const gateway = testGateway();
-    const clients = ['ann', 'Ann', 'a_n.n', 'x'.repeat(64)].map((name, index) => gateway.vpn.addClient(name, { ...ANN, address: `10.20.0.1${index}` }));
+    const clients = ['ann', 'Ann', 'a_n.n', 'x'.repeat(64)].map((name, index) =>
+      gateway.vpn.addClient(name, { ...ANN, address: `10.20.0.1${index}` }),
+    );
     expect(certManagerProblems(gateway.synth())).toEqual([]);
-    expect(gateway.find('Certificate', 'vpn-server').spec).toMatchObject({ commonName: 'vpn', usages: ['digital signature', 'server auth'], duration: '2160h' });
+    expect(gateway.find('Certificate', 'vpn-server').spec).toMatchObject({
+      commonName: 'vpn',
+      usages: ['digital signature', 'server auth'],
+      duration: '2160h',
+    });
     for (const { name, secretName } of clients) {
-      expect(gateway.find('Certificate', secretName).spec).toMatchObject({ secretName, commonName: name, usages: ['digital signature', 'client auth'] });
+      expect(gateway.find('Certificate', secretName).spec).toMatchObject({
+        secretName,
+        commonName: name,
+        usages: ['digital signature', 'client auth'],
+      });
     }
     expect(clients[0].secretName).toBe('vpn-client-ann');
-    expect(mounted(gateway)).toEqual(['vpn-server/ca.crt ca.crt', 'vpn-server/tls.crt tls.crt', 'vpn-server/tls.key tls.key']);
+    expect(mounted(gateway)).toEqual([
+      'vpn-server/ca.crt ca.crt',
+      'vpn-server/tls.crt tls.crt',
+      'vpn-server/tls.key tls.key',
+    ]);
   });
 
   test("the user's issuer replaces the CA, and a ClusterIssuer is warned of", () => {
-    const { all, warningIds } = testGateway({ pki: OpenVpnPki.certManager({ issuer: { name: 'corp', kind: 'ClusterIssuer' }, serverDuration: Duration.minutes(90) }) });
+    const { all, warningIds } = testGateway({
+      pki: OpenVpnPki.certManager({
+        issuer: { name: 'corp', kind: 'ClusterIssuer' },
+        serverDuration: Duration.minutes(90),
+      }),
+    });
     expect(all('Issuer')).toEqual([]);
-    expect(all('Certificate')).toMatchObject([{ spec: { duration: '90m', issuerRef: { name: 'corp', kind: 'ClusterIssuer' } } }]);
+    expect(all('Certificate')).toMatchObject([
+      { spec: { duration: '90m', issuerRef: { name: 'corp', kind: 'ClusterIssuer' } } },
+    ]);
     expect(warningIds()).toEqual(['openvpn-shared-issuer']);
   });
 
   test('existing Secrets keep their own key names, and the profile and its command follow', () => {
     const pki = OpenVpnPki.fromSecrets({
-      secretName: 'server', certificateKey: 's.crt', privateKeyKey: 's.key', ca: { name: 'ca', key: 'root.pem' }, serverCommonName: 'Acme VPN',
+      secretName: 'server',
+      certificateKey: 's.crt',
+      privateKeyKey: 's.key',
+      ca: { name: 'ca', key: 'root.pem' },
+      serverCommonName: 'Acme VPN',
     });
     const gateway = testGateway({ pki, tlsCrypt: TLS_CRYPT });
-    expect(gateway.vpn.addClient('ann', ANN).profileCommand).toContain('-n openvpn-vpn get secret vpn-client-ann ca crypt -o');
+    expect(gateway.vpn.addClient('ann', ANN).profileCommand).toContain(
+      '-n openvpn-vpn get secret vpn-client-ann ca crypt -o',
+    );
     expect(gateway.all('Certificate')).toEqual([]);
-    expect(mounted(gateway)).toEqual(['ca/root.pem ca.crt', 'server/s.crt tls.crt', 'server/s.key tls.key', 'crypt/ta.key tls-crypt.key']);
-    expect(linesOf(gateway.vpn.profile))
-      .toEqual(expect.arrayContaining(['remote-cert-tls server', 'verify-x509-name "Acme VPN" name', 'key tls.key', 'tls-crypt tls-crypt.key']));
-    expect(gateway.find('ConfigMap', 'vpn-profile').data.template).toContain('<tls-crypt>\n{{index (index .items 2).data "ta.key" | base64decode}}\n');
+    expect(mounted(gateway)).toEqual([
+      'ca/root.pem ca.crt',
+      'server/s.crt tls.crt',
+      'server/s.key tls.key',
+      'crypt/ta.key tls-crypt.key',
+    ]);
+    expect(linesOf(gateway.vpn.profile)).toEqual(
+      expect.arrayContaining([
+        'remote-cert-tls server',
+        'verify-x509-name "Acme VPN" name',
+        'key tls.key',
+        'tls-crypt tls-crypt.key',
+      ]),
+    );
+    expect(gateway.find('ConfigMap', 'vpn-profile').data.template).toContain(
+      '<tls-crypt>\n{{index (index .items 2).data "ta.key" | base64decode}}\n',
+    );
   });
 });
 
 test('tenants can have a gateway each, with the same ranges, in one namespace or their own', () => {
   const { chart, network, vpn, all } = testGateway();
-  const others = [{}, { namespace: 'openvpn-vpn' }].map((props, index) => new OpenVpnGateway(chart, `t${index}`, { network, pki: OpenVpnPki.certManager(), ...props }));
+  const others = [{}, { namespace: 'openvpn-vpn' }].map(
+    (props, index) => new OpenVpnGateway(chart, `t${index}`, { network, pki: OpenVpnPki.certManager(), ...props }),
+  );
   for (const gateway of [vpn, ...others]) gateway.addSite('site', { address: '10.20.0.2', cidrs: ['172.25.0.0/16'] });
   expect(all('Namespace').map(({ metadata }) => metadata.name)).toEqual(['openvpn-vpn', 'openvpn-t0']);
   expect(new Set(all('Service').map(({ spec }) => JSON.stringify(spec.selector))).size).toBe(3);
 });
 
-describe('the ledger', () => {
+describe('the model', () => {
   test("has the gateway's ingress, and each egress once, as a policy sees it", () => {
-    const { vpn, claims } = testGateway({ exporter: {}, exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', port: 443 }) }, { dnsIp: '10.96.0.10' });
+    const { vpn, model } = testGateway(
+      { exporter: {}, exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', port: 443 }) },
+      { dnsIp: '10.96.0.10' },
+    );
     const site = vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });
-    const access = [OpenVpnAccess.pods([Port.tcpRange(80, 90)]), OpenVpnAccess.cidr('10.96.4.20', [Port.tcp(443)]), OpenVpnAccess.site(site)];
+    const access = [
+      OpenVpnAccess.pods([Port.tcpRange(80, 90)]),
+      OpenVpnAccess.cidr('10.96.4.20', [Port.tcp(443)]),
+      OpenVpnAccess.site(site),
+    ];
     ['10.20.0.10', '10.20.0.11'].forEach((address) => vpn.addClient(address, { address, access }));
-    expect(claims('podFlows').map(({ direction, peers, protocol, ports }) => `${direction} ${peers} ${protocol} ${ports ?? 'any'}`).sort()).toEqual([
+    expect(
+      model()
+        .podFlows.map(({ direction, peers, protocol, ports }) => `${direction} ${peers} ${protocol} ${ports ?? 'any'}`)
+        .sort(),
+    ).toEqual([
       'egress 10.244.0.0/16 TCP 80,90',
       'egress pods TCP 53,53',
       'egress pods UDP 53,53',
@@ -232,16 +377,26 @@ describe('the ledger', () => {
       'ingress anywhere UDP 1194,1194',
       'ingress pods TCP 9176,9176',
     ]);
-    expect(claims('exposures')).toMatchObject([{ via: 'LoadBalancer vpn.example.com', protocol: 'UDP', port: 443, from: ['anywhere'] }]);
-    expect(claims('neighbours').map(({ kind }) => kind)).toEqual(['vpnSite', 'vpnClient', 'vpnClient']);
-    expect(claims('grants').filter(({ who }) => who === '10.20.0.10').map(({ target, ports }) => `${target}: ${ports}`))
-      .toEqual(['pods (10.244.0.0/16): TCP 80-90', 'DNS (10.96.0.10): UDP 53,TCP 53', '10.96.4.20/32: TCP 443', 'site depot (10.50.0.0/24): ']);
+    expect(model().exposures).toMatchObject([
+      { serviceType: 'LoadBalancer', host: 'vpn.example.com', protocol: 'UDP', port: 443, from: ['anywhere'] },
+    ]);
+    expect(model().neighbours.map(({ kind }) => kind)).toEqual(['vpnClient', 'vpnClient', 'vpnSite']);
+    expect(
+      model()
+        .grants.filter(({ grantee }) => grantee.name === '10.20.0.10')
+        .map(({ target, cidrs, ports }) => `${target.kind} ${cidrs}: ${ports}`),
+    ).toEqual([
+      'pods 10.244.0.0/16: TCP 80-90',
+      'cidr 10.96.4.20/32: TCP 443',
+      'site 10.50.0.0/24: ',
+      'dns 10.96.0.10/32: UDP 53,TCP 53',
+    ]);
   });
 
   test('has a node port, which two gateways cannot share', () => {
     const exposure = OpenVpnExposure.nodePort({ host: 'vpn.example.com', nodePort: 31194 });
-    const { claims, chart, network, synth } = testGateway({ exposure });
-    expect(claims('hostFlows')).toMatchObject([{ protocol: 'UDP', port: 31194, tag: 'nodePort', from: ['anywhere'] }]);
+    const { model, chart, network, synth } = testGateway({ exposure });
+    expect(model().hostFlows).toMatchObject([{ protocol: 'UDP', port: 31194, nodePort: true, from: ['anywhere'] }]);
     new OpenVpnGateway(chart, 'vpn2', { network, exposure, pki: OpenVpnPki.certManager() });
     expect(synth).toThrow(/host port UDP 31194 .* set exposure.nodePort to another port/);
   });
@@ -250,8 +405,16 @@ describe('the ledger', () => {
 test.each<[string, Partial<OpenVpnGatewayProps>, string[]]>([
   ['a CPU limit of 100m', { resources: { limits: { cpu: '100m' } } }, ['openvpn-cpu-limit']],
   ['a CPU limit of 500m', { resources: { limits: { cpu: '500m' } } }, []],
-  ['a public Service without tls-crypt', { exposure: OpenVpnExposure.loadBalancer({ host: 'a.example' }) }, ['openvpn-no-tls-crypt']],
-  ['a low node port', { exposure: OpenVpnExposure.nodePort({ host: 'a.example', nodePort: 1194 }), tlsCrypt: TLS_CRYPT }, ['openvpn-node-port-range']],
+  [
+    'a public Service without tls-crypt',
+    { exposure: OpenVpnExposure.loadBalancer({ host: 'a.example' }) },
+    ['openvpn-no-tls-crypt'],
+  ],
+  [
+    'a low node port',
+    { exposure: OpenVpnExposure.nodePort({ host: 'a.example', nodePort: 1194 }), tlsCrypt: TLS_CRYPT },
+    ['openvpn-node-port-range'],
+  ],
   ['a tunnel range that homes use', { clientCidr: '192.168.1.0/24' }, ['openvpn-home-range']],
   ["the user's namespace", { namespace: 'edge' }, ['namespace-needs-privileged']],
 ])('%s gives the warnings it should', (_, props, ids) => {
@@ -260,6 +423,8 @@ test.each<[string, Partial<OpenVpnGatewayProps>, string[]]>([
 
 test('a granted range that homes use is warned of once', () => {
   const { vpn, warningIds } = testGateway();
-  ['10.20.0.10', '10.20.0.11'].forEach((address) => vpn.addClient(address, { address, access: [OpenVpnAccess.cidr('192.168.0.0/22')] }));
+  ['10.20.0.10', '10.20.0.11'].forEach((address) =>
+    vpn.addClient(address, { address, access: [OpenVpnAccess.cidr('192.168.0.0/22')] }),
+  );
   expect(warningIds()).toEqual(['openvpn-home-range']);
 });

@@ -1,27 +1,51 @@
 import { filesOf, forwards, testGateway, TLS_CRYPT } from './support';
 import {
-  ClusterNetworkProps, OpenVpnAccess, OpenVpnExposure, OpenVpnGatewayProps, OpenVpnSite, OpenVpnSiteClient, OpenVpnSiteClientProps, Port, Protocol,
+  ClusterNetworkProps,
+  OpenVpnAccess,
+  OpenVpnExposure,
+  OpenVpnGatewayProps,
+  OpenVpnSite,
+  OpenVpnSiteClient,
+  OpenVpnSiteClientProps,
+  Port,
+  Protocol,
 } from '../../src';
 import { containerOf, testCluster } from '../support/cluster';
 
 const DEPOT_FACTS = { podCidrs: ['10.50.0.0/24'], serviceCidrs: ['10.51.0.0/24'] };
 
 function depotSite(props: Partial<OpenVpnGatewayProps> = {}) {
-  const { vpn } = testGateway({ exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', port: 443 }), ...props });
+  const { vpn } = testGateway({
+    exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', port: 443 }),
+    ...props,
+  });
   return vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24', '10.254.0.0/16'] });
 }
 
-function testSiteClient(props: Partial<OpenVpnSiteClientProps> = {}, facts: Partial<ClusterNetworkProps> = DEPOT_FACTS) {
+function testSiteClient(
+  props: Partial<OpenVpnSiteClientProps> = {},
+  facts: Partial<ClusterNetworkProps> = DEPOT_FACTS,
+) {
   const cluster = testCluster(facts);
-  const client = new OpenVpnSiteClient(cluster.chart, 'vpn', { network: cluster.network, site: depotSite(), secretName: 'depot-tls', ...props });
+  const client = new OpenVpnSiteClient(cluster.chart, 'vpn', {
+    network: cluster.network,
+    site: depotSite(),
+    secretName: 'depot-tls',
+    ...props,
+  });
   return { ...cluster, ...filesOf(cluster), client };
 }
 
 test("dials what the gateway serves, and takes the site's address alone", () => {
   const { conf, file, warningIds } = testSiteClient({ site: depotSite({ protocol: Protocol.TCP }) });
-  expect(conf()).toEqual(expect.arrayContaining([
-    'remote vpn.example.com 443', 'proto tcp-client', 'verify-x509-name "vpn" name', 'pull-filter accept "ifconfig 10.20.0.2 255.255.255.0"',
-  ]));
+  expect(conf()).toEqual(
+    expect.arrayContaining([
+      'remote vpn.example.com 443',
+      'proto tcp-client',
+      'verify-x509-name "vpn" name',
+      'pull-filter accept "ifconfig 10.20.0.2 255.255.255.0"',
+    ]),
+  );
   expect(file('ip.batch')).toEqual(['address replace 10.20.0.2/24 dev tun0', 'link set tun0 up']);
   expect(warningIds()).toEqual([]);
 });
@@ -36,7 +60,8 @@ test('is ready only while connected, and its liveness ignores the gateway', () =
 
 test("passes calls on to the site's ranges alone, and to a mapped range only by its other name", () => {
   const rules = testSiteClient({ netmap: { '10.254.0.0/16': '192.168.0.0/16' } }).rules();
-  const passes = (destination: string) => forwards(rules, { source: '10.20.0.1', destination, out: 'eth0', protocol: 'icmp' });
+  const passes = (destination: string) =>
+    forwards(rules, { source: '10.20.0.1', destination, out: 'eth0', protocol: 'icmp' });
   expect(['10.50.0.9', '10.51.0.9', '192.168.0.9'].map(passes)).toEqual([true, false, false]);
   expect(rules).toContain('-A PREROUTING -i tun0 -d 10.254.0.0/16 -j NETMAP --to 192.168.0.0/16');
 });
@@ -57,14 +82,21 @@ test('from attributes that went through JSON, it is the same', () => {
     serverCommonName: 'vpn',
     tlsCrypt: true,
   });
-  expect(testSiteClient({ site: OpenVpnSite.fromAttributes(exported) }).synth()).toEqual(testSiteClient({ site }).synth());
+  expect(testSiteClient({ site: OpenVpnSite.fromAttributes(exported) }).synth()).toEqual(
+    testSiteClient({ site }).synth(),
+  );
 });
 
 test('mounts a tls-crypt key exactly when the gateway has one', () => {
   const sources = (props: Partial<OpenVpnSiteClientProps>) =>
-    testSiteClient(props).template().spec.volumes.find(({ name }: any) => name === 'keys').projected.sources.slice(3);
+    testSiteClient(props)
+      .template()
+      .spec.volumes.find(({ name }: any) => name === 'keys')
+      .projected.sources.slice(3);
   expect(sources({})).toEqual([]);
-  expect(sources({ site: depotSite({ tlsCrypt: TLS_CRYPT }) })).toEqual([{ secret: { name: 'depot-tls', items: [{ key: 'tls-crypt.key', path: 'tls-crypt.key' }] } }]);
+  expect(sources({ site: depotSite({ tlsCrypt: TLS_CRYPT }) })).toEqual([
+    { secret: { name: 'depot-tls', items: [{ key: 'tls-crypt.key', path: 'tls-crypt.key' }] } },
+  ]);
 });
 
 test('follows a grant that the site gets later', () => {
@@ -79,13 +111,16 @@ test('follows a grant that the site gets later', () => {
 });
 
 test('enters its way to the gateway, to DNS and to its ranges', () => {
-  const flows = testSiteClient().network._ledger.list('podFlows');
-  expect(flows.map(({ peers, protocol, ports }) => `${peers} ${protocol ?? 'all'} ${ports?.[0] ?? ''}`.trim()))
-    .toEqual(['anywhere UDP 443', 'pods UDP 1194', 'pods UDP 53', 'pods TCP 53', '10.50.0.0/24 all', '10.254.0.0/16 all']);
+  const flows = testSiteClient().network._collector.model().podFlows;
+  expect(flows.map(({ peers, protocol, ports }) => `${peers} ${protocol ?? 'all'} ${ports?.[0] ?? ''}`.trim())).toEqual(
+    ['anywhere UDP 443', 'pods UDP 1194', 'pods UDP 53', 'pods TCP 53', '10.50.0.0/24 all', '10.254.0.0/16 all'],
+  );
 });
 
 test('a gateway with no name outside its cluster is warned of', () => {
-  expect(testSiteClient({ site: depotSite({ exposure: OpenVpnExposure.clusterIp() }) }).warningIds()).toEqual(['openvpn-internal-gateway']);
+  expect(testSiteClient({ site: depotSite({ exposure: OpenVpnExposure.clusterIp() }) }).warningIds()).toEqual([
+    'openvpn-internal-gateway',
+  ]);
 });
 
 test.each<[object, string]>([
@@ -102,7 +137,9 @@ test.each<[object, string]>([
 });
 
 test("a tunnel range inside the site's own cluster is refused", () => {
-  expect(testSiteClient({}, { podCidrs: ['10.20.0.0/16'] }).synth).toThrow("the site's clientCidr 10.20.0.0/24 overlaps podCidrs[0]");
+  expect(testSiteClient({}, { podCidrs: ['10.20.0.0/16'] }).synth).toThrow(
+    "the site's clientCidr 10.20.0.0/24 overlaps podCidrs[0]",
+  );
 });
 
 test.each<[object, string]>([

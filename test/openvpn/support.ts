@@ -10,20 +10,29 @@ export const linesOf = (text: string): string[] => text.split('\n').filter(Boole
 /** A gateway `prod/vpn`, and ways to read its files. */
 export function testGateway(props: Partial<OpenVpnGatewayProps> = {}, facts: Partial<ClusterNetworkProps> = {}) {
   const cluster = testCluster(facts);
-  const vpn = new OpenVpnGateway(cluster.chart, 'vpn', { network: cluster.network, pki: OpenVpnPki.certManager(), ...props });
+  const vpn = new OpenVpnGateway(cluster.chart, 'vpn', {
+    network: cluster.network,
+    pki: OpenVpnPki.certManager(),
+    ...props,
+  });
   return {
     ...cluster,
     ...filesOf(cluster),
     vpn,
     clientFile: (name: string) => linesOf(cluster.find('ConfigMap', 'vpn-clients').data[name]),
-    claims: cluster.network._ledger.list.bind(cluster.network._ledger),
+    model: () => cluster.network._collector.model(),
   };
 }
 
 /** The files and pod of a gateway or site client called `vpn`. */
 export function filesOf({ find }: ReturnType<typeof testCluster>) {
   const file = (name: string) => linesOf(find('ConfigMap', 'vpn').data[name]);
-  return { file, conf: () => file('openvpn.conf'), rules: () => file('iptables.rules'), template: () => find('Deployment').spec.template };
+  return {
+    file,
+    conf: () => file('openvpn.conf'),
+    rules: () => file('iptables.rules'),
+    template: () => find('Deployment').spec.template,
+  };
 }
 
 export interface Packet {
@@ -56,7 +65,12 @@ export function forwards(rules: readonly string[], packet: Packet): boolean {
   };
   for (const rule of rules) {
     const [, match, target] = /^-A FORWARD (.*) -j (\w+)$/.exec(rule) ?? [];
-    if (match && [...match.matchAll(/(! )?(-\S+) (\S+)/g)].every(([, not, flag, value]) => matches[flag](value) === !not)) return target === 'ACCEPT';
+    if (
+      match &&
+      [...match.matchAll(/(! )?(-\S+) (\S+)/g)].every(([, not, flag, value]) => matches[flag](value) === !not)
+    ) {
+      return target === 'ACCEPT';
+    }
   }
   return !rules.includes(':FORWARD DROP [0:0]');
 }

@@ -6,7 +6,8 @@ import { synthExample } from '../support/examples';
 import { CHECKOUT, INSTALL_TIMEOUT_MS, UserFolder } from '../support/user-folder';
 
 const APP = 'test/package/app';
-const INSTALL = 'npm init --yes && npm install --no-audit --no-fund --prefer-offline cdk8s cdk8s-cli constructs ts-node typescript@5 @types/node@20';
+const INSTALL =
+  'npm init --yes && npm install --no-audit --no-fund --prefer-offline cdk8s cdk8s-cli constructs ts-node typescript@5 @types/node@20';
 const SYNTH = 'npx cdk8s synth --no-check-upgrade';
 
 jest.setTimeout(INSTALL_TIMEOUT_MS);
@@ -14,11 +15,16 @@ jest.setTimeout(INSTALL_TIMEOUT_MS);
 /** A repository of its own with the checkout's files as they are now, so the checkout may be a worktree, shallow, detached or dirty. */
 async function repositoryOfCheckout(): Promise<string> {
   const repository = new UserFolder();
-  const listed = execFileSync('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], { cwd: CHECKOUT, encoding: 'utf8' });
+  const listed = execFileSync('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], {
+    cwd: CHECKOUT,
+    encoding: 'utf8',
+  });
   for (const file of listed.split('\0').filter((path) => path && existsSync(join(CHECKOUT, path)))) {
     cpSync(join(CHECKOUT, file), join(repository.path, file));
   }
-  await repository.sh('git init -q && git add --all && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test');
+  await repository.sh(
+    'git init -q && git add --all && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test',
+  );
   return repository.path;
 }
 
@@ -28,12 +34,21 @@ const installs = new Map<UserFolder, Promise<unknown>>();
 
 // Both start at once, since each spends much of its time waiting for the registry.
 beforeAll(() => {
-  installs.set(fromTarball, fromTarball.sh(`npm pack "$NETFABRIC" && ${INSTALL} cdk8s-plus-33 ./cdk8s-netfabric-*.tgz`));
-  installs.set(fromGit, repositoryOfCheckout().then((path) => fromGit.sh(`${INSTALL} "git+file://${path}"`)));
+  installs.set(
+    fromTarball,
+    fromTarball.sh(`npm pack "$NETFABRIC" && ${INSTALL} cdk8s-plus-33 ./cdk8s-netfabric-*.tgz`),
+  );
+  installs.set(
+    fromGit,
+    repositoryOfCheckout().then((path) => fromGit.sh(`${INSTALL} "git+file://${path}"`)),
+  );
   return Promise.allSettled(installs.values());
 });
 
-describe.each([['the npm pack tarball', fromTarball], ['a git+file URL', fromGit]])('installed from %s', (_, user) => {
+describe.each([
+  ['the npm pack tarball', fromTarball],
+  ['a git+file URL', fromGit],
+])('installed from %s', (_, user) => {
   beforeAll(() => installs.get(user));
 
   test('cdk8s synth type-checks an app and writes what the source does', async () => {
@@ -45,20 +60,33 @@ describe.each([['the npm pack tarball', fromTarball], ['a git+file URL', fromGit
 
   test('the package holds every asset, and no source, test or build output', () => {
     const installed = user.files('node_modules/cdk8s-netfabric');
-    for (const entry of readdirSync(join(CHECKOUT, 'assets'), { recursive: true, withFileTypes: true }).filter((each) => each.isFile())) {
+    for (const entry of readdirSync(join(CHECKOUT, 'assets'), { recursive: true, withFileTypes: true }).filter((each) =>
+      each.isFile(),
+    )) {
       const path = join(entry.parentPath, entry.name);
       expect(installed[join('lib', path.slice(CHECKOUT.length))]).toBe(readFileSync(path, 'utf8'));
     }
-    expect([...new Set(Object.keys(installed).map((path) => path.split('/')[0]))].filter((name) => !name.endsWith('.md')).sort())
-      .toEqual(['.jsii', 'LICENSE', 'lib', 'node_modules', 'package.json']);
+    expect(
+      [...new Set(Object.keys(installed).map((path) => path.split('/')[0]))]
+        .filter((name) => !name.endsWith('.md'))
+        .sort(),
+    ).toEqual(['.jsii', 'LICENSE', 'lib', 'node_modules', 'package.json']);
   });
 });
 
 test('a chart holds constructs of cdk8s-plus-33 beside those of the library', async () => {
   await installs.get(fromTarball);
   const yaml = await fromTarball.sh(`${SYNTH} --app 'npx ts-node beside-plus-33.ts' --stdout`);
-  expect(parseAllDocuments(yaml).map((document) => document.toJS()).filter(Boolean)).toMatchObject([
-    { kind: 'Deployment', metadata: { namespace: 'shop' }, spec: { template: { metadata: { labels: { app: 'db' } } } } },
+  expect(
+    parseAllDocuments(yaml)
+      .map((document) => document.toJS())
+      .filter(Boolean),
+  ).toMatchObject([
+    {
+      kind: 'Deployment',
+      metadata: { namespace: 'shop' },
+      spec: { template: { metadata: { labels: { app: 'db' } } } },
+    },
     { kind: 'NetworkPolicy', metadata: { namespace: 'shop' }, spec: { ingress: [{ destination: { ports: [5432] } }] } },
   ]);
 });

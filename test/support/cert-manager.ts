@@ -11,7 +11,11 @@ interface Schema {
 const text: Schema = { type: 'string' };
 const choice = (...words: string[]): Schema => ({ type: 'string', enum: words });
 const list = (items: Schema): Schema => ({ type: 'array', items });
-const object = (properties: Record<string, Schema>, required?: string[]): Schema => ({ type: 'object', properties, required });
+const object = (properties: Record<string, Schema>, required?: string[]): Schema => ({
+  type: 'object',
+  properties,
+  required,
+});
 const goDuration: Schema = { type: 'string', pattern: '^([0-9]+[hms])+$' };
 
 const issuerSpec = object({ selfSigned: object({}), ca: object({ secretName: text }, ['secretName']) });
@@ -20,22 +24,25 @@ const issuerSpec = object({ selfSigned: object({}), ca: object({ secretName: tex
 const SPECS: Record<string, Schema> = {
   Issuer: issuerSpec,
   ClusterIssuer: issuerSpec,
-  Certificate: object({
-    secretName: { type: 'string', pattern: '^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$' },
-    commonName: { type: 'string', pattern: '^.{1,64}$' },
-    dnsNames: list(text),
-    duration: goDuration,
-    renewBefore: goDuration,
-    isCA: { type: 'boolean' },
-    usages: list(choice('digital signature', 'key encipherment', 'cert sign', 'server auth', 'client auth')),
-    issuerRef: object({ name: text, kind: text, group: text }, ['name']),
-    privateKey: object({
-      algorithm: choice('RSA', 'ECDSA', 'Ed25519'),
-      size: { type: 'integer' },
-      encoding: choice('PKCS1', 'PKCS8'),
-      rotationPolicy: choice('Never', 'Always'),
-    }),
-  }, ['secretName', 'issuerRef']),
+  Certificate: object(
+    {
+      secretName: { type: 'string', pattern: '^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$' },
+      commonName: { type: 'string', pattern: '^.{1,64}$' },
+      dnsNames: list(text),
+      duration: goDuration,
+      renewBefore: goDuration,
+      isCA: { type: 'boolean' },
+      usages: list(choice('digital signature', 'key encipherment', 'cert sign', 'server auth', 'client auth')),
+      issuerRef: object({ name: text, kind: text, group: text }, ['name']),
+      privateKey: object({
+        algorithm: choice('RSA', 'ECDSA', 'Ed25519'),
+        size: { type: 'integer' },
+        encoding: choice('PKCS1', 'PKCS8'),
+        rotationPolicy: choice('Never', 'Always'),
+      }),
+    },
+    ['secretName', 'issuerRef'],
+  ),
 };
 
 /** The schema of a whole object, for a stand-in CRD that refuses unknown fields. */
@@ -45,10 +52,14 @@ export function certManagerSchema(kind: string): object {
 
 /** What cert-manager would refuse in the objects of its own group; the others are skipped. */
 export function certManagerProblems(objects: readonly any[]): string[] {
-  return objects.filter(({ apiVersion }) => apiVersion.startsWith('cert-manager.io/')).flatMap(({ apiVersion, kind, metadata, spec }) => {
-    const name = `${kind} ${metadata.name}`;
-    return apiVersion === 'cert-manager.io/v1' && SPECS[kind] ? problems(spec, SPECS[kind], `${name}: spec`) : [`${name}: unknown kind in ${apiVersion}`];
-  });
+  return objects
+    .filter(({ apiVersion }) => apiVersion.startsWith('cert-manager.io/'))
+    .flatMap(({ apiVersion, kind, metadata, spec }) => {
+      const name = `${kind} ${metadata.name}`;
+      return apiVersion === 'cert-manager.io/v1' && SPECS[kind]
+        ? problems(spec, SPECS[kind], `${name}: spec`)
+        : [`${name}: unknown kind in ${apiVersion}`];
+    });
 }
 
 function problems(value: any, schema: Schema, path: string): string[] {
@@ -56,11 +67,15 @@ function problems(value: any, schema: Schema, path: string): string[] {
   if (type !== schema.type) return [`${path} is not of type ${schema.type}`];
   if (schema.enum && !schema.enum.includes(value)) return [`${path} is not one of ${schema.enum.join(', ')}`];
   if (schema.pattern && !new RegExp(schema.pattern).test(value)) return [`${path} does not match ${schema.pattern}`];
-  if (schema.items) return value.flatMap((item: unknown, index: number) => problems(item, schema.items!, `${path}[${index}]`));
+  if (schema.items) {
+    return value.flatMap((item: unknown, index: number) => problems(item, schema.items!, `${path}[${index}]`));
+  }
   const { properties, required = [] } = schema;
   if (!properties) return [];
   return [
     ...required.filter((key) => !(key in value)).map((key) => `${path}.${key} is missing`),
-    ...Object.keys(value).flatMap((key) => (properties[key] ? problems(value[key], properties[key], `${path}.${key}`) : [`${path}.${key} is unknown`])),
+    ...Object.keys(value).flatMap((key) =>
+      properties[key] ? problems(value[key], properties[key], `${path}.${key}`) : [`${path}.${key} is unknown`],
+    ),
   ];
 }

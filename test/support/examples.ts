@@ -26,7 +26,10 @@ const outdirs: string[] = [];
 afterAll(() => outdirs.forEach((outdir) => rmSync(outdir, { recursive: true, force: true })));
 
 export function exampleNames(): string[] {
-  return readdirSync(EXAMPLES).filter((file) => file.endsWith('.ts')).map((file) => basename(file, '.ts')).sort();
+  return readdirSync(EXAMPLES)
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => basename(file, '.ts'))
+    .sort();
 }
 
 /** Runs examples/NAME.ts, or an absolute NAME.ts, in this process. Its output stays on disk until the test file ends. */
@@ -50,15 +53,24 @@ export function synthExample(name: string): SynthesizedExample {
 }
 
 function readClusters(outdir: string): SynthesizedCluster[] {
-  const paths = readdirSync(outdir, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.yaml')).sort();
+  const paths = readdirSync(outdir, { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.yaml'))
+    .sort();
   return [...new Set(paths.map(dirname))].map((folder) => {
     const own = paths.filter((path) => dirname(path) === folder);
     const files = Object.fromEntries(own.map((path) => [basename(path), readFileSync(join(outdir, path), 'utf8')]));
-    return { name: folder === '.' ? '' : folder, dir: join(outdir, folder), files, objects: Object.values(files).flatMap(parseObjects) };
+    return {
+      name: folder === '.' ? '' : folder,
+      dir: join(outdir, folder),
+      files,
+      objects: Object.values(files).flatMap(parseObjects),
+    };
   });
 }
 
 /** As YAML 1.1, which is what kubectl reads. */
 function parseObjects(text: string): any[] {
-  return parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS()).filter(Boolean);
+  return parseAllDocuments(text, { version: '1.1' })
+    .map((document) => document.toJS())
+    .filter(Boolean);
 }

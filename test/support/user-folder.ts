@@ -16,7 +16,10 @@ export class UserFolder {
   public readonly path = mkdtempSync(join(tmpdir(), 'netfabric-user-'));
 
   /** @param template a folder of the checkout to start from */
-  constructor(template?: string, private readonly env: NodeJS.ProcessEnv = {}) {
+  constructor(
+    template?: string,
+    private readonly env: NodeJS.ProcessEnv = {},
+  ) {
     folders.push(this.path);
     if (template) cpSync(join(CHECKOUT, template), this.path, { recursive: true });
   }
@@ -27,8 +30,13 @@ export class UserFolder {
   }
 
   public async trySh(script: string): Promise<Result> {
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|NODE_(PATH|ENV)$)/.test(name));
-    const PATH = process.env.PATH!.split(delimiter).filter((folder) => !folder.includes('node_modules')).join(delimiter);
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|NODE_(PATH|ENV)$)/.test(name),
+    );
+    const PATH = process.env
+      .PATH!.split(delimiter)
+      .filter((folder) => !folder.includes('node_modules'))
+      .join(delimiter);
     const env = { ...Object.fromEntries(inherited), PATH, NETFABRIC: CHECKOUT, ...this.env };
     return attempt(['sh', '-ec', script], { cwd: this.path, env, timeoutMs: INSTALL_TIMEOUT_MS });
   }
@@ -36,7 +44,8 @@ export class UserFolder {
   /** The text of every file below a subfolder, by its path there. */
   public files(subfolder: string): Record<string, string> {
     const root = join(this.path, subfolder);
-    const paths = readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+    const paths = readdirSync(root, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
       .map((entry) => join(entry.parentPath, entry.name));
     return Object.fromEntries(paths.map((path) => [path.slice(root.length + 1), readFileSync(path, 'utf8')]));
   }

@@ -13,14 +13,17 @@ async function synth(program: string, root: string): Promise<Map<string, string>
   const outdir = mkdtempSync(join(process.env.NETFABRIC_RUN_DIR!, 'upgrade-'));
   const input = transpile(program, { module: ModuleKind.CommonJS, target: ScriptTarget.ES2022 });
   await run([process.execPath, '-'], { input, cwd: root, env: { CDK8S_OUTDIR: outdir } });
-  const folders = readdirSync(outdir, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.yaml')).map(dirname);
+  const folders = readdirSync(outdir, { recursive: true, encoding: 'utf8' })
+    .filter((path) => path.endsWith('.yaml'))
+    .map(dirname);
   return new Map(folders.map((folder) => [folder === '.' ? '' : folder, join(outdir, folder)]));
 }
 
 /** The stored objects that a folder describes. A Job is a run, which a changed network starts again under a new name. */
 async function stored(server: ApiServer, folder: string): Promise<string[]> {
   const found = await server.get('--filename', folder);
-  return (found.items ?? [found]).filter(({ kind }: any) => kind !== 'Job')
+  return (found.items ?? [found])
+    .filter(({ kind }: any) => kind !== 'Job')
     .map(({ kind, metadata }: any) => `${kind} ${metadata.namespace ?? ''}/${metadata.name} ${metadata.uid}`);
 }
 

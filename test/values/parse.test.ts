@@ -13,7 +13,10 @@ const parse = struct<{ wireguardEnabled?: boolean; ports?: number[] }>()({
 });
 
 test.each([
-  [{ wireGuardEnabled: true }, 'prod/x: wireGuardEnabled is not a known prop (given true); did you mean wireguardEnabled?'],
+  [
+    { wireGuardEnabled: true },
+    'prod/x: wireGuardEnabled is not a known prop (given true); did you mean wireguardEnabled?',
+  ],
   [{ wireguard_enabled: true }, 'did you mean wireguardEnabled?'],
   [{ colour: 'hunter2' }, 'prod/x: colour is not a known prop; use one of wireguardEnabled, ports'],
   [{ wireguardEnabled: 'false' }, 'prod/x: wireguardEnabled "false" has the wrong type; give true or false'],
@@ -30,10 +33,13 @@ test('null means the same as leaving a prop out', () => {
   expect(parse({ wireguardEnabled: null }, propPath)).toEqual({});
 });
 
-test.each(['0o17', '0O17', '0X1F', '0B1', '1e1_0'])('%s is refused, since cdk8s leaves it bare and kubectl reads a number', (value) => {
-  expect(Yaml.stringify({ a: value })).toBe(`a: ${value}\n`);
-  expect(() => text(value, at)).toThrow('read by kubectl as a number');
-});
+test.each(['0o17', '0O17', '0X1F', '0B1', '1e1_0'])(
+  '%s is refused, since cdk8s leaves it bare and kubectl reads a number',
+  (value) => {
+    expect(Yaml.stringify({ a: value })).toBe(`a: ${value}\n`);
+    expect(() => text(value, at)).toThrow('read by kubectl as a number');
+  },
+);
 
 test.each(['0755', '1e3', '1.10', '0x1F', '1_000', '.5', '5.', '+1'])('%s passes, since cdk8s quotes it', (value) => {
   expect(Yaml.stringify({ a: text(value, at) })).toBe(`a: "${value}"\n`);
@@ -62,5 +68,9 @@ test('a path loses its extra slashes', () => {
 test('ports run from 1 to 65535, and "all" is no range', () => {
   expect(() => Port.tcp(0)).toThrow('Port.tcp: port 0 is not allowed; give a whole number from 1 to 65535');
   expect(() => Port.udpRange(90, 80)).toThrow('Port.udpRange: last 80 is below first 90; swap the two');
-  expect([Port.allTcp().first, String(Port.allTcp()), String(Port.udpRange(80, 90))]).toEqual([undefined, 'all TCP', 'UDP 80-90']);
+  expect([Port.allTcp().first, String(Port.allTcp()), String(Port.udpRange(80, 90))]).toEqual([
+    undefined,
+    'all TCP',
+    'UDP 80-90',
+  ]);
 });

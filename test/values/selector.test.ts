@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { CalicoSelector } from '../../src';
+import { PropPath } from '../../src/values/prop-path';
 import { anySelector, namespaceSelector, selector } from '../../src/values/selector';
 import { printSelector, SelectorTree, selects } from '../../src/values/selector-tree';
-import { PropPath } from '../../src/values/prop-path';
 
 const propPath = new PropPath('prod/db', 'selector');
 const parse = (text: unknown) => selector(text, propPath);
@@ -13,23 +13,33 @@ const LABELS = ['a', 'b.c/d', 'in', 'not', 'has', 'all', 'contains', 'constructo
 const VALUES = ['', 'x', 'xy', 'y x', "it's", 'say "x"', ') || all(', '&&', '}'];
 const label = fc.constantFrom(...LABELS);
 const value = fc.constantFrom(...VALUES);
-const labelSets = fc.array(fc.array(fc.tuple(label, value)).map((pairs) => new Map(pairs)), { minLength: 10, maxLength: 10 });
+const labelSets = fc.array(
+  fc.array(fc.tuple(label, value)).map((pairs) => new Map(pairs)),
+  { minLength: 10, maxLength: 10 },
+);
 
 const { tree: trees } = fc.letrec<{ tree: SelectorTree }>((tie) => ({
-  tree: fc.oneof({ maxDepth: 5 },
+  tree: fc.oneof(
+    { maxDepth: 5 },
     fc.oneof(
       fc.constant({ op: 'all' as const }),
       fc.record({ op: fc.constant('has' as const), label }),
       fc.record({ op: fc.constantFrom('==', '!=', 'contains', 'starts with', 'ends with'), label, value }),
-      fc.record({ op: fc.constantFrom('in', 'not in'), label, values: fc.array(value, { maxLength: 3 }) })),
+      fc.record({ op: fc.constantFrom('in', 'not in'), label, values: fc.array(value, { maxLength: 3 }) }),
+    ),
     fc.record({ op: fc.constant('!' as const), operand: tie('tree') }),
-    fc.record({ op: fc.constantFrom('&&', '||'), operands: fc.array(tie('tree'), { minLength: 2, maxLength: 3 }) })),
+    fc.record({ op: fc.constantFrom('&&', '||'), operands: fc.array(tie('tree'), { minLength: 2, maxLength: 3 }) }),
+  ),
 }));
 
 /** What a tree means, written apart from the library's own evaluation. */
 function meaning(tree: SelectorTree, labels: Map<string, string>): boolean {
   if ('operand' in tree) return !meaning(tree.operand, labels);
-  if ('operands' in tree) return tree.operands.filter((each) => meaning(each, labels)).length >= (tree.op === '&&' ? tree.operands.length : 1);
+  if ('operands' in tree) {
+    return (
+      tree.operands.filter((each) => meaning(each, labels)).length >= (tree.op === '&&' ? tree.operands.length : 1)
+    );
+  }
   if (!('label' in tree)) return true;
   const actual = labels.get(tree.label);
   if (actual === undefined) return tree.op === '!=' || tree.op === 'not in';
@@ -37,32 +47,77 @@ function meaning(tree: SelectorTree, labels: Map<string, string>): boolean {
   if (!('value' in tree)) return true;
   const [first, last] = [actual.indexOf(tree.value), actual.lastIndexOf(tree.value)];
   const ends = last >= 0 && last + tree.value.length === actual.length;
-  return { '==': actual === tree.value, '!=': actual !== tree.value, 'contains': first >= 0, 'starts with': first === 0, 'ends with': ends }[tree.op];
+  return {
+    '==': actual === tree.value,
+    '!=': actual !== tree.value,
+    'contains': first >= 0,
+    'starts with': first === 0,
+    'ends with': ends,
+  }[tree.op];
 }
 
 test('printing and then parsing a selector keeps its meaning', () => {
-  fc.assert(fc.property(trees, labelSets, (tree, sets) => {
-    const parsed = parse(printSelector(tree));
-    expect(sets.map((labels) => selects(parsed.tree, Object.fromEntries(labels)))).toEqual(sets.map((labels) => meaning(tree, labels)));
-  }), RUNS);
+  fc.assert(
+    fc.property(trees, labelSets, (tree, sets) => {
+      const parsed = parse(printSelector(tree));
+      expect(sets.map((labels) => selects(parsed.tree, Object.fromEntries(labels)))).toEqual(
+        sets.map((labels) => meaning(tree, labels)),
+      );
+    }),
+    RUNS,
+  );
 });
 
 test('any input gives a selector that parses again, or an error that names the prop', () => {
-  const piece = fc.constantFrom('(', ')', '!', '&&', '||', '&', '==', '=', '!=', 'has(', 'all(', 'global(', 'in', 'not', 'starts', 'with', '{', '}', '[',
-    ',', ':', "'", '"', "'x'", 'a', 'and', ' ', '\n', '\\', '\0');
-  const damaged = fc.tuple(trees.map(printSelector), fc.nat(), fc.nat(3), piece)
-    .map(([text, at, cut, put]) => text.slice(0, at % text.length) + put + text.slice(at % text.length + cut));
+  const piece = fc.constantFrom(
+    '(',
+    ')',
+    '!',
+    '&&',
+    '||',
+    '&',
+    '==',
+    '=',
+    '!=',
+    'has(',
+    'all(',
+    'global(',
+    'in',
+    'not',
+    'starts',
+    'with',
+    '{',
+    '}',
+    '[',
+    ',',
+    ':',
+    "'",
+    '"',
+    "'x'",
+    'a',
+    'and',
+    ' ',
+    '\n',
+    '\\',
+    '\0',
+  );
+  const damaged = fc
+    .tuple(trees.map(printSelector), fc.nat(), fc.nat(3), piece)
+    .map(([text, at, cut, put]) => text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut));
   let accepted = 0;
-  fc.assert(fc.property(fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: piece, maxLength: 30 }), damaged), (text) => {
-    let printed: string;
-    try {
-      printed = String(anySelector(text, propPath));
-    } catch (error) {
-      return expect((error as Error).message).toMatch(/^prod\/db: selector .*; /s);
-    }
-    accepted++;
-    expect(String(anySelector(printed, propPath))).toBe(printed);
-  }), { ...RUNS, numRuns: 5000 });
+  fc.assert(
+    fc.property(fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: piece, maxLength: 30 }), damaged), (text) => {
+      let printed: string;
+      try {
+        printed = String(anySelector(text, propPath));
+      } catch (error) {
+        return expect((error as Error).message).toMatch(/^prod\/db: selector .*; /s);
+      }
+      accepted++;
+      expect(String(anySelector(printed, propPath))).toBe(printed);
+    }),
+    { ...RUNS, numRuns: 5000 },
+  );
   expect(accepted).toBeGreaterThan(50);
 });
 
@@ -109,7 +164,9 @@ test.each([
   ["a == 'b', c == 'd'", 9, "a == 'b' && c == 'd'"],
   ['*', 1, 'all()'],
 ])('%j is refused at column %i, with %j as the fix', (text, column, fix) => {
-  expect(() => parse(text)).toThrow(`prod/db: selector ${JSON.stringify(text)} is not a Calico selector: at column ${column} (`);
+  expect(() => parse(text)).toThrow(
+    `prod/db: selector ${JSON.stringify(text)} is not a Calico selector: at column ${column} (`,
+  );
   expect(() => parse(text)).toThrow(`; did you mean "${fix}"?`);
 });
 
@@ -126,7 +183,9 @@ test.each<[unknown, string]>([
 });
 
 test("a namespace selector on the pods' namespace label is refused, as its negation would match every namespace", () => {
-  expect(() => namespaceSelector("projectcalico.org/namespace != 'kube-system'", propPath)).toThrow('use projectcalico.org/name');
+  expect(() => namespaceSelector("projectcalico.org/namespace != 'kube-system'", propPath)).toThrow(
+    'use projectcalico.org/name',
+  );
 });
 
 describe('CalicoSelector', () => {
@@ -137,10 +196,14 @@ describe('CalicoSelector', () => {
       CalicoSelector.labels({ tier: 'db', app: "it's" }),
       CalicoSelector.namespaces(['shop', 'web']),
       CalicoSelector.allOf([either, CalicoSelector.notIn('c', ['1'])]),
-      CalicoSelector.noneOf([CalicoSelector.isIn('a', ['1', '2']), CalicoSelector.contains('b', 'x'), CalicoSelector.endsWith('b', 'y')]),
+      CalicoSelector.noneOf([
+        CalicoSelector.isIn('a', ['1', '2']),
+        CalicoSelector.contains('b', 'x'),
+        CalicoSelector.endsWith('b', 'y'),
+      ]),
     ]).toEqual([
       'all()',
-      'app == "it\'s" && tier == \'db\'',
+      "app == \"it's\" && tier == 'db'",
       "projectcalico.org/name in {'shop', 'web'}",
       "(has(a) || b starts with 'x') && c not in {'1'}",
       "!(a in {'1', '2'} || b contains 'x' || b ends with 'y')",
@@ -149,9 +212,16 @@ describe('CalicoSelector', () => {
 
   test('no value changes what a selector means', () => {
     const quotable = fc.oneof(value, fc.string()).filter((text) => !(text.includes("'") && text.includes('"')));
-    fc.assert(fc.property(quotable, (text) => {
-      expect(anySelector(CalicoSelector.labels({ app: text }), propPath).tree).toEqual({ op: '==', label: 'app', value: text });
-    }), RUNS);
+    fc.assert(
+      fc.property(quotable, (text) => {
+        expect(anySelector(CalicoSelector.labels({ app: text }), propPath).tree).toEqual({
+          op: '==',
+          label: 'app',
+          value: text,
+        });
+      }),
+      RUNS,
+    );
   });
 
   test.each<[() => string, string]>([

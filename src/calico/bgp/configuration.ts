@@ -1,33 +1,52 @@
+import { grantPassword } from './add-on';
 import { BgpConfig } from './options';
-import { BGP_PORT, DEFAULT_AS_NUMBER, grantPassword } from './values';
+import { checkTopology } from './topology';
+import { DEFAULT_AS_NUMBER } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { unlessEmpty } from '../../kube/pod';
+import { ClusterFacts } from '../../model/facts';
 import { Cidr } from '../../values/address';
-import { CalicoContext } from '../context';
-import { Spec } from '../default-objects';
+import { unlessEmpty } from '../../values/lists';
+import { CalicoCapabilities } from '../capabilities';
 import { needsBgp } from '../encapsulation';
-import { IpPoolUse } from '../pools/pool';
-import { Routing } from '../routing';
+import { IpPoolUse, PoolConfig } from '../pools/pool-config';
+import { Spec } from '../spec';
 
 /** Emits the `default` BGPConfiguration of an install that runs BIRD, and checks that its peerings give every node its routes. */
-export function configureBgp(calico: CalicoContext, { bird, bgp }: Routing): void {
-  if (!bird) return;
-  const { home } = calico;
-  home.listen({ protocol: 'TCP', port: bgp?.listenPort ?? BGP_PORT, purpose: 'BGP', prop: 'bgp.listenPort', from: ['nodes'], tag: 'bgp' });
-  if (calico.site.install!.etcd) return;
-  calico.defaults.set(home, 'BGPConfiguration', () => render(calico, bgp));
-  if (bgp?.nodeMeshPassword) grantPassword(calico, home, 'calico-bgp-mesh-password', bgp.nodeMeshPassword);
+export function configureBgp(calico: CalicoCapabilities, facts: ClusterFacts, bgp: BgpConfig | undefined): void {
+  if (calico.bgp.state !== 'on') return;
+  const { context, addOns } = calico;
+  context.claimListener({
+    protocol: 'TCP',
+    port: calico.bgp.port,
+    purpose: 'BGP',
+    prop: 'bgp.listenPort',
+    from: ['nodes'],
+    bgp: true,
+  });
+  if (calico.datastore === 'etcd') return;
+  calico.defaults.bgp.set(calico, context, () => render(addOns.pools.list(), facts, bgp));
+  if (bgp?.nodeMeshPassword) grantPassword(calico, context, 'calico-bgp-mesh-password', bgp.nodeMeshPassword);
   for (const prop of ['serviceExternalIps', 'serviceLoadBalancerIps'] as const) {
     // Such addresses may come from the nodes' network, or from a LoadBalancer pool.
     bgp?.[prop]?.forEach((cidr, index) =>
-      home.enter('ranges', { prop: `bgp.${prop}[${index}]`, cidr, role: 'loadBalancers', mayOverlap: ['nodes', 'loadBalancers'] }));
+      context.claim('ranges', {
+        prop: `bgp.${prop}[${index}]`,
+        cidr,
+        role: 'loadBalancers',
+        mayOverlap: ['nodes', 'loadBalancers'],
+      }),
+    );
   }
-  calico.bgp.watch(home, {
-    mesh: bgp?.nodeMesh ?? true,
+  checkTopology(context, bgp?.nodeMesh ?? true, () => ({
     asNumber: bgp?.asNumber ?? DEFAULT_AS_NUMBER,
-    routedPool: (family) => calico.pools.find(({ cidr, encapsulation, allowedUses }) =>
-      cidr.family === family && needsBgp(encapsulation) && !allowedUses.includes(IpPoolUse.LOAD_BALANCER))?.name,
-  });
+    racks: addOns.racks.list(),
+    peerings: addOns.peerings.list(),
+    routedPools: addOns.pools
+      .list()
+      .filter(
+        ({ encapsulation, allowedUses }) => needsBgp(encapsulation) && !allowedUses.includes(IpPoolUse.LOAD_BALANCER),
+      ),
+  }));
 }
 
 function blocks(ranges: readonly Cidr[] = []): { cidr: string }[] | undefined {
@@ -35,8 +54,10 @@ function blocks(ranges: readonly Cidr[] = []): { cidr: string }[] | undefined {
 }
 
 // Only what was given is written, so that a takeover leaves the live AS and mesh alone.
-function render(calico: CalicoContext, bgp: BgpConfig | undefined): Spec {
-  const pools = calico.pools.filter(({ allowedUses }) => allowedUses.includes(IpPoolUse.LOAD_BALANCER)).map(({ cidr }) => cidr);
+function render(allPools: readonly PoolConfig[], facts: ClusterFacts, bgp: BgpConfig | undefined): Spec {
+  const pools = allPools
+    .filter(({ allowedUses }) => allowedUses.includes(IpPoolUse.LOAD_BALANCER))
+    .map(({ cidr }) => cidr);
   return crd.toJson_BgpConfigurationSpec({
     logSeverityScreen: 'Info',
     asNumber: bgp?.asNumber,
@@ -45,11 +66,14 @@ function render(calico: CalicoContext, bgp: BgpConfig | undefined): Spec {
     nodeMeshMaxRestartTime: bgp?.nodeMeshMaxRestartTime,
     listenPort: bgp?.listenPort,
     bindMode: bgp?.bindToNodeIp ? crd.BgpConfigurationSpecBindMode.NODE_IP : undefined,
-    serviceClusterIPs: bgp?.advertiseServiceClusterIps ? blocks(calico.site.facts!.serviceCidrs) : undefined,
+    serviceClusterIPs: bgp?.advertiseServiceClusterIps ? blocks(facts.serviceCidrs) : undefined,
     serviceExternalIPs: blocks(bgp?.serviceExternalIps),
-    serviceLoadBalancerIPs: blocks([...bgp?.serviceLoadBalancerIps ?? [], ...pools]),
+    serviceLoadBalancerIPs: blocks([...(bgp?.serviceLoadBalancerIps ?? []), ...pools]),
     communities: unlessEmpty(Object.entries(bgp?.communities ?? {}).map(([name, value]) => ({ name, value }))),
-    prefixAdvertisements: bgp?.prefixAdvertisements?.map(({ cidr, communities }) => ({ cidr: String(cidr), communities })),
+    prefixAdvertisements: bgp?.prefixAdvertisements?.map(({ cidr, communities }) => ({
+      cidr: String(cidr),
+      communities,
+    })),
     ignoredInterfaces: bgp?.ignoredInterfaces,
   })!;
 }

@@ -1,9 +1,10 @@
 import { interfacePattern } from './options';
 import { asNumber, community } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { unlessEmpty } from '../../kube/pod';
 import { ADDRESS_BITS, cidr, IpFamily } from '../../values/address';
-import { bool, instanceOf, integer, memberOf, nonEmptyListOf, optional, Parser, struct } from '../../values/parse';
+import { instanceOf } from '../../values/instance';
+import { unlessEmpty } from '../../values/lists';
+import { bool, integer, memberOf, nonEmptyListOf, optional, Parser, struct } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
 /** How a route is compared with a rule's `cidr`. */
@@ -138,11 +139,17 @@ export class BgpFilterRule {
     const parsed = parseAccept(options, propPath);
     const operations = [
       ...(parsed.addCommunities ?? []).map((value) => ({ addCommunity: { value } })),
-      ...parsed.prependAsPath ? [{ prependAsPath: { prefix: parsed.prependAsPath } }] : [],
-      ...parsed.setPriority ? [{ setPriority: { value: parsed.setPriority } }] : [],
+      ...(parsed.prependAsPath ? [{ prependAsPath: { prefix: parsed.prependAsPath } }] : []),
+      ...(parsed.setPriority ? [{ setPriority: { value: parsed.setPriority } }] : []),
     ];
-    if (operations.length > MOST_OPERATIONS) propPath.at('addCommunities').invalid(parsed.addCommunities, `makes more than ${MOST_OPERATIONS} changes; add fewer`);
-    if (!Object.values(parsed).some(Boolean)) propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.acceptAll()');
+    if (operations.length > MOST_OPERATIONS) {
+      propPath
+        .at('addCommunities')
+        .invalid(parsed.addCommunities, `makes more than ${MOST_OPERATIONS} changes; add fewer`);
+    }
+    if (!Object.values(parsed).some(Boolean)) {
+      propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.acceptAll()');
+    }
     return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.ACCEPT, parsed, propPath, operations);
   }
 
@@ -150,7 +157,9 @@ export class BgpFilterRule {
   public static reject(match: BgpRouteMatch): BgpFilterRule {
     const propPath = new PropPath('BgpFilterRule.reject');
     const parsed = parseMatch(match, propPath);
-    if (!Object.values(parsed).some(Boolean)) propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.rejectAll()');
+    if (!Object.values(parsed).some(Boolean)) {
+      propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.rejectAll()');
+    }
     return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.REJECT, parsed, propPath);
   }
 
@@ -164,21 +173,32 @@ export class BgpFilterRule {
     return new BgpFilterRule({ action: crd.BgpFilterSpecExportV4Action.REJECT }, true);
   }
 
-  private static of(action: crd.BgpFilterSpecExportV4Action, match: Match, propPath: PropPath, operations: object[] = []): BgpFilterRule {
+  private static of(
+    action: crd.BgpFilterSpecExportV4Action,
+    match: Match,
+    propPath: PropPath,
+    operations: object[] = [],
+  ): BgpFilterRule {
     checkPrefixLengths(match, propPath);
     const { minPrefixLength: min, maxPrefixLength: max } = match;
-    return new BgpFilterRule({
-      action,
-      cidr: match.cidr?.toString(),
-      matchOperator: match.cidr && (match.matchOperator ?? BgpMatchOperator.IN) as string as crd.BgpFilterSpecExportV4MatchOperator,
-      prefixLength: min === undefined && max === undefined ? undefined : { min, max },
-      source: match.fromRemotePeers ? crd.BgpFilterSpecExportV4Source.REMOTE_PEERS : undefined,
-      interface: match.interfaceName,
-      peerType: match.peerType as string as crd.BgpFilterSpecExportV4PeerType,
-      communities: match.community ? { values: [match.community] } : undefined,
-      asPathPrefix: match.asPathPrefix,
-      operations: unlessEmpty(operations),
-    }, false, match.cidr?.family);
+    return new BgpFilterRule(
+      {
+        action,
+        cidr: match.cidr?.toString(),
+        matchOperator:
+          match.cidr &&
+          ((match.matchOperator ?? BgpMatchOperator.IN) as string as crd.BgpFilterSpecExportV4MatchOperator),
+        prefixLength: min === undefined && max === undefined ? undefined : { min, max },
+        source: match.fromRemotePeers ? crd.BgpFilterSpecExportV4Source.REMOTE_PEERS : undefined,
+        interface: match.interfaceName,
+        peerType: match.peerType as string as crd.BgpFilterSpecExportV4PeerType,
+        communities: match.community ? { values: [match.community] } : undefined,
+        asPathPrefix: match.asPathPrefix,
+        operations: unlessEmpty(operations),
+      },
+      false,
+      match.cidr?.family,
+    );
   }
 
   /**
@@ -202,14 +222,21 @@ export class BgpFilterRule {
 function checkPrefixLengths(match: Match, propPath: PropPath): void {
   const { cidr: range, minPrefixLength: min, maxPrefixLength: max } = match;
   if (!range) {
-    const stray = (['matchOperator', 'minPrefixLength', 'maxPrefixLength'] as const).find((prop) => match[prop] !== undefined);
+    const stray = (['matchOperator', 'minPrefixLength', 'maxPrefixLength'] as const).find(
+      (prop) => match[prop] !== undefined,
+    );
     if (stray) propPath.at(stray).invalid(match[stray], 'applies to a range; give cidr too');
     return;
   }
   const length = optional(integer(range.prefix, ADDRESS_BITS[range.family]));
   length(min, propPath.at('minPrefixLength'));
   length(max, propPath.at('maxPrefixLength'));
-  if (min !== undefined && max !== undefined && max < min) propPath.at('maxPrefixLength').invalid(max, `is below minPrefixLength ${min}; swap the two`);
+  if (min !== undefined && max !== undefined && max < min) {
+    propPath.at('maxPrefixLength').invalid(max, `is below minPrefixLength ${min}; swap the two`);
+  }
 }
 
-export const bgpFilterRule: Parser<BgpFilterRule> = instanceOf(() => BgpFilterRule, 'a BgpFilterRule, such as BgpFilterRule.accept({ cidr })');
+export const bgpFilterRule: Parser<BgpFilterRule> = instanceOf(
+  () => BgpFilterRule,
+  'a BgpFilterRule, such as BgpFilterRule.accept({ cidr })',
+);

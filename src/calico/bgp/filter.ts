@@ -1,17 +1,15 @@
 import { Construct } from 'constructs';
+import { bgpContext } from './add-on';
 import { BgpFilterRule, bgpFilterRule } from './filter-rule';
-import { bgpContext } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
-import { unlessEmpty } from '../../kube/pod';
-import { defineWarning } from '../../network/warnings';
 import { IpFamily } from '../../values/address';
+import { unlessEmpty } from '../../values/lists';
 import { dnsSubdomain } from '../../values/names';
 import { nonEmptyListOf, optional, refine, struct } from '../../values/parse';
-import { calicoContext, ICalico } from '../calico-base';
-import { CalicoContext } from '../context';
-
-const OPEN_ALLOW_LIST = defineWarning('bgp-filter-rejects-nothing', 'A list of BGP filter rules only accepts, so the routes that it does not name still pass.');
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { CalicoCapabilities } from '../capabilities';
+import { addMainResource } from '../resources';
 
 /** Props of `CalicoBgpFilter`. */
 export interface CalicoBgpFilterProps {
@@ -37,13 +35,22 @@ export interface CalicoBgpFilterProps {
   readonly exportRules?: BgpFilterRule[];
 }
 
-const rules = optional(refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, propPath) => {
-  const last = list.findIndex((rule) => rule._matchesAll);
-  if (last >= 0 && last < list.length - 1) propPath.at(last + 1).error('comes after a rule for all routes, and would never apply; move it up');
-  return list;
-}));
+const rules = optional(
+  refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, propPath) => {
+    const last = list.findIndex((rule) => rule._matchesAll);
+    if (last >= 0 && last < list.length - 1) {
+      propPath.at(last + 1).error('comes after a rule for all routes, and would never apply; move it up');
+    }
+    return list;
+  }),
+);
 
-const parseProps = struct<CalicoBgpFilterProps>()({ calico: calicoContext, name: optional(dnsSubdomain), importRules: rules, exportRules: rules });
+const parseProps = struct<CalicoBgpFilterProps>()({
+  calico: calicoCapabilities,
+  name: optional(dnsSubdomain),
+  importRules: rules,
+  exportRules: rules,
+});
 
 /** Rules for the routes of the `CalicoBgpPeer`s that list it. */
 export class CalicoBgpFilter extends Component {
@@ -51,7 +58,7 @@ export class CalicoBgpFilter extends Component {
   public readonly name: string;
 
   /** @internal */
-  public readonly _calico: CalicoContext;
+  public readonly _calico: CalicoCapabilities;
 
   constructor(scope: Construct, id: string, props: CalicoBgpFilterProps) {
     super(scope, id);
@@ -61,19 +68,28 @@ export class CalicoBgpFilter extends Component {
     this.name = nameOf(this, name);
     if (!importRules && !exportRules) context.propPath.error('have no rules; give importRules or exportRules');
     // Accepting an export adds a route that would not be sent; accepting an import changes nothing.
-    if (importRules?.every(({ _spec, _matchesAll }) => _spec.action === 'Accept' && !_spec.operations && !_matchesAll)) {
-      context.warn(OPEN_ALLOW_LIST, 'importRules only accept, and what no rule matches is accepted too; end them with BgpFilterRule.rejectAll()');
+    if (
+      importRules?.every(({ _spec, _matchesAll }) => _spec.action === 'Accept' && !_spec.operations && !_matchesAll)
+    ) {
+      context.warn(
+        'bgp-filter-rejects-nothing',
+        'importRules only accept, and what no rule matches is accepted too; end them with BgpFilterRule.rejectAll()',
+      );
     }
     const ofFamily = (list: BgpFilterRule[] = [], family: IpFamily): any[] | undefined =>
       unlessEmpty(list.filter((rule) => (rule._family ?? family) === family).map((rule) => rule._spec));
-    calico.addResource(context, crd.BgpFilter.manifest({
-      metadata: { name: this.name },
-      spec: {
-        importV4: ofFamily(importRules, 4),
-        importV6: ofFamily(importRules, 6),
-        exportV4: ofFamily(exportRules, 4),
-        exportV6: ofFamily(exportRules, 6),
-      },
-    }));
+    addMainResource(
+      calico,
+      context,
+      crd.BgpFilter.manifest({
+        metadata: { name: this.name },
+        spec: {
+          importV4: ofFamily(importRules, 4),
+          importV6: ofFamily(importRules, 6),
+          exportV4: ofFamily(exportRules, 4),
+          exportV6: ofFamily(exportRules, 6),
+        },
+      }),
+    );
   }
 }

@@ -1,8 +1,8 @@
 import { dnsSubdomain } from '../../values/names';
 import { distinct, nonEmptyListOf, Parser } from '../../values/parse';
+import { PropPath } from '../../values/prop-path';
 import { Selector } from '../../values/selector';
 import { SelectorTree } from '../../values/selector-tree';
-import { PropPath } from '../../values/prop-path';
 
 export const nodeNames: Parser<string[]> = distinct(nonEmptyListOf(dnsSubdomain, 'name at least one node'));
 
@@ -16,10 +16,17 @@ export function both(a: Selector, b: Selector): Selector {
 }
 
 /** The commands that give nodes a label, if they are named, and then annotate every node that `selector` matches. */
-export function nodeCommands(nodes: { names?: string[]; label: string; selector: Selector }, annotation: string, propPath: PropPath): string[] {
+export function nodeCommands(
+  nodes: { names?: string[]; label: string; selector: Selector },
+  annotation: string,
+  propPath: PropPath,
+): string[] {
   const terms = kubectlTerms(nodes.selector.tree);
   if (!terms) {
-    propPath.invalid(String(nodes.selector), 'cannot be said to kubectl, which must annotate these nodes; use only ==, !=, in, not in and has(), joined by &&');
+    propPath.invalid(
+      String(nodes.selector),
+      'cannot be said to kubectl, which must annotate these nodes; use only ==, !=, in, not in and has(), joined by &&',
+    );
   }
   const label = nodes.names ? [`kubectl label nodes ${nodes.names.join(' ')} --overwrite ${nodes.label}`] : [];
   return [...label, `kubectl annotate nodes --selector '${terms!.join(',')}' --overwrite ${annotation}`];

@@ -2,7 +2,18 @@ import { asNumber, community } from './values';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { cidr, cidrs } from '../../values/address';
 import { duration } from '../../values/duration';
-import { bool, distinct, mapOf, matching, nonEmptyListOf, optional, Parser, rawText, refine, struct } from '../../values/parse';
+import {
+  bool,
+  distinct,
+  mapOf,
+  matching,
+  nonEmptyListOf,
+  optional,
+  Parser,
+  rawText,
+  refine,
+  struct,
+} from '../../values/parse';
 import { portNumber } from '../../values/port';
 import { suggest } from '../../values/prop-path';
 
@@ -90,10 +101,17 @@ export interface CalicoBgpOptions {
   readonly ignoredInterfaces?: string[];
 }
 
-export const interfacePattern: Parser<string> = matching(/^[-\w.*]{1,15}$/, 'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"');
+export const interfacePattern: Parser<string> = matching(
+  /^[-\w.*]{1,15}$/,
+  'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"',
+);
 
-const communityName = matching(/^[A-Za-z][-\w]*$/, 'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"');
-const communityOrName: Parser<string> = (value, propPath) => (/^\d/.test(rawText(value, propPath)) ? community : communityName)(value, propPath);
+const communityName = matching(
+  /^[A-Za-z][-\w]*$/,
+  'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"',
+);
+const communityOrName: Parser<string> = (value, propPath) =>
+  (/^\d/.test(rawText(value, propPath)) ? community : communityName)(value, propPath);
 
 const parseOptions = struct<CalicoBgpOptions>()({
   asNumber: optional(asNumber),
@@ -106,7 +124,9 @@ const parseOptions = struct<CalicoBgpOptions>()({
   serviceExternalIps: optional(cidrs),
   serviceLoadBalancerIps: optional(cidrs),
   communities: optional(mapOf(communityName, community)),
-  prefixAdvertisements: optional(nonEmptyListOf(struct<BgpPrefixAdvertisement>()({ cidr, communities: distinct(nonEmptyListOf(communityOrName)) }))),
+  prefixAdvertisements: optional(
+    nonEmptyListOf(struct<BgpPrefixAdvertisement>()({ cidr, communities: distinct(nonEmptyListOf(communityOrName)) })),
+  ),
   ignoredInterfaces: optional(distinct(nonEmptyListOf(interfacePattern))),
 });
 
@@ -115,13 +135,24 @@ export type BgpConfig = ReturnType<typeof parseOptions>;
 
 export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, propPath) => {
   for (const prop of ['nodeMeshPassword', 'nodeMeshMaxRestartTime'] as const) {
-    if (bgp.nodeMesh === false && bgp[prop]) propPath.at(prop).invalid(bgp[prop], 'is for the mesh, and nodeMesh is false; set it on the peers');
+    if (bgp.nodeMesh === false && bgp[prop]) {
+      propPath.at(prop).invalid(bgp[prop], 'is for the mesh, and nodeMesh is false; set it on the peers');
+    }
   }
   const names = Object.keys(bgp.communities ?? {});
-  if (names.length > 0 && !bgp.prefixAdvertisements) propPath.at('communities').invalid(names, 'are put on no route; add prefixAdvertisements that use them');
-  bgp.prefixAdvertisements?.forEach(({ communities }, index) => communities.forEach((each, place) => {
-    const at = propPath.at('prefixAdvertisements').at(index).at('communities').at(place);
-    if (!each.includes(':') && !names.includes(each)) at.invalid(each, `is not defined in communities; ${names.length > 0 ? suggest(each, names) : 'define it there'}`);
-  }));
+  if (names.length > 0 && !bgp.prefixAdvertisements) {
+    propPath.at('communities').invalid(names, 'are put on no route; add prefixAdvertisements that use them');
+  }
+  bgp.prefixAdvertisements?.forEach(({ communities }, index) =>
+    communities.forEach((each, place) => {
+      const at = propPath.at('prefixAdvertisements').at(index).at('communities').at(place);
+      if (!each.includes(':') && !names.includes(each)) {
+        at.invalid(
+          each,
+          `is not defined in communities; ${names.length > 0 ? suggest(each, names) : 'define it there'}`,
+        );
+      }
+    }),
+  );
   return bgp;
 });

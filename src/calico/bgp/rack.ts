@@ -1,13 +1,14 @@
 import { Construct } from 'constructs';
+import { bgpContext } from './add-on';
 import { labelled, nodeCommands, nodeNames } from './node-commands';
-import { asNumber, bgpContext } from './values';
+import { asNumber } from './values';
 import { nameOf, propPathOf } from '../../kube/component';
+import { instanceOf } from '../../values/instance';
 import { labelKey, labelValue } from '../../values/names';
-import { instanceOf, optional, Parser, struct, withDefault } from '../../values/parse';
+import { optional, Parser, struct, withDefault } from '../../values/parse';
 import { Selector } from '../../values/selector';
-import { PropPath } from '../../values/prop-path';
-import { calicoContext, ICalico } from '../calico-base';
-import { CalicoContext } from '../context';
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { CalicoCapabilities } from '../capabilities';
 
 /** Props of `CalicoRack`. */
 export interface CalicoRackProps {
@@ -36,7 +37,7 @@ export interface CalicoRackProps {
 }
 
 const parseProps = struct<CalicoRackProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   asNumber,
   name: optional(labelValue),
   label: withDefault(labelKey, 'rack'),
@@ -51,7 +52,7 @@ export class CalicoRack extends Construct {
   public readonly commands: string[];
 
   /** @internal */
-  public readonly _calico: CalicoContext;
+  public readonly _calico: CalicoCapabilities;
   /** @internal */
   public readonly _selector: Selector;
   /** @internal */
@@ -64,21 +65,22 @@ export class CalicoRack extends Construct {
     const { propPath } = bgpContext(calico, this);
     const name = nameOf(this, parsed.name, labelValue);
     const selector = labelled(label, name);
-    const twin = calico.bgp.racks.find((rack) => rack.selector === String(selector));
-    if (twin) propPath.at('name').invalid(name, `is also that of ${twin.path}, and a node has one AS; give each rack its own`);
-    calico.bgp.racks.push({ path: propPath.owner, asNumber: parsed.asNumber, selector: String(selector) });
+    const twin = calico.addOns.racks.list().find((rack) => rack.selector === String(selector));
+    if (twin) {
+      propPath.at('name').invalid(name, `is also that of ${twin.path}, and a node has one AS; give each rack its own`);
+    }
+    calico.addOns.racks.add(this, { path: propPath.owner, asNumber: parsed.asNumber, selector: String(selector) });
 
     this._calico = calico;
     this._selector = selector;
     this._nodes = parsed.nodes;
     this.nodeSelector = String(selector);
-    this.commands = nodeCommands({ names: parsed.nodes, label: `${label}=${name}`, selector }, `projectcalico.org/ASNumber=${parsed.asNumber}`, propPath);
+    this.commands = nodeCommands(
+      { names: parsed.nodes, label: `${label}=${name}`, selector },
+      `projectcalico.org/ASNumber=${parsed.asNumber}`,
+      propPath,
+    );
   }
 }
 
 export const calicoRack: Parser<CalicoRack> = instanceOf(() => CalicoRack, 'a CalicoRack');
-
-/** Refuses a rack or filter that was made for another Calico. */
-export function refuseForeign(calico: CalicoContext, part: Construct & { _calico: CalicoContext } | undefined, propPath: PropPath): void {
-  if (part && part._calico !== calico) propPath.invalid(part.node.path, `belongs to ${part._calico.home.path}; use one of ${calico.home.path}`);
-}

@@ -1,19 +1,17 @@
 import { Construct } from 'constructs';
+import { bgpContext, grantPassword, requirePart } from './add-on';
 import { both, labelled, nodeCommands, nodeNames } from './node-commands';
-import { CalicoRack, calicoRack, refuseForeign } from './rack';
-import { bgpContext, grantPassword } from './values';
+import { CalicoRack, calicoRack } from './rack';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
-import { defineWarning } from '../../network/warnings';
 import { ipAddress } from '../../values/address';
 import { dnsLabel } from '../../values/names';
 import { optional, refine, struct, withDefault } from '../../values/parse';
 import { Selector, selector } from '../../values/selector';
-import { calicoContext, ICalico } from '../calico-base';
-
-const SINGLE_REFLECTOR = defineWarning('bgp-single-reflector', 'There is one route reflector, and its nodes lose their routes when it is down.');
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { addMainResource } from '../resources';
 
 const LABEL = `${KEY_PREFIX}/route-reflector`;
 
@@ -60,11 +58,17 @@ export interface CalicoRouteReflectorsProps {
 }
 
 const parseProps = struct<CalicoRouteReflectorsProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   nodes: optional(nodeNames),
   nodeSelector: optional(selector),
-  clusterId: withDefault(refine(ipAddress, (id, propPath) =>
-    (id.family === 4 && id.value !== 0n ? id : propPath.invalid(String(id), 'is not a cluster id; write it like "224.0.0.1"'))), '224.0.0.1'),
+  clusterId: withDefault(
+    refine(ipAddress, (id, propPath) =>
+      id.family === 4 && id.value !== 0n
+        ? id
+        : propPath.invalid(String(id), 'is not a cluster id; write it like "224.0.0.1"'),
+    ),
+    '224.0.0.1',
+  ),
   rack: optional(calicoRack),
   password: optional(secretKeyRef),
   name: optional(dnsLabel),
@@ -84,25 +88,48 @@ export class CalicoRouteReflectors extends Component {
     const context = bgpContext(calico, this);
     const { propPath } = context;
     const name = nameOf(this, parsed.name, dnsLabel);
-    refuseForeign(calico, rack, propPath.at('rack'));
-    if (names && parsed.nodeSelector) propPath.at('nodes').invalid(names, 'cannot go with nodeSelector; keep one of them');
+    requirePart(calico, context, rack, propPath.at('rack'));
+    if (names && parsed.nodeSelector) {
+      propPath.at('nodes').invalid(names, 'cannot go with nodeSelector; keep one of them');
+    }
     if (!names && !parsed.nodeSelector) propPath.error('choose no reflectors; give nodes or nodeSelector');
     const stranger = names?.find((node) => rack?._nodes?.includes(node) === false);
-    if (stranger) propPath.at('nodes').invalid(stranger, `is not among the nodes of ${rack!.node.path}; add it there, or choose one of those`);
-    if (names?.length === 1) context.warn(SINGLE_REFLECTOR, `${names[0]} is the only reflector, so all routes go when it does; name a second node`);
+    if (stranger) {
+      propPath
+        .at('nodes')
+        .invalid(stranger, `is not among the nodes of ${rack!.node.path}; add it there, or choose one of those`);
+    }
+    if (names?.length === 1) {
+      context.warn(
+        'bgp-single-reflector',
+        `${names[0]} is the only reflector, so all routes go when it does; name a second node`,
+      );
+    }
 
     const chosen = parsed.nodeSelector ?? labelled(LABEL, name);
     const reflectors = rack ? both(rack._selector, chosen) : chosen;
     const clients = String(rack?._selector ?? Selector.ALL);
     this.nodeSelector = String(reflectors);
     const annotation = `projectcalico.org/RouteReflectorClusterID=${parsed.clusterId}`;
-    this.commands = nodeCommands({ names, label: `${LABEL}=${name}`, selector: reflectors }, annotation, propPath.at('nodeSelector'));
+    this.commands = nodeCommands(
+      { names, label: `${LABEL}=${name}`, selector: reflectors },
+      annotation,
+      propPath.at('nodeSelector'),
+    );
 
     if (password) grantPassword(calico, context, `calico-bgp-password-${name}`, password);
-    calico.addResource(context, crd.BgpPeer.manifest({
-      metadata: { name },
-      spec: { nodeSelector: clients, peerSelector: this.nodeSelector, password: password && { secretKeyRef: password } },
-    }));
-    calico.bgp.peerings.push({ nodes: clients, reflectors: this.nodeSelector });
+    addMainResource(
+      calico,
+      context,
+      crd.BgpPeer.manifest({
+        metadata: { name },
+        spec: {
+          nodeSelector: clients,
+          peerSelector: this.nodeSelector,
+          password: password && { secretKeyRef: password },
+        },
+      }),
+    );
+    calico.addOns.peerings.add(this, { nodes: clients, reflectors: this.nodeSelector });
   }
 }

@@ -1,9 +1,6 @@
 import { ConstructContext } from '../../network/construct-context';
-import { defineWarning } from '../../network/warnings';
 import { IpFamily } from '../../values/address';
-
-const COVERAGE_UNKNOWN = defineWarning('bgp-coverage-unknown', 'The node mesh is off, and the peers are chosen by racks, names or labels, so synth cannot tell whether every node gets routes.');
-const MESH_STILL_ON = defineWarning('bgp-mesh-beside-reflectors', 'There are route reflectors while the node mesh is still on, which is right only during a move to them.');
+import { PoolConfig } from '../pools/pool-config';
 
 /** A group of nodes with an AS of its own. */
 export interface Rack {
@@ -22,59 +19,83 @@ export interface Peering {
   readonly family?: IpFamily;
 }
 
-interface Settings {
-  readonly mesh: boolean;
+/** Who peers with whom, as far as synth can know it. */
+export interface Topology {
+  /** The AS of the nodes that are in no rack. */
   readonly asNumber: number;
-  /** The name of a pool of this family that gets its routes from BGP, if there is one. */
-  readonly routedPool: (family: IpFamily) => string | undefined;
+  readonly racks: readonly Rack[];
+  readonly peerings: readonly Peering[];
+  /** The pools that get their routes from BGP. */
+  readonly routedPools: readonly PoolConfig[];
 }
 
-const ALL = 'all()';
+interface Coverage {
+  /** Why some nodes certainly get no routes. */
+  readonly problems: readonly string[];
+  /** Whether some nodes may get none. */
+  readonly isUncertain?: boolean;
+}
+
+const ALL_NODES = 'all()';
 const FAMILIES: readonly IpFamily[] = [4, 6];
 
-/** Who peers with whom, as far as synth can know it. */
-export class BgpTopology {
-  public readonly racks: Rack[] = [];
-  public readonly peerings: Peering[] = [];
-
-  /** Refuses, at synth, an install in which some nodes would have no routes to the others' pods. */
-  public watch(context: ConstructContext, settings: Settings): void {
-    if (settings.mesh) {
-      context.warn(MESH_STILL_ON, () => (this.peerings.some(({ reflectors }) => reflectors)
+/** Refuses, at synth, an install in which some nodes would have no routes to the others' pods. */
+export function checkTopology(context: ConstructContext, hasNodeMesh: boolean, readTopology: () => Topology): void {
+  if (hasNodeMesh) {
+    context.warn('bgp-mesh-beside-reflectors', () =>
+      readTopology().peerings.some(({ reflectors }) => reflectors)
         ? 'has route reflectors, but still peers every other node with every other; set bgp.nodeMesh to false once their sessions are up'
-        : undefined));
-      return;
-    }
-    context.check(() => FAMILIES.flatMap((family) => this.assess(settings, family).problems));
-    context.warn(COVERAGE_UNKNOWN, () => (FAMILIES.some((family) => this.assess(settings, family).unknown)
+        : undefined,
+    );
+    return;
+  }
+  const coverages = (): Coverage[] => FAMILIES.map((family) => coverageWithoutMesh(readTopology(), family));
+  context.check(() => coverages().flatMap(({ problems }) => problems));
+  context.warn('bgp-coverage-unknown', () =>
+    coverages().some(({ isUncertain }) => isUncertain)
       ? 'bgp.nodeMesh is false and no peering covers all(); make sure that every node has a peer, control planes included'
-      : undefined));
+      : undefined,
+  );
+}
+
+function coverageWithoutMesh(
+  { asNumber, racks, peerings: allPeerings, routedPools }: Topology,
+  family: IpFamily,
+): Coverage {
+  const pool = routedPools.find(({ cidr }) => cidr.family === family);
+  if (!pool) return { problems: [] };
+  const peerings = allPeerings.filter((peering) => (peering.family ?? family) === family);
+  const noRoutes = `bgp.nodeMesh false leaves the pool ${pool.name} without routes`;
+  if (peerings.length === 0) {
+    return {
+      problems: [`${noRoutes}; add CalicoRouteReflectors or an IPv${family} CalicoBgpPeer, or use Encapsulation.VXLAN`],
+    };
   }
 
-  private assess({ asNumber, routedPool }: Settings, family: IpFamily): { problems: string[]; unknown?: boolean } {
-    const pool = routedPool(family);
-    if (pool === undefined) return { problems: [] };
-    const peerings = this.peerings.filter((peering) => (peering.family ?? family) === family);
-    const noRoutes = `bgp.nodeMesh false leaves the pool ${pool} without routes`;
-    if (peerings.length === 0) return { problems: [`${noRoutes}; add CalicoRouteReflectors or an IPv${family} CalicoBgpPeer, or use Encapsulation.VXLAN`] };
+  const peeredDirectly = new Set(peerings.filter(({ reflectors }) => !reflectors).map(({ nodes }) => nodes));
+  if (peeredDirectly.has(ALL_NODES)) return { problems: [] };
+  const reflectorsOf = new Map(
+    peerings.filter(({ reflectors }) => reflectors).map(({ nodes, reflectors }) => [nodes, reflectors!]),
+  );
+  const hasCentralReflectors = reflectorsOf.has(ALL_NODES);
+  const strandedRacks = racks.filter((rack) => {
+    if (peeredDirectly.has(rack.selector)) return false;
+    const ownReflectors = reflectorsOf.get(rack.selector);
+    // A node drops a route that has passed through its own AS, so only reflectors of that AS can join a rack's nodes.
+    if (ownReflectors === undefined) return !(hasCentralReflectors && rack.asNumber === asNumber);
+    return !hasCentralReflectors && racks.length > 1 && !peeredDirectly.has(ownReflectors);
+  });
 
-    const peered = new Set(peerings.filter(({ reflectors }) => !reflectors).map(({ nodes }) => nodes));
-    const reflectorsOf = new Map(peerings.filter(({ reflectors }) => reflectors).map(({ nodes, reflectors }) => [nodes, reflectors!]));
-    if (peered.has(ALL)) return { problems: [] };
-    // A peering whose nodes are no rack and no set of reflectors might cover anything.
-    const understood = new Set([...this.racks.map(({ selector }) => selector), ...reflectorsOf.values()]);
-    const unknown = [...peered].some((nodes) => nodes === undefined || !understood.has(nodes));
-
-    const central = reflectorsOf.has(ALL);
-    const stranded = this.racks.filter(({ selector, asNumber: own }) => {
-      const local = reflectorsOf.get(selector);
-      if (peered.has(selector)) return false;
-      // A node drops a route that has passed through its own AS, so only reflectors of that AS can join a rack's nodes.
-      if (local === undefined) return !(central && own === asNumber);
-      return !central && this.racks.length > 1 && !peered.has(local);
-    });
-    if (unknown) return { problems: [], unknown: !central || stranded.length > 0 };
+  // A peering whose nodes are no rack and no set of reflectors might cover anything.
+  const knownGroups = new Set([...racks.map(({ selector }) => selector), ...reflectorsOf.values()]);
+  if ([...peeredDirectly].some((nodes) => nodes === undefined || !knownGroups.has(nodes))) {
+    return { problems: [], isUncertain: !hasCentralReflectors || strandedRacks.length > 0 };
+  }
+  return {
+    problems: strandedRacks.map(
+      ({ path }) => `${noRoutes} in the rack ${path}; add an IPv${family} CalicoBgpPeer for that rack's router`,
+    ),
     // Without central reflectors, a node that is in no rack has no peer.
-    return { problems: stranded.map(({ path }) => `${noRoutes} in the rack ${path}; add an IPv${family} CalicoBgpPeer for that rack's router`), unknown: !central };
-  }
+    isUncertain: !hasCentralReflectors,
+  };
 }

@@ -16,13 +16,15 @@ export function builtInCrds(): Manifest[] {
         group: CRD_GROUP,
         names: { kind, plural },
         scope: namespaced ? 'Namespaced' : 'Cluster',
-        versions: [{
-          name: 'v1',
-          served: true,
-          storage: true,
-          subresources: status && { status: {} },
-          schema: { openAPIV3Schema: open(spec && { spec, ...status && { status } }) },
-        }],
+        versions: [
+          {
+            name: 'v1',
+            served: true,
+            storage: true,
+            subresources: status && { status: {} },
+            schema: { openAPIV3Schema: open(spec && { spec, ...(status && { status }) }) },
+          },
+        ],
       },
     };
   });

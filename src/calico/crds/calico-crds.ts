@@ -1,9 +1,12 @@
-import { App, Chart, YamlOutputType } from 'cdk8s';
+import { ApiObject, App, Chart, YamlOutputType } from 'cdk8s';
+import { Construct } from 'constructs';
 import { builtInCrds } from './built-in';
 import { readCrds } from './from-file';
 import { KEEP_ON_PRUNE, Manifest } from '../../kube/manifest';
+import { isInTree, removeFromTree } from '../../kube/tree';
 import { ConstructContext } from '../../network/construct-context';
-import { instanceOf, Parser, rawText } from '../../values/parse';
+import { instanceOf } from '../../values/instance';
+import { Parser, rawText } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
 /** Which definitions of Calico's kinds get installed. */
@@ -36,10 +39,16 @@ export class CalicoCrds {
   }
 }
 
-export const calicoCrds: Parser<CalicoCrds> = instanceOf(() => CalicoCrds, 'CalicoCrds.builtIn(), CalicoCrds.fromFile(path) or CalicoCrds.external()');
+export const calicoCrds: Parser<CalicoCrds> = instanceOf(
+  () => CalicoCrds,
+  'CalicoCrds.builtIn(), CalicoCrds.fromFile(path) or CalicoCrds.external()',
+);
 
 /** What upstream's rules use, with the first Kubernetes 1.x that takes it. */
-const CEL_FEATURES = [['isCIDR(', 31], ['"reason":"FieldValue', 28]] as const;
+const CEL_FEATURES = [
+  ['isCIDR(', 31],
+  ['"reason":"FieldValue', 28],
+] as const;
 
 /** Emits the CRDs into a chart beside the construct's own, so that they get a file that can be applied first. */
 export function addCrdChart(context: ConstructContext, crds: CalicoCrds, kubernetesMinor?: number): Chart | undefined {
@@ -48,7 +57,9 @@ export function addCrdChart(context: ConstructContext, crds: CalicoCrds, kuberne
   if (manifests.length === 0) return undefined;
   for (const [feature, since] of CEL_FEATURES) {
     if (kubernetesMinor !== undefined && kubernetesMinor < since && JSON.stringify(manifests).includes(feature)) {
-      propPath.error(`has rules that need Kubernetes 1.${since}, but kubernetesVersion is 1.${kubernetesMinor}; use CalicoCrds.builtIn()`);
+      propPath.error(
+        `has rules that need Kubernetes 1.${since}, but kubernetesVersion is 1.${kubernetesMinor}; use CalicoCrds.builtIn()`,
+      );
     }
   }
 
@@ -58,10 +69,23 @@ export function addCrdChart(context: ConstructContext, crds: CalicoCrds, kuberne
   // A second install in one chart is for validation to report.
   const sibling = parent.node.tryFindChild(id);
   const chart = Chart.isChart(sibling) ? sibling : new Chart(parent, id, { labels: installChart.labels });
-  for (const manifest of manifests) {
-    context.addObject({ ...manifest, metadata: { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE } } }, chart);
-  }
+  const objects = manifests.map((manifest) => {
+    const annotations = { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE };
+    return context.addObject({ ...manifest, metadata: { ...manifest.metadata, annotations } }, chart);
+  });
+  leaveWith(context.construct, chart, objects);
   // Elsewhere a dependency would renumber every file of the app; in a single file it only puts the CRDs first.
   if (App.of(installChart).yamlOutputType === YamlOutputType.FILE_PER_APP) installChart.addDependency(chart);
   return chart;
+}
+
+/** A chart under the install would get another file name, so this one stands outside it, and has to notice its removal. */
+function leaveWith(install: Construct, chart: Chart, crds: readonly ApiObject[]): void {
+  const validate = (): string[] => {
+    if (isInTree(install)) return [];
+    crds.forEach(removeFromTree);
+    if (chart.node.children.length === 0) removeFromTree(chart);
+    return [];
+  };
+  chart.node.addValidation({ validate });
 }

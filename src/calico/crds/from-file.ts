@@ -9,8 +9,12 @@ const DOWNLOAD = "download Calico's manifests/crds.yaml";
 
 /** The Calico CRDs in a file of YAML or JSON documents: upstream's crds.yaml, a whole install, or the output of `kubectl get`. */
 export function readCrds(path: string, propPath: PropPath): Manifest[] {
-  if (/^https?:\/\//i.test(path)) propPath.invalid(path, 'is a URL, but synth reads no network; download the file and give its path');
-  const documents = load(path, propPath).flatMap((document) => (Array.isArray(document?.items) ? document.items : [document]));
+  if (/^https?:\/\//i.test(path)) {
+    propPath.invalid(path, 'is a URL, but synth reads no network; download the file and give its path');
+  }
+  const documents = load(path, propPath).flatMap((document) =>
+    Array.isArray(document?.items) ? document.items : [document],
+  );
   const crds = new Map<string, Manifest>();
   const kinds = new Set<string>();
   for (const document of documents) {
@@ -26,13 +30,19 @@ export function readCrds(path: string, propPath: PropPath): Manifest[] {
   const missing = Object.keys(KINDS).filter((kind) => !kinds.has(kind));
   if (missing.length > 0) {
     const lacks = missing.length > 5 ? `${missing.length} kinds` : missing.join(', ');
-    propPath.invalid(path, `lacks ${lacks} of ${CRD_GROUP}, which Calico needs; ${DOWNLOAD} of the release that you run`);
+    propPath.invalid(
+      path,
+      `lacks ${lacks} of ${CRD_GROUP}, which Calico needs; ${DOWNLOAD} of the release that you run`,
+    );
   }
   return [...crds.values()];
 }
 
 function isWhole({ names, scope, versions }: any): boolean {
-  const stored = Array.isArray(versions) && versions.every((version) => version?.schema) && versions.some((version) => version.storage === true);
+  const stored =
+    Array.isArray(versions) &&
+    versions.every((version) => version?.schema) &&
+    versions.some((version) => version.storage === true);
   return stored && names?.kind && names.plural && ['Cluster', 'Namespaced'].includes(scope);
 }
 
@@ -49,6 +59,9 @@ function load(path: string, propPath: PropPath): any[] {
       return document.toJS();
     });
   } catch (error) {
-    return propPath.invalid(path, `cannot be read as YAML (${(error as Error).message.split('\n')[0].replace(/:$/, '')}); ${DOWNLOAD}`);
+    return propPath.invalid(
+      path,
+      `cannot be read as YAML (${(error as Error).message.split('\n')[0].replace(/:$/, '')}); ${DOWNLOAD}`,
+    );
   }
 }

@@ -28,7 +28,12 @@ function defaulted(value: string): Schema {
 
 /** Calico hands out one address twice after either field of a pool has changed. */
 function immutable(schema: Schema): Schema {
-  return { ...schema, 'x-kubernetes-validations': [{ rule: 'self == oldSelf', message: 'cannot change; add a new pool and disable this one' }] };
+  return {
+    ...schema,
+    'x-kubernetes-validations': [
+      { rule: 'self == oldSelf', message: 'cannot change; add a new pool and disable this one' },
+    ],
+  };
 }
 
 const TUNNEL_MODE = choice('Never', 'Always', 'CrossSubnet');
@@ -45,7 +50,10 @@ const NETWORK_SET = open({ nets: STRINGS });
 
 const CONTROLLERS = open({
   healthChecks: defaulted('Enabled'),
-  controllers: open({ loadBalancer: open({ assignIPs: defaulted('AllServices') }), policyMigration: open({ enabled: defaulted('Enabled') }) }),
+  controllers: open({
+    loadBalancer: open({ assignIPs: defaulted('AllServices') }),
+    policyMigration: open({ enabled: defaulted('Enabled') }),
+  }),
 });
 
 export interface KindDefinition {
@@ -71,7 +79,9 @@ export const KINDS: Readonly<Record<string, KindDefinition>> = {
       serviceLoadBalancerAggregation: defaulted('Enabled'),
     }),
   },
-  BGPFilter: { spec: open({ importV4: FILTER_RULES, exportV4: FILTER_RULES, importV6: FILTER_RULES, exportV6: FILTER_RULES }) },
+  BGPFilter: {
+    spec: open({ importV4: FILTER_RULES, exportV4: FILTER_RULES, importV6: FILTER_RULES, exportV6: FILTER_RULES }),
+  },
   BGPPeer: {
     spec: open({
       asNumber: AS_NUMBER,

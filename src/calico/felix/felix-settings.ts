@@ -1,21 +1,17 @@
 import { Construct } from 'constructs';
 import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
+import { wireguardFamilies } from './tunnels';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEEP_ON_PRUNE } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
-import { defineWarning } from '../../network/warnings';
-import { IpFamily } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { bool, optional, struct, withDefault } from '../../values/parse';
 import { selector } from '../../values/selector';
-import { calicoContext, ICalico } from '../calico-base';
-import { Spec } from '../default-objects';
-import { claimWireGuard } from '../wireguard';
-
-const NODES_IN_CLEAR = defineWarning('calico-wireguard-opt-out', 'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.');
-const FAMILY_UNKNOWN = defineWarning('calico-wireguard-ipv6-unknown', 'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.');
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { addMainResource, addOnContext } from '../resources';
+import { Spec } from '../spec';
 
 /** Props of `CalicoFelixSettings`. */
 export interface CalicoFelixSettingsProps {
@@ -66,7 +62,7 @@ export interface CalicoFelixSettingsProps {
 }
 
 const parseProps = struct<CalicoFelixSettingsProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   name: optional(dnsSubdomain),
   node: optional(dnsSubdomain),
   nodeSelector: optional(selector),
@@ -78,13 +74,24 @@ const parseProps = struct<CalicoFelixSettingsProps>()({
 
 type Props = ReturnType<typeof parseProps>;
 
-const OWN_PROPS = Object.fromEntries(['wireguardEnabled', 'wireguardEnabledV6', 'wireguardHostEncryptionEnabled'].map((prop) => [prop, prop]));
+const OWN_PROPS = Object.fromEntries(
+  ['wireguardEnabled', 'wireguardEnabledV6', 'wireguardHostEncryptionEnabled'].map((prop) => [prop, prop]),
+);
 
 /** The fields in which single nodes cannot differ from an install of the library's. */
 const FIXED_BY_INSTALL = {
-  ...Object.fromEntries([...PASSED_AS_ENV, ...SAME_ON_EVERY_NODE].map((field) => [field, 'the felix prop of the install, as all nodes must agree on it'])),
+  ...Object.fromEntries(
+    [...PASSED_AS_ENV, ...SAME_ON_EVERY_NODE].map((field) => [
+      field,
+      'the felix prop of the install, as all nodes must agree on it',
+    ]),
+  ),
   // kube-proxy can be moved to nftables node by node.
-  ...Object.fromEntries(Object.entries(SET_BY_PROPS).filter(([field]) => field !== 'nftablesMode').map(([field, prop]) => [field, `${prop} (on the install)`])),
+  ...Object.fromEntries(
+    Object.entries(SET_BY_PROPS)
+      .filter(([field]) => field !== 'nftablesMode')
+      .map(([field, prop]) => [field, `${prop} (on the install)`]),
+  ),
 };
 
 /**
@@ -97,21 +104,28 @@ export class CalicoFelixSettings extends Component {
     super(scope, id);
     const parsed = parseProps(props, propPathOf(this));
     const { calico, nodeSelector } = parsed;
-    const context = calico.context(this);
+    const context = addOnContext(calico, this);
     const name = objectName(context, parsed);
     const spec = resolveSpec(context, parsed);
     const switches = [spec.wireguardEnabled, spec.wireguardEnabledV6];
     if (switches.includes(false) && (name !== 'default' || switches.includes(true))) {
-      context.warn(NODES_IN_CLEAR, 'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; make sure that those links are trusted');
+      context.warn(
+        'calico-wireguard-opt-out',
+        'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; leave WireGuard on, unless those links are trusted',
+      );
     }
-    if (name !== 'default') {
-      const { apiVersion, kind } = crd.FelixConfiguration.GVK;
-      const metadata = { name, annotations: KEEP_ON_PRUNE };
-      calico.addResource(context, { apiVersion, kind, metadata, spec: { ...spec, nodeSelector: nodeSelector?.toString() } });
+    const nodes = parsed.node ?? nodeSelector;
+    if (nodes === undefined) {
+      calico.defaults.felix.set(calico, context, spec);
+      this.node.defaultChild = calico.defaults.felix.object;
       return;
     }
-    calico.defaults.set(context, 'FelixConfiguration', () => spec);
-    claimWireGuard(context, ([4, 6] as IpFamily[]).filter((family) => spec[family === 4 ? 'wireguardEnabled' : 'wireguardEnabledV6']), spec);
+    calico.addOns.felixOverrides.add(this, { nodes, spec });
+    addMainResource(calico, context, {
+      ...crd.FelixConfiguration.GVK,
+      metadata: { name, annotations: KEEP_ON_PRUNE },
+      spec: { ...spec, nodeSelector: nodeSelector?.toString() },
+    });
   }
 }
 
@@ -120,35 +134,60 @@ function objectName(context: ConstructContext, { calico, name, node, nodeSelecto
   if (node && nodeSelector) propPath.at('node').invalid(node, 'cannot go with nodeSelector; keep one of them');
   if (nodeSelector) {
     const own = nameOf(context.construct, name);
-    if (String(nodeSelector).length > 1024) propPath.at('nodeSelector').invalid(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
-    return /^(default$|node\.)/.test(own) ? propPath.at('name').invalid(own, 'is one that Calico takes no nodeSelector for; choose another') : own;
+    if (String(nodeSelector).length > 1024) {
+      propPath.at('nodeSelector').invalid(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
+    }
+    return /^(default$|node\.)/.test(own)
+      ? propPath.at('name').invalid(own, 'is one that Calico takes no nodeSelector for; choose another')
+      : own;
   }
   const prescribed = node ? dnsSubdomain(`node.${node}`, propPath.at('node')) : 'default';
-  if (name && name !== prescribed) propPath.at('name').invalid(name, `would be ignored by Felix, which reads "${prescribed}"; leave it out, or give a nodeSelector`);
-  if (!node && calico.site.install) propPath.error(`name no nodes; give node or nodeSelector, or set these on ${calico.home.path} itself`);
+  if (name && name !== prescribed) {
+    propPath
+      .at('name')
+      .invalid(name, `would be ignored by Felix, which reads "${prescribed}"; leave it out, or give a nodeSelector`);
+  }
+  if (!node && calico.defaultsOwner === 'app') {
+    propPath.error(`name no nodes; give node or nodeSelector, or set these on ${calico.context.path} itself`);
+  }
   return prescribed;
 }
 
 function resolveSpec(context: ConstructContext, props: Props): Spec {
   const { propPath } = context;
-  const { calico: { site: { facts, install } }, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
+  const { calico, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
+  const { facts } = calico;
   refuseFields(felix, OWN_PROPS, propPath.at('felix'));
   const families = facts?.families ?? [4];
-  const spec = Object.fromEntries(Object.entries({
-    ...felix,
-    wireguardEnabled: families.includes(4) ? wireguardEnabled : undefined,
-    wireguardEnabledV6: wireguardEnabledV6 ?? (families.includes(6) ? wireguardEnabled : undefined),
-    wireguardHostEncryptionEnabled,
-  }).filter(([, value]) => value !== undefined));
+  const spec = Object.fromEntries(
+    Object.entries({
+      ...felix,
+      wireguardEnabled: families.includes(4) ? wireguardEnabled : undefined,
+      wireguardEnabledV6: wireguardEnabledV6 ?? (families.includes(6) ? wireguardEnabled : undefined),
+      wireguardHostEncryptionEnabled,
+    }).filter(([, value]) => value !== undefined),
+  );
   if (Object.keys(spec).length === 0) propPath.error('set nothing; give wireguardEnabled or felix');
   if (wireguardEnabled && !facts && wireguardEnabledV6 === undefined) {
-    context.warn(FAMILY_UNKNOWN, 'encrypts IPv4 only, as the cluster\'s families are unknown; set wireguardEnabledV6, or give Calico.fromExisting a network');
+    context.warn(
+      'calico-wireguard-ipv6-unknown',
+      "encrypts IPv4 only, as the cluster's families are unknown; set wireguardEnabledV6, or give Calico.fromExisting a network",
+    );
   }
-  if (install) {
+  if (calico.defaultsOwner === 'app') {
     refuseFields(felix, FIXED_BY_INSTALL, propPath.at('felix'));
-    refuseFields(wireguardHostEncryptionEnabled === undefined ? {} : { wireguardHostEncryptionEnabled }, FIXED_BY_INSTALL, propPath);
-    if ((wireguardEnabled || wireguardEnabledV6) && !install.routing?.wireguard.length) {
-      propPath.at('wireguardEnabled').invalid(true, "would not fit the install's MTU and ports; set wireguardEnabled on the install, and switch it off for the other nodes");
+    refuseFields(
+      wireguardHostEncryptionEnabled === undefined ? {} : { wireguardHostEncryptionEnabled },
+      FIXED_BY_INSTALL,
+      propPath,
+    );
+    if ((wireguardEnabled || wireguardEnabledV6) && wireguardFamilies(calico.felixSettings()).length === 0) {
+      propPath
+        .at('wireguardEnabled')
+        .invalid(
+          true,
+          "would not fit the install's MTU and ports; set wireguardEnabled on the install, and switch it off for the other nodes",
+        );
     }
   }
   return spec;

@@ -1,5 +1,5 @@
 import { PropPath } from '../../values/prop-path';
-import { Spec } from '../default-objects';
+import { Spec } from '../spec';
 
 /** The Felix fields that an install sets from another prop, with what to use in their place. */
 export const SET_BY_PROPS: Readonly<Record<string, string>> = {
@@ -27,14 +27,29 @@ export const SET_BY_PROPS: Readonly<Record<string, string>> = {
  * The Felix fields that an install passes as variables, which beat every FelixConfiguration. The probes and the
  * allocator of tunnel addresses read only variables, and upstream's manifest has one for the endpoint action.
  */
-export const PASSED_AS_ENV: readonly string[] = ['defaultEndpointToHostAction', 'healthHost', 'healthPort', 'wireguardHostEncryptionEnabled'];
+export const PASSED_AS_ENV: readonly string[] = [
+  'defaultEndpointToHostAction',
+  'healthHost',
+  'healthPort',
+  'wireguardHostEncryptionEnabled',
+];
 
 /** Felix dials its peers on its own ports, and the CNI plugin names interfaces alike everywhere. */
 export const SAME_ON_EVERY_NODE: readonly string[] = [
-  'interfacePrefix', 'vxlanPort', 'vxlanVNI', 'wireguardInterfaceName', 'wireguardInterfaceNameV6', 'wireguardListeningPort', 'wireguardListeningPortV6',
+  'interfacePrefix',
+  'vxlanPort',
+  'vxlanVNI',
+  'wireguardInterfaceName',
+  'wireguardInterfaceNameV6',
+  'wireguardListeningPort',
+  'wireguardListeningPortV6',
 ];
 
-const RENAMED: Readonly<Record<string, string>> = { ipipMTU: 'IpInIpMtu', ipipEnabled: 'IpInIpEnabled', wireguardKeepAlive: 'WireguardPersistentKeepAlive' };
+const RENAMED: Readonly<Record<string, string>> = {
+  ipipMTU: 'IpInIpMtu',
+  ipipEnabled: 'IpInIpEnabled',
+  wireguardKeepAlive: 'WireguardPersistentKeepAlive',
+};
 
 /** The variable that sets a Felix field. */
 export function felixVariable(field: string): string {
@@ -44,6 +59,8 @@ export function felixVariable(field: string): string {
 /** Refuses the fields of `spec` that have an entry in `replacements`. */
 export function refuseFields(spec: Spec, replacements: Readonly<Record<string, string>>, propPath: PropPath): void {
   for (const [field, value] of Object.entries(spec)) {
-    if (Object.hasOwn(replacements, field)) propPath.at(field).invalid(value, `is already set by another prop; use ${replacements[field]}`);
+    if (Object.hasOwn(replacements, field)) {
+      propPath.at(field).invalid(value, `is already set by another prop; use ${replacements[field]}`);
+    }
   }
 }

@@ -1,12 +1,12 @@
 import { FELIX_FIELDS } from '../../../imports/felix-fields';
-import { cidrOrAddress, IpFamily, ipAddress } from '../../values/address';
+import { cidrOrAddress, ipAddress, IpFamily } from '../../values/address';
 import { duration } from '../../values/duration';
 import { mtu } from '../../values/mtu';
 import { goRegex, interfaceName } from '../../values/names';
 import { bool, entriesOf, integer, listOf, mapOf, oneOf, Parser, rawText, refine, verbatim } from '../../values/parse';
 import { portNumber } from '../../values/port';
 import { suggest } from '../../values/prop-path';
-import { Spec } from '../default-objects';
+import { Spec } from '../spec';
 
 /** The constraints of one field in upstream's schema. */
 interface Field {
@@ -26,7 +26,11 @@ const portOrOff = integer(0, 65535);
 const mtuOrAuto: Parser<number> = (value, propPath) => (value === 0 ? 0 : mtu(value, propPath));
 
 function addressOf(family: IpFamily): Parser<string> {
-  return refine(ipAddress, (address, propPath) => (address.family === family ? String(address) : propPath.invalid(String(address), `has the wrong family; give an IPv${family} address`)));
+  return refine(ipAddress, (address, propPath) =>
+    address.family === family
+      ? String(address)
+      : propPath.invalid(String(address), `has the wrong family; give an IPv${family} address`),
+  );
 }
 
 // The generated classes for "number or string" hold theirs in `value`.
@@ -37,29 +41,59 @@ function unwrapped(value: unknown): unknown {
 const portRange: Parser<number | string> = (given, propPath) => {
   const value = unwrapped(given);
   if (typeof value === 'number') return portNumber(value, propPath);
-  const [, first, last] = /^(\d+)[:-](\d+)$/.exec(rawText(value, propPath)) ?? propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
-  if (portNumber(Number(first), propPath) > portNumber(Number(last), propPath)) propPath.invalid(value, 'ends before it starts; swap the two');
+  const [, first, last] =
+    /^(\d+)[:-](\d+)$/.exec(rawText(value, propPath)) ??
+    propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
+  if (portNumber(Number(first), propPath) > portNumber(Number(last), propPath)) {
+    propPath.invalid(value, 'ends before it starts; swap the two');
+  }
   return `${Number(first)}:${Number(last)}`;
 };
 
 /** What Calico checks, or needs, beyond its schema; by field name, at any depth. */
 const STRICTER: Readonly<Record<string, Parser<unknown>>> = {
-  ...Object.fromEntries(([
-    [portNumber, ['port', 'healthPort', 'metadataPort', 'prometheusMetricsPort', 'vxlanPort', 'wireguardListeningPort', 'wireguardListeningPortV6']],
-    [portOrOff, ['bpfKubeProxyHealthzPort', 'debugPort']],
-    [mtuOrAuto, ['ipipMTU', 'vxlanMTU', 'vxlanMTUV6', 'wireguardMTU', 'wireguardMTUV6']],
-    [portRange, ['bpfPSNATPorts', 'natPortRange']],
-    [goRegex, ['bpfDataIfacePattern', 'bpfDisableGROForIfaces', 'bpfL3IfacePattern', 'logDebugFilenameRegex', 'mtuIfacePattern']],
-    [interfaceName, ['wireguardInterfaceName', 'wireguardInterfaceNameV6']],
-    [listOf(range), ['bpfDSROptoutCIDRs', 'bpfExcludeCIDRsFromNAT', 'externalNodesList']],
-    [addressOf(4), ['deviceRouteSourceAddress', 'natOutgoingAddress']],
-    // A duration that Go cannot decode stops Calico from listing any FelixConfiguration.
-    [duration, ['dataplaneWatchdogTimeout', 'nftablesRefreshInterval', 'timeout']],
-    [integer(0, 2 ** 32 - 1), ['bpfExtToServiceConnmark', 'iptablesMarkMask', 'nftablesMarkMask']],
-  ] as const).flatMap(([parser, names]) => names.map((name) => [name, parser]))),
+  ...Object.fromEntries(
+    (
+      [
+        [
+          portNumber,
+          [
+            'port',
+            'healthPort',
+            'metadataPort',
+            'prometheusMetricsPort',
+            'vxlanPort',
+            'wireguardListeningPort',
+            'wireguardListeningPortV6',
+          ],
+        ],
+        [portOrOff, ['bpfKubeProxyHealthzPort', 'debugPort']],
+        [mtuOrAuto, ['ipipMTU', 'vxlanMTU', 'vxlanMTUV6', 'wireguardMTU', 'wireguardMTUV6']],
+        [portRange, ['bpfPSNATPorts', 'natPortRange']],
+        [
+          goRegex,
+          [
+            'bpfDataIfacePattern',
+            'bpfDisableGROForIfaces',
+            'bpfL3IfacePattern',
+            'logDebugFilenameRegex',
+            'mtuIfacePattern',
+          ],
+        ],
+        [interfaceName, ['wireguardInterfaceName', 'wireguardInterfaceNameV6']],
+        [listOf(range), ['bpfDSROptoutCIDRs', 'bpfExcludeCIDRsFromNAT', 'externalNodesList']],
+        [addressOf(4), ['deviceRouteSourceAddress', 'natOutgoingAddress']],
+        // A duration that Go cannot decode stops Calico from listing any FelixConfiguration.
+        [duration, ['dataplaneWatchdogTimeout', 'nftablesRefreshInterval', 'timeout']],
+        [integer(0, 2 ** 32 - 1), ['bpfExtToServiceConnmark', 'iptablesMarkMask', 'nftablesMarkMask']],
+      ] as const
+    ).flatMap(([parser, names]) => names.map((name) => [name, parser])),
+  ),
   deviceRouteSourceAddressIPv6: addressOf(6),
   istioDSCPMark: (value, propPath) => (typeof value === 'number' ? integer(0, 63) : rawText)(value, propPath),
-  kubeNodePortRanges: refine(listOf(portRange), (ranges, propPath) => (ranges.length > 7 ? propPath.invalid(ranges, 'is too long; give at most 7 ranges') : ranges)),
+  kubeNodePortRanges: refine(listOf(portRange), (ranges, propPath) =>
+    ranges.length > 7 ? propPath.invalid(ranges, 'is too long; give at most 7 ranges') : ranges,
+  ),
   net: range,
   protocol: oneOf(['TCP', 'UDP']),
   vxlanVNI: integer(1, 2 ** 24 - 1),
@@ -70,7 +104,9 @@ function patterned(pattern: string): Parser<string> {
   const words = /^\^\(\?i\)\(([\w|]+)\)\?\$$/.exec(pattern);
   if (words) return oneOf(words[1].split('|'));
   if (pattern.endsWith('(ms|s|m|h))*$')) return duration;
-  return refine(verbatim, (text, propPath) => (new RegExp(pattern).test(text) ? text : propPath.invalid(text, `is not what Felix takes; it must match ${pattern}`)));
+  return refine(verbatim, (text, propPath) =>
+    new RegExp(pattern).test(text) ? text : propPath.invalid(text, `is not what Felix takes; it must match ${pattern}`),
+  );
 }
 
 function parserOf(field: Field): Parser<unknown> {
@@ -89,7 +125,9 @@ function objectOf(fields: Readonly<Record<string, Field>>, required: readonly st
   return (value, propPath) => {
     const spec: Record<string, unknown> = {};
     for (const [key, given] of entriesOf(value, propPath)) {
-      const name = names.get(key.toLowerCase()) ?? propPath.at(key).error(`is not a known field; ${suggest(key, Object.keys(fields))}`);
+      const name =
+        names.get(key.toLowerCase()) ??
+        propPath.at(key).error(`is not a known field; ${suggest(key, Object.keys(fields))}`);
       if (given === undefined || given === null) continue;
       if (name in spec) propPath.at(key).invalid(given, `repeats ${name} in another spelling; remove one`);
       spec[name] = (STRICTER[name] ?? parserOf(fields[name]))(given, propPath.at(key));
@@ -101,7 +139,13 @@ function objectOf(fields: Readonly<Record<string, Field>>, required: readonly st
 
 /** A `felix` prop, checked against upstream's schema and given the YAML's field names. */
 export const felixSpec: Parser<Spec> = refine(objectOf(FELIX_FIELDS), (spec, propPath) => {
-  if (spec.routeTableRange && spec.routeTableRanges) propPath.at('routeTableRange').invalid(spec.routeTableRange, 'cannot go with routeTableRanges; keep that one');
-  if (spec.nodeSelector) propPath.at('nodeSelector').invalid(spec.nodeSelector, 'is no setting; use the nodeSelector prop of CalicoFelixSettings');
+  if (spec.routeTableRange && spec.routeTableRanges) {
+    propPath.at('routeTableRange').invalid(spec.routeTableRange, 'cannot go with routeTableRanges; keep that one');
+  }
+  if (spec.nodeSelector) {
+    propPath
+      .at('nodeSelector')
+      .invalid(spec.nodeSelector, 'is no setting; use the nodeSelector prop of CalicoFelixSettings');
+  }
   return spec;
 });

@@ -1,6 +1,6 @@
-import { CalicoRule } from '../policy/rule';
 import { Port } from '../../values/port';
 import { ICalico } from '../calico-base';
+import { CalicoRule } from '../policy/rule';
 
 /** Props of `HostFirewall`. */
 export interface HostFirewallProps {

@@ -1,10 +1,10 @@
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
-import { Spec } from '../default-objects';
 import { felixVariable, PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from '../felix/owned';
 import { CalicoDataplane, ParsedInstallProps } from '../install-props';
 import { Routing } from '../routing';
+import { Spec } from '../spec';
 
 /** An install's Felix settings, each in exactly one place. */
 export interface FelixConfig {
@@ -52,18 +52,21 @@ export function resolveFelix(context: ConstructContext, props: ParsedInstallProp
     wireguardListeningPort: idleWireguardPort ? SPARE_WIREGUARD_PORT : undefined,
     prometheusMetricsEnabled: metrics && true,
     prometheusMetricsPort: metrics?.felixPort,
-    ...dataplane && DATAPLANES[dataplane],
+    ...(dataplane && DATAPLANES[dataplane]),
     ...props.felix,
   }).filter(([, value]) => value !== undefined);
   const felix: Spec = Object.fromEntries(fields);
   refuseOverridingEnv(props.calicoNode.env, felix, propPath.at('calicoNode').at('env'));
 
   const claim = (protocol: 'TCP' | 'UDP', port: unknown, purpose: string, field: string): void =>
-    context.enter('hostPorts', { protocol, port: port as number, purpose, prop: `felix.${field}` });
+    context.claim('hostPorts', { protocol, port: port as number, purpose, prop: `felix.${field}` });
   claim('TCP', felix.healthPort ?? 9099, 'Felix health', 'healthPort');
-  if (idleWireguardPort) claim('UDP', felix.wireguardListeningPort, 'filtered by the eBPF data plane', 'wireguardListeningPort');
+  if (idleWireguardPort) {
+    claim('UDP', felix.wireguardListeningPort, 'filtered by the eBPF data plane', 'wireguardListeningPort');
+  }
 
-  const asEnv = ([field]: [string, unknown]): boolean => props.datastore?._etcd !== undefined || ALWAYS_ENV.includes(field);
+  const asEnv = ([field]: [string, unknown]): boolean =>
+    props.datastore?._etcd !== undefined || ALWAYS_ENV.includes(field);
   return {
     felix,
     felixObject: props.datastore?._etcd ? undefined : Object.fromEntries(fields.filter((field) => !asEnv(field))),
@@ -72,31 +75,59 @@ export function resolveFelix(context: ConstructContext, props: ParsedInstallProp
 }
 
 function checkInterfaces(felix: Spec, wireguard: readonly IpFamily[], propPath: PropPath): void {
-  for (const [family, field] of [[4, 'wireguardInterfaceName'], [6, 'wireguardInterfaceNameV6']] as const) {
-    if (felix[field] && !wireguard.includes(family)) propPath.at(field).invalid(felix[field], "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
+  for (const [family, field] of [
+    [4, 'wireguardInterfaceName'],
+    [6, 'wireguardInterfaceNameV6'],
+  ] as const) {
+    if (felix[field] && !wireguard.includes(family)) {
+      propPath
+        .at(field)
+        .invalid(felix[field], "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
+    }
   }
   const prefixes = felix.interfacePrefix as string | undefined;
-  if (prefixes?.split(',').includes('cali') === false) propPath.at('interfacePrefix').invalid(prefixes, `would exempt every pod from policy; write "cali,${prefixes}"`);
+  if (prefixes?.split(',').includes('cali') === false) {
+    propPath.at('interfacePrefix').invalid(prefixes, `would exempt every pod from policy; write "cali,${prefixes}"`);
+  }
 }
 
-function checkDataplane({ dataplane, network, datastore }: ParsedInstallProps, routing: Routing | undefined, propPath: PropPath): void {
+function checkDataplane(
+  { dataplane, network, datastore }: ParsedInstallProps,
+  routing: Routing | undefined,
+  propPath: PropPath,
+): void {
   const { kubernetesMinor, apiServer } = network._facts;
   if (dataplane === CalicoDataplane.NFTABLES && kubernetesMinor !== undefined && kubernetesMinor < 31) {
-    propPath.invalid(dataplane, `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; use CalicoDataplane.IPTABLES`);
+    propPath.invalid(
+      dataplane,
+      `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; use CalicoDataplane.IPTABLES`,
+    );
   }
   if (dataplane !== CalicoDataplane.EBPF) return;
-  if (!routing) propPath.invalid(dataplane, "needs Calico's own networking; use Calico in place of Canal, or another data plane");
+  if (!routing) {
+    propPath.invalid(dataplane, "needs Calico's own networking; use Calico in place of Canal, or another data plane");
+  }
   if (datastore?._etcd) propPath.invalid(dataplane, 'needs the Kubernetes datastore; use that, or another data plane');
-  if (!apiServer) propPath.invalid(dataplane, 'serves Services itself, so it cannot reach the API server through one; give the network its apiServer');
+  if (!apiServer) {
+    propPath.invalid(
+      dataplane,
+      'serves Services itself, so it cannot reach the API server through one; give the network its apiServer',
+    );
+  }
 }
 
 /** A variable beats the object, so one for a field that a prop sets would undo that prop unseen. */
 function refuseOverridingEnv(env: Record<string, string>, felix: Spec, propPath: PropPath): void {
-  const props = { ...Object.fromEntries(Object.keys(felix).map((field) => [field, `felix.${field}`])), ...SET_BY_PROPS };
+  const props = {
+    ...Object.fromEntries(Object.keys(felix).map((field) => [field, `felix.${field}`])),
+    ...SET_BY_PROPS,
+  };
   const byVariable = new Map(Object.entries(props).map(([field, prop]) => [felixVariable(field), prop]));
   for (const [name, value] of Object.entries(env)) {
     const prop = byVariable.get(name.toUpperCase());
     if (prop) propPath.at(name).invalid(value, `would override what a prop sets; use ${prop}`);
-    if (/^CALICO_IPV[46]POOL_/.test(name) && value !== '') propPath.at(name).invalid(value, 'would clash with the pools of the install; use its props, or a CalicoIpPool');
+    if (/^CALICO_IPV[46]POOL_/.test(name) && value !== '') {
+      propPath.at(name).invalid(value, 'would clash with the pools of the install; use its props, or a CalicoIpPool');
+    }
   }
 }

@@ -1,5 +1,6 @@
-import { CALICO_NAMES, InstallConfig } from './config';
+import { InstallConfig } from './config';
 import { cniTokenAccount } from './identities';
+import { CALICO_NAMES } from './names';
 import { settingsEnv } from './settings';
 import { k8s } from '../../kube/k8s';
 import { envVars, fieldEnv } from '../../kube/pod';
@@ -21,7 +22,7 @@ export function nodeEnv(config: InstallConfig): k8s.EnvVar[] {
   return [
     // One name for the node, here, in the conflist and in every peer's node.
     fieldEnv('NODENAME', 'spec.nodeName'),
-    ...etcd ? [fieldEnv('CALICO_K8S_NODE_REF', 'spec.nodeName')] : [],
+    ...(etcd ? [fieldEnv('CALICO_K8S_NODE_REF', 'spec.nodeName')] : []),
     fieldEnv('NAMESPACE', 'metadata.namespace'),
     ...cniAccountEnv(config),
     ...envVars({
@@ -30,21 +31,26 @@ export function nodeEnv(config: InstallConfig): k8s.EnvVar[] {
       CALICO_MANAGE_CNI: config.identities[CalicoClient.CNI].kind === 'User' ? false : undefined,
       ...config.felixEnv,
     }),
-    ...routing ? routingEnv(config, routing) : envVars({
-      CALICO_NETWORKING_BACKEND: 'none',
-      CLUSTER_TYPE: 'k8s,canal',
-      USE_POD_CIDR: true,
-      NO_DEFAULT_POOLS: true,
-      IP: '',
-    }),
+    ...(routing
+      ? routingEnv(config, routing)
+      : envVars({
+          CALICO_NETWORKING_BACKEND: 'none',
+          CLUSTER_TYPE: 'k8s,canal',
+          USE_POD_CIDR: true,
+          NO_DEFAULT_POOLS: true,
+          IP: '',
+        })),
   ];
 }
 
 function routingEnv(config: InstallConfig, routing: Routing): k8s.EnvVar[] {
   const { detection, bird } = routing;
-  const mtus = ['IPINIPMTU', 'VXLANMTU', 'WIREGUARDMTU', ...detection[6] ? ['VXLANMTUV6', 'WIREGUARDMTUV6'] : []];
+  const mtus = ['IPINIPMTU', 'VXLANMTU', 'WIREGUARDMTU', ...(detection[6] ? ['VXLANMTUV6', 'WIREGUARDMTUV6'] : [])];
   return [
-    ...settingsEnv(config, { CALICO_NETWORKING_BACKEND: 'calico_backend', ...Object.fromEntries(mtus.map((name) => [`FELIX_${name}`, 'veth_mtu'])) }),
+    ...settingsEnv(config, {
+      CALICO_NETWORKING_BACKEND: 'calico_backend',
+      ...Object.fromEntries(mtus.map((name) => [`FELIX_${name}`, 'veth_mtu'])),
+    }),
     ...envVars({
       CLUSTER_TYPE: 'k8s,bgp',
       IP: detection[4] ? 'autodetect' : 'none',
@@ -55,7 +61,7 @@ function routingEnv(config: InstallConfig, routing: Routing): k8s.EnvVar[] {
       CALICO_ROUTER_ID: bird && !detection[4] ? 'hash' : undefined,
       AS: config.etcd && routing.bgp?.asNumber,
       // A pool that calico-node made while ours was on its way would stay for ever.
-      ...config.etcd && routing.defaultPools.length > 0 ? poolEnv(routing) : { NO_DEFAULT_POOLS: true },
+      ...(config.etcd && routing.defaultPools.length > 0 ? poolEnv(routing) : { NO_DEFAULT_POOLS: true }),
     }),
   ];
 }

@@ -26,38 +26,66 @@ const ROOT_ONLY = 0o400;
 const CNI_CONF_MOUNT = { name: 'cni-net-dir', mountPath: '/host/etc/cni/net.d' };
 
 /** One DaemonSet for each group of nodes. `settings` is the ConfigMap's data. */
-export function addNodeDaemonSets(context: ConstructContext, config: InstallConfig, settings: Record<string, string>, companion: NodeCompanion): void {
+export function addNodeDaemonSets(
+  context: ConstructContext,
+  config: InstallConfig,
+  settings: Record<string, string>,
+  companion: NodeCompanion,
+): void {
   const { names, namespace, metrics } = config;
   for (const group of config.chain.groups) {
     const name = names.node + group.suffix;
-    const template = context.podTemplate({
-      labels: appLabels(name),
-      annotations: scrapeAnnotations(metrics?.felixPort),
-      requests: { cpu: '250m' },
-      config: settings,
-      spec: {
-        hostNetwork: true,
-        affinity: group.affinity,
-        tolerations: TOLERATE_ALL,
-        serviceAccountName: names.node,
-        securityContext: SECCOMP,
-        terminationGracePeriodSeconds: 0,
-        priorityClassName: 'system-node-critical',
-        initContainers: [...companion.initContainers ?? [], ...binaryInstallers(group, 'cni-bin-dir'), installCni(config, group), mountBpf(config)],
-        containers: [calicoNode(config), ...companion.containers ?? []],
-        volumes: [...new Map([...volumes(config), ...companion.volumes ?? []].map((volume) => [volume.name, volume])).values()],
+    const template = context.podTemplate(
+      {
+        labels: appLabels(name),
+        annotations: scrapeAnnotations(metrics?.felixPort),
+        requests: { cpu: '250m' },
+        config: settings,
+        spec: {
+          hostNetwork: true,
+          affinity: group.affinity,
+          tolerations: TOLERATE_ALL,
+          serviceAccountName: names.node,
+          securityContext: SECCOMP,
+          terminationGracePeriodSeconds: 0,
+          priorityClassName: 'system-node-critical',
+          initContainers: [
+            ...(companion.initContainers ?? []),
+            ...binaryInstallers(group, 'cni-bin-dir'),
+            installCni(config, group),
+            mountBpf(config),
+          ],
+          containers: [calicoNode(config), ...(companion.containers ?? [])],
+          volumes: [
+            ...new Map(
+              [...volumes(config), ...(companion.volumes ?? [])].map((volume) => [volume.name, volume]),
+            ).values(),
+          ],
+        },
       },
-    }, config.calicoNode, 'calicoNode');
-    context.addObject(k8s.KubeDaemonSet.manifest({
-      metadata: appMetadata(name, namespace),
-      spec: {
-        selector: { matchLabels: appLabels(name) },
-        updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromNumber(1) } },
-        template,
-      },
-    }));
+      config.calicoNode,
+      'calicoNode',
+    );
+    context.addObject(
+      k8s.KubeDaemonSet.manifest({
+        metadata: appMetadata(name, namespace),
+        spec: {
+          selector: { matchLabels: appLabels(name) },
+          updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromNumber(1) } },
+          template,
+        },
+      }),
+    );
   }
-  if (metrics) context.listen({ protocol: 'TCP', port: metrics.felixPort, purpose: 'Felix metrics', prop: 'metrics.felixPort', from: scrapers(config) });
+  if (metrics) {
+    context.claimListener({
+      protocol: 'TCP',
+      port: metrics.felixPort,
+      purpose: 'Felix metrics',
+      prop: 'metrics.felixPort',
+      from: scrapers(config),
+    });
+  }
 }
 
 function installCni(config: InstallConfig, group: NodeGroup): k8s.Container {
@@ -71,7 +99,11 @@ function installCni(config: InstallConfig, group: NodeGroup): k8s.Container {
     env: [
       ...api.env,
       ...cniAccountEnv(config),
-      ...settingsEnv(config, { CNI_NETWORK_CONFIG: conflistKey(group), CNI_MTU: 'veth_mtu', ...config.etcd && { ETCD_ENDPOINTS: 'etcd_endpoints' } }),
+      ...settingsEnv(config, {
+        CNI_NETWORK_CONFIG: conflistKey(group),
+        CNI_MTU: 'veth_mtu',
+        ...(config.etcd && { ETCD_ENDPOINTS: 'etcd_endpoints' }),
+      }),
       fieldEnv('KUBERNETES_NODE_NAME', 'spec.nodeName'),
       ...envVars({
         CNI_CONF_NAME: chain.confFile,
@@ -82,7 +114,11 @@ function installCni(config: InstallConfig, group: NodeGroup): k8s.Container {
       }),
     ],
     securityContext: PRIVILEGED,
-    volumeMounts: [{ name: 'cni-bin-dir', mountPath: '/host/opt/cni/bin' }, CNI_CONF_MOUNT, ...datastoreAccess(config, ROOT_ONLY).mounts],
+    volumeMounts: [
+      { name: 'cni-bin-dir', mountPath: '/host/opt/cni/bin' },
+      CNI_CONF_MOUNT,
+      ...datastoreAccess(config, ROOT_ONLY).mounts,
+    ],
   };
 }
 
@@ -106,10 +142,21 @@ function calicoNode(config: InstallConfig): k8s.Container {
   const api = apiServerAccess(config);
   const datastore = datastoreAccess(config, ROOT_ONLY);
   const typha = typhaClient(config);
-  const daemons = ['felix', ...routing?.bird ? facts.families.map((family) => (family === 4 ? 'bird' : 'bird6')) : []];
-  const check = (state: string): k8s.Probe => ({ exec: { command: ['/bin/calico-node', ...daemons.map((daemon) => `-${daemon}-${state}`)] } });
+  const daemons = [
+    'felix',
+    ...(routing?.bird ? facts.families.map((family) => (family === 4 ? 'bird' : 'bird6')) : []),
+  ];
+  const check = (state: string): k8s.Probe => ({
+    exec: { command: ['/bin/calico-node', ...daemons.map((daemon) => `-${daemon}-${state}`)] },
+  });
   // Upstream's Canal asks Felix directly, and a takeover cannot change a probe's kind.
-  const askFelix = { httpGet: { host: 'localhost', path: '/readiness', port: k8s.IntOrString.fromNumber(felix.healthPort as number ?? 9099) } };
+  const askFelix = {
+    httpGet: {
+      host: 'localhost',
+      path: '/readiness',
+      port: k8s.IntOrString.fromNumber((felix.healthPort as number) ?? 9099),
+    },
+  };
   return {
     name: 'calico-node',
     image: facts.images.reference('calicoNode'),
@@ -117,8 +164,14 @@ function calicoNode(config: InstallConfig): k8s.Container {
     env: [...api.env, ...datastore.env, ...typha.env, ...nodeEnv(config)],
     securityContext: PRIVILEGED,
     lifecycle: { preStop: { exec: { command: ['/bin/calico-node', '-shutdown'] } } },
-    livenessProbe: { ...check('live'), initialDelaySeconds: 10, periodSeconds: 10, timeoutSeconds: 10, failureThreshold: 6 },
-    readinessProbe: { ...routing ? check('ready') : askFelix, periodSeconds: 10, timeoutSeconds: 10 },
+    livenessProbe: {
+      ...check('live'),
+      initialDelaySeconds: 10,
+      periodSeconds: 10,
+      timeoutSeconds: 10,
+      failureThreshold: 6,
+    },
+    readinessProbe: { ...(routing ? check('ready') : askFelix), periodSeconds: 10, timeoutSeconds: 10 },
     volumeMounts: [
       CNI_CONF_MOUNT,
       { name: 'lib-modules', mountPath: '/lib/modules', readOnly: true },

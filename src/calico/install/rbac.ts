@@ -16,7 +16,11 @@ export function addRbac(sink: ObjectSink, config: InstallConfig): void {
     return accounts.get(name)!;
   };
   const grant = (role: string, rules: k8s.PolicyRule[], identity?: Identity): void => {
-    if (identity) addClusterRole(sink, role, rules, [identity.kind === 'User' ? userSubject(identity.name) : account(identity.name)]);
+    if (identity) {
+      addClusterRole(sink, role, rules, [
+        identity.kind === 'User' ? userSubject(identity.name) : account(identity.name),
+      ]);
+    }
   };
 
   addClusterRole(sink, 'calico-node', nodeRules(config), [account(names.node)], names.nodeBinding);

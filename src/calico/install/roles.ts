@@ -16,8 +16,20 @@ const ALLOCATIONS = ['blockaffinities', 'ipamblocks', 'ipamhandles'];
 const IPAM_SETTINGS = ['ipamconfigs', 'ipamconfigurations'];
 const POLICIES = ['globalnetworkpolicies', 'networkpolicies', 'stagedglobalnetworkpolicies', 'stagednetworkpolicies'];
 const CONFIGURATION = [
-  'bgpconfigurations', 'bgpfilters', 'bgppeers', 'caliconodestatuses', 'clusterinformations', 'felixconfigurations', 'globalnetworksets',
-  'hostendpoints', 'ippools', 'ipreservations', 'networksets', 'stagedkubernetesnetworkpolicies', 'tiers', ...POLICIES,
+  'bgpconfigurations',
+  'bgpfilters',
+  'bgppeers',
+  'caliconodestatuses',
+  'clusterinformations',
+  'felixconfigurations',
+  'globalnetworksets',
+  'hostendpoints',
+  'ippools',
+  'ipreservations',
+  'networksets',
+  'stagedkubernetesnetworkpolicies',
+  'tiers',
+  ...POLICIES,
 ];
 const VIRTUAL_MACHINES = ['virtualmachineinstances', 'virtualmachines'];
 
@@ -45,11 +57,21 @@ export function nodeRules({ etcd, routing, identities, names }: InstallConfig): 
     rule(['policy.networking.k8s.io'], ['clusternetworkpolicies'], WATCH),
     rule(KUBEVIRT, ['virtualmachineinstancemigrations'], READ),
     rule(CALICO, [...CONFIGURATION, 'blockaffinities', 'ipamblocks', 'globalbgpconfigs', 'globalfelixconfigs'], READ),
-    rule(CALICO, ['bgpconfigurations', 'bgppeers', 'clusterinformations', 'felixconfigurations', 'ippools'], ['create', 'update']),
+    rule(
+      CALICO,
+      ['bgpconfigurations', 'bgppeers', 'clusterinformations', 'felixconfigurations', 'ippools'],
+      ['create', 'update'],
+    ),
     rule(CALICO, ['tiers'], ['create']),
     rule(CALICO, ['caliconodestatuses'], ['update']),
     // The last is for upstream's upgrade-ipam container, which old pods still run during a takeover.
-    ...routing ? [rule(CALICO, ALLOCATIONS, CRUD), rule(CALICO, IPAM_SETTINGS, ['get', 'create']), rule(['apps'], ['daemonsets'], ['get'])] : [],
+    ...(routing
+      ? [
+          rule(CALICO, ALLOCATIONS, CRUD),
+          rule(CALICO, IPAM_SETTINGS, ['get', 'create']),
+          rule(['apps'], ['daemonsets'], ['get']),
+        ]
+      : []),
   ];
 }
 
@@ -59,9 +81,12 @@ export function cniRules({ etcd, routing }: InstallConfig): k8s.PolicyRule[] {
   return [
     always,
     rule(CORE, ['pods/status'], ['patch']),
-    ...routing
-      ? [rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, 'clusterinformations', 'ippools', 'ipreservations'], CRUD), rule(KUBEVIRT, VIRTUAL_MACHINES, ['get'])]
-      : [rule(CALICO, ['clusterinformations'], ['get'])],
+    ...(routing
+      ? [
+          rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, 'clusterinformations', 'ippools', 'ipreservations'], CRUD),
+          rule(KUBEVIRT, VIRTUAL_MACHINES, ['get']),
+        ]
+      : [rule(CALICO, ['clusterinformations'], ['get'])]),
   ];
 }
 
@@ -75,7 +100,9 @@ export function kubeControllersRules({ etcd }: InstallConfig): k8s.PolicyRule[] 
     // They watch for CRDs with etcd too, though upstream's role for it lacks this.
     rule(['apiextensions.k8s.io'], ['customresourcedefinitions'], READ),
   ];
-  if (etcd) return [...always, rule(CORE, ['serviceaccounts'], READ), rule(['networking.k8s.io'], ['networkpolicies'], WATCH)];
+  if (etcd) {
+    return [...always, rule(CORE, ['serviceaccounts'], READ), rule(['networking.k8s.io'], ['networkpolicies'], WATCH)];
+  }
   return [
     ...always,
     rule(['crd.projectcalico.org'], ['*'], READ),
@@ -95,7 +122,11 @@ export function calicoctlRules({ etcd }: InstallConfig): k8s.PolicyRule[] {
     rule(CORE, ['nodes/status', 'pods/status'], ['update']),
     rule(CORE, ['pods', 'serviceaccounts'], ['get', 'list']),
     rule(['networking.k8s.io'], ['networkpolicies'], ['get', 'list']),
-    rule(['crd.projectcalico.org'], [...CONFIGURATION, ...ALLOCATIONS, 'ipamconfigs', 'kubecontrollersconfigurations'], CRUD),
+    rule(
+      ['crd.projectcalico.org'],
+      [...CONFIGURATION, ...ALLOCATIONS, 'ipamconfigs', 'kubecontrollersconfigurations'],
+      CRUD,
+    ),
   ];
 }
 

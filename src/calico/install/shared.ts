@@ -1,7 +1,7 @@
 import { InstallConfig } from './config';
 import { k8s } from '../../kube/k8s';
 import { ObjectSink } from '../../kube/manifest';
-import { FlowPeer } from '../../network/claims';
+import { FlowPeer } from '../../model/flow-peers';
 
 export const TOLERATE_ALL: k8s.Toleration[] = [
   { effect: 'NoSchedule', operator: 'Exists' },
@@ -24,10 +24,12 @@ export function appMetadata(name: string, namespace: string): k8s.ObjectMeta {
 }
 
 export function addDisruptionBudget(sink: ObjectSink, name: string, namespace: string): void {
-  sink.addObject(k8s.KubePodDisruptionBudget.manifest({
-    metadata: appMetadata(name, namespace),
-    spec: { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels: appLabels(name) } },
-  }));
+  sink.addObject(
+    k8s.KubePodDisruptionBudget.manifest({
+      metadata: appMetadata(name, namespace),
+      spec: { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels: appLabels(name) } },
+    }),
+  );
 }
 
 export function scrapeAnnotations(port?: number): Record<string, string> {
@@ -35,5 +37,5 @@ export function scrapeAnnotations(port?: number): Record<string, string> {
 }
 
 export function scrapers({ metrics }: InstallConfig): FlowPeer[] {
-  return ['nodes', 'pods', ...metrics?.scraperCidrs ?? []];
+  return ['nodes', 'pods', ...(metrics?.scraperCidrs ?? [])];
 }

@@ -13,7 +13,14 @@ export function dnsRules(resolvers: readonly Cidr[]): Rule[] {
   const { namespace, labels } = DNS_PODS;
   const ports = [Port.udp(53), Port.tcp(53)];
   const rules: Rule[] = [
-    { action: 'Allow', destination: { namespaceSelector: Selector.ofNamespaces([namespace]), selector: Selector.ofLabels(labels), ports } },
+    {
+      action: 'Allow',
+      destination: {
+        namespaceSelector: Selector.ofNamespaces([namespace]),
+        selector: Selector.ofLabels(labels),
+        ports,
+      },
+    },
     // This finds a server with other labels, or outside the pod network. The Service's TCP ports include the metrics.
     { action: 'Allow', protocol: PROTOCOLS.UDP, destination: { services: { name: 'kube-dns', namespace } } },
   ];

@@ -1,5 +1,5 @@
 import { Direction } from './rule-model';
-import { Spec } from '../default-objects';
+import { Spec } from '../spec';
 
 /** An entry of Felix's failsafe lists, which beat every policy on a host endpoint. */
 export interface Failsafe {

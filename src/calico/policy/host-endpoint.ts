@@ -1,18 +1,15 @@
 import { Construct } from 'constructs';
-import { endpointLabels, keepOnlyLabels } from './own-labels';
-import { registerOf } from './register';
+import { endpointLabels, withoutChartLabels } from './own-labels';
 import { portName } from './rule-parser';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
-import { unlessEmpty } from '../../kube/pod';
-import { defineWarning } from '../../network/warnings';
 import { ipAddress } from '../../values/address';
+import { unlessEmpty } from '../../values/lists';
 import { dnsSubdomain, interfaceName } from '../../values/names';
 import { distinct, mapOf, nonEmptyListOf, optional, Parser, refine, struct, withDefault } from '../../values/parse';
 import { Port, port } from '../../values/port';
-import { calicoContext, ICalico } from '../calico-base';
-
-const DENIES_ALL = defineWarning('calico-host-endpoint-denies', 'A host endpoint has no profile, so Calico drops all of its traffic, in both directions, that no policy or failsafe allows.');
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { addOnContext } from '../resources';
 
 /** Props of `CalicoHostEndpoint`. */
 export interface CalicoHostEndpointProps {
@@ -58,12 +55,17 @@ export interface CalicoHostEndpointProps {
   readonly ports?: { [name: string]: Port };
 }
 
-const anyInterface: Parser<string> = (value, propPath) => (typeof value === 'string' && value.trim() === '*' ? '*' : interfaceName(value, propPath));
+const anyInterface: Parser<string> = (value, propPath) =>
+  typeof value === 'string' && value.trim() === '*' ? '*' : interfaceName(value, propPath);
 
-const singlePort = refine(port, (given, propPath) => (given.first && given.first === given.last ? given : propPath.invalid(given, 'is more than one port; give one, such as Port.tcp(443)')));
+const singlePort = refine(port, (given, propPath) =>
+  given.first && given.first === given.last
+    ? given
+    : propPath.invalid(given, 'is more than one port; give one, such as Port.tcp(443)'),
+);
 
 const parseProps = struct<CalicoHostEndpointProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   node: dnsSubdomain,
   name: optional(dnsSubdomain),
   interfaceName: optional(anyInterface),
@@ -84,13 +86,18 @@ export class CalicoHostEndpoint extends Component {
   constructor(scope: Construct, id: string, props: CalicoHostEndpointProps) {
     super(scope, id);
     const { calico, labels, profiles, ...parsed } = parseProps(props, propPathOf(this));
-    const context = calico.context(this);
+    const context = addOnContext(calico, this);
     this.name = nameOf(this, parsed.name);
-    if (!parsed.interfaceName && !parsed.expectedIps) context.propPath.error('name no interface; give interfaceName or expectedIps');
-    const ports = Object.entries(parsed.ports).map(([name, each]) =>
-      ({ name, port: each.first!, protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol) }));
+    if (!parsed.interfaceName && !parsed.expectedIps) {
+      context.propPath.error('name no interface; give interfaceName or expectedIps');
+    }
+    const ports = Object.entries(parsed.ports).map(([name, each]) => ({
+      name,
+      port: each.first!,
+      protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol),
+    }));
     const manifest = crd.HostEndpoint.manifest({
-      metadata: { name: this.name, labels },
+      metadata: { name: this.name, labels: withoutChartLabels(this, labels) },
       spec: {
         node: parsed.node,
         interfaceName: parsed.interfaceName,
@@ -100,10 +107,13 @@ export class CalicoHostEndpoint extends Component {
       },
     });
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
-    keepOnlyLabels(context.addObject({ ...manifest, apiVersion: calico.site.apiGroup }), labels);
-    registerOf(calico).enterHosts(Object.keys(labels));
+    this.node.defaultChild = context.addObject({ ...manifest, apiVersion: calico.apiGroup });
+    calico.addOns.hostEndpoints.add(this, Object.keys(labels));
     if (!profiles) {
-      context.warn(DENIES_ALL, 'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles');
+      context.warn(
+        'calico-host-endpoint-denies',
+        'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles',
+      );
     }
   }
 }

@@ -3,9 +3,15 @@ export { CalicoHostEndpoint, type CalicoHostEndpointProps } from './host-endpoin
 export { HostFirewall } from '../firewall/host-firewall';
 export * from '../firewall/host-firewall-props';
 export { CalicoGlobalNetworkPolicy, CalicoNetworkPolicy } from './network-policy';
-export { CalicoGlobalNetworkSet, type CalicoGlobalNetworkSetProps, CalicoNetworkSet, type CalicoNetworkSetProps } from './network-set';
+export {
+  CalicoGlobalNetworkSet,
+  type CalicoGlobalNetworkSetProps,
+  CalicoNetworkSet,
+  type CalicoNetworkSetProps,
+} from './network-set';
 export * from './policy-props';
 export { CalicoRule } from './rule';
 export * from './rule-options';
 export { CalicoSelector } from './selector-builder';
-export { CalicoTier, CalicoTierAction, type CalicoTierProps, type ICalicoTier } from './tier';
+export { CalicoTier, type CalicoTierProps, type ICalicoTier } from './tier';
+export { CalicoTierAction } from './tier-config';

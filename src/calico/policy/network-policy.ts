@@ -1,23 +1,26 @@
 import { Construct } from 'constructs';
 import { namespaceOf, PolicyConfig, policyManifest, policyTypes, TYPE_OF } from './policy-config';
 import { CalicoGlobalNetworkPolicyProps, CalicoNetworkPolicyProps, CalicoStagedAction } from './policy-props';
-import { warnOfRisks } from './risks';
+import { effectsOf } from './risks';
 import { calicoRules, resolveRules } from './rule';
 import { DIRECTIONS } from './rule-model';
-import { DEFAULT_TIER, tier } from './tier';
+import { CalicoTier, tier } from './tier';
+import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel, dnsSubdomain } from '../../values/names';
 import { bool, finiteNumber, memberOf, optional, Parsed, refine, struct } from '../../values/parse';
-import { namespaceSelector, Selector, selector } from '../../values/selector';
 import { PropPath } from '../../values/prop-path';
-import { calicoContext } from '../calico-base';
+import { namespaceSelector, Selector, selector } from '../../values/selector';
+import { calicoCapabilities } from '../calico-base';
+import { addMainResource, addOnContext } from '../resources';
 
 export const policyName = refine(dnsSubdomain, (name, propPath) =>
-  (name.split('.').length > 2 ? propPath.invalid(name, 'has more than one dot, which Calico refuses; use "-"') : name));
+  name.split('.').length > 2 ? propPath.invalid(name, 'has more than one dot, which Calico refuses; use "-"') : name,
+);
 
 const SHARED_FIELDS = {
-  calico: calicoContext,
+  calico: calicoCapabilities,
   name: optional(policyName),
   selector: optional(selector),
   serviceAccountSelector: optional(selector),
@@ -41,7 +44,8 @@ const parseGlobal = struct<CalicoGlobalNetworkPolicyProps>()({
   doNotTrack: optional(bool),
 });
 
-type Props = Parsed<typeof SHARED_FIELDS> & Pick<PolicyConfig, 'namespace' | 'namespaceSelector' | 'applyOnForward' | 'preDnat' | 'doNotTrack'>;
+type Props = Parsed<typeof SHARED_FIELDS> &
+  Pick<PolicyConfig, 'namespace' | 'namespaceSelector' | 'applyOnForward' | 'preDnat' | 'doNotTrack'>;
 
 /** Rules for the pods of one namespace. */
 export class CalicoNetworkPolicy extends Component {
@@ -53,7 +57,7 @@ export class CalicoNetworkPolicy extends Component {
   constructor(scope: Construct, id: string, props: CalicoNetworkPolicyProps) {
     super(scope, id);
     const parsed = parseNamespaced(props, propPathOf(this));
-    const context = parsed.calico.context(this);
+    const context = addOnContext(parsed.calico, this);
     this.namespace = namespaceOf(context, parsed.namespace);
     this.name = addPolicy(context, { ...parsed, namespace: this.namespace }).name;
   }
@@ -67,20 +71,32 @@ export class CalicoGlobalNetworkPolicy extends Component {
   constructor(scope: Construct, id: string, props: CalicoGlobalNetworkPolicyProps) {
     super(scope, id);
     const parsed = parseGlobal(props, propPathOf(this));
-    const context = parsed.calico.context(this);
+    const context = addOnContext(parsed.calico, this);
     checkHostFields(parsed, context.propPath);
-    this.name = addPolicy(context, { ...parsed, applyOnForward: parsed.applyOnForward || parsed.preDnat || parsed.doNotTrack }).name;
+    this.name = addPolicy(context, {
+      ...parsed,
+      applyOnForward: parsed.applyOnForward || parsed.preDnat || parsed.doNotTrack,
+    }).name;
   }
 }
 
 function checkHostFields(props: Props, propPath: PropPath): void {
   const { applyOnForward, preDnat, doNotTrack } = props;
   if (preDnat && doNotTrack) propPath.at('preDnat').invalid(true, 'cannot go with doNotTrack; keep one of them');
-  if (preDnat && (props.egress || props.types?.includes(TYPE_OF.egress))) propPath.at('preDnat').invalid(true, 'applies to ingress only; move the egress part to another policy');
-  if (applyOnForward === false && (preDnat || doNotTrack)) propPath.at('applyOnForward').invalid(false, `cannot go with ${preDnat ? 'preDnat' : 'doNotTrack'}; leave it out`);
+  if (preDnat && (props.egress || props.types?.includes(TYPE_OF.egress))) {
+    propPath.at('preDnat').invalid(true, 'applies to ingress only; move the egress part to another policy');
+  }
+  if (applyOnForward === false && (preDnat || doNotTrack)) {
+    propPath.at('applyOnForward').invalid(false, `cannot go with ${preDnat ? 'preDnat' : 'doNotTrack'}; leave it out`);
+  }
   const forHosts = (['preDnat', 'doNotTrack'] as const).find((field) => props[field]);
   if (forHosts && (props.namespaceSelector || props.serviceAccountSelector)) {
-    propPath.at(forHosts).invalid(true, 'works on host endpoints only, and this policy selects pods; remove it, or select hosts by their labels');
+    propPath
+      .at(forHosts)
+      .invalid(
+        true,
+        'works on host endpoints only, and this policy selects pods; remove it, or select hosts by their labels',
+      );
   }
 }
 
@@ -90,20 +106,29 @@ function addPolicy(context: ConstructContext, props: Props): PolicyConfig {
   if (!props.selector && !props.namespaceSelector && !props.serviceAccountSelector) {
     propPath.at('selector').error('is required; choose the endpoints, like "app == \'db\'", or write "all()"');
   }
-  if (staged === false && stagedAction) propPath.at('stagedAction').invalid(stagedAction, 'is for a staged policy, and staged is false; remove one of them');
-  if (props.tier?.ledger && props.tier.ledger !== calico.ledger) {
-    propPath.at('tier').invalid(props.tier.name, 'belongs to another Calico; make a tier for this one, or use CalicoTier.fromName');
+  if (staged === false && stagedAction) {
+    propPath
+      .at('stagedAction')
+      .invalid(stagedAction, 'is for a staged policy, and staged is false; remove one of them');
+  }
+  if (props.tier instanceof CalicoTier) {
+    if (props.tier._calico.addOns !== calico.addOns) {
+      propPath
+        .at('tier')
+        .invalid(props.tier.name, 'belongs to another Calico; make a tier for this one, or use CalicoTier.fromName');
+    }
+    context.requires(propPath.at('tier'), props.tier);
   }
   const config: PolicyConfig = {
     ...props,
     name: nameOf(context.construct, props.name, policyName),
-    tier: props.tier ?? DEFAULT_TIER,
+    tier: props.tier?._config ?? DEFAULT_TIER,
     selector: props.selector ?? Selector.ALL,
     rules: rulesByDirection(context, props),
     stagedAction: stagedAction ?? (staged ? CalicoStagedAction.SET : undefined),
   };
-  calico.addResource(context, policyManifest(config));
-  if (!config.stagedAction) warnOfRisks(calico, context, config);
+  addMainResource(calico, context, policyManifest(config));
+  if (!config.stagedAction) calico.addOns.policies.add(context.construct, effectsOf(calico, context, config));
   return config;
 }
 
@@ -111,10 +136,21 @@ function rulesByDirection(context: ConstructContext, props: Props): PolicyConfig
   const { types, namespace, calico } = props;
   const governed = DIRECTIONS.filter((direction) => (types ? types.includes(TYPE_OF[direction]) : props[direction]));
   const idle = DIRECTIONS.find((direction) => props[direction] && !governed.includes(direction));
-  if (idle) context.propPath.at('types').invalid(types, `lacks ${TYPE_OF[idle]}, so the ${idle} rules would be ignored; add it, or leave types out`);
-  if (governed.length === 0 && props.stagedAction !== CalicoStagedAction.DELETE) {
-    context.propPath.error('hold no rules; give ingress or egress, or the types in which to deny what no other policy allows');
+  if (idle) {
+    context.propPath
+      .at('types')
+      .invalid(types, `lacks ${TYPE_OF[idle]}, so the ${idle} rules would be ignored; add it, or leave types out`);
   }
-  const families = calico.site.facts?.families;
-  return Object.fromEntries(governed.map((direction) => [direction, resolveRules(context, props[direction] ?? [], { direction, namespace, families })]));
+  if (governed.length === 0 && props.stagedAction !== CalicoStagedAction.DELETE) {
+    context.propPath.error(
+      'hold no rules; give ingress or egress, or the types in which to deny what no other policy allows',
+    );
+  }
+  const families = calico.facts?.families;
+  return Object.fromEntries(
+    governed.map((direction) => [
+      direction,
+      resolveRules(context, props[direction] ?? [], { direction, namespace, families }),
+    ]),
+  );
 }

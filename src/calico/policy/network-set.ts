@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { endpointLabels, keepOnlyLabels } from './own-labels';
+import { endpointLabels, withoutChartLabels } from './own-labels';
 import { namespaceOf } from './policy-config';
 import { CalicoEntityRule } from './rule-options';
 import * as crd from '../../../imports/crd.projectcalico.org';
@@ -10,7 +10,8 @@ import { cidrOrAddress } from '../../values/address';
 import { dnsLabel, dnsSubdomain, labelValue } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, Parsed, refine, struct, withDefault } from '../../values/parse';
 import { Selector } from '../../values/selector';
-import { calicoContext, ICalico } from '../calico-base';
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { addMainResource, addOnContext } from '../resources';
 
 const NAME_LABEL = `${KEY_PREFIX}/network-set`;
 
@@ -47,7 +48,7 @@ export interface CalicoNetworkSetProps extends CalicoGlobalNetworkSetProps {
 const setName = refine(dnsSubdomain, labelValue);
 
 const FIELDS = {
-  calico: calicoContext,
+  calico: calicoCapabilities,
   nets: distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address or range')),
   name: optional(setName),
   labels: withDefault(endpointLabels, {}),
@@ -66,7 +67,7 @@ export class CalicoNetworkSet extends Component {
   constructor(scope: Construct, id: string, props: CalicoNetworkSetProps) {
     super(scope, id);
     const parsed = parseNamespaced(props, propPathOf(this));
-    const context = parsed.calico.context(this);
+    const context = addOnContext(parsed.calico, this);
     this.name = nameOf(this, parsed.name, setName);
     this.entityRule = addSet(context, parsed, this.name, namespaceOf(context, parsed.namespace));
   }
@@ -83,16 +84,29 @@ export class CalicoGlobalNetworkSet extends Component {
     super(scope, id);
     const parsed = parseGlobal(props, propPathOf(this));
     this.name = nameOf(this, parsed.name, setName);
-    this.entityRule = addSet(parsed.calico.context(this), parsed, this.name);
+    this.entityRule = addSet(addOnContext(parsed.calico, this), parsed, this.name);
   }
 }
 
-function addSet(context: ConstructContext, props: Parsed<typeof FIELDS>, name: string, namespace?: string): CalicoEntityRule {
-  if (NAME_LABEL in props.labels) context.propPath.at('labels').at(NAME_LABEL).invalid(props.labels[NAME_LABEL], "always holds the set's name; remove it");
+function addSet(
+  context: ConstructContext,
+  props: Parsed<typeof FIELDS>,
+  name: string,
+  namespace?: string,
+): CalicoEntityRule {
+  if (NAME_LABEL in props.labels) {
+    context.propPath
+      .at('labels')
+      .at(NAME_LABEL)
+      .invalid(props.labels[NAME_LABEL], "always holds the set's name; remove it");
+  }
   const own = { [NAME_LABEL]: name };
-  const labels = { ...props.labels, ...own };
+  const labels = withoutChartLabels(context.construct, { ...props.labels, ...own });
   const kind = namespace ? crd.NetworkSet : crd.GlobalNetworkSet;
   const manifest = kind.manifest({ metadata: { name, namespace, labels }, spec: { nets: props.nets.map(String) } });
-  keepOnlyLabels(props.calico.addResource(context, manifest), labels);
-  return { selector: String(Selector.ofLabels(own)), namespaceSelector: namespace ? String(Selector.ofNamespaces([namespace])) : 'global()' };
+  addMainResource(props.calico, context, manifest);
+  return {
+    selector: String(Selector.ofLabels(own)),
+    namespaceSelector: namespace ? String(Selector.ofNamespaces([namespace])) : 'global()',
+  };
 }

@@ -39,9 +39,11 @@ export function appliesTo(policy: PolicyConfig, { namespace, labels }: Endpoint)
   const { namespaceSelector, serviceAccountSelector } = policy;
   if (!selects(policy.selector.tree, labels)) return false;
   if (namespace === undefined) return !policy.namespace && !namespaceSelector && !serviceAccountSelector;
-  return (policy.namespace ?? namespace) === namespace
-    && (!namespaceSelector || selectsNamespace(namespaceSelector, namespace))
-    && (!serviceAccountSelector || selects(serviceAccountSelector.tree, {}));
+  return (
+    (policy.namespace ?? namespace) === namespace &&
+    (!namespaceSelector || selectsNamespace(namespaceSelector, namespace)) &&
+    (!serviceAccountSelector || selects(serviceAccountSelector.tree, {}))
+  );
 }
 
 /**
@@ -49,7 +51,9 @@ export function appliesTo(policy: PolicyConfig, { namespace, labels }: Endpoint)
  * that may match does, and a Deny only if it must.
  */
 export function verdict(policy: PolicyConfig, probe: Probe): Rule['action'] | undefined {
-  return policy.rules[probe.direction]?.find((rule) => rule.action !== 'Log' && matches(rule, probe, policy.namespace, rule.action !== 'Deny'))?.action;
+  return policy.rules[probe.direction]?.find(
+    (rule) => rule.action !== 'Log' && matches(rule, probe, policy.namespace, rule.action !== 'Deny'),
+  )?.action;
 }
 
 export function covers({ first, last }: Port, port: number): boolean {
@@ -61,31 +65,68 @@ function matches(rule: Rule, probe: Probe, policyNamespace: string | undefined, 
   if ((rule.protocol ?? protocol) !== protocol || rule.notProtocol === protocol) return false;
   const { ports, notPorts, namedPorts } = rule.destination ?? {};
   const onPort = (port: number): boolean =>
-    (ports || namedPorts ? ports?.some((each) => covers(each, port)) || (inDoubt && !!namedPorts) : true)
-    && !notPorts?.some((each) => covers(each, port));
+    (ports || namedPorts ? ports?.some((each) => covers(each, port)) || (inDoubt && !!namedPorts) : true) &&
+    !notPorts?.some((each) => covers(each, port));
   const own = rule[OWN_END[probe.direction]] ?? {};
-  const unknowable = own.nets ?? own.notNets ?? own.selector ?? own.notSelector ?? own.namespaceSelector ?? own.serviceAccounts ?? rule.source?.ports;
+  const unknowable =
+    own.nets ??
+    own.notNets ??
+    own.selector ??
+    own.notSelector ??
+    own.namespaceSelector ??
+    own.serviceAccounts ??
+    rule.source?.ports;
   const peer = rule[PEER_END[probe.direction]] ?? {};
   const ranges = probe.ranges.filter(({ family }) => (rule.ipVersion ?? family) === family);
-  return probe.ports.some(onPort) && (inDoubt || !unknowable) && matchesAddress(peer, ranges, inDoubt) && matchesEndpoint(peer, probe.peer, policyNamespace, inDoubt);
+  return (
+    probe.ports.some(onPort) &&
+    (inDoubt || !unknowable) &&
+    matchesAddress(peer, ranges, inDoubt) &&
+    matchesEndpoint(peer, probe.peer, policyNamespace, inDoubt)
+  );
 }
 
 function matchesAddress({ nets, notNets }: Entity, ranges: readonly Cidr[], inDoubt: boolean): boolean {
   const touches = (list: readonly Cidr[], range: Cidr, partly: boolean): boolean =>
     list.some((net) => (partly ? net.overlaps(range) : net.contains(range)));
-  return ranges.some((range) => (!nets || touches(nets, range, inDoubt)) && (!notNets || !touches(notNets, range, !inDoubt)));
+  return ranges.some(
+    (range) => (!nets || touches(nets, range, inDoubt)) && (!notNets || !touches(notNets, range, !inDoubt)),
+  );
 }
 
-function matchesEndpoint(entity: Entity, endpoint: Endpoint, policyNamespace: string | undefined, inDoubt: boolean): boolean {
+function matchesEndpoint(
+  entity: Entity,
+  endpoint: Endpoint,
+  policyNamespace: string | undefined,
+  inDoubt: boolean,
+): boolean {
   const { selector, notSelector, namespaceSelector, serviceAccounts, services } = entity;
-  if (services) return (services.namespace ?? policyNamespace) === (endpoint.namespace ?? 'default') && (endpoint.services?.includes(services.name) ?? false);
+  if (services) {
+    return (
+      (services.namespace ?? policyNamespace) === (endpoint.namespace ?? 'default') &&
+      (endpoint.services?.includes(services.name) ?? false)
+    );
+  }
   if (serviceAccounts && !(inDoubt && endpoint.namespace)) return false;
   if (namespaceSelector) {
-    if (!(endpoint.namespace ? selectsNamespace(namespaceSelector, endpoint.namespace) : namespaceSelector.tree.op === 'global')) return false;
-  } else if (policyNamespace && (selector || notSelector || serviceAccounts) && endpoint.namespace !== policyNamespace) {
+    if (
+      !(endpoint.namespace
+        ? selectsNamespace(namespaceSelector, endpoint.namespace)
+        : namespaceSelector.tree.op === 'global')
+    ) {
+      return false;
+    }
+  } else if (
+    policyNamespace &&
+    (selector || notSelector || serviceAccounts) &&
+    endpoint.namespace !== policyNamespace
+  ) {
     return false;
   }
   // A host, or a network set that holds its address, may have any labels.
   if (!endpoint.namespace && (selector || notSelector)) return inDoubt;
-  return (!selector || selects(selector.tree, endpoint.labels)) && !(notSelector && selects(notSelector.tree, endpoint.labels));
+  return (
+    (!selector || selects(selector.tree, endpoint.labels)) &&
+    !(notSelector && selects(notSelector.tree, endpoint.labels))
+  );
 }

@@ -11,7 +11,10 @@ export const OTHER_PROTOCOLS = { IGMP: 2, IPIP: 4, GRE: 47, ESP: 50, AH: 51, OSP
 export const WITH_PORTS: readonly number[] = Object.values(Protocol).map((name) => PROTOCOLS[name]);
 
 /** The one family in which each kind of ICMP exists. */
-export const ICMP_FAMILY: ReadonlyMap<number | undefined, IpFamily> = new Map([[PROTOCOLS.ICMP, 4], [PROTOCOLS.ICMPv6, 6]]);
+export const ICMP_FAMILY: ReadonlyMap<number | undefined, IpFamily> = new Map([
+  [PROTOCOLS.ICMP, 4],
+  [PROTOCOLS.ICMPv6, 6],
+]);
 
 const NAMES = new Map<number, string>(Object.entries(PROTOCOLS).map(([name, number]) => [number, name]));
 
@@ -28,6 +31,8 @@ export const protocol: Parser<number> = (value, propPath) => {
   const word = typeof value === 'number' ? String(value) : rawText(value, propPath);
   if (/^[-.\d]+$/.test(word)) return integer(1, 255)(Number(word), propPath);
   const other = lookUp(OTHER_PROTOCOLS, word);
-  const fix = other ? `write its number, "${other}"` : `use one of ${Object.keys(PROTOCOLS).join(', ')}, or a number from 1 to 255`;
+  const fix = other
+    ? `write its number, "${other}"`
+    : `use one of ${Object.keys(PROTOCOLS).join(', ')}, or a number from 1 to 255`;
   return lookUp(PROTOCOLS, word) ?? propPath.invalid(value, `is not a name that Calico knows; ${fix}`);
 };

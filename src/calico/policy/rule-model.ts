@@ -1,7 +1,7 @@
 import { ICMP_FAMILY, protocolName } from './protocols';
 import { CalicoHttpMatch, CalicoIcmpMatch, CalicoServiceMatch } from './rule-options';
-import { unlessEmpty } from '../../kube/pod';
 import { Cidr, IpFamily } from '../../values/address';
+import { unlessEmpty } from '../../values/lists';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
 
@@ -60,10 +60,13 @@ export function portsOf({ source, destination }: Rule): Port[] {
  */
 export function renderRule(rule: Rule, namespace?: string): object {
   const { ipVersion, protocol, notProtocol, http } = rule;
-  const paths = [...(http?.exactPaths ?? []).map((exact) => ({ exact })), ...(http?.pathPrefixes ?? []).map((prefix) => ({ prefix }))];
+  const paths = [
+    ...(http?.exactPaths ?? []).map((exact) => ({ exact })),
+    ...(http?.pathPrefixes ?? []).map((prefix) => ({ prefix })),
+  ];
   // By name, ICMP ties a rule to its own family; by number it does not.
   const spelt = (number: number, family?: IpFamily): string | number =>
-    ((ICMP_FAMILY.get(number) ?? family) === family ? protocolName(number) : number);
+    (ICMP_FAMILY.get(number) ?? family) === family ? protocolName(number) : number;
   return withoutGaps({
     action: rule.action,
     ipVersion,
@@ -88,7 +91,10 @@ function renderEntity(entity: Entity, namespace?: string): object | undefined {
     namespaceSelector: entity.namespaceSelector?.toString(),
     ports: renderPorts(entity.ports, entity.namedPorts),
     notPorts: renderPorts(entity.notPorts, entity.notNamedPorts),
-    serviceAccounts: serviceAccounts && { names: serviceAccounts.names, selector: serviceAccounts.selector?.toString() },
+    serviceAccounts: serviceAccounts && {
+      names: serviceAccounts.names,
+      selector: serviceAccounts.selector?.toString(),
+    },
     // Only Calico's own client fills in the namespace, and without one the Service is never found.
     services: services && { name: services.name, namespace: services.namespace ?? namespace },
   });

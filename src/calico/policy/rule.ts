@@ -3,14 +3,10 @@ import { Direction, netsOf, OWN_END, PEER_END, Rule } from './rule-model';
 import { CalicoRuleOptions } from './rule-options';
 import { parseRule } from './rule-parser';
 import { ConstructContext } from '../../network/construct-context';
-import { defineWarning } from '../../network/warnings';
 import { cidrOrAddress, IpFamily } from '../../values/address';
-import { distinct, instanceOf, nonEmptyListOf, optional, Parser } from '../../values/parse';
+import { instanceOf } from '../../values/instance';
+import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
-
-const HTTP_UNENFORCED = defineWarning('calico-http-needs-dikastes', "A rule matches HTTP requests, which only Calico's Dikastes sidecar enforces. Without it the rule admits every request.");
-const OTHER_FAMILY = defineWarning('calico-rule-other-family', "An Allow or Pass excludes ranges of one address family only, and so matches all of the cluster's other family.");
-const MANY_PROTOCOLS = defineWarning('calico-rule-many-protocols', 'A rule excludes ports of several protocols, which takes one Calico rule for each other protocol.');
 
 /** Two families of three protocols, and the rest, is the most that a rule needs without listing every protocol. */
 const FEW_PARTS = 16;
@@ -64,13 +60,17 @@ export class CalicoRule {
   }
 }
 
-export const resolvers = optional(distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address, or leave it out')));
+export const resolvers = optional(
+  distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address, or leave it out')),
+);
 
 /** An `ingress` or `egress` prop. */
-export const calicoRules: Parser<CalicoRule[] | undefined> = optional(nonEmptyListOf(
-  instanceOf(() => CalicoRule, 'a CalicoRule, such as CalicoRule.allow({ ... })'),
-  'leave it out, or give [CalicoRule.deny()] to deny everything',
-));
+export const calicoRules: Parser<CalicoRule[] | undefined> = optional(
+  nonEmptyListOf(
+    instanceOf(() => CalicoRule, 'a CalicoRule, such as CalicoRule.allow({ ... })'),
+    'leave it out, or give [CalicoRule.deny()] to deny everything',
+  ),
+);
 
 /** The policy in which rules stand. */
 export interface RulePlacement {
@@ -82,7 +82,11 @@ export interface RulePlacement {
 }
 
 /** Checks what depends on where the rules stand, and gives their parts in order. */
-export function resolveRules(context: ConstructContext, rules: readonly CalicoRule[], placement: RulePlacement): Rule[] {
+export function resolveRules(
+  context: ConstructContext,
+  rules: readonly CalicoRule[],
+  placement: RulePlacement,
+): Rule[] {
   return rules.flatMap(({ _parts: parts }, index) => {
     const propPath = context.propPath.at(placement.direction).at(index);
     parts.forEach((part) => checkPlace(part, placement, propPath));
@@ -94,20 +98,49 @@ export function resolveRules(context: ConstructContext, rules: readonly CalicoRu
 function checkPlace(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {
   const [own, peer] = [OWN_END[direction], PEER_END[direction]];
   const misplaced = rule[own]?.services;
-  if (misplaced) propPath.at(own).at('services').invalid(misplaced.name, `cannot be the ${own} of an ${direction} rule; use a selector, or move the rule to the other direction`);
+  if (misplaced) {
+    propPath
+      .at(own)
+      .at('services')
+      .invalid(
+        misplaced.name,
+        `cannot be the ${own} of an ${direction} rule; use a selector, or move the rule to the other direction`,
+      );
+  }
   const service = rule[peer]?.services;
-  if (service && !service.namespace && !namespace) propPath.at(peer).at('services').at('namespace').error("is required in a global policy; give the Service's");
-  if (rule.http && direction === 'egress') propPath.at('http').error('works on ingress only; move it to the policy of the server');
+  if (service && !service.namespace && !namespace) {
+    propPath.at(peer).at('services').at('namespace').error("is required in a global policy; give the Service's");
+  }
+  if (rule.http && direction === 'egress') {
+    propPath.at('http').error('works on ingress only; move it to the policy of the server');
+  }
 }
 
-function warnOfRule(context: ConstructContext, parts: readonly Rule[], { families }: RulePlacement, prop: string): void {
+function warnOfRule(
+  context: ConstructContext,
+  parts: readonly Rule[],
+  { families }: RulePlacement,
+  prop: string,
+): void {
   const [{ action, http }] = parts;
-  if (http) context.warn(HTTP_UNENFORCED, `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; make sure that they do`);
-  if (parts.length > FEW_PARTS) {
-    context.warn(MANY_PROTOCOLS, `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it`);
+  if (http) {
+    context.warn(
+      'calico-http-needs-dikastes',
+      `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; make sure that they do`,
+    );
   }
-  const unbounded = parts.some((part) => netsOf(part).length > 0) && parts.find((part) => netsOf(part).length === 0)?.ipVersion;
+  if (parts.length > FEW_PARTS) {
+    context.warn(
+      'calico-rule-many-protocols',
+      `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it`,
+    );
+  }
+  const unbounded =
+    parts.some((part) => netsOf(part).length > 0) && parts.find((part) => netsOf(part).length === 0)?.ipVersion;
   if (unbounded && families?.includes(unbounded) && (action === 'Allow' || action === 'Pass')) {
-    context.warn(OTHER_FAMILY, `${prop} has no IPv${unbounded} range in notNets, and so matches every IPv${unbounded} address; add one, or set ipVersion`);
+    context.warn(
+      'calico-rule-other-family',
+      `${prop} has no IPv${unbounded} range in notNets, and so matches every IPv${unbounded} address; add one, or set ipVersion`,
+    );
   }
 }

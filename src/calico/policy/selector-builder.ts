@@ -1,15 +1,17 @@
 import { dnsLabel } from '../../values/names';
 import { expected, mapOf, matching, nonEmptyListOf, Parser } from '../../values/parse';
+import { PropPath } from '../../values/prop-path';
 import { Selector, selector } from '../../values/selector';
 import { joinTrees, SelectorTree } from '../../values/selector-tree';
-import { PropPath } from '../../values/prop-path';
 
 const key = matching(/^[\w./-]{1,512}$/, 'is not a label; use letters, digits, "-", "_", "." and "/"');
 
 const quotable: Parser<string> = (value, propPath) => {
   if (typeof value !== 'string') return expected('a string', value, propPath);
   if (/[\r\n]/.test(value)) return propPath.invalid(value, 'has a line break, which no label holds; remove it');
-  return value.includes("'") && value.includes('"') ? propPath.invalid(value, 'has both kinds of quote, and Calico has no escapes; remove one kind') : value;
+  return value.includes("'") && value.includes('"')
+    ? propPath.invalid(value, 'has both kinds of quote, and Calico has no escapes; remove one kind')
+    : value;
 };
 
 function at(factory: string, prop: string): PropPath {
@@ -26,11 +28,20 @@ function compare(factory: string, op: 'contains' | 'starts with' | 'ends with', 
 }
 
 function member(factory: string, op: 'in' | 'not in', label: string, values: string[]): string {
-  return print({ op, label: key(label, at(factory, 'label')), values: nonEmptyListOf(quotable)(values, at(factory, 'values')) });
+  return print({
+    op,
+    label: key(label, at(factory, 'label')),
+    values: nonEmptyListOf(quotable)(values, at(factory, 'values')),
+  });
 }
 
 function join(factory: string, op: '&&' | '||', selectors: string[]): string {
-  return print(joinTrees(op, nonEmptyListOf(selector)(selectors, at(factory, 'selectors')).map(({ tree }) => tree)));
+  return print(
+    joinTrees(
+      op,
+      nonEmptyListOf(selector)(selectors, at(factory, 'selectors')).map(({ tree }) => tree),
+    ),
+  );
 }
 
 /** Writes selectors from values, so that no value can change a selector's meaning. Each method gives a string for any selector prop. */
@@ -44,7 +55,9 @@ export class CalicoSelector {
   public static labels(labels: { [key: string]: string }): string {
     const propPath = at('labels', 'labels');
     const parsed = mapOf(key, quotable)(labels, propPath);
-    if (Object.keys(parsed).length === 0) propPath.invalid(labels, 'is empty, and would select everything; use CalicoSelector.all() if you mean that');
+    if (Object.keys(parsed).length === 0) {
+      propPath.invalid(labels, 'is empty, and would select everything; use CalicoSelector.all() if you mean that');
+    }
     return String(Selector.ofLabels(parsed));
   }
 

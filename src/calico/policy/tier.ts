@@ -1,19 +1,14 @@
 import { Construct } from 'constructs';
+import { BUILT_IN_TIERS, CalicoTierAction, TierConfig } from './tier-config';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
-import { Ledger } from '../../network/ledger';
+import { instanceOfAny } from '../../values/instance';
 import { dnsLabel } from '../../values/names';
-import { expected, finiteNumber, memberOf, optional, Parser, struct, withDefault } from '../../values/parse';
+import { finiteNumber, memberOf, optional, Parser, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
-import { calicoContext, ICalico } from '../calico-base';
-
-/** What becomes of a packet whose endpoint a tier's policies select, when none of their rules decides. */
-export enum CalicoTierAction {
-  /** It is dropped. */
-  DENY = 'Deny',
-  /** It goes on to the next tier. */
-  PASS = 'Pass',
-}
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { CalicoCapabilities } from '../capabilities';
+import { addMainResource, addOnContext } from '../resources';
 
 /** A tier that policies can stand in. */
 export interface ICalicoTier {
@@ -41,35 +36,18 @@ export interface CalicoTierProps {
   readonly defaultAction?: CalicoTierAction;
 }
 
-/** What is known of a tier. */
-export interface TierConfig {
-  readonly name: string;
-  readonly order?: number;
-  readonly defaultAction?: CalicoTierAction;
-  /** The ledger of the cluster in which this app makes it. */
-  readonly ledger?: Ledger;
-}
-
-export const DEFAULT_TIER: TierConfig = { name: 'default', order: 1_000_000, defaultAction: CalicoTierAction.DENY };
-
-const BUILT_IN: readonly TierConfig[] = [
-  { name: 'kube-admin', order: 1000, defaultAction: CalicoTierAction.PASS },
-  DEFAULT_TIER,
-  { name: 'kube-baseline', order: 10_000_000, defaultAction: CalicoTierAction.PASS },
-];
-
-const CONFIGS = new WeakMap<object, TierConfig>();
-
 const parseProps = struct<CalicoTierProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   order: finiteNumber,
   name: optional(dnsLabel),
   defaultAction: withDefault(memberOf(CalicoTierAction, 'CalicoTierAction'), CalicoTierAction.DENY),
 });
 
 class ExistingTier implements ICalicoTier {
+  public readonly _config: TierConfig;
+
   constructor(public readonly name: string) {
-    CONFIGS.set(this, BUILT_IN.find((each) => each.name === name) ?? { name });
+    this._config = BUILT_IN_TIERS.find((each) => each.name === name) ?? { name };
   }
 }
 
@@ -83,23 +61,36 @@ export class CalicoTier extends Component implements ICalicoTier {
   /** The tier's name. */
   public readonly name: string;
 
+  /** @internal */
+  public readonly _config: TierConfig;
+  /** @internal */
+  public readonly _calico: CalicoCapabilities;
+
   constructor(scope: Construct, id: string, props: CalicoTierProps) {
     super(scope, id);
     const { calico, order, defaultAction, name: given } = parseProps(props, propPathOf(this));
-    const context = calico.context(this);
+    const context = addOnContext(calico, this);
     const name = nameOf(this, given, newTierName);
     this.name = name;
-    CONFIGS.set(this, { name, order, defaultAction, ledger: calico.ledger });
-    calico.addResource(context, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction } }));
+    this._config = { name, order, defaultAction };
+    this._calico = calico;
+    addMainResource(calico, context, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction } }));
   }
 }
 
 /** The name of a tier that the app makes. */
 export const newTierName: Parser<string> = (value, propPath) => {
   const name = dnsLabel(value, propPath);
-  return BUILT_IN.some((each) => each.name === name) ? propPath.invalid(name, `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`) : name;
+  return BUILT_IN_TIERS.some((each) => each.name === name)
+    ? propPath.invalid(
+        name,
+        `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`,
+      )
+    : name;
 };
 
 /** A `tier` prop. A bare name is refused, since Calico runs the policies of a mistyped tier after all others. */
-export const tier: Parser<TierConfig> = (value, propPath) =>
-  CONFIGS.get(value as object) ?? expected('a CalicoTier, or CalicoTier.fromName(...) for one that exists elsewhere', value, propPath);
+export const tier = instanceOfAny<CalicoTier | ExistingTier>(
+  () => [CalicoTier, ExistingTier],
+  'a CalicoTier, or CalicoTier.fromName(...) for one that exists elsewhere',
+);

@@ -1,17 +1,16 @@
 import { Construct } from 'constructs';
-import { claimPool, emitPool, IpPoolAssignmentMode, IpPoolUse, needsNat, PoolConfig, refuseIpipOnIpv6, resolveBlockSize } from './pool';
+import { claimPool, needsNat, poolManifest, refuseIpipOnIpv6, resolveBlockSize } from './pool';
+import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pool-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
-import { refuseUnusableRange } from '../../network/facts';
-import { defineWarning } from '../../network/warnings';
 import { cidr } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { bool, distinct, integer, memberOf, nonEmptyListOf, optional, struct, withDefault } from '../../values/parse';
-import { Selector, selector } from '../../values/selector';
 import { PropPath } from '../../values/prop-path';
-import { calicoContext, ICalico } from '../calico-base';
+import { Selector, selector } from '../../values/selector';
+import { refuseUnusableRange } from '../../values/unusable-ranges';
+import { calicoCapabilities, ICalico } from '../calico-base';
 import { Encapsulation, encapsulation, MODES, needsBgp, overhead } from '../encapsulation';
-
-const UNADVERTISED = defineWarning('calico-pool-unadvertised', 'A LoadBalancer pool is on an install with no BGP, so nothing tells the network where its addresses are.');
+import { addMainResource, addOnContext } from '../resources';
 
 /** Props of `CalicoIpPool`. */
 export interface CalicoIpPoolProps {
@@ -82,7 +81,7 @@ export interface CalicoIpPoolProps {
 }
 
 const parseProps = struct<CalicoIpPoolProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   cidr,
   name: optional(dnsSubdomain),
   blockSize: optional(integer(0, 128)),
@@ -107,13 +106,16 @@ export class CalicoIpPool extends Component {
     super(scope, id);
     const parsed = parseProps(props, propPathOf(this));
     const { calico } = parsed;
-    const context = calico.context(this);
+    const context = addOnContext(calico, this);
     this.name = nameOf(this, parsed.name);
     const pool = resolvePool(this.name, parsed, context.propPath);
     claimPool(calico, context, pool, 'cidr');
-    emitPool(calico, context, pool);
-    if (pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER) && calico.site.install && !calico.site.install.routing?.bird) {
-      context.warn(UNADVERTISED, `nothing advertises ${pool.cidr}, as ${calico.home.path} runs no BGP; set its bgp prop, or route the range to the nodes yourself`);
+    addMainResource(calico, context, poolManifest(pool));
+    if (pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER) && calico.bgp.state === 'off') {
+      context.warn(
+        'calico-pool-unadvertised',
+        `nothing advertises ${pool.cidr}, as ${calico.context.path} runs no BGP; set its bgp prop, or route the range to the nodes yourself`,
+      );
     }
   }
 }
@@ -121,9 +123,15 @@ export class CalicoIpPool extends Component {
 function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig {
   const { cidr: range, namespaceSelector } = props;
   refuseUnusableRange(range, propPath.at('cidr'));
-  const allowedUses = props.allowedUses ?? (namespaceSelector ? [IpPoolUse.WORKLOAD] : [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL]);
+  const allowedUses =
+    props.allowedUses ?? (namespaceSelector ? [IpPoolUse.WORKLOAD] : [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL]);
   if (namespaceSelector && allowedUses.includes(IpPoolUse.TUNNEL)) {
-    propPath.at('namespaceSelector').invalid(String(namespaceSelector), 'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses');
+    propPath
+      .at('namespaceSelector')
+      .invalid(
+        String(namespaceSelector),
+        'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses',
+      );
   }
   const forServices = allowedUses.includes(IpPoolUse.LOAD_BALANCER);
   return {
@@ -137,8 +145,11 @@ function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig
 }
 
 function checkLoadBalancerPool(props: Props, propPath: PropPath): Encapsulation {
-  const refuse = (prop: keyof Props, value: unknown): never => propPath.at(prop).invalid(value, 'does not apply to a LoadBalancer pool; leave it out');
-  if (props.allowedUses!.length > 1) propPath.at('allowedUses').invalid(props.allowedUses, 'mixes LoadBalancer with another use; make a pool for each');
+  const refuse = (prop: keyof Props, value: unknown): never =>
+    propPath.at(prop).invalid(value, 'does not apply to a LoadBalancer pool; leave it out');
+  if (props.allowedUses!.length > 1) {
+    propPath.at('allowedUses').invalid(props.allowedUses, 'mixes LoadBalancer with another use; make a pool for each');
+  }
   if ((props.encapsulation ?? Encapsulation.NONE) !== Encapsulation.NONE) refuse('encapsulation', props.encapsulation);
   if (String(props.nodeSelector) !== String(Selector.ALL)) refuse('nodeSelector', String(props.nodeSelector));
   if (props.disableBgpExport) refuse('disableBgpExport', true);
@@ -146,28 +157,58 @@ function checkLoadBalancerPool(props: Props, propPath: PropPath): Encapsulation 
 }
 
 function checkPodPool(props: Props, propPath: PropPath): Encapsulation {
-  const { cidr: range, calico: { home, site: { facts, install } } } = props;
+  const { cidr: range, calico } = props;
+  const { facts, ipam } = calico;
+  const installPath = calico.context.path;
   const at = propPath.at('encapsulation');
   // A disabled pool is on its way out, and the pod range may have moved on already.
   if (facts && !props.disabled && !facts.podCidrs.some((pods) => pods.contains(range))) {
-    propPath.at('cidr').invalid(String(range), `lies outside podCidrs ${facts.podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; pick a range inside`);
+    propPath
+      .at('cidr')
+      .invalid(
+        String(range),
+        `lies outside podCidrs ${facts.podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; pick a range inside`,
+      );
   }
-  if (!install) {
-    const mode = props.encapsulation ?? at.error('is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN');
+  if (ipam.kind === 'unknown') {
+    const mode =
+      props.encapsulation ??
+      at.error('is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN');
     refuseIpipOnIpv6(mode, range.family, at);
     return mode;
   }
-  const routing = install.routing ?? propPath.at('calico').invalid(home.path, "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool");
-  const taken = routing.defaultPools.find((pool) => pool.cidr.overlaps(range));
-  if (taken) propPath.at('cidr').invalid(String(range), `overlaps ${taken.name} ${taken.cidr} of ${home.path}; set defaultPools to false there, and add each pool yourself`);
-  const mode = props.encapsulation ?? routing.encapsulation[range.family];
-  refuseIpipOnIpv6(mode, range.family, at);
-  if (needsBgp(mode) && !routing.bird) at.invalid(mode, `gets its routes from BGP, which ${home.path} does not run; set its bgp prop`);
-  if (props.disableBgpExport && needsBgp(mode) && !props.disabled) {
-    propPath.at('disableBgpExport').invalid(true, 'would leave other nodes with no route to these pods; use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers');
+  if (ipam.kind === 'nodePodCidr') {
+    return propPath
+      .at('calico')
+      .invalid(installPath, "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool");
   }
-  if (install.podMtu !== undefined && overhead(MODES[mode].tunnel, range.family) > routing.overhead) {
-    at.invalid(mode, `does not fit the pod MTU ${install.podMtu}; set it as the encapsulation of ${home.path}, and give the other pools their own`);
+  const taken = ipam.defaultPools.find((pool) => pool.cidr.overlaps(range));
+  if (taken) {
+    propPath
+      .at('cidr')
+      .invalid(
+        String(range),
+        `overlaps ${taken.name} ${taken.cidr} of ${installPath}; set defaultPools to false there, and add each pool yourself`,
+      );
+  }
+  const mode = props.encapsulation ?? ipam.encapsulation[range.family];
+  refuseIpipOnIpv6(mode, range.family, at);
+  if (needsBgp(mode) && calico.bgp.state === 'off') {
+    at.invalid(mode, `gets its routes from BGP, which ${installPath} does not run; set its bgp prop`);
+  }
+  if (props.disableBgpExport && needsBgp(mode) && !props.disabled) {
+    propPath
+      .at('disableBgpExport')
+      .invalid(
+        true,
+        'would leave other nodes with no route to these pods; use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers',
+      );
+  }
+  if (ipam.podMtu !== undefined && overhead(MODES[mode].tunnel, range.family) > ipam.tunnelRoom) {
+    at.invalid(
+      mode,
+      `does not fit the pod MTU ${ipam.podMtu}; set it as the encapsulation of ${installPath}, and give the other pools their own`,
+    );
   }
   return mode;
 }

@@ -4,7 +4,8 @@ import { Component, nameOf, propPathOf } from '../../kube/component';
 import { cidrOrAddress } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
-import { calicoContext, ICalico } from '../calico-base';
+import { calicoCapabilities, ICalico } from '../calico-base';
+import { addMainResource, addOnContext } from '../resources';
 
 /** Props of `CalicoIpReservation`. */
 export interface CalicoIpReservationProps {
@@ -21,7 +22,7 @@ export interface CalicoIpReservationProps {
 }
 
 const parseProps = struct<CalicoIpReservationProps>()({
-  calico: calicoContext,
+  calico: calicoCapabilities,
   reservedCidrs: distinct(nonEmptyListOf(cidrOrAddress)),
   name: optional(dnsSubdomain),
 });
@@ -31,15 +32,30 @@ export class CalicoIpReservation extends Component {
   constructor(scope: Construct, id: string, props: CalicoIpReservationProps) {
     super(scope, id);
     const { calico, reservedCidrs, name } = parseProps(props, propPathOf(this));
-    const context = calico.context(this);
+    const context = addOnContext(calico, this);
     const metadata = { name: nameOf(this, name) };
-    calico.addResource(context, crd.IpReservation.manifest({ metadata, spec: { reservedCidRs: reservedCidrs.map(String) } }));
+    addMainResource(
+      calico,
+      context,
+      crd.IpReservation.manifest({ metadata, spec: { reservedCidRs: reservedCidrs.map(String) } }),
+    );
     // An existing install has pools that this app does not know.
-    if (!calico.site.install) return;
-    context.check(() => reservedCidrs.flatMap((range, index) => {
-      const pools = calico.pools.filter(({ cidr }) => cidr.overlaps(range));
-      if (pools.length === 0) return [`reservedCidrs[${index}] ${range} lies in no pool, and so reserves nothing; pick addresses of a pool`];
-      return pools.filter(({ cidr }) => range.contains(cidr)).map((pool) => `reservedCidrs[${index}] ${range} leaves ${pool.name} no address; reserve less, or disable the pool`);
-    }));
+    if (calico.ipam.kind === 'unknown') return;
+    context.check(() =>
+      reservedCidrs.flatMap((range, index) => {
+        const pools = calico.addOns.pools.list().filter(({ cidr }) => cidr.overlaps(range));
+        if (pools.length === 0) {
+          return [
+            `reservedCidrs[${index}] ${range} lies in no pool, and so reserves nothing; pick addresses of a pool`,
+          ];
+        }
+        return pools
+          .filter(({ cidr }) => range.contains(cidr))
+          .map(
+            (pool) =>
+              `reservedCidrs[${index}] ${range} leaves ${pool.name} no address; reserve less, or disable the pool`,
+          );
+      }),
+    );
   }
 }

@@ -1,15 +1,21 @@
-import { MeshLink } from '../mesh/link';
 import { asset } from '../../kube/assets';
 import { Cidr } from '../../values/address';
 
+/** An interface on every node through which traffic is encrypted. */
+export interface GuardedTunnel {
+  readonly interfaceName: string;
+  /** The CIDRs of the nodes' addresses on that interface. */
+  readonly cidrs: readonly Cidr[];
+}
+
 /** What keeps traffic off the physical network while its tunnel is broken. */
 export interface Guards {
-  /** Guard A: these get `unreachable` routes, so that they never follow the default route. */
+  /** These get an unreachable route, so that they never follow the default route. */
   readonly ranges: readonly Cidr[];
-  /** Guards B and C. */
+  /** The nftables table with the egress rules (`output`) and the ingress rules (`input`). */
   readonly table?: { readonly name: string; readonly output: readonly string[]; readonly input: readonly string[] };
-  /** A mesh whose routes are the hosts' own, which guard A must not hide. */
-  readonly existingMesh?: MeshLink;
+  /** A tunnel whose routes are the hosts' own, and which the unreachable routes must not hide. */
+  readonly hostsTunnel?: GuardedTunnel;
 }
 
 /** How a pod network uses a mesh. */
@@ -33,18 +39,26 @@ function leaveOnlyBy(interfaces: readonly string[], ranges: readonly Cidr[]): st
 }
 
 /** The guards of a mesh's own range. */
-export function meshGuards({ cidrs, interfaceName }: MeshLink): Guards {
-  return { ranges: cidrs, table: { name: `netfabric-mesh-${interfaceName}`, output: leaveOnlyBy([interfaceName], cidrs), input: [] } };
+export function meshGuards({ cidrs, interfaceName }: GuardedTunnel): Guards {
+  return {
+    ranges: cidrs,
+    table: { name: `netfabric-mesh-${interfaceName}`, output: leaveOnlyBy([interfaceName], cidrs), input: [] },
+  };
 }
 
 /** The guards of a pod network on a mesh. They are whole by themselves, as the mesh may have no agent. */
-export function podGuards(mesh: MeshLink, { ranges, interfaces, overlay }: GuardedPods): Guards {
-  const { cidrs, interfaceName } = mesh;
+export function podGuards(
+  tunnel: GuardedTunnel,
+  routedBy: 'hosts' | 'agent',
+  { ranges, interfaces, overlay }: GuardedPods,
+): Guards {
+  const { cidrs, interfaceName } = tunnel;
   // Not narrowed to mesh destinations: a peer may announce its physical address.
-  const overlayOutside = (side: string): string[] => (overlay ? [`${overlay} ${side} != "${interfaceName}" counter drop`] : []);
+  const overlayOutside = (side: string): string[] =>
+    overlay ? [`${overlay} ${side} != "${interfaceName}" counter drop`] : [];
   return {
     ranges: [...cidrs, ...ranges],
-    existingMesh: mesh.agent ? undefined : mesh,
+    hostsTunnel: routedBy === 'hosts' ? tunnel : undefined,
     table: {
       // guards.sh and uninstall.sh know this name.
       name: 'netfabric-pods',
@@ -52,7 +66,7 @@ export function podGuards(mesh: MeshLink, { ranges, interfaces, overlay }: Guard
         ...leaveOnlyBy([interfaceName], cidrs),
         ...leaveOnlyBy([interfaceName, ...interfaces], ranges),
         // The overlay's packets come from the node. Pods may use its port for an overlay of their own.
-        ...overlay ? ranges.map((range) => `${familyOf(range)} saddr ${range} return`) : [],
+        ...(overlay ? ranges.map((range) => `${familyOf(range)} saddr ${range} return`) : []),
         ...overlayOutside('oifname'),
       ],
       input: overlayOutside('iifname'),
@@ -65,19 +79,32 @@ export function guardFiles({ table }: Guards): Record<string, string> {
   const script = { 'guards.sh': asset('wireguard/guards.sh') };
   if (!table) return script;
   const chain = (hook: string, rules: readonly string[]): string[] =>
-    (rules.length === 0 ? [] : [`  chain ${hook} {`, `    type filter hook ${hook} priority 0; policy accept;`, ...rules.map((rule) => `    ${rule}`), '  }']);
+    rules.length === 0
+      ? []
+      : [
+          `  chain ${hook} {`,
+          `    type filter hook ${hook} priority 0; policy accept;`,
+          ...rules.map((rule) => `    ${rule}`),
+          '  }',
+        ];
   // One transaction replaces the table, so there is no moment without it.
   const lines = [`add table inet ${table.name}`, `delete table inet ${table.name}`, `table inet ${table.name} {`];
-  return { ...script, 'guards.nft': [...lines, ...chain('postrouting', table.output), ...chain('input', table.input), '}', ''].join('\n') };
+  return {
+    ...script,
+    'guards.nft': [...lines, ...chain('postrouting', table.output), ...chain('input', table.input), '}', ''].join('\n'),
+  };
 }
 
 /** The variables that `guards.sh` reads, where `directory` holds `guardFiles`. */
-export function guardEnv({ ranges, table, existingMesh }: Guards, directory: string): Record<string, string | undefined> {
+export function guardEnv(
+  { ranges, table, hostsTunnel }: Guards,
+  directory: string,
+): Record<string, string | undefined> {
   return {
     GUARD_RANGES: ranges.join(' '),
     GUARD_TABLE: table?.name,
     GUARD_RULES: table && `${directory}/guards.nft`,
-    GUARD_INTERFACE: existingMesh?.interfaceName,
-    GUARD_MESH_RANGES: existingMesh?.cidrs.join(' '),
+    GUARD_INTERFACE: hostsTunnel?.interfaceName,
+    GUARD_MESH_RANGES: hostsTunnel?.cidrs.join(' '),
   };
 }

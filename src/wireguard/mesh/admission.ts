@@ -11,11 +11,17 @@ interface Validation {
 
 const OWN_NODE: Validation = {
   // A token that is not bound to a pod names no node, and so fails too.
-  expression: "request.userInfo.extra[?'authentication.kubernetes.io/node-name'][?0].orValue('') == object.metadata.name",
+  expression:
+    "request.userInfo.extra[?'authentication.kubernetes.io/node-name'][?0].orValue('') == object.metadata.name",
   message: 'this account may change only the Node that its pod runs on',
 };
 
-function addPolicy(sink: ObjectSink, name: string, { namespace, name: account }: k8s.Subject, validations: Validation[]): void {
+function addPolicy(
+  sink: ObjectSink,
+  name: string,
+  { namespace, name: account }: k8s.Subject,
+  validations: Validation[],
+): void {
   const apiVersion = 'admissionregistration.k8s.io/v1';
   sink.addObject({
     apiVersion,
@@ -23,8 +29,14 @@ function addPolicy(sink: ObjectSink, name: string, { namespace, name: account }:
     metadata: { name },
     spec: {
       failurePolicy: 'Fail',
-      matchConstraints: { resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['nodes', 'nodes/status'] }] },
-      matchConditions: [{ name: 'account', expression: `request.userInfo.username == 'system:serviceaccount:${namespace}:${account}'` }],
+      matchConstraints: {
+        resourceRules: [
+          { apiGroups: [''], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['nodes', 'nodes/status'] },
+        ],
+      },
+      matchConditions: [
+        { name: 'account', expression: `request.userInfo.username == 'system:serviceaccount:${namespace}:${account}'` },
+      ],
       variables: [
         { name: 'now', expression: 'object.metadata.?annotations.orValue({})' },
         { name: 'was', expression: 'oldObject.metadata.?annotations.orValue({})' },
@@ -32,21 +44,36 @@ function addPolicy(sink: ObjectSink, name: string, { namespace, name: account }:
       validations,
     },
   });
-  sink.addObject({ apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata: { name }, spec: { policyName: name, validationActions: ['Deny'] } });
+  sink.addObject({
+    apiVersion,
+    kind: 'ValidatingAdmissionPolicyBinding',
+    metadata: { name },
+    spec: { policyName: name, validationActions: ['Deny'] },
+  });
 }
 
 /** Lets the mesh's agent change its own Node's key, and nothing else. */
-export function confineAgent(sink: ObjectSink, name: string, account: k8s.Subject, { annotations: { key } }: MeshAgent): void {
+export function confineAgent(
+  sink: ObjectSink,
+  name: string,
+  account: k8s.Subject,
+  { annotations: { key } }: MeshAgent,
+): void {
   addPolicy(sink, name, account, [
     OWN_NODE,
     {
-      expression: `variables.now.all(k, k == '${key}' || (k in variables.was && variables.was[k] == variables.now[k])) && ` +
+      expression:
+        `variables.now.all(k, k == '${key}' || (k in variables.was && variables.was[k] == variables.now[k])) && ` +
         `variables.was.all(k, k == '${key}' || k in variables.now)`,
       message: `this account may change no annotation but ${key}`,
     },
     {
-      expression: [...['labels', 'ownerReferences', 'finalizers'].map((field) => `object.metadata.?${field} == oldObject.metadata.?${field}`),
-        'object.status == oldObject.status'].join(' && '),
+      expression: [
+        ...['labels', 'ownerReferences', 'finalizers'].map(
+          (field) => `object.metadata.?${field} == oldObject.metadata.?${field}`,
+        ),
+        'object.status == oldObject.status',
+      ].join(' && '),
       message: `this account may change nothing of a Node but the annotation ${key}`,
     },
   ]);

@@ -1,12 +1,13 @@
 import { Construct } from 'constructs';
 import { confineAgent } from './admission';
 import { addAgent } from './agent';
-import { LINK_FIELDS, resolveLink } from './link';
+import { LINK_FIELDS, MeshLink, resolveLink } from './link';
 import { parseMeshProps, resolveMesh } from './mesh-config';
 import { IWireGuardMesh, WireGuardMeshAttributes, WireGuardMeshProps } from './mesh-props';
 import { Component, propPathOf } from '../../kube/component';
 import { addClusterRole, addServiceAccount, rule } from '../../kube/rbac';
-import { struct } from '../../values/parse';
+import { instanceOfAny } from '../../values/instance';
+import { Parser, refine, struct } from '../../values/parse';
 
 /**
  * A WireGuard interface on every node, with every other node as its peer. Pass it to `Flannel` or `Canal` to encrypt pod traffic.
@@ -33,11 +34,15 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
   /** The Node annotation in which you may give a node's endpoint: `IP`, `IP:PORT`, `[IPv6]:PORT` or `none`. */
   public readonly endpointAnnotation: string;
 
+  /** @internal */
+  public readonly _link: MeshLink;
+
   constructor(scope: Construct, id: string, props: WireGuardMeshProps) {
     super(scope, id);
     const parsed = parseMeshProps(props, propPathOf(this));
     const context = parsed.network._contextOf(this);
     const config = resolveMesh(context, parsed);
+    this._link = config;
     [this.cidr, this.cidrV6] = config.cidrs.map(String);
     this.interfaceName = config.interfaceName;
     this.port = config.port;
@@ -50,7 +55,12 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
     const account = addServiceAccount(context, config.name, config.namespace);
     // The policy comes before the right that it narrows.
     if (config.agent.admissionPolicy) confineAgent(context, config.clusterName, account, config.agent);
-    addClusterRole(context, config.clusterName, [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])], [account]);
+    addClusterRole(
+      context,
+      config.clusterName,
+      [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])],
+      [account],
+    );
     addAgent(context, config);
   }
 }
@@ -63,17 +73,34 @@ class ExistingMesh extends Construct implements IWireGuardMesh {
   public readonly interfaceName: string;
   public readonly port: number;
   public readonly mtu?: number;
+  public readonly _link: MeshLink;
 
   constructor(scope: Construct, id: string, attributes: WireGuardMeshAttributes) {
     super(scope, id);
     const parsed = parseAttributes(attributes, propPathOf(this));
     const context = parsed.network._contextOf(this);
     const link = resolveLink(context, parsed);
+    this._link = link;
     [this.cidr, this.cidrV6] = link.cidrs.map(String);
     this.interfaceName = link.interfaceName;
     this.port = link.port;
     this.mtu = link.mtu;
     // The library does not know the peers' physical addresses: the Nodes' own may be those on the mesh.
-    context.listen({ protocol: 'UDP', port: link.port, purpose: 'WireGuard mesh', prop: 'port', from: ['anywhere'] });
+    context.claimListener({
+      protocol: 'UDP',
+      port: link.port,
+      purpose: 'WireGuard mesh',
+      prop: 'port',
+      from: ['anywhere'],
+    });
   }
 }
+
+/** A `mesh` prop. */
+export const meshLink: Parser<MeshLink> = refine(
+  instanceOfAny<WireGuardMesh | ExistingMesh>(
+    () => [WireGuardMesh, ExistingMesh],
+    'a WireGuardMesh, or what WireGuardMesh.fromExisting returns',
+  ),
+  (mesh) => mesh._link,
+);

@@ -1,4 +1,12 @@
-import { BgpNextHopMode, CalicoBgpOptions, CalicoBgpPeer, CalicoBgpPeerProps, CalicoIpPool, Encapsulation, IpPoolUse } from '../../../src';
+import {
+  BgpNextHopMode,
+  CalicoBgpOptions,
+  CalicoBgpPeer,
+  CalicoBgpPeerProps,
+  CalicoIpPool,
+  Encapsulation,
+  IpPoolUse,
+} from '../../../src';
 import { DUAL_STACK } from '../../support/cluster';
 import { existingCalico, testCalico } from '../support';
 
@@ -32,17 +40,24 @@ describe('the bgp prop', () => {
   });
 
   test('left out, it says nothing of the AS or the mesh', () => {
-    expect(testCalico({ encapsulation: Encapsulation.IPIP }).find('BGPConfiguration').spec).toEqual({ logSeverityScreen: 'Info' });
+    expect(testCalico({ encapsulation: Encapsulation.IPIP }).find('BGPConfiguration').spec).toEqual({
+      logSeverityScreen: 'Info',
+    });
   });
 
   test('an advertised range may not hold pods or Services', () => {
-    expect(testCalico({ bgp: { serviceExternalIps: ['10.96.0.0/24'] } }).synth).toThrow('bgp.serviceExternalIps[0] 10.96.0.0/24 overlaps serviceCidrs[0]');
+    expect(testCalico({ bgp: { serviceExternalIps: ['10.96.0.0/24'] } }).synth).toThrow(
+      'bgp.serviceExternalIps[0] 10.96.0.0/24 overlaps serviceCidrs[0]',
+    );
   });
 
   const on = (communities: string[]) => ({ prefixAdvertisements: [{ cidr: '10.244.0.0/16', communities }] });
   test.each<[CalicoBgpOptions, string]>([
     [{ asNumber: -1 }, 'asNumber -1 is not allowed; give a whole number from 1 to 4294967295'],
-    [{ nodeMesh: false, nodeMeshPassword: { name: 'a', key: 'b' } }, 'nodeMeshPassword {"name":"a","key":"b"} is for the mesh'],
+    [
+      { nodeMesh: false, nodeMeshPassword: { name: 'a', key: 'b' } },
+      'nodeMeshPassword {"name":"a","key":"b"} is for the mesh',
+    ],
     [{ nodeMesh: false, nodeMeshMaxRestartTime: '2m' }, 'nodeMeshMaxRestartTime "2m" is for the mesh'],
     [on(['70000:1']), 'prefixAdvertisements[0].communities[0] "70000:1" is not a community'],
     [on(['pods']), 'prefixAdvertisements[0].communities[0] "pods" is not defined in communities'],
@@ -87,19 +102,29 @@ describe('CalicoBgpPeer', () => {
       metadata: { namespace: 'kube-system' },
       rules: [{ apiGroups: [''], resources: ['secrets'], resourceNames: ['bgp'], verbs: ['get', 'list', 'watch'] }],
     });
-    expect(find('RoleBinding').subjects).toEqual([{ kind: 'ServiceAccount', name: 'calico-node', namespace: 'kube-system' }]);
+    expect(find('RoleBinding').subjects).toEqual([
+      { kind: 'ServiceAccount', name: 'calico-node', namespace: 'kube-system' },
+    ]);
     expect(JSON.stringify(all('ClusterRole'))).not.toContain('secrets');
-    expect(synth().map(({ kind }) => kind).filter((kind) => /^(RoleBinding|BGPPeer|DaemonSet)$/.test(kind))).toEqual(['RoleBinding', 'BGPPeer', 'DaemonSet']);
+    expect(
+      synth()
+        .map(({ kind }) => kind)
+        .filter((kind) => /^(RoleBinding|BGPPeer|DaemonSet)$/.test(kind)),
+    ).toEqual(['RoleBinding', 'BGPPeer', 'DaemonSet']);
   });
 
   test("a password on an existing install needs calico-node's namespace", () => {
     const { chart, calico } = existingCalico();
-    expect(() => new CalicoBgpPeer(chart, 'tor', { calico, ...ROUTER, password: { name: 'bgp', key: 'tor' } })).toThrow('give it as namespace to prod/calico');
+    expect(() => new CalicoBgpPeer(chart, 'tor', { calico, ...ROUTER, password: { name: 'bgp', key: 'tor' } })).toThrow(
+      'give it as namespace to prod/calico',
+    );
   });
 
   test('is refused on an install with no BGP', () => {
     const { chart, calico } = testCalico();
-    expect(() => new CalicoBgpPeer(chart, 'tor', { calico, ...ROUTER })).toThrow('prod/tor: calico "prod/calico" runs no BGP; set its bgp prop');
+    expect(() => new CalicoBgpPeer(chart, 'tor', { calico, ...ROUTER })).toThrow(
+      'prod/tor: calico "prod/calico" runs no BGP; set its bgp prop',
+    );
   });
 
   test.each<[Partial<CalicoBgpPeerProps>, string]>([
@@ -109,7 +134,10 @@ describe('CalicoBgpPeer', () => {
     [{ ...ROUTER, peerIp: '192.0.2.1:70000' }, 'peerIp.port 70000 is not allowed'],
     [{ ...ROUTER, peerIp: 'fd00::1' }, 'peerIp "fd00::1" is IPv6, for which the nodes run no BGP'],
     [{ ...ROUTER, peerIp: '10.96.0.5' }, 'peerIp "10.96.0.5" lies in the Service range'],
-    [{ ...ROUTER, numAllowedLocalAsNumbers: 4200010201 }, 'numAllowedLocalAsNumbers 4200010201 counts how often the local AS may occur in a path'],
+    [
+      { ...ROUTER, numAllowedLocalAsNumbers: 4200010201 },
+      'numAllowedLocalAsNumbers 4200010201 counts how often the local AS may occur in a path',
+    ],
     [{ ...ROUTER, node: 'a', nodeSelector: 'all()' }, 'nodeSelector "all()" cannot go with node'],
     [{ ...ROUTER, peerSelector: 'has(a)' }, 'peerSelector "has(a)" cannot go with peerIp'],
     [{ peerSelector: 'has(a)', asNumber: 1 }, 'asNumber 1 cannot go with peerSelector'],

@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { Yaml } from 'cdk8s';
-import { testCalico } from '../support';
 import { CalicoCrds } from '../../../src';
+import { testCalico } from '../support';
 
 const folder = mkdtempSync(join(tmpdir(), 'netfabric-crds-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -25,11 +25,19 @@ test('the CRDs get a file of their own, and no file is renumbered', () => {
 
 test('the built-in ones are the 22 kinds, of which only KubeControllersConfiguration has a status subresource', () => {
   expect(builtIn).toHaveLength(22);
-  const kinds = (keep: (spec: any) => unknown) => builtIn.filter(({ spec }) => keep(spec)).map(({ spec }) => spec.names.plural);
+  const kinds = (keep: (spec: any) => unknown) =>
+    builtIn.filter(({ spec }) => keep(spec)).map(({ spec }) => spec.names.plural);
   expect(kinds((spec) => spec.versions[0].subresources)).toEqual(['kubecontrollersconfigurations']);
-  expect(kinds((spec) => spec.scope === 'Namespaced')).toEqual(['networkpolicies', 'networksets', 'stagedkubernetesnetworkpolicies', 'stagednetworkpolicies']);
+  expect(kinds((spec) => spec.scope === 'Namespaced')).toEqual([
+    'networkpolicies',
+    'networksets',
+    'stagedkubernetesnetworkpolicies',
+    'stagednetworkpolicies',
+  ]);
   expect(kinds(() => true)).toEqual(expect.arrayContaining(['blockaffinities', 'caliconodestatuses', 'ipamconfigs']));
-  for (const { metadata } of builtIn) expect(metadata.annotations['argocd.argoproj.io/sync-options']).toBe('Prune=false,Delete=false');
+  for (const { metadata } of builtIn) {
+    expect(metadata.annotations['argocd.argoproj.io/sync-options']).toBe('Prune=false,Delete=false');
+  }
 });
 
 test('external ones emit no chart', () => {
@@ -42,15 +50,29 @@ test.each([
   ['with a byte order mark and Windows line ends', `\ufeff${text.replace(/\n/g, '\r\n')}`],
   ['in UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
   ['inside a whole install', `---\n# a comment\n---\nkind: ConfigMap\nmetadata: {name: a}\n---\n${text}`],
-  ['as kubectl get prints it', JSON.stringify({ kind: 'List', items: builtIn.map((crd) => ({ ...crd, metadata: { ...crd.metadata, uid: '1' }, status: {} })) })],
+  [
+    'as kubectl get prints it',
+    JSON.stringify({
+      kind: 'List',
+      items: builtIn.map((crd) => ({ ...crd, metadata: { ...crd.metadata, uid: '1' }, status: {} })),
+    }),
+  ],
 ])('a file %s gives its CRDs', (_, content) => {
   expect(fromFile(content)).toEqual(builtIn);
 });
 
 test.each([
-  ['that lacks a kind', Yaml.stringify(...builtIn.filter(({ spec }) => spec.names.kind !== 'Tier')), 'lacks Tier of crd.projectcalico.org'],
+  [
+    'that lacks a kind',
+    Yaml.stringify(...builtIn.filter(({ spec }) => spec.names.kind !== 'Tier')),
+    'lacks Tier of crd.projectcalico.org',
+  ],
   ['that is an error page', '404: Not Found', 'lacks 22 kinds'],
-  ['that was cut short', text.slice(0, text.lastIndexOf('storage:')), 'has an incomplete definition of tiers.crd.projectcalico.org'],
+  [
+    'that was cut short',
+    text.slice(0, text.lastIndexOf('storage:')),
+    'has an incomplete definition of tiers.crd.projectcalico.org',
+  ],
   ['that lost a line', text.replace('  scope: Cluster\n', ''), 'has an incomplete definition of bgpconfigurations'],
   ['that is no YAML', `${text}\n\t{[`, 'cannot be read as YAML'],
 ])('a file %s is refused', (_, content, message) => {
@@ -59,11 +81,15 @@ test.each([
 
 test('a missing file or a URL is refused', () => {
   expect(() => testCalico({ crds: CalicoCrds.fromFile(join(folder, 'none')) })).toThrow(/prod\/calico: crds .*ENOENT/);
-  expect(() => testCalico({ crds: CalicoCrds.fromFile('https://crds.invalid/crds.yaml') })).toThrow('is a URL, but synth reads no network');
+  expect(() => testCalico({ crds: CalicoCrds.fromFile('https://crds.invalid/crds.yaml') })).toThrow(
+    'is a URL, but synth reads no network',
+  );
 });
 
 test("rules that the cluster's Kubernetes cannot compile are refused", () => {
   const newer = text.replace('rule: self == oldSelf', 'rule: isCIDR(self)');
-  expect(() => fromFile(newer, '1.25')).toThrow('crds has rules that need Kubernetes 1.31, but kubernetesVersion is 1.25');
+  expect(() => fromFile(newer, '1.25')).toThrow(
+    'crds has rules that need Kubernetes 1.31, but kubernetesVersion is 1.25',
+  );
   expect(fromFile(newer, '1.34')).toHaveLength(22);
 });

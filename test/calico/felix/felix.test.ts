@@ -1,6 +1,6 @@
-import { existingCalico, testCalico } from '../support';
 import { CalicoApiGroup, CalicoFelixSettings, CalicoFelixSettingsProps, crd } from '../../../src';
 import { DUAL_STACK } from '../../support/cluster';
+import { existingCalico, testCalico } from '../support';
 
 describe('the felix prop', () => {
   test("takes the generated type's names and the YAML's, and raw or wrapped ports", () => {
@@ -25,7 +25,9 @@ describe('the felix prop', () => {
   test('knows every field of the generated type', () => {
     const names = [...String(crd.toJson_FelixConfigurationSpec).matchAll(/obj\.(\w+)/g)].map(([, name]) => name);
     expect(names.length).toBeGreaterThan(150);
-    expect(testCalico({ felix: Object.fromEntries(names.map((name) => [name, undefined])) }).felix()).toEqual(testCalico().felix());
+    expect(testCalico({ felix: Object.fromEntries(names.map((name) => [name, undefined])) }).felix()).toEqual(
+      testCalico().felix(),
+    );
   });
 
   test('what the probes and the address allocator read goes in as variables, and only there', () => {
@@ -34,7 +36,11 @@ describe('the felix prop', () => {
       wireguardHostEncryptionEnabled: true,
       felix: { healthPort: 9199, defaultEndpointToHostAction: 'Return' },
     });
-    expect(env()).toMatchObject({ FELIX_HEALTHPORT: '9199', FELIX_WIREGUARDHOSTENCRYPTIONENABLED: 'true', FELIX_DEFAULTENDPOINTTOHOSTACTION: 'Return' });
+    expect(env()).toMatchObject({
+      FELIX_HEALTHPORT: '9199',
+      FELIX_WIREGUARDHOSTENCRYPTIONENABLED: 'true',
+      FELIX_DEFAULTENDPOINTTOHOSTACTION: 'Return',
+    });
     expect(Object.keys(felix()).filter((field) => /health|Host/.test(field))).toEqual([]);
   });
 
@@ -50,12 +56,18 @@ describe('the felix prop', () => {
     [{ logSeverityScreen: 'Verbose' }, 'logSeverityScreen "Verbose" is unknown'],
     [{ logActionRateLimit: 'often' }, 'logActionRateLimit "often" is not what Felix takes'],
     [{ failsafeInboundHostPorts: [{ protocol: 'TCP' }] }, 'failsafeInboundHostPorts[0].port is required'],
-    [{ failsafeInboundHostPorts: [{ port: 22, nett: '10.0.0.0/8' }] }, 'failsafeInboundHostPorts[0].nett is not a known field; did you mean net?'],
+    [
+      { failsafeInboundHostPorts: [{ port: 22, nett: '10.0.0.0/8' }] },
+      'failsafeInboundHostPorts[0].nett is not a known field; did you mean net?',
+    ],
     [{ externalNodesList: ['10.0.0.1/8'] }, 'externalNodesList[0] "10.0.0.1/8" has host bits set'],
     [{ natPortRange: '90:80' }, 'natPortRange "90:80" ends before it starts'],
     [{ natOutgoingAddress: 'fd00::1' }, 'natOutgoingAddress "fd00::1" has the wrong family'],
     [{ nodeSelector: 'has(a)' }, 'nodeSelector "has(a)" is no setting'],
-    [{ routeTableRange: { min: 1, max: 2 }, routeTableRanges: [] }, 'routeTableRange {"min":1,"max":2} cannot go with routeTableRanges'],
+    [
+      { routeTableRange: { min: 1, max: 2 }, routeTableRanges: [] },
+      'routeTableRange {"min":1,"max":2} cannot go with routeTableRanges',
+    ],
     [{ wireguardHostEncryptionEnabled: true }, 'wireguardHostEncryptionEnabled true is already set by another prop'],
     [{ wireguardInterfaceName: 'wg0' }, 'wireguardInterfaceName "wg0" would be deleted from the nodes'],
     [{ interfacePrefix: 'tap' }, 'interfacePrefix "tap" would exempt every pod from policy; write "cali,tap"'],
@@ -64,8 +76,9 @@ describe('the felix prop', () => {
   });
 
   test('a variable cannot switch off the encryption that a prop switched on', () => {
-    expect(() => testCalico({ wireguardEnabled: true, calicoNode: { env: { FELIX_WireguardEnabled: 'false' } } }))
-      .toThrow('calicoNode.env.FELIX_WireguardEnabled "false" would override what a prop sets; use wireguardEnabled');
+    expect(() =>
+      testCalico({ wireguardEnabled: true, calicoNode: { env: { FELIX_WireguardEnabled: 'false' } } }),
+    ).toThrow('calicoNode.env.FELIX_WireguardEnabled "false" would override what a prop sets; use wireguardEnabled');
   });
 
   test('floating IPs are switched on in the CNI plugin too', () => {
@@ -82,15 +95,20 @@ describe('CalicoFelixSettings', () => {
   test('on an existing install emits only the fields given, and is never pruned', () => {
     const { chart, calico, synth } = existingCalico({ apiGroup: CalicoApiGroup.V3 }, DUAL_STACK);
     new CalicoFelixSettings(chart, 'wg', { calico, wireguardEnabled: true, wireguardHostEncryptionEnabled: true });
-    expect(synth()).toEqual([{
-      apiVersion: 'projectcalico.org/v3',
-      kind: 'FelixConfiguration',
-      metadata: {
-        name: 'default',
-        annotations: expect.objectContaining({ 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false', 'kustomize.toolkit.fluxcd.io/prune': 'disabled' }),
+    expect(synth()).toEqual([
+      {
+        apiVersion: 'projectcalico.org/v3',
+        kind: 'FelixConfiguration',
+        metadata: {
+          name: 'default',
+          annotations: expect.objectContaining({
+            'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+            'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+          }),
+        },
+        spec: { wireguardEnabled: true, wireguardEnabledV6: true, wireguardHostEncryptionEnabled: true },
       },
-      spec: { wireguardEnabled: true, wireguardEnabledV6: true, wireguardHostEncryptionEnabled: true },
-    }]);
+    ]);
   });
 
   test('leaving one family in clear is warned of', () => {
@@ -117,13 +135,20 @@ describe('CalicoFelixSettings', () => {
     expect(calico.warnings).toEqual([]);
   });
 
-  test("is named as Felix expects, and warns of a node's opting out of WireGuard", () => {
-    const { chart, calico, find, warningIds } = testCalico({ wireguardEnabled: true });
-    new CalicoFelixSettings(chart, 'old', { calico, node: 'old-1', wireguardEnabled: false });
-    new CalicoFelixSettings(chart, 'edge', { calico, nodeSelector: 'has(edge)\n  && zone=="a"', felix: { logSeverityScreen: 'Debug' } });
+  test('is named as Felix expects, and a node can opt out of WireGuard', () => {
+    const { chart, calico, find } = testCalico({ wireguardEnabled: true });
+    const old = new CalicoFelixSettings(chart, 'old', { calico, node: 'old-1', wireguardEnabled: false });
+    calico.acknowledge('calico-wireguard-opt-out', old);
+    new CalicoFelixSettings(chart, 'edge', {
+      calico,
+      nodeSelector: 'has(edge)\n  && zone=="a"',
+      felix: { logSeverityScreen: 'Debug' },
+    });
     expect(find('FelixConfiguration', 'node.old-1').spec).toEqual({ wireguardEnabled: false });
-    expect(find('FelixConfiguration', 'edge').spec).toEqual({ nodeSelector: "has(edge) && zone == 'a'", logSeverityScreen: 'Debug' });
-    expect(warningIds()).toEqual(['calico-wireguard-opt-out']);
+    expect(find('FelixConfiguration', 'edge').spec).toEqual({
+      nodeSelector: "has(edge) && zone == 'a'",
+      logSeverityScreen: 'Debug',
+    });
   });
 
   const felix = { logSeverityScreen: 'Debug' };
@@ -135,7 +160,10 @@ describe('CalicoFelixSettings', () => {
     [{ node: 'a', name: 'mine', felix }, 'name "mine" would be ignored by Felix, which reads "node.a"'],
     [{ node: 'a', felix: { vxlanMtu: 1400 } }, 'felix.vxlanMTU 1400 is already set'],
     [{ node: 'a', felix: { vxlanPort: 4790 } }, 'felix.vxlanPort 4790 is already set'],
-    [{ node: 'a', felix: { bpfEnabled: true } }, 'felix.bpfEnabled true is already set by another prop; use dataplane (on the install)'],
+    [
+      { node: 'a', felix: { bpfEnabled: true } },
+      'felix.bpfEnabled true is already set by another prop; use dataplane (on the install)',
+    ],
     [{ node: 'a', wireguardEnabled: true }, "wireguardEnabled true would not fit the install's MTU"],
   ])("%j is refused on the library's own install", (props, message) => {
     const { chart, calico } = testCalico();

@@ -2,11 +2,25 @@ import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { actionsOn, faultsOf } from './felix-model';
 import { policyApp } from './support';
-import { CalicoDefaultDeny, CalicoDefaultDenyProps, CalicoPolicyType, ClusterNetworkProps, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port } from '../../../src';
-import { PodFlowClaim } from '../../../src/network/claims';
+import {
+  CalicoDefaultDeny,
+  CalicoDefaultDenyProps,
+  CalicoPolicyType,
+  ClusterNetworkProps,
+  OpenVpnAccess,
+  OpenVpnExposure,
+  OpenVpnGateway,
+  OpenVpnPki,
+  Port,
+} from '../../../src';
+import { PodFlowClaim } from '../../../src/model/claims';
 import { testCalico } from '../support';
 
-const DNS_PODS = { namespaceSelector: "projectcalico.org/name == 'kube-system'", selector: "k8s-app == 'kube-dns'", ports: [53] };
+const DNS_PODS = {
+  namespaceSelector: "projectcalico.org/name == 'kube-system'",
+  selector: "k8s-app == 'kube-dns'",
+  ports: [53],
+};
 const DNS = [
   { action: 'Allow', protocol: 'UDP', destination: DNS_PODS },
   { action: 'Allow', protocol: 'TCP', destination: DNS_PODS },
@@ -17,15 +31,20 @@ function closed(props: Partial<CalicoDefaultDenyProps>, networkProps?: Partial<C
   const app = policyApp(networkProps);
   new CalicoDefaultDeny(app.chart, 'default-deny', { calico: app.calico, ...props });
   const agent = { namespace: 'probe', labels: { app: 'agent' } };
-  const claim = (flow: Partial<PodFlowClaim>) => app.network._contextOf(new Construct(app.chart, `claim-${app.chart.node.children.length}`))
-    .enter('podFlows', { purpose: 'probes', pods: agent, direction: 'ingress', peers: ['nodes'], ...flow });
+  const claim = (flow: Partial<PodFlowClaim>) =>
+    app.network
+      ._contextOf(new Construct(app.chart, `claim-${app.chart.node.children.length}`))
+      .claim('podFlows', { purpose: 'probes', pods: agent, direction: 'ingress', peers: ['nodes'], ...flow });
   return { ...app, agent, claim };
 }
 
 test('each namespace gets a last policy for both directions, which allows DNS and nothing else', () => {
   const { synth, warningIds } = closed({ namespaces: ['shop', 'blog'] });
   const spec = { tier: 'default', selector: 'all()', types: ['Ingress', 'Egress'], egress: DNS };
-  expect(synth().map(({ kind, metadata, spec: actual }) => [kind, metadata.namespace, actual])).toEqual([['NetworkPolicy', 'shop', spec], ['NetworkPolicy', 'blog', spec]]);
+  expect(synth().map(({ kind, metadata, spec: actual }) => [kind, metadata.namespace, actual])).toEqual([
+    ['NetworkPolicy', 'shop', spec],
+    ['NetworkPolicy', 'blog', spec],
+  ]);
   expect(warningIds()).toEqual([]);
 });
 
@@ -33,22 +52,37 @@ test("by default it closes the chart's namespace", () => {
   const { app, calico } = policyApp();
   const chart = new Chart(app, 'team', { namespace: 'shop' });
   new CalicoDefaultDeny(chart, 'closed', { calico, types: [CalicoPolicyType.INGRESS] });
-  expect(chart.toJson().map(({ metadata, spec }) => [metadata.namespace, spec])).toEqual([['shop', { tier: 'default', selector: 'all()', types: ['Ingress'] }]]);
+  expect(chart.toJson().map(({ metadata, spec }) => [metadata.namespace, spec])).toEqual([
+    ['shop', { tier: 'default', selector: 'all()', types: ['Ingress'] }],
+  ]);
 });
 
 test("a selector never takes in kube-system or Calico's namespace", () => {
   const { chart, calico, find } = testCalico({ namespace: 'calico' });
   new CalicoDefaultDeny(chart, 'closed', { calico, namespaceSelector: 'has(a) || has(b)' });
   expect(find('GlobalNetworkPolicy').spec).toEqual({
-    tier: 'default', selector: 'all()', namespaceSelector: "(has(a) || has(b)) && projectcalico.org/name not in {'calico', 'kube-system'}", types: ['Ingress', 'Egress'], egress: DNS,
+    tier: 'default',
+    selector: 'all()',
+    namespaceSelector: "(has(a) || has(b)) && projectcalico.org/name not in {'calico', 'kube-system'}",
+    types: ['Ingress', 'Egress'],
+    egress: DNS,
   });
-  expect(closed({ namespaceSelector: 'all()' }).find('GlobalNetworkPolicy').spec.namespaceSelector)
-    .toBe("projectcalico.org/name not in {'calico-apiserver', 'calico-system', 'kube-system', 'tigera-operator'}");
+  expect(closed({ namespaceSelector: 'all()' }).find('GlobalNetworkPolicy').spec.namespaceSelector).toBe(
+    "projectcalico.org/name not in {'calico-apiserver', 'calico-system', 'kube-system', 'tigera-operator'}",
+  );
 });
 
 test("a node-local cache is reached at the network's dnsIp and at dnsCidrs", () => {
-  const { egress } = closed({ namespaces: ['shop'], dnsCidrs: ['169.254.20.10'] }, { dnsIp: '10.96.0.10' }).find('NetworkPolicy').spec;
-  expect(egress.slice(3)).toEqual(['UDP', 'TCP'].map((protocol) => ({ action: 'Allow', protocol, destination: { nets: ['10.96.0.10/32', '169.254.20.10/32'], ports: [53] } })));
+  const { egress } = closed({ namespaces: ['shop'], dnsCidrs: ['169.254.20.10'] }, { dnsIp: '10.96.0.10' }).find(
+    'NetworkPolicy',
+  ).spec;
+  expect(egress.slice(3)).toEqual(
+    ['UDP', 'TCP'].map((protocol) => ({
+      action: 'Allow',
+      protocol,
+      destination: { nets: ['10.96.0.10/32', '169.254.20.10/32'], ports: [53] },
+    })),
+  );
 });
 
 test.each<[Partial<CalicoDefaultDenyProps>, string]>([
@@ -62,13 +96,18 @@ test.each<[Partial<CalicoDefaultDenyProps>, string]>([
 });
 
 test('flows entered later stay open, for their own pods and in their own namespace alone', () => {
-  const { claim, agent, all } = closed({ namespaces: ['probe', 'shop'] }, { nodeCidrs: ['192.168.0.0/24'], apiServer: '192.168.0.10:8443' });
+  const { claim, agent, all } = closed(
+    { namespaces: ['probe', 'shop'] },
+    { nodeCidrs: ['192.168.0.0/24'], apiServer: '192.168.0.10:8443' },
+  );
   claim({ peers: ['nodes', 'pods'], protocol: 'TCP', ports: [9000, 9001] });
   claim({ direction: 'egress', peers: [agent, 'apiServer'], protocol: 'TCP' });
   const [probe, shop] = all('NetworkPolicy').map(({ spec }) => spec);
   const common = { action: 'Allow', protocol: 'TCP', metadata: { annotations: { purpose: 'probes' } } };
   const own = { selector: "app == 'agent'" };
-  expect(probe.ingress).toEqual([{ ...common, source: { nets: ['10.244.0.0/16', '192.168.0.0/24'] }, destination: { ...own, ports: ['9000:9001'] } }]);
+  expect(probe.ingress).toEqual([
+    { ...common, source: { nets: ['10.244.0.0/16', '192.168.0.0/24'] }, destination: { ...own, ports: ['9000:9001'] } },
+  ]);
   expect(probe.egress.slice(3)).toEqual([
     { ...common, source: own, destination: own },
     { ...common, source: own, destination: { services: { name: 'kubernetes', namespace: 'default' } } },
@@ -83,24 +122,40 @@ test('a global one names the namespace of a flow, unless its selector rules that
     claim({ peers: ['anywhere'] });
     return find('GlobalNetworkPolicy').spec.ingress?.map(({ source, destination }: any) => [source, destination]);
   };
-  expect(ingressUnder('has(closed)')).toEqual([[undefined, { selector: "app == 'agent'", namespaceSelector: "projectcalico.org/name == 'probe'" }]]);
+  expect(ingressUnder('has(closed)')).toEqual([
+    [undefined, { selector: "app == 'agent'", namespaceSelector: "projectcalico.org/name == 'probe'" }],
+  ]);
   expect(ingressUnder("projectcalico.org/name == 'shop'")).toBeUndefined();
 });
 
 test("a flow from the nodes asks for the network's nodeCidrs", () => {
   const { claim, synth } = closed({ namespaces: ['probe'] }, {});
   claim({});
-  expect(synth).toThrow(/prod\/default-deny: needs the nodes' addresses, to admit probes of prod\/claim-\d; set the network's nodeCidrs/);
+  expect(synth).toThrow(
+    /prod\/default-deny: needs the nodes' addresses, to admit probes of prod\/claim-\d; set the network's nodeCidrs/,
+  );
 });
 
 test('a VPN gateway keeps its port and its grants, and gets no more', () => {
   const { chart, network, find } = closed({ namespaces: ['vpn'] }, {});
-  const vpn = new OpenVpnGateway(chart, 'vpn', { network, namespace: 'vpn', exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com' }), pki: OpenVpnPki.certManager() });
+  const vpn = new OpenVpnGateway(chart, 'vpn', {
+    network,
+    namespace: 'vpn',
+    exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com' }),
+    pki: OpenVpnPki.certManager(),
+  });
   vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.cidr('203.0.113.0/24', [Port.tcp(443)])] });
   const { ingress, egress } = find('NetworkPolicy').spec;
   const gateway = { address: '10.244.1.5', labels: find('Deployment').spec.template.metadata.labels };
-  const to = (address: string, port: number, source = gateway) => actionsOn(egress.slice(3), { protocol: 6, source, destination: { address, port } });
-  expect(actionsOn(ingress, { protocol: 17, source: { address: '198.51.100.1' }, destination: { ...gateway, port: 1194 } })).toEqual(['Allow']);
-  expect([to('203.0.113.5', 443), to('203.0.113.5', 22), to('203.0.113.5', 443, { ...gateway, labels: {} })]).toEqual([['Allow'], [], []]);
+  const to = (address: string, port: number, source = gateway) =>
+    actionsOn(egress.slice(3), { protocol: 6, source, destination: { address, port } });
+  expect(
+    actionsOn(ingress, { protocol: 17, source: { address: '198.51.100.1' }, destination: { ...gateway, port: 1194 } }),
+  ).toEqual(['Allow']);
+  expect([to('203.0.113.5', 443), to('203.0.113.5', 22), to('203.0.113.5', 443, { ...gateway, labels: {} })]).toEqual([
+    ['Allow'],
+    [],
+    [],
+  ]);
   expect([...ingress, ...egress].flatMap(faultsOf)).toEqual([]);
 });

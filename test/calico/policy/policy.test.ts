@@ -3,8 +3,19 @@ import { addEveryField } from './every-field';
 import { faultsOf } from './felix-model';
 import { policyApp } from './support';
 import {
-  Calico, CalicoApiGroup, CalicoDatastore, CalicoGlobalNetworkSet, CalicoHostEndpoint, CalicoNetworkPolicy, CalicoNetworkSet,
-  CalicoPolicyType, CalicoRule, CalicoStagedAction, CalicoTier, CalicoTierAction, Port,
+  Calico,
+  CalicoApiGroup,
+  CalicoDatastore,
+  CalicoGlobalNetworkSet,
+  CalicoHostEndpoint,
+  CalicoNetworkPolicy,
+  CalicoNetworkSet,
+  CalicoPolicyType,
+  CalicoRule,
+  CalicoStagedAction,
+  CalicoTier,
+  CalicoTierAction,
+  Port,
 } from '../../../src';
 import { existingCalico, testCalico } from '../support';
 
@@ -16,12 +27,19 @@ describe('a policy', () => {
     const egress = [CalicoRule.allow({ ports: [Port.tcp(80), Port.tcp(443)] })];
     const app = policyApp();
     app.local({ egress });
-    expect(app.synth()).toEqual([{
-      apiVersion: 'crd.projectcalico.org/v1',
-      kind: 'NetworkPolicy',
-      metadata: expect.objectContaining({ name: 'db', namespace: 'shop' }),
-      spec: { tier: 'default', selector: "app == 'db'", types: ['Egress'], egress: [{ action: 'Allow', protocol: 'TCP', destination: { ports: [80, 443] } }] },
-    }]);
+    expect(app.synth()).toEqual([
+      {
+        apiVersion: 'crd.projectcalico.org/v1',
+        kind: 'NetworkPolicy',
+        metadata: expect.objectContaining({ name: 'db', namespace: 'shop' }),
+        spec: {
+          tier: 'default',
+          selector: "app == 'db'",
+          types: ['Egress'],
+          egress: [{ action: 'Allow', protocol: 'TCP', destination: { ports: [80, 443] } }],
+        },
+      },
+    ]);
     const { chart, calico, find } = existingCalico({ apiGroup: CalicoApiGroup.V3 });
     new CalicoNetworkPolicy(chart, 'db', { calico, namespace: 'shop', selector: 'all()', egress });
     expect(find('NetworkPolicy').apiVersion).toBe('projectcalico.org/v3');
@@ -75,14 +93,21 @@ describe('a policy', () => {
     app.global({ preDnat: true, ingress: deny }, 'early');
     app.global({ selector: undefined, namespaceSelector: '!has(open)', ingress: deny }, 'pods');
     expect(app.find('GlobalNetworkPolicy', 'early').spec).toMatchObject({ preDNAT: true, applyOnForward: true });
-    expect(app.find('GlobalNetworkPolicy', 'pods').spec).toMatchObject({ selector: 'all()', namespaceSelector: '!has(open)' });
+    expect(app.find('GlobalNetworkPolicy', 'pods').spec).toMatchObject({
+      selector: 'all()',
+      namespaceSelector: '!has(open)',
+    });
   });
 
   test('that is staged has the staged kind, and for a deletion nothing but its tier', () => {
     const app = policyApp();
     app.local({ staged: true, ingress: deny });
     app.global({ stagedAction: CalicoStagedAction.DELETE, egress: deny });
-    expect(app.find('StagedNetworkPolicy').spec).toMatchObject({ stagedAction: 'Set', types: ['Ingress'], ingress: [{ action: 'Deny' }] });
+    expect(app.find('StagedNetworkPolicy').spec).toMatchObject({
+      stagedAction: 'Set',
+      types: ['Ingress'],
+      ingress: [{ action: 'Deny' }],
+    });
     expect(app.find('StagedGlobalNetworkPolicy').spec).toEqual({ stagedAction: 'Delete', tier: 'default' });
     expect(app.warningIds()).toEqual([]);
   });
@@ -92,14 +117,18 @@ describe('a policy', () => {
     app.local({ ingress: deny });
     app.local({ name: 'db', ingress: deny }, 'second');
     expect(app.synth).toThrow('NetworkPolicy shop/db is also emitted by prod/db');
-    const { chart, calico } = testCalico({ datastore: CalicoDatastore.etcd({ endpoints: ['http://192.168.0.5:2379'] }) });
-    expect(() => new CalicoNetworkPolicy(chart, 'db', { calico, namespace: 'shop', selector: 'all()', ingress: deny })).toThrow('keeps its data in etcd');
+    const { chart, calico } = testCalico({
+      datastore: CalicoDatastore.etcd({ endpoints: ['http://192.168.0.5:2379'] }),
+    });
+    expect(
+      () => new CalicoNetworkPolicy(chart, 'db', { calico, namespace: 'shop', selector: 'all()', ingress: deny }),
+    ).toThrow('keeps its data in etcd');
   });
 
   test('with every field breaks no rule of the validator', () => {
     const app = policyApp({});
     addEveryField(app.chart, app.calico, 'wide');
-    const rules = app.synth().flatMap(({ spec }) => [...spec.ingress ?? [], ...spec.egress ?? []]);
+    const rules = app.synth().flatMap(({ spec }) => [...(spec.ingress ?? []), ...(spec.egress ?? [])]);
     expect(rules.length).toBeGreaterThan(50);
     expect([...rules.flatMap(faultsOf), ...app.warningIds()]).toEqual([]);
   });
@@ -110,14 +139,25 @@ describe('a tier', () => {
     const chart = new Chart(policyApp().app, 'team', { namespace: 'shop' });
     const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
     const set = new CalicoNetworkSet(chart, 'bank', { calico, nets: ['203.0.113.7'] });
-    new CalicoNetworkPolicy(chart, 'db', { calico, tier: CalicoTier.fromName('apps'), selector: 'all()', ingress: [CalicoRule.allow({ source: set.entityRule })] });
-    expect(chart.toJson().map(({ kind, metadata, spec }) => [kind, metadata.namespace, spec.tier])).toEqual([['NetworkSet', 'shop', undefined], ['NetworkPolicy', 'shop', 'apps']]);
+    new CalicoNetworkPolicy(chart, 'db', {
+      calico,
+      tier: CalicoTier.fromName('apps'),
+      selector: 'all()',
+      ingress: [CalicoRule.allow({ source: set.entityRule })],
+    });
+    expect(chart.toJson().map(({ kind, metadata, spec }) => [kind, metadata.namespace, spec.tier])).toEqual([
+      ['NetworkSet', 'shop', undefined],
+      ['NetworkPolicy', 'shop', 'apps'],
+    ]);
   });
 
   test('comes before its policies, with its default action written', () => {
     const { chart, calico, global, synth } = policyApp();
     global({ tier: new CalicoTier(chart, 'security', { calico, order: 10 }), ingress: deny });
-    expect(synth().map(({ kind, spec }) => [kind, spec.tier ?? spec])).toEqual([['Tier', { order: 10, defaultAction: 'Deny' }], ['GlobalNetworkPolicy', 'security']]);
+    expect(synth().map(({ kind, spec }) => [kind, spec.tier ?? spec])).toEqual([
+      ['Tier', { order: 10, defaultAction: 'Deny' }],
+      ['GlobalNetworkPolicy', 'security'],
+    ]);
   });
 
   test.each<[any, string]>([
@@ -142,9 +182,18 @@ describe('network sets and host endpoints', () => {
   test("carry their own labels and none of the chart's, which would make them pass for its pods", () => {
     const { app, calico } = policyApp();
     const chart = new Chart(app, 'team', { namespace: 'shop', labels: { app: 'api' } });
-    const local = new CalicoNetworkSet(chart, 'bank', { calico, nets: ['203.0.113.7', '2001:DB8::/32'], labels: { trust: 'low' } });
+    const local = new CalicoNetworkSet(chart, 'bank', {
+      calico,
+      nets: ['203.0.113.7', '2001:DB8::/32'],
+      labels: { trust: 'low' },
+    });
     const global = new CalicoGlobalNetworkSet(chart, 'offices', { calico, nets: ['198.51.100.0/24'] });
-    new CalicoHostEndpoint(chart, 'edge', { calico, node: 'n1', interfaceName: '*', profiles: [CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE] });
+    new CalicoHostEndpoint(chart, 'edge', {
+      calico,
+      node: 'n1',
+      interfaceName: '*',
+      profiles: [CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE],
+    });
     expect(chart.toJson().map(({ metadata, spec }) => [metadata.namespace, metadata.labels ?? {}, spec.nets])).toEqual([
       ['shop', { 'trust': 'low', 'cdk8s-netfabric/network-set': 'bank' }, ['203.0.113.7/32', '2001:db8::/32']],
       [undefined, { 'cdk8s-netfabric/network-set': 'offices' }, ['198.51.100.0/24']],
@@ -185,7 +234,12 @@ describe('network sets and host endpoints', () => {
     addEveryField(chart, calico, 'wide');
     const objects = synth();
     const first = objects.findIndex(({ kind }) => kind === 'HostEndpoint');
-    expect(objects[first].spec).toEqual({ node: 'n1', expectedIPs: ['192.0.2.1'], profiles: ['projectcalico-default-allow'], ports: [{ name: 'web', port: 80, protocol: 'UDP' }] });
+    expect(objects[first].spec).toEqual({
+      node: 'n1',
+      expectedIPs: ['192.0.2.1'],
+      profiles: ['projectcalico-default-allow'],
+      ports: [{ name: 'web', port: 80, protocol: 'UDP' }],
+    });
     expect(objects.slice(first).filter(({ kind }) => kind === 'GlobalNetworkPolicy')).toEqual([]);
     expect(warningIds()).toEqual(['calico-host-endpoint-denies']);
   });

@@ -1,4 +1,11 @@
-import { CalicoGlobalNetworkPolicy, CalicoGlobalNetworkPolicyProps, CalicoNetworkPolicy, CalicoNetworkPolicyProps, CalicoRule, ClusterNetworkProps } from '../../../src';
+import {
+  CalicoGlobalNetworkPolicy,
+  CalicoGlobalNetworkPolicyProps,
+  CalicoNetworkPolicy,
+  CalicoNetworkPolicyProps,
+  CalicoRule,
+  ClusterNetworkProps,
+} from '../../../src';
 import { existingCalico } from '../support';
 
 /** A Calico installed elsewhere, with a network only if its props are given, and short ways to add policies. */
@@ -7,13 +14,17 @@ export function policyApp(networkProps?: Partial<ClusterNetworkProps>) {
   const { chart, calico } = app;
   return {
     ...app,
-    local: (props: Partial<CalicoNetworkPolicyProps>, id = 'db') => new CalicoNetworkPolicy(chart, id, { calico, namespace: 'shop', selector: "app == 'db'", ...props }),
-    global: (props: Partial<CalicoGlobalNetworkPolicyProps>, id = 'wide') => new CalicoGlobalNetworkPolicy(chart, id, { calico, selector: 'all()', ...props }),
+    local: (props: Partial<CalicoNetworkPolicyProps>, id = 'db') =>
+      new CalicoNetworkPolicy(chart, id, { calico, namespace: 'shop', selector: "app == 'db'", ...props }),
+    global: (props: Partial<CalicoGlobalNetworkPolicyProps>, id = 'wide') =>
+      new CalicoGlobalNetworkPolicy(chart, id, { calico, selector: 'all()', ...props }),
     warningIds: () => calico.warnings.map(({ id }) => id),
   };
 }
 
 /** A rule as the YAML of a namespaced policy has it. */
 export function written(rule: CalicoRule, direction: 'ingress' | 'egress' = 'ingress'): any[] {
-  return policyApp().local({ [direction]: [rule] }).apiObjects[0].toJson().spec[direction];
+  return policyApp()
+    .local({ [direction]: [rule] })
+    .apiObjects[0].toJson().spec[direction];
 }

@@ -3,7 +3,14 @@ import { once } from 'events';
 import { createServer } from 'http';
 import { connect } from 'net';
 import { setTimeout as sleep } from 'timers/promises';
-import { addressOf, describeOnLinux, freePort, HEALTHY_MACHINE, LoopbackCluster, useLoopbackClusters } from './loopback-cluster';
+import {
+  addressOf,
+  describeOnLinux,
+  freePort,
+  HEALTHY_MACHINE,
+  LoopbackCluster,
+  useLoopbackClusters,
+} from './loopback-cluster';
 import { askAgent } from '../../../src/check/program/client';
 import { sendFullSize } from '../../../src/check/program/datagrams';
 import { Directory } from '../../../src/check/program/directory';
@@ -17,7 +24,9 @@ const POD = addressOf('n1', 'pod');
 /** All that comes back for these bytes. */
 async function exchange({ settings }: LoopbackCluster, request: string | Buffer): Promise<string> {
   let answer = '';
-  const socket = connect(settings.port, POD).on('data', (chunk) => answer += chunk).on('error', () => {});
+  const socket = connect(settings.port, POD)
+    .on('data', (chunk) => (answer += chunk))
+    .on('error', () => {});
   socket.write(request);
   await new Promise((resolve) => socket.on('close', resolve));
   return answer;
@@ -33,14 +42,16 @@ describeOnLinux('an agent', () => {
     const cluster = await loopback(2, { podMtu: undefined }).up(() => ({ machine: { resolve: async () => [] } }));
     await cluster.check();
     const lines = (await exchange(cluster, get('/metrics'))).split('\n');
-    expect(lines).toEqual(expect.arrayContaining([
-      '# TYPE netfabric_check_success gauge',
-      'netfabric_check_success{check="pod-to-pod",from="n1",network="pod",to="n2",family="4"} 1',
-      'netfabric_check_success{check="dns",from="n1",network="pod",family="4"} 0',
-      'netfabric_check_skipped{check="pod-mtu",from="n1",network="pod"} 1',
-      expect.stringMatching(/^netfabric_check_duration_seconds\{check="service",.*\} [\d.]+$/),
-      expect.stringMatching(/^netfabric_check_round_age_seconds\{from="n1",network="pod"\} [\d.]+$/),
-    ]));
+    expect(lines).toEqual(
+      expect.arrayContaining([
+        '# TYPE netfabric_check_success gauge',
+        'netfabric_check_success{check="pod-to-pod",from="n1",network="pod",to="n2",family="4"} 1',
+        'netfabric_check_success{check="dns",from="n1",network="pod",family="4"} 0',
+        'netfabric_check_skipped{check="pod-mtu",from="n1",network="pod"} 1',
+        expect.stringMatching(/^netfabric_check_duration_seconds\{check="service",.*\} [\d.]+$/),
+        expect.stringMatching(/^netfabric_check_round_age_seconds\{from="n1",network="pod"\} [\d.]+$/),
+      ]),
+    );
     expect(lines.filter((line) => line.includes('pod-mtu'))).toHaveLength(1);
   });
 
@@ -65,7 +76,10 @@ describeOnLinux('an agent', () => {
   });
 
   test('lets 16 requests wait for a round, and turns the rest away', async () => {
-    const cluster = await loopback(1).up(() => ({ api: () => new Promise(() => {}), settings: { probeTimeoutMs: 400 } }));
+    const cluster = await loopback(1).up(() => ({
+      api: () => new Promise(() => {}),
+      settings: { probeTimeoutMs: 400 },
+    }));
     const answers = await Promise.all(Array.from({ length: 20 }, () => exchange(cluster, get('/results?maxAgeMs=0'))));
     expect(answers.map(statusOf).sort()).toEqual([...Array(4).fill(429), ...Array(16).fill(503)]);
   });
@@ -73,7 +87,9 @@ describeOnLinux('an agent', () => {
   test('drops the oldest idle connections to make room', async () => {
     const cluster = await loopback(1, { probeTimeoutMs: 60_000 }).up();
     const idle = [];
-    for (let count = 0; count < 300; count++) await once(idle[count] = connect(cluster.settings.port, POD).resume(), 'connect');
+    for (let count = 0; count < 300; count++) {
+      await once((idle[count] = connect(cluster.settings.port, POD).resume()), 'connect');
+    }
     expect(statusOf(await exchange(cluster, get('/healthz')))).toBe(200);
     await sleep(100);
     expect([idle[0].destroyed, idle[299].destroyed]).toEqual([true, false]);
@@ -84,13 +100,18 @@ describeOnLinux('an agent', () => {
     const cluster = await loopback(1).up();
     const socket = createSocket('udp4');
     const receipt = once(socket, 'message');
-    for (const message of ['', 'netfabric?', 'netfabric!....', 'x'.repeat(60_000), 'netfabric?'.padEnd(300)]) socket.send(message, cluster.settings.port, POD);
+    for (const message of ['', 'netfabric?', 'netfabric!....', 'x'.repeat(60_000), 'netfabric?'.padEnd(300)]) {
+      socket.send(message, cluster.settings.port, POD);
+    }
     const [message] = await receipt;
     socket.close();
     expect([message.length, message.readUInt32BE(10)]).toEqual([14, 300]);
   });
 
-  test.each([['127.0.0.1', 'udp4', 1422], ['::1', 'udp6', 1402]] as const)('fills an MTU of 1450 to %s, and tells when only small packets arrive', async (address, type, bytes) => {
+  test.each([
+    ['127.0.0.1', 'udp4', 1422],
+    ['::1', 'udp6', 1402],
+  ] as const)('fills an MTU of 1450 to %s, and tells when only small packets arrive', async (address, type, bytes) => {
     const sizes = new Set<number>();
     const narrow = createSocket(type).on('message', (message, sender) => {
       sizes.add(message.length);
@@ -103,7 +124,10 @@ describeOnLinux('an agent', () => {
     expect([...sizes]).toEqual([14, bytes]);
   });
 
-  test.each([['an endless answer', 1_000_000, /longer than/], ['a trickle', 1, /no answer in 1 s/]])('gives up on %s', async (_, bytes, error) => {
+  test.each([
+    ['an endless answer', 1_000_000, /longer than/],
+    ['a trickle', 1, /no answer in 1 s/],
+  ])('gives up on %s', async (_, bytes, error) => {
     const server = createServer((_request, response) => response.write(Buffer.alloc(bytes)));
     const port = await freePort();
     await once(server.listen(port, '127.0.0.1'), 'listening');
@@ -131,13 +155,18 @@ test('the list of agents costs one request while it stays the same, and outlasts
   await directory.refresh();
   expect(directory.addressesOf('n2', 'pod')).toEqual([]);
 
-  cluster.answers['/apis/discovery.k8s.io/v1/namespaces/net/endpointslices'] = { items: [{ metadata: { name: 'gone' } }] };
+  cluster.answers['/apis/discovery.k8s.io/v1/namespaces/net/endpointslices'] = {
+    items: [{ metadata: { name: 'gone' } }],
+  };
   await expect(directory.refresh()).rejects.toThrow('HTTP 404');
   expect(directory.addressesOf('n3', 'pod')).toEqual(['127.0.2.3']);
 });
 
 test('a long list is read to its last page', async () => {
-  const api: KubeApi = async (path) => (path.endsWith('continue=') ? { items: [1], metadata: { continue: 'more' } } : { items: [2], metadata: {} }) as never;
+  const api: KubeApi = async (path) =>
+    (path.endsWith('continue=')
+      ? { items: [1], metadata: { continue: 'more' } }
+      : { items: [2], metadata: {} }) as never;
   const items = [];
   for await (const item of listAll(api, '/api/v1/nodes', {})) items.push(item);
   expect(items).toEqual([1, 2]);

@@ -18,8 +18,18 @@ describeOnLinux('the Job and its agents', () => {
     const verdict = await cluster.check();
     expect(verdict).toMatchObject({ ok: true, nodes: 3, pairs: 6, attempts: 1, failures: [] });
     expect(verdict.checks.map(({ check, status, passed }) => `${check} ${status} ${passed}`)).toEqual([
-      'agents passed 6', 'rollout skipped 0', 'pod-to-pod passed 6', 'pod-to-host passed 6', 'host-to-pod passed 6', 'service passed 6',
-      'dns passed 6', 'api-server passed 6', 'pod-mtu passed 3', 'full-size passed 6', 'wireguard-key skipped 0', 'tunnel skipped 0',
+      'agents passed 6',
+      'rollout skipped 0',
+      'pod-to-pod passed 6',
+      'pod-to-host passed 6',
+      'host-to-pod passed 6',
+      'service passed 6',
+      'dns passed 6',
+      'api-server passed 6',
+      'pod-mtu passed 3',
+      'full-size passed 6',
+      'wireguard-key skipped 0',
+      'tunnel skipped 0',
     ]);
     const lines = cluster.log.join('\n').split('\n');
     expect(JSON.parse(lines[0])).toEqual(verdict);
@@ -29,7 +39,12 @@ describeOnLinux('the Job and its agents', () => {
   test('on one node, the checks between nodes are skipped, not passed', async () => {
     const verdict = await (await loopback(1).up()).check();
     expect(verdict.ok).toBe(true);
-    expect(statusesOf(verdict)).toMatchObject({ 'pod-to-pod': 'skipped', 'host-to-pod': 'skipped', 'full-size': 'skipped', 'service': 'passed' });
+    expect(statusesOf(verdict)).toMatchObject({
+      'pod-to-pod': 'skipped',
+      'host-to-pod': 'skipped',
+      'full-size': 'skipped',
+      'service': 'passed',
+    });
     expect(summaryOf(verdict, 'pod-to-pod').skipReasons).toEqual(['there is only one node']);
   });
 
@@ -38,16 +53,27 @@ describeOnLinux('the Job and its agents', () => {
   });
 
   test('an MTU that nobody stated is skipped, as is a check in skipChecks', async () => {
-    const cluster = await loopback(2, { podMtu: undefined, skip: ['dns', 'api-server'] }).up(() => ({ machine: { resolve: noApi } }));
+    const cluster = await loopback(2, { podMtu: undefined, skip: ['dns', 'api-server'] }).up(() => ({
+      machine: { resolve: noApi },
+    }));
     const verdict = await cluster.check();
     expect(verdict.ok).toBe(true);
-    expect(statusesOf(verdict)).toMatchObject({ 'pod-mtu': 'skipped', 'dns': 'skipped', 'api-server': 'skipped', 'full-size': 'passed' });
+    expect(statusesOf(verdict)).toMatchObject({
+      'pod-mtu': 'skipped',
+      'dns': 'skipped',
+      'api-server': 'skipped',
+      'full-size': 'passed',
+    });
     expect(summaryOf(verdict, 'dns').skipReasons).toEqual(['it is in skipChecks']);
   });
 
   test('a wrong MTU, wrong DNS and fragments are each laid at their node, in the table too', async () => {
     let fragments = 0;
-    const quirks = { n1: { mtuOf: () => 1500 }, n2: { resolve: async () => ['127.0.3.9'] }, n3: { fragmented: () => fragments++ } };
+    const quirks = {
+      n1: { mtuOf: () => 1500 },
+      n2: { resolve: async () => ['127.0.3.9'] },
+      n3: { fragmented: () => fragments++ },
+    };
     const cluster = await loopback(3).up((node, network) => network === 'pod' && { machine: quirks[node as 'n1'] });
     const verdict = await cluster.check();
     expect(verdict.ok).toBe(false);
@@ -70,7 +96,12 @@ describeOnLinux('the Job and its agents', () => {
     cluster.kill('n2', 'host');
     const verdict = await cluster.check();
     expect(failuresOf(verdict)).toEqual(['agents n2 (host)']);
-    expect(summaryOf(verdict, 'pod-to-host')).toMatchObject({ status: 'skipped', passed: 4, skipped: 2, skipReasons: ['the host agent on n2 is silent'] });
+    expect(summaryOf(verdict, 'pod-to-host')).toMatchObject({
+      status: 'skipped',
+      passed: 4,
+      skipped: 2,
+      skipReasons: ['the host agent on n2 is silent'],
+    });
   });
 
   test("a missing agent is named, with its pod's state", async () => {
@@ -78,7 +109,14 @@ describeOnLinux('the Job and its agents', () => {
     cluster.unlisted.add('n3 pod');
     const verdict = await (await cluster.up()).check();
     expect(verdict.failures).toEqual([
-      { check: 'agents', from: 'n3', network: 'pod', status: 'failed', detail: 'the agent is missing', cause: 'its pod pod-n3 is in ImagePullBackOff' },
+      {
+        check: 'agents',
+        from: 'n3',
+        network: 'pod',
+        status: 'failed',
+        detail: 'the agent is missing',
+        cause: 'its pod pod-n3 is in ImagePullBackOff',
+      },
     ]);
   });
 
@@ -87,7 +125,10 @@ describeOnLinux('the Job and its agents', () => {
     [0, 'the DaemonSet check-host has no node to run on'],
   ])('a DaemonSet that wants %i agents on two nodes fails', async (desiredNumberScheduled, detail) => {
     const cluster = await loopback(2).up();
-    cluster.answers['/apis/apps/v1/namespaces/net/daemonsets/check-host'] = { spec: { template: { spec: {} } }, status: { desiredNumberScheduled } };
+    cluster.answers['/apis/apps/v1/namespaces/net/daemonsets/check-host'] = {
+      spec: { template: { spec: {} } },
+      status: { desiredNumberScheduled },
+    };
     expect((await cluster.check()).failures).toMatchObject([{ check: 'agents', network: 'host', detail }]);
   });
 
@@ -99,13 +140,19 @@ describeOnLinux('the Job and its agents', () => {
     expect((await cluster.check()).ok).toBe(true);
     stuck = true;
     const verdict = await cluster.check();
-    expect(verdict.failures).toMatchObject([{ check: 'agents', from: 'n1', network: 'pod', detail: expect.stringContaining('stale') }]);
+    expect(verdict.failures).toMatchObject([
+      { check: 'agents', from: 'n1', network: 'pod', detail: expect.stringContaining('stale') },
+    ]);
     expect(statusesOf(verdict)['pod-mtu']).toBe('skipped');
   });
 
   test('an agent from before a change does not count', async () => {
-    const cluster = await loopback(2).up((node, network) => node === 'n1' && network === 'pod' && { settings: { revision: 'old' } });
-    expect((await cluster.check()).failures).toMatchObject([{ check: 'agents', from: 'n1', detail: 'it runs with other settings than this Job' }]);
+    const cluster = await loopback(2).up(
+      (node, network) => node === 'n1' && network === 'pod' && { settings: { revision: 'old' } },
+    );
+    expect((await cluster.check()).failures).toMatchObject([
+      { check: 'agents', from: 'n1', detail: 'it runs with other settings than this Job' },
+    ]);
   });
 
   test('an agent that cannot read the API, and so probes nobody, fails for both', async () => {
@@ -114,35 +161,61 @@ describeOnLinux('the Job and its agents', () => {
   });
 
   test('a Job that cannot read the API fails', async () => {
-    expect(await loopback(1).check({}, noApi)).toMatchObject({ ok: false, failures: [{ check: 'agents', detail: 'no answer in 1 s' }] });
+    expect(await loopback(1).check({}, noApi)).toMatchObject({
+      ok: false,
+      failures: [{ check: 'agents', detail: 'no answer in 1 s' }],
+    });
   });
 
   test('an agent that the Job cannot reach is asked through another', async () => {
     const cluster = await loopback(2).up();
     // The Job alone is given an address at which nothing listens.
-    const api: KubeApi = async (path) => JSON.parse(JSON.stringify(await cluster.api(path)).replace(addressOf('n2', 'pod'), '127.0.4.1'));
+    const api: KubeApi = async (path) =>
+      JSON.parse(JSON.stringify(await cluster.api(path)).replace(addressOf('n2', 'pod'), '127.0.4.1'));
     expect(await cluster.check({}, api)).toMatchObject({ ok: true, pairs: 2 });
   });
 
   test.each(['null', '{"node":"n1","network":"host","ageMs":0,"peers":[],"results":[null]}', '<html>'])(
-    "another program on an agent's port, answering %s, is no agent", async (body) => {
+    "another program on an agent's port, answering %s, is no agent",
+    async (body) => {
       const cluster = await loopback(1).up();
       cluster.kill('n1', 'host');
-      await cluster.serve(addressOf('n1', 'host'), createServer((_, response) => response.end(body)));
+      await cluster.serve(
+        addressOf('n1', 'host'),
+        createServer((_, response) => response.end(body)),
+      );
       expect(failuresOf(await cluster.check())).toEqual(['agents n1 (host)']);
-    });
+    },
+  );
 
   test('a source address that was rewritten on the way fails', async () => {
     const cluster = await loopback(2).up();
     cluster.kill('n2', 'pod');
-    const echo = { node: 'n2', network: 'pod', source: '127.0.1.1', revision: 'current', ageMs: 0, peers: ['n1'], results: [] };
-    await cluster.serve(addressOf('n2', 'pod'), createServer((_, response) => response.end(JSON.stringify(echo))));
-    expect((await cluster.check()).failures[0]).toMatchObject({ check: 'pod-to-pod', from: 'n1', detail: 'the source 127.0.2.1 arrived as 127.0.1.1' });
+    const echo = {
+      node: 'n2',
+      network: 'pod',
+      source: '127.0.1.1',
+      revision: 'current',
+      ageMs: 0,
+      peers: ['n1'],
+      results: [],
+    };
+    await cluster.serve(
+      addressOf('n2', 'pod'),
+      createServer((_, response) => response.end(JSON.stringify(echo))),
+    );
+    expect((await cluster.check()).failures[0]).toMatchObject({
+      check: 'pod-to-pod',
+      from: 'n1',
+      detail: 'the source 127.0.2.1 arrived as 127.0.1.1',
+    });
   });
 
   test('in a dual-stack cluster, a pod without IPv6 fails and a node without it is skipped', async () => {
     const verdict = await (await loopback(2, { families: [4, 6] }).up()).check();
-    expect(new Set(verdict.failures.map(({ network, family, detail }) => `${network} ${family} ${detail}`))).toEqual(new Set(['pod 6 the pod has no IPv6 address']));
+    expect(new Set(verdict.failures.map(({ network, family, detail }) => `${network} ${family} ${detail}`))).toEqual(
+      new Set(['pod 6 the pod has no IPv6 address']),
+    );
     expect(summaryOf(verdict, 'host-to-pod')).toMatchObject({ status: 'skipped', passed: 2, skipped: 2 });
   });
 
@@ -156,7 +229,10 @@ describeOnLinux('the Job and its agents', () => {
     });
     const verdict = await (await cluster.up()).check();
     expect(verdict.failures.map(({ from, family, detail }) => `${from} ${family} ${detail!.split(',')[0]}`)).toEqual([
-      'n2 6 it has published no key', 'n3 4 it has the same key as n4', 'n3 6 its key is malformed', 'n4 4 it has the same key as n3',
+      'n2 6 it has published no key',
+      'n3 4 it has the same key as n4',
+      'n3 6 its key is malformed',
+      'n4 4 it has the same key as n3',
     ]);
     expect(summaryOf(verdict, 'wireguard-key').passed).toBe(4);
   });
@@ -167,7 +243,13 @@ describeOnLinux('the Job and its agents', () => {
     const daemonSet = (status: object, type = 'RollingUpdate') => ({
       metadata: { generation: 2 },
       spec: { updateStrategy: { type } },
-      status: { observedGeneration: 2, desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberAvailable: 3, ...status },
+      status: {
+        observedGeneration: 2,
+        desiredNumberScheduled: 3,
+        updatedNumberScheduled: 3,
+        numberAvailable: 3,
+        ...status,
+      },
     });
 
     test.each([
@@ -183,7 +265,8 @@ describeOnLinux('the Job and its agents', () => {
 
     test('is waited for', async () => {
       const cluster = await loopback(1).up();
-      const api: KubeApi = async (url) => (url === path ? daemonSet({ updatedNumberScheduled: 2 + cluster.log.length }) as never : cluster.api(url));
+      const api: KubeApi = async (url) =>
+        url === path ? (daemonSet({ updatedNumberScheduled: 2 + cluster.log.length }) as never) : cluster.api(url);
       expect(await cluster.check({ rollouts, timeoutMs: 20_000 }, api)).toMatchObject({ ok: true, attempts: 2 });
       expect(cluster.log[0]).toContain('attempt 1: rollout: kube-system/cni is up to date on 2 of 3 nodes');
     });

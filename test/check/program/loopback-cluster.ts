@@ -37,7 +37,8 @@ export const HEALTHY_MACHINE: Machine = {
   fragmented: () => 0,
   sentBytes: () => 0,
   routeDevice: async () => 'eth0',
-  resolve: async (name) => (name === 'check-pod.net.svc.cluster.local.' ? [SERVICE_IP] : Promise.reject(codedError('ENOTFOUND', name))),
+  resolve: async (name) =>
+    name === 'check-pod.net.svc.cluster.local.' ? [SERVICE_IP] : Promise.reject(codedError('ENOTFOUND', name)),
 };
 
 export const addressOf = (node: string, network: Network) => `127.0.${network === 'host' ? 1 : 2}.${node.slice(1)}`;
@@ -88,18 +89,36 @@ export class LoopbackCluster {
     };
   }
 
-  public async up(quirksOf: (node: string, network: Network) => Quirks | undefined | false = () => undefined): Promise<this> {
+  public async up(
+    quirksOf: (node: string, network: Network) => Quirks | undefined | false = () => undefined,
+  ): Promise<this> {
     this.settings = { ...this.settings, port: await freePort() };
-    await this.serve(SERVICE_IP, createServer((client) => {
-      const backend = connect(this.settings.port, addressOf(this.backends[randomInt(this.backends.length)], 'pod'));
-      client.on('error', () => backend.destroy()).pipe(backend.on('error', () => client.destroy())).pipe(client);
-    }));
-    const contexts = this.nodes.flatMap((node) => NETWORKS.map((network) => {
-      const { machine, settings: own, api = this.api } = quirksOf(node, network) || {};
-      const settings = { ...this.settings, ...own };
-      const directory = new Directory(api, settings);
-      return { node, network, addresses: [addressOf(node, network)], settings, api, directory, machine: { ...HEALTHY_MACHINE, ...machine } };
-    }));
+    await this.serve(
+      SERVICE_IP,
+      createServer((client) => {
+        const backend = connect(this.settings.port, addressOf(this.backends[randomInt(this.backends.length)], 'pod'));
+        client
+          .on('error', () => backend.destroy())
+          .pipe(backend.on('error', () => client.destroy()))
+          .pipe(client);
+      }),
+    );
+    const contexts = this.nodes.flatMap((node) =>
+      NETWORKS.map((network) => {
+        const { machine, settings: own, api = this.api } = quirksOf(node, network) || {};
+        const settings = { ...this.settings, ...own };
+        const directory = new Directory(api, settings);
+        return {
+          node,
+          network,
+          addresses: [addressOf(node, network)],
+          settings,
+          api,
+          directory,
+          machine: { ...HEALTHY_MACHINE, ...machine },
+        };
+      }),
+    );
     for (const context of contexts) this.agents.set(`${context.node} ${context.network}`, new Agent(context, () => {}));
     await Promise.all([...this.agents.values()].map((agent) => agent.listen()));
     return this;
@@ -123,15 +142,24 @@ export class LoopbackCluster {
   public check(job: Partial<JobSettings> = {}, api = this.api): Promise<Verdict> {
     const { settings } = this;
     const jobSettings = { timeoutMs: 0, agentSelector: 'app=check', rollouts: [], transports: [], ...job };
-    return runJob({ settings, job: jobSettings, api, directory: new Directory(api, settings) }, (line) => this.log.push(line));
+    return runJob({ settings, job: jobSettings, api, directory: new Directory(api, settings) }, (line) =>
+      this.log.push(line),
+    );
   }
 
   private answer(path: string): unknown {
     const name = path.split('/').pop()!;
-    const metadataOf = (node: string) => ({ metadata: { name: node, labels: { os: 'linux' }, annotations: this.annotations[node] } });
+    const metadataOf = (node: string) => ({
+      metadata: { name: node, labels: { os: 'linux' }, annotations: this.annotations[node] },
+    });
     const slices = NETWORKS.map((network) => ({
-      metadata: { name: `${network}-x`, resourceVersion: String([...this.unlisted]), labels: { 'kubernetes.io/service-name': `check-${network}` } },
-      endpoints: this.nodes.filter((node) => !this.unlisted.has(`${node} ${network}`))
+      metadata: {
+        name: `${network}-x`,
+        resourceVersion: String([...this.unlisted]),
+        labels: { 'kubernetes.io/service-name': `check-${network}` },
+      },
+      endpoints: this.nodes
+        .filter((node) => !this.unlisted.has(`${node} ${network}`))
         .map((nodeName) => ({ nodeName, addresses: [addressOf(nodeName, network)] })),
     }));
     if (name === 'endpointslices') return { items: slices.map(({ metadata }) => ({ metadata })) };
@@ -140,16 +168,21 @@ export class LoopbackCluster {
     if (name === 'nodes') return { metadata: {}, items: this.nodes.map(metadataOf) };
     if (path.includes('/nodes/')) return metadataOf(name);
     if (path.includes('/net/daemonsets/')) {
-      return { spec: { template: { spec: { nodeSelector: { os: 'linux' } } } }, status: { desiredNumberScheduled: this.nodes.length } };
+      return {
+        spec: { template: { spec: { nodeSelector: { os: 'linux' } } } },
+        status: { desiredNumberScheduled: this.nodes.length },
+      };
     }
     if (name !== 'pods') return undefined;
-    const items = this.nodes.flatMap((nodeName) => NETWORKS.map((network) => ({
-      metadata: { name: `${network}-${nodeName}` },
-      spec: { nodeName, hostNetwork: network === 'host' },
-      status: this.unlisted.has(`${nodeName} ${network}`)
-        ? { phase: 'Pending', containerStatuses: [{ state: { waiting: { reason: 'ImagePullBackOff' } } }] }
-        : { phase: 'Running' },
-    })));
+    const items = this.nodes.flatMap((nodeName) =>
+      NETWORKS.map((network) => ({
+        metadata: { name: `${network}-${nodeName}` },
+        spec: { nodeName, hostNetwork: network === 'host' },
+        status: this.unlisted.has(`${nodeName} ${network}`)
+          ? { phase: 'Pending', containerStatuses: [{ state: { waiting: { reason: 'ImagePullBackOff' } } }] }
+          : { phase: 'Running' },
+      })),
+    );
     return { metadata: {}, items };
   }
 }

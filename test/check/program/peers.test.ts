@@ -19,9 +19,12 @@ test('at 1,000 nodes, each is probed by exactly 10 others: 10,000 pairs, not 999
 });
 
 test('any cluster is covered evenly under any cap', () => {
-  fc.assert(fc.property(fc.integer({ min: 1, max: 60 }), fc.integer({ min: 1, max: 50 }), (count, most) => {
-    expect(timesProbed(names(count), most)).toEqual(Array(count).fill(Math.min(most, count - 1)));
-  }), { seed: 7, numRuns: 50 });
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 60 }), fc.integer({ min: 1, max: 50 }), (count, most) => {
+      expect(timesProbed(names(count), most)).toEqual(Array(count).fill(Math.min(most, count - 1)));
+    }),
+    { seed: 7, numRuns: 50 },
+  );
 });
 
 test('even with one peer each, the probes link all nodes, so no split goes unseen', () => {
@@ -39,5 +42,7 @@ test('most probes cross between zones, though the names sort by zone', () => {
 
 test("a new node changes ten nodes' peers, whatever the order of the list", () => {
   const [before, after] = [new Ring(names(1000)), new Ring(names(1001).reverse())];
-  expect(names(1000).filter((node) => String(before.peersOf(node, 10)) !== String(after.peersOf(node, 10)))).toHaveLength(10);
+  expect(
+    names(1000).filter((node) => String(before.peersOf(node, 10)) !== String(after.peersOf(node, 10))),
+  ).toHaveLength(10);
 });

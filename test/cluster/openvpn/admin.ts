@@ -15,13 +15,19 @@ export function documented(heading: string): string {
 export class Admin {
   public readonly dir: string;
 
-  constructor(private readonly lab: Lab, private readonly namespace: string) {
+  constructor(
+    private readonly lab: Lab,
+    private readonly namespace: string,
+  ) {
     this.dir = mkdtempSync(join(lab.dir, 'admin-'));
   }
 
   public async run(script: string): Promise<string> {
     const env = { KUBECONFIG: join(this.lab.dir, 'api/kubeconfig'), KUBECACHEDIR: join(this.lab.dir, 'api/cache') };
-    return this.lab.exec('control', script.replace(/-n openvpn-vpn\b/g, `-n ${this.namespace}`), { cwd: this.dir, env });
+    return this.lab.exec('control', script.replace(/-n openvpn-vpn\b/g, `-n ${this.namespace}`), {
+      cwd: this.dir,
+      env,
+    });
   }
 
   /** Each is the arguments of the docs' `issue`. */
@@ -35,7 +41,10 @@ export class Admin {
   }
 
   /** Runs a command that writes NAME.ovpn, and returns that profile. */
-  public async profile(name: string, command: string = documented('Write a profile').replace(/\bann\b/g, name)): Promise<string> {
+  public async profile(
+    name: string,
+    command: string = documented('Write a profile').replace(/\bann\b/g, name),
+  ): Promise<string> {
     await this.run(command);
     return this.read(`${name}.ovpn`);
   }

@@ -12,18 +12,33 @@ export const NODE_PUBLIC_IP = '203.0.113.10';
 /** Makes the lab's `client` host the router of a network outside the cluster. */
 export async function openInternet(lab: Lab, names: Record<string, string> = {}): Promise<void> {
   await lab.exec('node1', `ip address add ${NODE_PUBLIC_IP}/32 dev eth0`);
-  await lab.exec('client', `
+  await lab.exec(
+    'client',
+    `
     echo 1 >/proc/sys/net/ipv4/ip_forward
     iptables -t nat -A POSTROUTING -o eth0 -j MASQUERADE
     ip route add ${BALANCER_CIDR} via ${lab.ip('node1')}
     ip route add ${NODE_PUBLIC_IP} via ${lab.ip('node1')}
-    ${Object.entries(names).map(([name, address]) => `echo ${address} ${name} >>/etc/hosts`).join('\n')}`);
+    ${Object.entries(names)
+      .map(([name, address]) => `echo ${address} ${name} >>/etc/hosts`)
+      .join('\n')}`,
+  );
 }
 
 /** Does a cloud's part for a LoadBalancer Service; kube-proxy does the rest. */
 export async function assignBalancer(lab: Lab, namespace: string, service: string, ip: string): Promise<void> {
   const patch = JSON.stringify({ status: { loadBalancer: { ingress: [{ ip }] } } });
-  await lab.kubectl(['-n', namespace, 'patch', 'service', service, '--subresource=status', '--type=merge', '-p', patch]);
+  await lab.kubectl([
+    '-n',
+    namespace,
+    'patch',
+    'service',
+    service,
+    '--subresource=status',
+    '--type=merge',
+    '-p',
+    patch,
+  ]);
 }
 
 /** A machine outside the cluster. It has a route to the public addresses only, so whatever else it reaches went through its tunnel. */
@@ -32,15 +47,22 @@ export class Laptop {
     const index = ++Laptop.count;
     const name = `laptop${index}`;
     const router = `100.64.${index}.1`;
-    await lab.exec('client', `
+    await lab.exec(
+      'client',
+      `
       ip netns add ${name}
       ip link add ${name} up type veth peer name eth0 netns ${name}
       ip address add ${router}/30 dev ${name}
       printf '%s\\n' 'link set lo up' 'link set eth0 up' 'address add 100.64.${index}.2/30 dev eth0' \\
-        'route add ${BALANCER_CIDR} via ${router}' 'route add ${NODE_PUBLIC_IP} via ${router}' | ip -n ${name} -batch -`);
+        'route add ${BALANCER_CIDR} via ${router}' 'route add ${NODE_PUBLIC_IP} via ${router}' | ip -n ${name} -batch -`,
+    );
     const file = join(lab.dir, `${name}.ovpn`);
     writeFileSync(file, profile);
-    return new Laptop(lab, name, lab.spawn('client', ['ip', 'netns', 'exec', name, 'openvpn', '--config', file, ...options]));
+    return new Laptop(
+      lab,
+      name,
+      lab.spawn('client', ['ip', 'netns', 'exec', name, 'openvpn', '--config', file, ...options]),
+    );
   }
 
   public static async connect(lab: Lab, profile: string, ...options: string[]): Promise<Laptop> {
@@ -51,12 +73,21 @@ export class Laptop {
 
   private static count = 0;
 
-  private constructor(private readonly lab: Lab, private readonly name: string, public readonly openvpn: Process) {}
+  private constructor(
+    private readonly lab: Lab,
+    private readonly name: string,
+    public readonly openvpn: Process,
+  ) {}
 
   public async logs(pattern: RegExp, timeoutMs?: number): Promise<void> {
-    await eventually(() => {
-      if (!pattern.test(this.openvpn.output)) throw new Error(`OpenVPN has not logged ${pattern}:\n${this.openvpn.output.slice(-3000)}`);
-    }, { timeoutMs, intervalMs: 100 });
+    await eventually(
+      () => {
+        if (!pattern.test(this.openvpn.output)) {
+          throw new Error(`OpenVPN has not logged ${pattern}:\n${this.openvpn.output.slice(-3000)}`);
+        }
+      },
+      { timeoutMs, intervalMs: 100 },
+    );
   }
 
   public async exec(script: string): Promise<string> {
@@ -69,7 +100,9 @@ export class Laptop {
 
   /** The names of the targets that answer over HTTP. All are tried at once. */
   public async reaches(targets: Record<string, string>, seconds: number = 3): Promise<string[]> {
-    const tries = Object.entries(targets).map(([name, target]) => `(curl -s -o /dev/null -m ${seconds} http://${target}/ && echo ${name}) &`);
+    const tries = Object.entries(targets).map(
+      ([name, target]) => `(curl -s -o /dev/null -m ${seconds} http://${target}/ && echo ${name}) &`,
+    );
     return (await this.exec(`${tries.join('\n')}\nwait`)).split('\n').filter(Boolean).sort();
   }
 }

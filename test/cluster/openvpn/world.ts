@@ -4,7 +4,7 @@ import { Admin, documented } from './admin';
 import { brokenGateway, depotApps, LEGACY_ONLY, NO_IPTABLES, TCP_BALANCER, tcpGateway } from './apps';
 import { addExporterImage, addOpenVpnImage, WEB_IMAGE } from './images';
 import { assignBalancer, openInternet } from './laptop';
-import { CATALOGUE } from '../../../src/network/catalogue';
+import { CATALOGUE } from '../../../src/model/catalogue';
 import { CERT_MANAGER_KINDS, prepare } from '../../api/setup';
 import { Lab } from '../../lab';
 import { synthExample } from '../../support/examples';
@@ -18,7 +18,9 @@ const BEHIND_SITES = ['172.25.0.7:80', '10.240.16.20:443', '192.168.1.5:10250', 
 export async function buildWorld(lab: Lab): Promise<Record<'udp' | 'tcp' | 'hub' | 'both', Admin>> {
   const { repository, tag } = CATALOGUE.openVpn;
   const [hub, hubSite] = synthExample('openvpn-hub').clusters;
-  const [openVpnMirror, exporterMirror] = hub.objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers.map(({ image }: any) => image);
+  const [openVpnMirror, exporterMirror] = hub.objects
+    .find(({ kind }) => kind === 'Deployment')
+    .spec.template.spec.containers.map(({ image }: any) => image);
   await addOpenVpnImage(lab, `${repository}:${tag}`);
   await addOpenVpnImage(lab, openVpnMirror);
   await addOpenVpnImage(lab, `${repository}:${LEGACY_ONLY}`, ['legacy']);
@@ -31,7 +33,13 @@ export async function buildWorld(lab: Lab): Promise<Record<'udp' | 'tcp' | 'hub'
 
   // A pod that starts before its Secrets waits longer for each retry, so the workloads are applied last.
   const apps = [tcpGateway(), ...depotApps(), brokenGateway()];
-  await lab.apply(['vpn', 'tcp', 'both', 'depot', 'broken'].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: `openvpn-${name}` } })));
+  await lab.apply(
+    ['vpn', 'tcp', 'both', 'depot', 'broken'].map((name) => ({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: `openvpn-${name}` },
+    })),
+  );
   const remoteAccess = synthExample('openvpn-remote-access').clusters[0];
   const issuing = [playCertManager(lab, remoteAccess.objects), followDocs(lab), hubSecrets(lab), depotSecrets(lab)];
   const [udp, tcp, hubAdmin, both] = await Promise.all(issuing);
@@ -56,8 +64,14 @@ async function playCertManager(lab: Lab, objects: any[]): Promise<Admin> {
   const admin = new Admin(lab, 'openvpn-vpn');
   const purposes: Record<string, string> = { 'server auth': 'serverAuth', 'client auth': 'clientAuth' };
   await admin.run(documented('Make a CA') + documented('Make a tls-crypt key'));
-  await admin.issue(...objects.filter(({ kind, spec }) => kind === 'Certificate' && !spec.isCA)
-    .map(({ spec }) => `${spec.commonName} ${spec.usages.flatMap((usage: string) => purposes[usage] ?? [])} ${spec.secretName}`));
+  await admin.issue(
+    ...objects
+      .filter(({ kind, spec }) => kind === 'Certificate' && !spec.isCA)
+      .map(
+        ({ spec }) =>
+          `${spec.commonName} ${spec.usages.flatMap((usage: string) => purposes[usage] ?? [])} ${spec.secretName}`,
+      ),
+  );
   return admin;
 }
 
@@ -71,7 +85,11 @@ async function followDocs(lab: Lab): Promise<Admin> {
 async function hubSecrets(lab: Lab): Promise<Admin> {
   const admin = new Admin(lab, 'cluster-acme');
   await admin.run(documented('Make a CA'));
-  await admin.issue('openvpn-server serverAuth unused', 'user-cluster-client clientAuth unused', 'internal-client clientAuth caller');
+  await admin.issue(
+    'openvpn-server serverAuth unused',
+    'user-cluster-client clientAuth unused',
+    'internal-client clientAuth caller',
+  );
   await admin.run(`
     kubectl -n cluster-acme create secret generic openvpn-ca --from-file=ca.crt --from-file=ca.key
     kubectl -n cluster-acme create secret generic openvpn-server-certificates \\
@@ -84,9 +102,22 @@ async function hubSecrets(lab: Lab): Promise<Admin> {
 async function depotSecrets(lab: Lab): Promise<Admin> {
   const admin = new Admin(lab, 'openvpn-both');
   await admin.run(documented('Make a CA'));
-  await admin.issue('both serverAuth server', ...['depot', 'stale', 'dora', 'full'].map((name) => `${name} clientAuth both-client-${name}`));
-  await admin.run([['depot', 'depot', 'depot'], ['depot', 'stale', 'stale'], ['broken', 'server', 'both']].map(([namespace, secret, name]) =>
-    `kubectl -n openvpn-${namespace} create secret generic ${secret} --from-file=ca.crt --from-file=tls.crt=${name}.crt --from-file=tls.key=${name}.key`).join('\n'));
+  await admin.issue(
+    'both serverAuth server',
+    ...['depot', 'stale', 'dora', 'full'].map((name) => `${name} clientAuth both-client-${name}`),
+  );
+  await admin.run(
+    [
+      ['depot', 'depot', 'depot'],
+      ['depot', 'stale', 'stale'],
+      ['broken', 'server', 'both'],
+    ]
+      .map(
+        ([namespace, secret, name]) =>
+          `kubectl -n openvpn-${namespace} create secret generic ${secret} --from-file=ca.crt --from-file=tls.crt=${name}.crt --from-file=tls.key=${name}.key`,
+      )
+      .join('\n'),
+  );
   return admin;
 }
 
@@ -104,7 +135,14 @@ async function startTargets(lab: Lab): Promise<void> {
     service('web', '10.96.4.20', [443, 8080]),
     service('other', '10.96.4.21', [80]),
   ]);
-  for (const port of [22, 8022]) lab.spawn('node1', ['busybox', 'httpd', '-f', '-p', String(port), '-h', '/opt/cni/bin']);
-  await lab.exec('switch', BEHIND_SITES.map((target) => `ip address replace ${target.split(':')[0]}/32 dev lo`).join('\n'));
-  for (const target of BEHIND_SITES) lab.spawn('switch', ['busybox', 'httpd', '-f', '-p', target, '-h', '/opt/cni/bin']);
+  for (const port of [22, 8022]) {
+    lab.spawn('node1', ['busybox', 'httpd', '-f', '-p', String(port), '-h', '/opt/cni/bin']);
+  }
+  await lab.exec(
+    'switch',
+    BEHIND_SITES.map((target) => `ip address replace ${target.split(':')[0]}/32 dev lo`).join('\n'),
+  );
+  for (const target of BEHIND_SITES) {
+    lab.spawn('switch', ['busybox', 'httpd', '-f', '-p', target, '-h', '/opt/cni/bin']);
+  }
 }

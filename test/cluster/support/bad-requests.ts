@@ -17,23 +17,35 @@ const REQUESTS: (string | Buffer)[][] = [
   [get('/', 'Connection: Upgrade\r\nUpgrade: h2c\r\n'), filler],
 ];
 
-const open = (): Socket => connect(port, address).on('error', () => {}).resume();
+const open = (): Socket =>
+  connect(port, address)
+    .on('error', () => {})
+    .resume();
 
 async function main(): Promise<void> {
   const unfinished = Array.from({ length: 600 }, open);
   for (const socket of unfinished) socket.write(`GET /${'x'.repeat(4000)}`);
   for (const parts of REQUESTS) {
-    await Promise.all(Array.from({ length: 100 }, () => new Promise((resolve) => {
-      const socket = open().on('close', resolve);
-      socket.setTimeout(5000, () => socket.destroy());
-      for (const part of parts) socket.write(part);
-    })));
+    await Promise.all(
+      Array.from(
+        { length: 100 },
+        () =>
+          new Promise((resolve) => {
+            const socket = open().on('close', resolve);
+            socket.setTimeout(5000, () => socket.destroy());
+            for (const part of parts) socket.write(part);
+          }),
+      ),
+    );
   }
   for (const socket of unfinished) socket.destroy();
 
   const udp = createSocket('udp4');
   for (let count = 0; count < 2000; count++) {
-    const message = Buffer.concat([Buffer.from(count % 2 ? 'netfabric?' : ''), filler.subarray(0, count % 100 ? count : 65_000)]);
+    const message = Buffer.concat([
+      Buffer.from(count % 2 ? 'netfabric?' : ''),
+      filler.subarray(0, count % 100 ? count : 65_000),
+    ]);
     await new Promise((resolve) => udp.send(message, port, address, resolve));
   }
   udp.close();

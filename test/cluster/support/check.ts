@@ -34,12 +34,19 @@ export interface Run {
 }
 
 export async function awaitJob(lab: Lab, name: string, timeoutMs = 60_000): Promise<Run> {
-  const { type } = await eventually(async () => {
-    const { status } = await lab.get('job', '-n', CHECK_NAMESPACE, name);
-    return status.conditions?.find((condition: any) => ['Complete', 'Failed'].includes(condition.type)) ?? false;
-  }, { timeoutMs });
+  const { type } = await eventually(
+    async () => {
+      const { status } = await lab.get('job', '-n', CHECK_NAMESPACE, name);
+      return status.conditions?.find((condition: any) => ['Complete', 'Failed'].includes(condition.type)) ?? false;
+    },
+    { timeoutMs },
+  );
   const log = await lab.kubectl(['logs', '-n', CHECK_NAMESPACE, `job/${name}`]);
-  return { complete: type === 'Complete', log, verdict: JSON.parse(log.split('\n').find((line) => line.startsWith('{'))!) };
+  return {
+    complete: type === 'Complete',
+    log,
+    verdict: JSON.parse(log.split('\n').find((line) => line.startsWith('{'))!),
+  };
 }
 
 let runs = 0;
@@ -54,10 +61,17 @@ export async function runCheck(lab: Lab): Promise<Run> {
 /** Expects the Job to fail for exactly these reasons, apart from checks that the fault may drag along. */
 export async function expectFailures(lab: Lab, expected: string[], dragged: string[] = []): Promise<Run> {
   // On a starved machine, other probes may time out too.
-  return eventually(async () => {
-    const run = await runCheck(lab);
-    expect(failuresOf(run.verdict).filter((failure) => !dragged.includes(failure.split(' ')[0])).sort()).toEqual([...expected].sort());
-    expect(run.complete).toBe(false);
-    return run;
-  }, { timeoutMs: 40_000 });
+  return eventually(
+    async () => {
+      const run = await runCheck(lab);
+      expect(
+        failuresOf(run.verdict)
+          .filter((failure) => !dragged.includes(failure.split(' ')[0]))
+          .sort(),
+      ).toEqual([...expected].sort());
+      expect(run.complete).toBe(false);
+      return run;
+    },
+    { timeoutMs: 40_000 },
+  );
 }

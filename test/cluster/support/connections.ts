@@ -35,7 +35,7 @@ export function hostOf(lab: Lab, host: Host): Place {
 }
 
 export function inside({ netns }: Place, ...command: string[]): string[] {
-  return [...netns ? ['nsenter', `--net=${netns}`] : [], ...command];
+  return [...(netns ? ['nsenter', `--net=${netns}`] : []), ...command];
 }
 
 /** Answers on these ports until the lab ends. */
@@ -46,15 +46,28 @@ export async function serve(lab: Lab, place: Place, services: readonly Service[]
 }
 
 /** Tries every target at once. Each comes out `open`, `dropped`, or as the code of an error. */
-export async function attempts(lab: Lab, from: Place, targets: Record<string, readonly [string, Service]>): Promise<Record<string, string>> {
-  const output = await lab.exec(from.host, inside(from, process.execPath, '-e', CLIENT, ...Object.values(targets).map((target) => target.join(' '))));
+export async function attempts(
+  lab: Lab,
+  from: Place,
+  targets: Record<string, readonly [string, Service]>,
+): Promise<Record<string, string>> {
+  const output = await lab.exec(
+    from.host,
+    inside(from, process.execPath, '-e', CLIENT, ...Object.values(targets).map((target) => target.join(' '))),
+  );
   return Object.fromEntries(Object.keys(targets).map((name, index) => [name, output.split(',')[index]]));
 }
 
 /** Those of the services at an address that answer. All others must drop the packet. */
 export async function openAt(lab: Lab, from: Place, address: string, services: readonly Service[]): Promise<string[]> {
-  const outcomes = await attempts(lab, from, Object.fromEntries(services.map((service) => [service, [address, service]])));
-  return Object.entries(outcomes).filter(([, outcome]) => outcome !== 'dropped').map(([service, outcome]) => (outcome === 'open' ? service : `${service}: ${outcome}`));
+  const outcomes = await attempts(
+    lab,
+    from,
+    Object.fromEntries(services.map((service) => [service, [address, service]])),
+  );
+  return Object.entries(outcomes)
+    .filter(([, outcome]) => outcome !== 'dropped')
+    .map(([service, outcome]) => (outcome === 'open' ? service : `${service}: ${outcome}`));
 }
 
 export interface IdlePod {
@@ -68,19 +81,33 @@ export interface IdlePod {
 /** Starts pods that only sleep, each with a ServiceAccount of its name, and gives their places in the same order. */
 export async function startPods(lab: Lab, pods: readonly IdlePod[]): Promise<Place[]> {
   await lab.standInImage(IDLE_IMAGE, ['sleep']);
-  await lab.apply(pods.flatMap(({ name, namespace, node, labels, ports }) => [
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
-    {
-      apiVersion: 'v1',
-      kind: 'Pod',
-      metadata: { name, namespace, labels: { pod: name, ...labels } },
-      spec: { nodeName: node, serviceAccountName: name, terminationGracePeriodSeconds: 0, containers: [{ name: 'main', image: IDLE_IMAGE, args: ['3600'], ports }] },
-    },
-  ]));
+  await lab.apply(
+    pods.flatMap(({ name, namespace, node, labels, ports }) => [
+      { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
+      {
+        apiVersion: 'v1',
+        kind: 'Pod',
+        metadata: { name, namespace, labels: { pod: name, ...labels } },
+        spec: {
+          nodeName: node,
+          serviceAccountName: name,
+          terminationGracePeriodSeconds: 0,
+          containers: [{ name: 'main', image: IDLE_IMAGE, args: ['3600'], ports }],
+        },
+      },
+    ]),
+  );
   const places: Place[] = [];
   for (const { name, namespace, node } of pods) {
-    const [{ status: { podIP: ip } }] = await lab.readyPods(namespace, `pod=${name}`, 1, { timeoutMs: 240_000 });
-    const netns = await lab.exec(node, `for netns in /run/netns/cni-*; do if nsenter --net="$netns" ip -o addr | grep -qF ' ${ip}/'; then echo "$netns"; fi; done`);
+    const [
+      {
+        status: { podIP: ip },
+      },
+    ] = await lab.readyPods(namespace, `pod=${name}`, 1, { timeoutMs: 240_000 });
+    const netns = await lab.exec(
+      node,
+      `for netns in /run/netns/cni-*; do if nsenter --net="$netns" ip -o addr | grep -qF ' ${ip}/'; then echo "$netns"; fi; done`,
+    );
     places.push({ host: node, ip, netns });
   }
   return places;

@@ -27,14 +27,19 @@ function onNode1(command: (lab: Lab) => Promise<string> | string, undo = ':'): F
 }
 
 function divert(range: string): Fault['start'] {
-  return onNode1((lab) => `ip route replace default via ${lab.ip('switch')} table 100; ip rule add to ${range} table 100`, 'ip rule del table 100');
+  return onNode1(
+    (lab) => `ip route replace default via ${lab.ip('switch')} table 100; ip rule add to ${range} table 100`,
+    'ip rule del table 100',
+  );
 }
 
 export const FAULTS: readonly Fault[] = [
   {
     name: 'the peer is missing from wg0',
     leaks: [],
-    start: onNode1(async (lab) => `wg set wg0 peer ${(await lab.get('node', 'node2')).metadata.annotations[KEY_ANNOTATION]} remove`),
+    start: onNode1(
+      async (lab) => `wg set wg0 peer ${(await lab.get('node', 'node2')).metadata.annotations[KEY_ANNOTATION]} remove`,
+    ),
   },
   { name: 'the mesh route is removed', leaks: ['vxlan'], start: onNode1(() => `ip route del ${MESH_CIDR} dev wg0`) },
   { name: 'wg0 is down', leaks: ['vxlan', 'host-gw'], start: onNode1(() => 'ip link set wg0 down') },
@@ -46,7 +51,8 @@ export const FAULTS: readonly Fault[] = [
     leaks: ['vxlan', 'host-gw'],
     async start(lab) {
       const address = await meshIp(lab, 'node2');
-      const announce = (ip: string): Promise<string> => lab.kubectl(['annotate', '--overwrite', 'node', 'node2', `flannel.alpha.coreos.com/public-ip=${ip}`]);
+      const announce = (ip: string): Promise<string> =>
+        lab.kubectl(['annotate', '--overwrite', 'node', 'node2', `flannel.alpha.coreos.com/public-ip=${ip}`]);
       await announce(lab.ip('node2'));
       await eventually(async () => !(await lab.exec('node1', 'bridge fdb; ip route')).includes(`${address} `));
       return () => announce(address);

@@ -25,7 +25,8 @@ export async function installFlannelImages(lab: Lab, flanneld: Flanneld): Promis
 }
 
 /** A script that prints the pod namespace with this address; the pod network may have pods of its own on the node. */
-const netnsWith = (ip: string) => `for ns in /run/netns/cni-*; do if nsenter --net=$ns ip -brief address | grep -qF ' ${ip}/'; then echo $ns; fi; done`;
+const netnsWith = (ip: string) =>
+  `for ns in /run/netns/cni-*; do if nsenter --net=$ns ip -brief address | grep -qF ' ${ip}/'; then echo $ns; fi; done`;
 
 /** A pod on the pod network, entered from its node so that it can be used while the API server is down. */
 export class Workload {
@@ -33,20 +34,40 @@ export class Workload {
   public static async onEachNode(lab: Lab): Promise<Workload[]> {
     await lab.standInImage(WORKLOAD_IMAGE, ['sleep']);
     await lab.kubectl(['wait', '--for=condition=Ready', '--timeout=100s', 'nodes', '--all']);
-    await lab.apply(lab.nodes.map((nodeName) => ({
-      apiVersion: 'v1',
-      kind: 'Pod',
-      metadata: { name: `workload-${nodeName}`, labels: { app: 'workload' } },
-      spec: { nodeName, terminationGracePeriodSeconds: 0, containers: [{ name: 'main', image: WORKLOAD_IMAGE, args: ['3600'] }] },
-    })));
+    await lab.apply(
+      lab.nodes.map((nodeName) => ({
+        apiVersion: 'v1',
+        kind: 'Pod',
+        metadata: { name: `workload-${nodeName}`, labels: { app: 'workload' } },
+        spec: {
+          nodeName,
+          terminationGracePeriodSeconds: 0,
+          containers: [{ name: 'main', image: WORKLOAD_IMAGE, args: ['3600'] }],
+        },
+      })),
+    );
     const pods = await lab.readyPods('default', 'app=workload', lab.nodes.length);
-    return Promise.all(pods.map(async ({ spec, status }) => new Workload(
-      lab, spec.nodeName, status.podIPs.map(({ ip }: any) => ip), await lab.exec(spec.nodeName, netnsWith(status.podIP)))));
+    return Promise.all(
+      pods.map(
+        async ({ spec, status }) =>
+          new Workload(
+            lab,
+            spec.nodeName,
+            status.podIPs.map(({ ip }: any) => ip),
+            await lab.exec(spec.nodeName, netnsWith(status.podIP)),
+          ),
+      ),
+    );
   }
 
   public readonly ip: string;
 
-  private constructor(private readonly lab: Lab, public readonly node: NodeName, public readonly ips: string[], private readonly netns: string) {
+  private constructor(
+    private readonly lab: Lab,
+    public readonly node: NodeName,
+    public readonly ips: string[],
+    private readonly netns: string,
+  ) {
     [this.ip] = ips;
   }
 
@@ -58,7 +79,9 @@ export class Workload {
   /** Whether a ping of that many bytes, IP header included, comes back. It carries the payload that `plaintextIn` counts. */
   public async reaches(address: string, bytes = 200): Promise<boolean> {
     const data = bytes - (address.includes(':') ? 48 : 28);
-    return (await this.lab.tryExec(this.node, this.inside('busybox', 'ping', '-c1', '-W1', '-pab', `-s${data}`, address))).ok;
+    return (
+      await this.lab.tryExec(this.node, this.inside('busybox', 'ping', '-c1', '-W1', '-pab', `-s${data}`, address))
+    ).ok;
   }
 
   public async mtu(): Promise<number> {
@@ -67,7 +90,9 @@ export class Workload {
 
   /** How many IP packets this pod has had to split or put together. */
   public async fragments(): Promise<number> {
-    const [names, values] = (await this.lab.exec(this.node, this.inside('grep', '^Ip:', '/proc/net/snmp'))).split('\n').map((line) => line.split(' '));
+    const [names, values] = (await this.lab.exec(this.node, this.inside('grep', '^Ip:', '/proc/net/snmp')))
+      .split('\n')
+      .map((line) => line.split(' '));
     return Number(values[names.indexOf('FragCreates')]) + Number(values[names.indexOf('ReasmReqds')]);
   }
 }
@@ -75,7 +100,9 @@ export class Workload {
 /** Waits until every pod reaches every other. */
 export async function awaitTraffic(pods: readonly Workload[], timeoutMs = 60_000): Promise<void> {
   const pairs = pods.flatMap((from, index) => pods.slice(index + 1).map((to) => [from, to]));
-  await eventually(async () => (await Promise.all(pairs.map(([from, to]) => from.reaches(to.ip)))).every(Boolean), { timeoutMs });
+  await eventually(async () => (await Promise.all(pairs.map(([from, to]) => from.reaches(to.ip)))).every(Boolean), {
+    timeoutMs,
+  });
 }
 
 /** How many frames show the pods' payload. */
@@ -84,7 +111,12 @@ export function plaintextIn(packets: Packets): number {
 }
 
 /** What the underlay carries while `body` runs and `from`, and its node too, keep sending the payload to `addresses`. */
-export async function underlayDuring(lab: Lab, from: Workload, addresses: string[], body: () => Promise<unknown>): Promise<Packets> {
+export async function underlayDuring(
+  lab: Lab,
+  from: Workload,
+  addresses: string[],
+  body: () => Promise<unknown>,
+): Promise<Packets> {
   const script = `exec 3<> <(:); for _ in {1..3000}; do for to; do printf '${PAYLOAD.replace(/../g, '\\x$&')}' >"/dev/udp/$to/9"; done; read -rt .05 -u 3; done`;
   const sender = ['bash', '-c', script, 'sender', ...addresses];
   const capture = await lab.capture('not port 6443 and not port 10250');

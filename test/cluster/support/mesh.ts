@@ -2,7 +2,7 @@ import { mkdtempSync } from 'fs';
 import { join } from 'path';
 import { App, Chart } from 'cdk8s';
 import { ClusterNetwork, ClusterNetworkProps, WireGuardMesh, WireGuardMeshProps } from '../../../src';
-import { CATALOGUE, ImageName } from '../../../src/network/catalogue';
+import { CATALOGUE, ImageName } from '../../../src/model/catalogue';
 import { eventually, Host, Lab, LAB_NETWORK, NodeName } from '../../lab';
 
 export const MESH_CIDR = '10.250.0.0/23';
@@ -72,7 +72,14 @@ export async function awaitMesh(lab: Lab): Promise<void> {
 
 /** The pod that matches a selector on one node. */
 export async function podOn(lab: Lab, node: NodeName, namespace: string, selector: string): Promise<any> {
-  const { items } = await lab.get('pods', '--namespace', namespace, '--selector', selector, `--field-selector=spec.nodeName=${node}`);
+  const { items } = await lab.get(
+    'pods',
+    '--namespace',
+    namespace,
+    '--selector',
+    selector,
+    `--field-selector=spec.nodeName=${node}`,
+  );
   const pod = items.find(({ metadata }: any) => !metadata.deletionTimestamp);
   if (!pod) throw new Error(`${node} has no pod with ${selector}`);
   return pod;
@@ -80,8 +87,11 @@ export async function podOn(lab: Lab, node: NodeName, namespace: string, selecto
 
 /** Freezes a container, so that it repairs nothing, and returns what thaws it. */
 export async function freeze(lab: Lab, pod: any, container: string): Promise<() => Promise<unknown>> {
-  const id = pod.status.containerStatuses.find(({ name }: any) => name === container).containerID.replace('containerd://', '');
-  const task = (verb: string): Promise<string> => lab.exec(pod.spec.nodeName, ['ctr', '-n', 'k8s.io', 'task', verb, id]);
+  const id = pod.status.containerStatuses
+    .find(({ name }: any) => name === container)
+    .containerID.replace('containerd://', '');
+  const task = (verb: string): Promise<string> =>
+    lab.exec(pod.spec.nodeName, ['ctr', '-n', 'k8s.io', 'task', verb, id]);
   await task('pause');
   return () => task('resume');
 }

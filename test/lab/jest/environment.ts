@@ -17,7 +17,9 @@ export default class Environment extends TestEnvironment {
   public async handleTestEvent(event: { name: string; test?: { name: string } }): Promise<void> {
     if (event.name !== 'test_fn_failure' && event.name !== 'hook_failure') return;
     for (const lab of this.labs) {
-      process.stderr.write(`\n===== When "${event.test?.name ?? 'a hook'}" failed =====\n${await lab.diagnostics().catch(String)}\n`);
+      process.stderr.write(
+        `\n===== When "${event.test?.name ?? 'a hook'}" failed =====\n${await lab.diagnostics().catch(String)}\n`,
+      );
     }
   }
 }

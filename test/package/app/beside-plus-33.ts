@@ -6,7 +6,10 @@ import { Calico, CalicoApiGroup, CalicoNetworkPolicy, CalicoRule, Port } from 'c
 
 const app = new App();
 const chart = new Chart(app, 'shop', { namespace: 'shop' });
-new Deployment(chart, 'db', { podMetadata: { labels: { app: 'db' } }, containers: [{ image: 'postgres:17', portNumber: 5432 }] });
+new Deployment(chart, 'db', {
+  podMetadata: { labels: { app: 'db' } },
+  containers: [{ image: 'postgres:17', portNumber: 5432 }],
+});
 new CalicoNetworkPolicy(chart, 'db-ingress', {
   calico: Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 }),
   selector: "app == 'db'",

@@ -4,15 +4,26 @@ import { containerOf, DUAL_STACK, envOf, IPV6_ONLY, testCluster } from '../../su
 function meshIn(props: Partial<WireGuardMeshProps> = {}, networkProps: Partial<ClusterNetworkProps> = {}) {
   const cluster = testCluster(networkProps);
   const mesh = new WireGuardMesh(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.250.0.0/23', ...props });
-  return { ...cluster, mesh, pod: () => cluster.find('DaemonSet').spec.template.spec, env: () => envOf(containerOf(cluster.find('DaemonSet'))) };
+  return {
+    ...cluster,
+    mesh,
+    pod: () => cluster.find('DaemonSet').spec.template.spec,
+    env: () => envOf(containerOf(cluster.find('DaemonSet'))),
+  };
 }
 
 describe('WireGuardMesh', () => {
   test('emits its own privileged namespace, and its admission policy before the right that it narrows', () => {
     const { synth, find, warningIds } = meshIn();
     expect(synth().map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([
-      'Namespace wireguard-mesh', 'ServiceAccount mesh', 'ValidatingAdmissionPolicy wireguard-mesh', 'ValidatingAdmissionPolicyBinding wireguard-mesh',
-      'ClusterRole wireguard-mesh', 'ClusterRoleBinding wireguard-mesh', 'ConfigMap mesh', 'DaemonSet mesh',
+      'Namespace wireguard-mesh',
+      'ServiceAccount mesh',
+      'ValidatingAdmissionPolicy wireguard-mesh',
+      'ValidatingAdmissionPolicyBinding wireguard-mesh',
+      'ClusterRole wireguard-mesh',
+      'ClusterRoleBinding wireguard-mesh',
+      'ConfigMap mesh',
+      'DaemonSet mesh',
     ]);
     expect(find('Namespace').metadata.labels).toEqual({ 'pod-security.kubernetes.io/enforce': 'privileged' });
     expect(warningIds()).toEqual([]);
@@ -20,21 +31,41 @@ describe('WireGuardMesh', () => {
 
   test('starts on any node before there is a pod network, with NET_ADMIN alone and no teardown', () => {
     const pod = meshIn().pod();
-    expect(pod).toMatchObject({ hostNetwork: true, dnsPolicy: 'Default', priorityClassName: 'system-node-critical', tolerations: [{ operator: 'Exists' }] });
+    expect(pod).toMatchObject({
+      hostNetwork: true,
+      dnsPolicy: 'Default',
+      priorityClassName: 'system-node-critical',
+      tolerations: [{ operator: 'Exists' }],
+    });
     expect(pod.containers).toHaveLength(1);
     expect(pod.containers[0].securityContext.capabilities).toEqual({ drop: ['ALL'], add: ['NET_ADMIN'] });
     expect(pod.containers[0].lifecycle).toBeUndefined();
-    expect(pod.volumes).toContainEqual({ name: 'state', hostPath: { path: '/var/lib/cdk8s-netfabric/wireguard/wg0', type: 'DirectoryOrCreate' } });
+    expect(pod.volumes).toContainEqual({
+      name: 'state',
+      hostPath: { path: '/var/lib/cdk8s-netfabric/wireguard/wg0', type: 'DirectoryOrCreate' },
+    });
   });
 
-  test.each([[1450, '1370'], [1500, '1420'], [9001, '8921'], [undefined, undefined]])('links of %s give wg0 %s', (mtu, expected) => {
+  test.each([
+    [1450, '1370'],
+    [1500, '1420'],
+    [9001, '8921'],
+    [undefined, undefined],
+  ])('links of %s give wg0 %s', (mtu, expected) => {
     expect(meshIn({}, { mtu }).env().MTU).toBe(expected);
   });
 
   test('values reach the scripts by env, and the scripts are the same for every user', () => {
-    const other = meshIn({
-      cidr: ' 10.200.0.0/16 ', interfaceName: 'mesh0', port: 4500, endpointType: WireGuardEndpointType.EXTERNAL_IP, persistentKeepaliveSeconds: 25,
-    }, { apiServer: 'https://[FD00::1]:6443', nodeCidrMaskSize: 26 });
+    const other = meshIn(
+      {
+        cidr: ' 10.200.0.0/16 ',
+        interfaceName: 'mesh0',
+        port: 4500,
+        endpointType: WireGuardEndpointType.EXTERNAL_IP,
+        persistentKeepaliveSeconds: 25,
+      },
+      { apiServer: 'https://[FD00::1]:6443', nodeCidrMaskSize: 26 },
+    );
     expect(other.env()).toMatchObject({
       MESH_CIDRS: '10.200.0.0/16',
       INTERFACE: 'mesh0',
@@ -45,17 +76,30 @@ describe('WireGuardMesh', () => {
       KEY_ANNOTATION: 'cdk8s-netfabric/mesh0-public-key',
       KUBERNETES_SERVICE_HOST: 'fd00::1',
     });
-    expect({ ...other.find('ConfigMap').data, 'guards.nft': '' }).toEqual({ ...meshIn().find('ConfigMap').data, 'guards.nft': '' });
+    expect({ ...other.find('ConfigMap').data, 'guards.nft': '' }).toEqual({
+      ...meshIn().find('ConfigMap').data,
+      'guards.nft': '',
+    });
   });
 
   test('numbers a dual-stack mesh by the IPv4 pod range, whichever is listed first', () => {
-    const { env } = meshIn({ cidrV6: 'FD00:10:250:0::/64' }, { ...DUAL_STACK, podCidrs: [...DUAL_STACK.podCidrs].reverse() });
-    expect(env()).toMatchObject({ MESH_CIDRS: '10.250.0.0/23 fd00:10:250::/64', POD_CIDRS: '10.244.0.0/16 fd00:10:244::/56', NODE_MASK: '24' });
+    const { env } = meshIn(
+      { cidrV6: 'FD00:10:250:0::/64' },
+      { ...DUAL_STACK, podCidrs: [...DUAL_STACK.podCidrs].reverse() },
+    );
+    expect(env()).toMatchObject({
+      MESH_CIDRS: '10.250.0.0/23 fd00:10:250::/64',
+      POD_CIDRS: '10.244.0.0/16 fd00:10:244::/56',
+      NODE_MASK: '24',
+    });
   });
 
   test('mounts the pre-shared key from its Secret, and emits no Secret', () => {
     const { pod, env, all } = meshIn({ presharedKey: { name: 'keys', key: 'mesh' } });
-    expect(pod().volumes).toContainEqual({ name: 'wireguard-psk', secret: { secretName: 'keys', items: [{ key: 'mesh', path: 'psk' }], defaultMode: 256 } });
+    expect(pod().volumes).toContainEqual({
+      name: 'wireguard-psk',
+      secret: { secretName: 'keys', items: [{ key: 'mesh', path: 'psk' }], defaultMode: 256 },
+    });
     expect(env().PSK_FILE).toBe('/etc/wireguard-psk/psk');
     expect(all('Secret')).toEqual([]);
   });
@@ -69,13 +113,20 @@ describe('WireGuardMesh', () => {
   test('guards its own range, and leaves the pod range to the pod network', () => {
     const { env, find } = meshIn();
     expect(env().GUARD_RANGES).toBe('10.250.0.0/23');
-    expect(find('ConfigMap').data['guards.nft']).toContain('ip daddr 10.250.0.0/23 oifname != "lo" oifname != "wg0" counter drop');
+    expect(find('ConfigMap').data['guards.nft']).toContain(
+      'ip daddr 10.250.0.0/23 oifname != "lo" oifname != "wg0" counter drop',
+    );
   });
 
-  test.each([[{}, 'nodes'], [{ persistentKeepaliveSeconds: 25 }, 'anywhere'], [{ endpointType: WireGuardEndpointType.EXTERNAL_IP }, 'anywhere']])(
-    'with %j its port is open to %s', (props, from) => {
-      expect(meshIn(props).network._ledger.list('hostFlows')).toEqual([expect.objectContaining({ protocol: 'UDP', port: 51820, from: [from] })]);
-    });
+  test.each([
+    [{}, 'nodes'],
+    [{ persistentKeepaliveSeconds: 25 }, 'anywhere'],
+    [{ endpointType: WireGuardEndpointType.EXTERNAL_IP }, 'anywhere'],
+  ])('with %j its port is open to %s', (props, from) => {
+    expect(meshIn(props).network._collector.model().hostFlows).toEqual([
+      expect.objectContaining({ protocol: 'UDP', port: 51820, from: [from] }),
+    ]);
+  });
 
   test.each([
     [undefined, undefined, 1, []],
@@ -89,7 +140,11 @@ describe('WireGuardMesh', () => {
   });
 
   test.each<[object, Partial<ClusterNetworkProps>, string]>([
-    [{ cidr: '10.250.0.0/24' }, {}, 'prod/mesh: cidr "10.250.0.0/24" is too small for the 256 nodes that 10.244.0.0/16 holds in blocks of /24; use a /23 or larger'],
+    [
+      { cidr: '10.250.0.0/24' },
+      {},
+      'prod/mesh: cidr "10.250.0.0/24" is too small for the 256 nodes that 10.244.0.0/16 holds in blocks of /24; use a /23 or larger',
+    ],
     [{}, { nodeCidrMaskSize: 25 }, 'use a /22 or larger'],
     [{ cidr: 'fd00:1::/120' }, IPV6_ONLY, 'use a /119 or larger'],
     [{ cidr: '10.250.0.1/23' }, {}, 'did you mean "10.250.0.0/23"?'],
@@ -97,7 +152,7 @@ describe('WireGuardMesh', () => {
     [{ cidrV6: '10.1.0.0/16' }, {}, 'cidrV6 "10.1.0.0/16" is IPv4'],
     [{ cidr: 'fd00:1::/64', cidrV6: 'fd00:2::/64' }, {}, 'is a second IPv6 range'],
     [{}, { apiServer: '10.250.0.1:6443' }, 'holds the API server 10.250.0.1'],
-    [{ mtu: 1420 }, { mtu: 1450 }, 'mtu 1420 does not fit in links of 1450 with WireGuard\'s headers; use 1370'],
+    [{ mtu: 1420 }, { mtu: 1450 }, "mtu 1420 does not fit in links of 1450 with WireGuard's headers; use 1370"],
     [{ cidrV6: 'fd00:2::/64' }, { mtu: 1350 }, '1270 is too small for IPv6'],
     [{ interfaceName: 'wireguard-mesh-0' }, {}, 'is not an interface name'],
     [{ interfaceName: '_wg' }, {}, 'does not start with a letter'],
@@ -112,8 +167,14 @@ describe('WireGuardMesh', () => {
     expect(() => meshIn(props, network)).toThrow(message);
   });
 
-  test.each([['10.244.8.0/23', 'podCidrs'], ['10.96.0.0/23', 'serviceCidrs'], ['192.168.0.0/23', 'nodeCidrs']])('refuses %s, which overlaps %s', (cidr, prop) => {
-    expect(meshIn({ cidr }, { nodeCidrs: ['192.168.0.0/22'] }).synth).toThrow(`prod/mesh: cidr ${cidr} overlaps ${prop}[0]`);
+  test.each([
+    ['10.244.8.0/23', 'podCidrs'],
+    ['10.96.0.0/23', 'serviceCidrs'],
+    ['192.168.0.0/23', 'nodeCidrs'],
+  ])('refuses %s, which overlaps %s', (cidr, prop) => {
+    expect(meshIn({ cidr }, { nodeCidrs: ['192.168.0.0/22'] }).synth).toThrow(
+      `prod/mesh: cidr ${cidr} overlaps ${prop}[0]`,
+    );
   });
 
   test('two meshes need their own interface and port, and then share nothing', () => {
@@ -139,7 +200,11 @@ describe('WireGuardMesh', () => {
 
 describe('WireGuardMesh.fromExisting', () => {
   test("emits nothing, and its range may be the nodes' own", () => {
-    const { chart, network, synth } = testCluster({ nodeCidrs: ['10.118.0.0/16'], apiServer: '10.118.0.1:6443', mtu: 1450 });
+    const { chart, network, synth } = testCluster({
+      nodeCidrs: ['10.118.0.0/16'],
+      apiServer: '10.118.0.1:6443',
+      mtu: 1450,
+    });
     const mesh = WireGuardMesh.fromExisting(chart, 'mesh', { network, cidr: '10.118.0.0/16' });
     expect(synth()).toEqual([]);
     expect(mesh).toMatchObject({ cidr: '10.118.0.0/16', interfaceName: 'wg0', port: 51820, mtu: 1370 });
@@ -150,4 +215,14 @@ describe('WireGuardMesh.fromExisting', () => {
     WireGuardMesh.fromExisting(chart, 'mesh', { network, cidr: '10.244.0.0/24' });
     expect(synth).toThrow('overlaps podCidrs[0]');
   });
+});
+
+test('a second mesh that nothing uses is warned of, and the one in use is not', () => {
+  const { chart, network } = testCluster();
+  new Flannel(chart, 'flannel', {
+    network,
+    mesh: new WireGuardMesh(chart, 'used', { network, cidr: '10.250.0.0/22' }),
+  });
+  new WireGuardMesh(chart, 'spare', { network, cidr: '10.251.0.0/22', interfaceName: 'wg1', port: 51821 });
+  expect(network.warnings).toMatchObject([{ id: 'mesh-unused', path: 'prod/spare' }]);
 });

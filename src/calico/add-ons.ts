@@ -1,0 +1,28 @@
+import { ApiObject } from 'cdk8s';
+import { Peering, Rack } from './bgp/topology';
+import { PolicyEffects } from './policy/policy-index';
+import { PoolConfig } from './pools/pool-config';
+import { Spec } from './spec';
+import { Declarations } from '../kube/tree';
+import { NodeSet } from '../model/claims';
+
+/** Felix settings for only some nodes. */
+export interface FelixOverride {
+  readonly nodes: NodeSet;
+  readonly spec: Spec;
+}
+
+/** What the add-ons of one install must know of each other, and the install of them. All of it comes from props. */
+export class AddOns {
+  public readonly pools = new Declarations<PoolConfig>();
+  public readonly racks = new Declarations<Rack>();
+  public readonly peerings = new Declarations<Peering>();
+  public readonly felixOverrides = new Declarations<FelixOverride>();
+  public readonly policies = new Declarations<PolicyEffects>();
+  /** The label keys of each declared host endpoint, and none for the automatic ones of a firewall. */
+  public readonly hostEndpoints = new Declarations<readonly string[]>();
+  /** The path of the `HostFirewall`. */
+  public readonly firewalls = new Declarations<string>();
+  /** The objects that calico-node reads at its start, and which are therefore applied before it. */
+  public readonly startupObjects = new Declarations<ApiObject>();
+}

@@ -1,0 +1,75 @@
+import { AddOns } from './add-ons';
+import { CalicoApiGroup } from './api-group';
+import { DefaultObjects } from './default-objects';
+import { Encapsulation } from './encapsulation';
+import { PoolConfig } from './pools/pool-config';
+import { BGP_PORT } from './ports';
+import { Spec } from './spec';
+import { ClusterFacts } from '../model/facts';
+import { ConstructContext } from '../network/construct-context';
+import { IpFamily } from '../values/address';
+
+/** Where calico-node runs, and as whom. */
+export interface NodeAccount {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** Whether BIRD runs. */
+export type BgpCapability =
+  | { readonly state: 'on'; readonly port: number; readonly families: readonly IpFamily[] }
+  | { readonly state: 'off'; readonly howToEnable: string }
+  | { readonly state: 'unknown' };
+
+/** Calico's own IPAM, in an install whose pools are all in this app. */
+export interface PoolIpam {
+  readonly kind: 'pools';
+  readonly defaultPools: readonly PoolConfig[];
+  /** What a pool uses unless it says otherwise. */
+  readonly encapsulation: Readonly<Record<IpFamily, Encapsulation>>;
+  /** The bytes that the pods' MTU leaves for a tunnel. */
+  readonly tunnelRoom: number;
+  /** Undefined where Felix detects it, and so follows the pools. */
+  readonly podMtu?: number;
+}
+
+/** Where pods get their addresses. With `nodePodCidr` they come from each Node's `podCIDR`, and pools are not used. */
+export type IpamCapability = PoolIpam | { readonly kind: 'nodePodCidr' } | { readonly kind: 'unknown' };
+
+/** The names of the variables that the user has given the install's pods. A variable beats every Calico object. */
+export type CustomVariables = Readonly<Record<'calicoNode' | 'kubeControllers', readonly string[]>>;
+
+/**
+ * All that an add-on, such as a pool, a peer or a policy, may ask of the Calico that it is given. Each member answers
+ * one question. `install/` has a provider for the library's own install and one for an install made elsewhere.
+ */
+export interface CalicoCapabilities {
+  /** The context of the `Calico`, the `Canal` or the result of `Calico.fromExisting`. */
+  readonly context: ConstructContext;
+  /** Undefined for an existing install that was given no network. */
+  readonly facts?: ClusterFacts;
+  readonly apiGroup: CalicoApiGroup;
+  /** With etcd, Calico's resources are no Kubernetes objects. */
+  readonly datastore: 'kubernetes' | 'etcd';
+  readonly bgp: BgpCapability;
+  readonly ipam: IpamCapability;
+  readonly typha: 'on' | 'off' | 'unknown';
+  /** Undefined for an existing install whose namespace was not given. */
+  readonly nodeAccount?: NodeAccount;
+  /** The namespaces in which Calico's own pods may run. */
+  readonly namespaces: readonly string[];
+  readonly customVariables: CustomVariables;
+  /** Who owns the objects named `default`. Those of an `installer` hold more fields than this app knows of. */
+  readonly defaultsOwner: 'app' | 'installer';
+  readonly defaults: DefaultObjects;
+  /** What the add-ons of this install have declared. */
+  readonly addOns: AddOns;
+
+  /** The Felix settings of all nodes, merged from every construct that states some in its props. */
+  felixSettings(): Spec;
+}
+
+/** The port on which the nodes speak BGP, if they do. */
+export function bgpPortOf({ bgp }: CalicoCapabilities): number {
+  return bgp.state === 'on' ? bgp.port : BGP_PORT;
+}

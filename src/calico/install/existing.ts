@@ -1,0 +1,121 @@
+import { Construct } from 'constructs';
+import { serveAddOns } from './serve-add-ons';
+import { propPathOf } from '../../kube/component';
+import { Declarations } from '../../kube/tree';
+import { AppClusters } from '../../network/app-clusters';
+import { ClusterNetwork, clusterNetwork } from '../../network/cluster-network';
+import { ConstructContext } from '../../network/construct-context';
+import { dnsLabel, dnsSubdomain } from '../../values/names';
+import { bool, memberOf, optional, struct, withDefault } from '../../values/parse';
+import { AddOns } from '../add-ons';
+import { CalicoApiGroup } from '../api-group';
+import { CalicoBase } from '../calico-base';
+import { CalicoCapabilities } from '../capabilities';
+import { createDefaultObjects } from '../default-objects';
+
+/** What the library must know of a Calico that the operator, kops or a cloud installed. */
+export interface CalicoAttributes {
+  /** The API group to write. `kubectl api-versions | grep projectcalico` shows which are served. */
+  readonly apiGroup: CalicoApiGroup;
+  /**
+   * The cluster's network.
+   *
+   * @default - none: nothing is checked against the cluster's ranges
+   */
+  readonly network?: ClusterNetwork;
+  /**
+   * The namespace of calico-node: `calico-system` under the operator, else mostly `kube-system`.
+   *
+   * @default - unknown: a BGP password asks for it
+   */
+  readonly namespace?: string;
+  /**
+   * The ServiceAccount of calico-node.
+   *
+   * @default "calico-node"
+   */
+  readonly serviceAccountName?: string;
+  /**
+   * Without a network, makes every warning that is not acknowledged an error.
+   *
+   * @default false
+   */
+  readonly strict?: boolean;
+}
+
+const parseAttributes = struct<CalicoAttributes>()({
+  apiGroup: memberOf(CalicoApiGroup, 'CalicoApiGroup'),
+  network: optional(clusterNetwork),
+  namespace: optional(dnsLabel),
+  serviceAccountName: withDefault(dnsSubdomain, 'calico-node'),
+  strict: optional(bool),
+});
+
+/** Where the operator runs Calico. */
+const OPERATOR_NAMESPACES = ['calico-apiserver', 'calico-system', 'tigera-operator'];
+
+/** A cluster has one Calico, so every `Calico.fromExisting` of that cluster shares this. */
+class ExistingInstall {
+  public readonly addOns = new AddOns();
+  public readonly defaults = createDefaultObjects(this.addOns);
+  /** Each `Calico.fromExisting`. The first speaks for the install. */
+  public readonly references = new Declarations<CalicoCapabilities>();
+}
+
+/** A reference to a Calico that was installed elsewhere. It emits nothing of its own. */
+export class ExistingCalico extends CalicoBase {
+  public readonly _capabilities: CalicoCapabilities;
+
+  constructor(scope: Construct, id: string, attributes: CalicoAttributes) {
+    super(scope, id);
+    const { apiGroup, network, namespace, serviceAccountName, strict } = parseAttributes(attributes, propPathOf(this));
+    if (network && strict !== undefined) {
+      propPathOf(this).at('strict').invalid(strict, 'is decided by the network; set it there');
+    }
+    const context =
+      network?._contextOf(this) ??
+      new ConstructContext(AppClusters.of(this).withoutNetwork, this, { strict: strict ?? false });
+    const { addOns, defaults, references } = context.cluster.singleton(ExistingInstall);
+
+    const calico: CalicoCapabilities = {
+      context,
+      facts: network?._facts,
+      apiGroup,
+      datastore: 'kubernetes',
+      bgp: { state: 'unknown' },
+      ipam: { kind: 'unknown' },
+      typha: 'unknown',
+      nodeAccount: namespace === undefined ? undefined : { namespace, name: serviceAccountName },
+      namespaces: [...OPERATOR_NAMESPACES, ...(namespace === undefined ? [] : [namespace])],
+      customVariables: { calicoNode: [], kubeControllers: [] },
+      defaultsOwner: 'installer',
+      defaults,
+      addOns,
+      felixSettings: () => defaults.felix.statedSpec(),
+    };
+    this._capabilities = calico;
+    references.add(this, calico);
+
+    const speaker = context.onlyWhile(() => references.first() === calico);
+    serveAddOns(calico, speaker);
+    speaker.checkOthers(() => disagreements(references.list()));
+    speaker.claim('podNetworks', { name: 'Calico', enforcesPolicy: true, blocksPerNode: 'many' });
+    // Under a cloud's CNI, pods take their addresses from the nodes' own network.
+    speaker.claim('overlapPermits', { roles: ['pods', 'nodes'] });
+    speaker.claim('overlapPermits', { roles: ['pool', 'nodes'] });
+  }
+}
+
+/** calico-node has one account, so of two references that name different ones, one would grant rights to nobody. */
+function disagreements(references: readonly CalicoCapabilities[]): string[] {
+  const [first, ...others] = references.flatMap(({ context, nodeAccount }) =>
+    nodeAccount ? [{ path: context.path, account: `${nodeAccount.namespace}/${nodeAccount.name}` }] : [],
+  );
+  return others
+    .filter(({ account }) => account !== first.account)
+    .map(
+      ({ path, account }) =>
+        `${path}: namespace and serviceAccountName give calico-node the account ${account}, but ` +
+        `${first.path} gives the same install ${first.account}; make them agree, or use one App for each cluster`,
+    );
+}

@@ -1,0 +1,59 @@
+import { ApiObject } from 'cdk8s';
+import { Construct, IConstruct } from 'constructs';
+import { isInTree } from './tree';
+
+// cdk8s writes a chart's objects in tree order, each after those that it depends on, and kubectl applies them in that
+// order. Call these functions during validation: by then the user's own dependencies are known, and theirs win.
+
+/**
+ * Puts each of `earlier` before `later` in the file, unless the user has ordered it after `later`.
+ * Objects of other charts are left alone, since a dependency between charts renames every file of the app.
+ */
+export function applyBefore(earlier: readonly ApiObject[], later: ApiObject): void {
+  const waitsForLater = waitsFor(later);
+  for (const object of earlier.filter(({ chart }) => chart === later.chart)) {
+    // An earlier validation may have added the dependency before the user ordered the two.
+    if (waitsForLater(object)) later.node.removeDependency(object);
+    else later.node.addDependency(object);
+  }
+}
+
+/** Puts a few objects in the file in this order. cdk8s takes quadratic time over such a chain. */
+export function applyInSequence(objects: readonly ApiObject[]): void {
+  const chain = objects.filter((object) => isInTree(object) && object.chart === objects[0].chart);
+  chain.slice(1).forEach((object, index) => applyBefore([chain[index]], object));
+}
+
+/** Marks a place in the file at which any number of objects are written in a given order. It holds no object itself. */
+export class OrderedGroup extends Construct {
+  public order(objects: readonly ApiObject[]): void {
+    // cdk8s visits dependencies in the order in which they were added.
+    for (const object of objects) {
+      this.node.removeDependency(object);
+      this.node.addDependency(object);
+    }
+  }
+}
+
+/** Returns a test of whether an object depends on `goal`: directly, through a scope, or through other objects. */
+function waitsFor(goal: ApiObject): (object: ApiObject) => boolean {
+  const leadsToGoal = new Map<IConstruct, boolean>();
+
+  const objectWaits = (object: ApiObject): boolean => {
+    const { scopes } = object.node;
+    const scopesInChart = scopes.slice(scopes.indexOf(object.chart));
+    return scopesInChart.some((scope) => scope.node.dependencies.some(dependencyLeadsToGoal));
+  };
+
+  const dependencyLeadsToGoal = (dependency: IConstruct): boolean => {
+    if (!leadsToGoal.has(dependency)) {
+      // Set first, so that the search ends on a cycle of the user's. cdk8s reports that cycle.
+      leadsToGoal.set(dependency, false);
+      const objects = dependency.node.findAll().filter(ApiObject.isApiObject).filter(isInTree);
+      leadsToGoal.set(dependency, objects.includes(goal) || objects.some(objectWaits));
+    }
+    return leadsToGoal.get(dependency)!;
+  };
+
+  return objectWaits;
+}

@@ -1,0 +1,34 @@
+import { IConstruct } from 'constructs';
+
+/** Whether a construct can still be reached from its App, as `tryRemoveChild` tells nobody what it removed. */
+export function isInTree(construct: IConstruct): boolean {
+  const { scope, id } = construct.node;
+  return scope === undefined || (scope.node.tryFindChild(id) === construct && isInTree(scope));
+}
+
+export function removeFromTree(construct: IConstruct): void {
+  if (isInTree(construct)) construct.node.scope!.node.tryRemoveChild(construct.node.id);
+}
+
+/**
+ * Values that constructs have declared. A value counts only while its construct is in the tree.
+ *
+ * Walking the tree would find the same values, but cdk8s renders each lazy object on its own, and a walk for each of
+ * them takes quadratic time.
+ */
+export class Declarations<T> {
+  private readonly entries: { readonly construct: IConstruct; readonly value: T }[] = [];
+
+  public add(construct: IConstruct, value: T): void {
+    this.entries.push({ construct, value });
+  }
+
+  /** In the order in which they were declared. */
+  public list(): T[] {
+    return this.entries.filter(({ construct }) => isInTree(construct)).map(({ value }) => value);
+  }
+
+  public first(): T | undefined {
+    return this.entries.find(({ construct }) => isInTree(construct))?.value;
+  }
+}

@@ -1,0 +1,197 @@
+import { FlowPeer } from './flow-peers';
+import { Cidr, IpAddress, IpFamily } from '../values/address';
+import { Port } from '../values/port';
+import { Selector } from '../values/selector';
+
+// A claim is what a construct says about the cluster, from props alone. Claims hold values and no sentences: `name`
+// and `purpose` are labels to show, and nothing parses or tests them.
+
+/** What a CIDR is for. The first three are the cluster's own; `remote` lies behind a VPN site. */
+export type RangeRole = 'pods' | 'services' | 'nodes' | 'pool' | 'loadBalancers' | 'mesh' | 'tunnel' | 'remote';
+
+/** A CIDR that a construct uses. It must not overlap another claimed one. */
+export interface RangeClaim {
+  /** The prop that gave the CIDR, as an error names it. */
+  readonly prop: string;
+  readonly cidr: Cidr;
+  readonly role: RangeRole;
+  /** Roles whose CIDRs this one may overlap. */
+  readonly mayOverlap?: readonly RangeRole[];
+  /** Whether the CIDR is routed only inside the owner's own pod, so that other such owners may use it too. */
+  readonly podLocal?: boolean;
+  /** For a CIDR that is handed to nodes in blocks, the prefix length of a block. */
+  readonly blockSize?: number;
+}
+
+/** Lets the CIDRs of two roles overlap, whoever claims them. */
+export interface OverlapPermit {
+  readonly roles: readonly [RangeRole, RangeRole];
+}
+
+/** A port that a construct binds on the nodes. No other construct may bind it. */
+export interface HostPortClaim {
+  readonly protocol: 'TCP' | 'UDP';
+  readonly port: number;
+  /** A few words, such as `Calico VXLAN`. */
+  readonly purpose: string;
+  /** The prop that moves the port, if there is one. */
+  readonly prop?: string;
+}
+
+/** Traffic that the nodes must accept. */
+export interface HostFlowClaim {
+  readonly protocol: 'TCP' | 'UDP' | 'IPIP';
+  /** Undefined for IPIP. */
+  readonly port?: number;
+  readonly purpose: string;
+  readonly from: readonly FlowPeer[];
+  /**
+   * The IP family of the packets, or `either` if they use whichever the nodes have.
+   * Undefined if they use each family that the pods have.
+   */
+  readonly family?: IpFamily | 'either';
+  /** The only interface that the traffic arrives on, such as a mesh's. */
+  readonly interfaceName?: string;
+  /** Whether it is BGP, which the nodes also speak among themselves and with routers that no construct declares. */
+  readonly bgp?: boolean;
+  /** Whether it is a Service's node port, which a node forwards and does not deliver to itself. */
+  readonly nodePort?: boolean;
+}
+
+/** A host port, together with the traffic that reaches it. */
+export type ListenerClaim = HostPortClaim & HostFlowClaim;
+
+/** The pods of one namespace that have some labels. */
+export interface PodSet {
+  readonly namespace: string;
+  readonly labels: Readonly<Record<string, string>>;
+}
+
+/** Traffic that a construct's pods need on the pod network, and which a default-deny therefore leaves open. */
+export interface PodFlowClaim {
+  readonly purpose: string;
+  readonly pods: PodSet;
+  readonly direction: 'ingress' | 'egress';
+  readonly peers: readonly (FlowPeer | PodSet | 'apiServer')[];
+  /** Undefined for every protocol. */
+  readonly protocol?: 'TCP' | 'UDP' | 'SCTP';
+  /** The first and last destination port. Undefined for every port. */
+  readonly ports?: readonly [number, number];
+}
+
+/** One step from the physical link to a pod's interface. */
+export interface MtuLayer {
+  /** `interface` is one that the user picked in place of the physical link; `path` is a narrower way between nodes. */
+  readonly kind: 'link' | 'mesh' | 'interface' | 'path' | 'pods';
+  /** The interface's name where it is known, or the pods' encapsulation. */
+  readonly name?: string;
+  /** The bytes that this layer takes from the one before it. */
+  readonly overhead: number;
+  /** Undefined where the MTU is detected on the node. */
+  readonly mtu?: number;
+}
+
+/** How a pod network that the app installs carries packets between nodes. */
+export interface PodDatapath {
+  /** Such as `VXLAN`. There are two where the IP families differ. */
+  readonly encapsulations: readonly string[];
+  /** From the physical link inwards; the last layer is the pods'. */
+  readonly mtuLayers: readonly MtuLayer[];
+  /** The mesh that all of it runs through, by the path of the mesh's construct. */
+  readonly meshPath?: string;
+}
+
+/** The cluster's CNI. A cluster has room for one. */
+export interface PodNetworkClaim {
+  /** Such as `Calico`. */
+  readonly name: string;
+  readonly enforcesPolicy: boolean;
+  /** With `many`, a node takes blocks as it needs them and uses every address. With `one`, it has a subnet with a gateway. */
+  readonly blocksPerNode: 'one' | 'many';
+  /** Undefined for a pod network that was installed elsewhere. */
+  readonly datapath?: PodDatapath;
+}
+
+/** A WireGuard interface on every node. */
+export interface MeshClaim {
+  readonly interfaceName: string;
+  readonly cidrs: readonly Cidr[];
+}
+
+/** One node by its name, or the nodes that match a selector. */
+export type NodeSet = string | Selector;
+
+/** Pod traffic is encrypted between those nodes that have published a key on their Node. */
+export interface NodeKeyEncryption {
+  readonly kind: 'nodeKeys';
+  readonly family: IpFamily;
+  /** Such as `Calico's WireGuard`. */
+  readonly name: string;
+  /** Whether traffic between the nodes' own addresses is encrypted too. */
+  readonly hostTraffic: boolean;
+  /** The nodes on which encryption is switched off. */
+  readonly exceptNodes: readonly NodeSet[];
+}
+
+/** Pod routes lead into a WireGuard interface, either directly or through an overlay device whose packets then do. */
+export interface InterfaceEncryption {
+  readonly kind: 'interface';
+  readonly family: IpFamily;
+  readonly interfaceName: string;
+  readonly overlayDevice?: string;
+}
+
+/** How one IP family's pod traffic between nodes is encrypted. */
+export type EncryptionClaim = NodeKeyEncryption | InterfaceEncryption;
+
+/** A Service through which traffic enters from outside the cluster, other than by a node port. */
+export interface ExposureClaim {
+  readonly purpose: string;
+  readonly protocol: 'TCP' | 'UDP';
+  readonly port: number;
+  readonly serviceType: 'ClusterIP' | 'LoadBalancer';
+  /** The name or address that callers dial. */
+  readonly host: IpAddress | string;
+  readonly from: readonly FlowPeer[];
+}
+
+/** Something outside the cluster that a construct talks to. */
+export type NeighbourClaim =
+  | { readonly kind: 'router'; readonly name: string; readonly asNumber: number }
+  | { readonly kind: 'vpnClient' | 'vpnSite'; readonly name: string; readonly tunnelAddress: IpAddress | Cidr }
+  | { readonly kind: 'vpnGateway'; readonly name: string; readonly protocol: 'TCP' | 'UDP'; readonly port: number };
+
+/** A VPN client or site by its name, or the pods that call a Service which leads into the tunnel. */
+export type Grantee =
+  | { readonly kind: 'peer'; readonly name: string }
+  | { readonly kind: 'service'; readonly namespace: string; readonly name: string };
+
+/** What a grant was written as. `address` is the single host behind a forwarded port. */
+export type GrantTarget =
+  | { readonly kind: 'pods' | 'services' | 'nodes' | 'dns' | 'cidr' | 'address' }
+  | { readonly kind: 'site'; readonly name: string };
+
+/** Who may reach what through a VPN. */
+export interface GrantClaim {
+  readonly grantee: Grantee;
+  readonly target: GrantTarget;
+  /** The addresses of the target. */
+  readonly cidrs: readonly Cidr[];
+  /** Empty for all traffic. */
+  readonly ports: readonly Port[];
+}
+
+/** Every kind of claim, by the name of its list in the model. */
+export interface Claims {
+  readonly ranges: RangeClaim;
+  readonly overlapPermits: OverlapPermit;
+  readonly hostPorts: HostPortClaim;
+  readonly hostFlows: HostFlowClaim;
+  readonly podFlows: PodFlowClaim;
+  readonly podNetworks: PodNetworkClaim;
+  readonly meshes: MeshClaim;
+  readonly encryption: EncryptionClaim;
+  readonly exposures: ExposureClaim;
+  readonly neighbours: NeighbourClaim;
+  readonly grants: GrantClaim;
+}

@@ -1,0 +1,111 @@
+// Every id that a construct can raise, with the sentence that docs/warnings.md shows for it. Users acknowledge by id,
+// so an id never changes. A construct raises either kind with `context.warn(id, message)`.
+
+/** The app would protect less than it seems to, or lock people out of the nodes. Each stops the synth until it is acknowledged. */
+export const HAZARDS = {
+  'calico-wireguard-opt-out':
+    'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.',
+} as const;
+
+/** Advice. Each is printed, and stops the synth only under `strict`. */
+export const WARNINGS = {
+  'bgp-coverage-unknown':
+    'The node mesh is off, and the peers are chosen by racks, names or labels, so synth cannot tell whether ' +
+    'every node gets routes.',
+  'bgp-filter-rejects-nothing':
+    'A list of BGP filter rules only accepts, so the routes that it does not name still pass.',
+  'bgp-mesh-beside-reflectors':
+    'There are route reflectors while the node mesh is still on, which is right only during a move to them.',
+  'bgp-single-reflector': 'There is one route reflector, and its nodes lose their routes when it is down.',
+  'calico-etcd-without-tls':
+    'Calico talks to etcd with no TLS, so whoever reaches etcd can read and change its policy.',
+  'calico-failsafe-overrides-deny':
+    "A Deny names one of Felix's failsafe ports, which stay open on host endpoints whatever a policy says.",
+  'calico-host-endpoint-denies':
+    'A host endpoint has no profile, so Calico drops all of its traffic, in both directions, that no policy ' +
+    'or failsafe allows.',
+  'calico-http-needs-dikastes':
+    "A rule matches HTTP requests, which only Calico's Dikastes sidecar enforces. Without it the rule admits " +
+    'every request.',
+  'calico-ipv6-unencapsulated':
+    'IPIP was chosen for a dual-stack cluster. It cannot carry IPv6, which is then routed plainly.',
+  'calico-kubernetes-untested': '`kubernetesVersion` is outside the range on which upstream tests this Calico release.',
+  'calico-node-selector': 'calico-node is kept to some nodes, so the others have no pod network.',
+  'calico-other-release':
+    'An image tag of Calico names another minor release than the library installs. RBAC, CRDs and commands ' +
+    'change with each.',
+  'calico-policy-cuts-dns':
+    "A policy governs its pods' egress, and no policy in the app lets them reach the cluster's DNS.",
+  'calico-policy-cuts-kube-system':
+    'A policy also selects the DNS pods or kube-controllers, and would cut them off from their clients or the ' +
+    'API server.',
+  'calico-policy-cuts-nodes':
+    'A global policy also selects the nodes, as the app has host endpoints, and would cut off the kubelet or ' +
+    'image pulls.',
+  'calico-pool-unadvertised':
+    'A LoadBalancer pool is on an install with no BGP, so nothing tells the network where its addresses are.',
+  'calico-pools-incomplete':
+    'Synth cannot tell that every pod gets an address: no pool is for all pods, or the pools are in etcd.',
+  'calico-rule-many-protocols':
+    'A rule excludes ports of several protocols, which takes one Calico rule for each other protocol.',
+  'calico-rule-other-family':
+    "An Allow or Pass excludes ranges of one address family only, and so matches all of the cluster's other " +
+    'family.',
+  'calico-wireguard-ipv6-unknown':
+    'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.',
+  'flannel-direct-routing':
+    "vxlan's direct routes over a tunnel are lost when the tunnel goes down, and flanneld never repairs them.",
+  'flannel-memory-limit': 'flanneld has a memory limit below 128Mi, under which it is killed on larger clusters.',
+  'flannel-mtu-assumed': "The pods' MTU cannot be detected on the node in this setup, so links of 1500 are assumed.",
+  'flannel-unguarded-tunnel':
+    'Flannel is given a tunnel interface by name, so nothing stops pod traffic from leaving in clear when the ' +
+    'tunnel fails.',
+  'mesh-allowed-ips':
+    "Pod packets enter an existing mesh unwrapped, which passes them only if each peer's AllowedIPs holds its " +
+    'podCIDR.',
+  'mesh-keys-unconfined':
+    "The mesh has no admission policy, so one node's token can replace the key of any other node.",
+  'mesh-needs-masquerade':
+    "Without masquerading, the mesh drops unwrapped packets to pods from any address but a pod's or the " + "mesh's.",
+  'mesh-unused':
+    'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
+  'namespace-needs-privileged':
+    'Pods that need the Pod Security level `privileged` run in a namespace that the library does not create, ' +
+    'and so does not label.',
+  'openvpn-client-without-access': 'An OpenVPN client can connect, but is granted nothing.',
+  'openvpn-cpu-limit': 'An OpenVPN pod has a CPU limit under 500m, which throttles all traffic in its tunnel.',
+  'openvpn-grants-everything':
+    "An OpenVPN client is granted 0.0.0.0/0, which includes the nodes and a cloud's metadata service.",
+  'openvpn-home-range':
+    "An OpenVPN gateway pushes a range that home routers use, so it may clash with a client's own network.",
+  'openvpn-internal-gateway': "An OpenVPN site client dials a name that only the gateway's own cluster resolves.",
+  'openvpn-no-tls-crypt':
+    'An OpenVPN gateway is exposed outside the cluster without a tls-crypt key, so anyone can start a TLS ' +
+    'handshake with it.',
+  'openvpn-node-port-range':
+    "An OpenVPN gateway's node port lies outside 30000-32767, which an API server refuses by default.",
+  'openvpn-shared-issuer':
+    'An OpenVPN gateway trusts a ClusterIssuer, from which any namespace can get a certificate with a ' +
+    "client's name.",
+  'typha-cert-manager-bootstrap':
+    "Typha's certificates come from cert-manager, which on a new cluster has no pod network to run on until " +
+    'it has issued them.',
+  'typha-more-replicas-than-nodes': 'Typha has more replicas than `nodeCount`, and only one fits on a node.',
+  'typha-without-tls': "Typha has no mutual TLS, so whoever reaches its port can read all of Calico's data.",
+} as const;
+
+export type WarningId = keyof typeof HAZARDS | keyof typeof WARNINGS;
+
+export const WARNING_IDS = Object.keys({ ...HAZARDS, ...WARNINGS }) as WarningId[];
+
+/** Something that is legal but risky. */
+export interface NetworkWarning {
+  /** The stable id, which `acknowledge` takes. */
+  readonly id: string;
+  /** The path of the construct that the warning is about. */
+  readonly path: string;
+  /** What is risky, and what to do. */
+  readonly message: string;
+  /** Whether it is a hazard, which stops the synth until it is acknowledged. */
+  readonly hazard: boolean;
+}

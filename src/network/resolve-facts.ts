@@ -1,0 +1,130 @@
+import { ClusterNetworkProps } from './cluster-network-props';
+import { ClusterFacts } from '../model/facts';
+import { imageOverrides, Images } from '../model/images';
+import { Cidr, cidrPerFamily, cidrs, IpAddress, ipAddress, IpFamily } from '../values/address';
+import { HostAndPort, hostAndPort } from '../values/host-and-port';
+import { imageRegistry } from '../values/image';
+import { MIN_MTU, mtu } from '../values/mtu';
+import { dnsSubdomain, domainName } from '../values/names';
+import { bool, distinct, integer, listOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
+import { PropPath } from '../values/prop-path';
+import { refuseUnusableRange } from '../values/unusable-ranges';
+
+const kubernetesMinor: Parser<number> = (value, propPath) => {
+  // The number 1.30 would be read as 1.3.
+  if (typeof value === 'number') {
+    return propPath.invalid(value, 'is a number; write the version as a string, like "1.34"');
+  }
+  const parts = /^v?1\.(\d{1,3})(\.(\d+|x))?([-+].*)?$/i.exec(rawText(value, propPath));
+  return parts
+    ? Number(parts[1])
+    : propPath.invalid(value, 'is not a Kubernetes version; write it like "1.34" or "v1.34.3"');
+};
+
+const apiServer: Parser<Required<HostAndPort>> = (value, propPath) => {
+  const [, scheme, rest] = /^(?:(\w+):\/\/)?(.*?)\/*$/s.exec(rawText(value, propPath))!;
+  if (scheme && scheme.toLowerCase() !== 'https') propPath.invalid(value, 'does not use TLS; write it with "https://"');
+  const { host, port } = hostAndPort(rest, propPath);
+  if (port === undefined && !scheme) propPath.invalid(value, 'has no port; write it like "https://192.168.0.10:6443"');
+  return { host, port: port ?? 443 };
+};
+
+const parseProps = struct<ClusterNetworkProps>()({
+  podCidrs: cidrPerFamily,
+  serviceCidrs: cidrPerFamily,
+  nodeCidrs: optional(cidrs),
+  nodeCidrMaskSize: optional(integer(1, 30)),
+  nodeCidrMaskSizeV6: optional(integer(1, 126)),
+  mtu: optional(mtu),
+  kubernetesVersion: optional(kubernetesMinor),
+  apiServer: optional(apiServer),
+  clusterDomain: withDefault(domainName, 'cluster.local'),
+  dnsIp: optional(ipAddress),
+  imageRegistry: optional(imageRegistry),
+  imageOverrides: withDefault(imageOverrides, {}),
+  imagePullSecrets: withDefault(distinct(listOf(dnsSubdomain)), []),
+  strict: withDefault(bool, false),
+});
+
+type Props = ReturnType<typeof parseProps>;
+
+export function resolveFacts(given: ClusterNetworkProps, propPath: PropPath): ClusterFacts {
+  const props = parseProps(given, propPath);
+  const families = props.podCidrs.map(({ family }) => family).sort();
+  checkRanges(props, propPath);
+  checkAddresses(props, propPath);
+  if (props.mtu !== undefined && families.includes(6) && props.mtu < MIN_MTU[6]) {
+    propPath.at('mtu').invalid(props.mtu, `is too small for IPv6; use links of at least ${MIN_MTU[6]}`);
+  }
+  return {
+    ...props,
+    families,
+    nodeCidrMaskSize: { 4: props.nodeCidrMaskSize ?? 24, 6: props.nodeCidrMaskSizeV6 ?? 64 },
+    kubernetesMinor: props.kubernetesVersion,
+    images: new Images(props.imageRegistry, props.imageOverrides),
+    pullSecrets: props.imagePullSecrets,
+  };
+}
+
+function checkRanges(props: Props, propPath: PropPath): void {
+  const podsOf = (family: IpFamily): Cidr | undefined => props.podCidrs.find((range) => range.family === family);
+  props.podCidrs.forEach((range, index) => refuseUnusableRange(range, propPath.at('podCidrs').at(index)));
+  props.serviceCidrs.forEach((range, index) => {
+    const at: PropPath = propPath.at('serviceCidrs').at(index);
+    const pods = podsOf(range.family);
+    refuseUnusableRange(range, at);
+    if (!pods) {
+      at.invalid(
+        String(range),
+        `is IPv${range.family}, but no pod would have such an address; add a range to podCidrs, or remove this one`,
+      );
+    }
+    if (pods.overlaps(range)) at.invalid(String(range), `overlaps the pod range ${pods}; pick a range outside it`);
+  });
+  for (const [family, prop] of [
+    [4, 'nodeCidrMaskSize'],
+    [6, 'nodeCidrMaskSizeV6'],
+  ] as const) {
+    const size = props[prop];
+    const pods = podsOf(family);
+    const at: PropPath = propPath.at(prop);
+    if (size === undefined) continue;
+    if (!pods) at.invalid(size, `is for IPv${family}, which podCidrs lacks; remove it`);
+    if (size < pods.prefix) {
+      at.invalid(size, `would give each node more than all of ${pods}; use ${pods.prefix} or more`);
+    }
+  }
+}
+
+function checkAddresses(
+  { apiServer: api, dnsIp, serviceCidrs, podCidrs, clusterDomain }: Props,
+  propPath: PropPath,
+): void {
+  const host = api?.host;
+  const services = host instanceof IpAddress && serviceCidrs.find((range) => range.contains(host));
+  if (services) {
+    propPath
+      .at('apiServer')
+      .invalid(
+        String(host),
+        `lies in the Service range ${services}; give the address of a control plane or its load balancer`,
+      );
+  }
+  if (
+    typeof host === 'string' &&
+    (/^kubernetes(\.default)?$|\.svc$/.test(host) || host.endsWith(`.svc.${clusterDomain}`))
+  ) {
+    propPath
+      .at('apiServer')
+      .invalid(
+        host,
+        "is a Service's name, which the nodes cannot look up; give the address of a control plane or its load balancer",
+      );
+  }
+  const pods = dnsIp && podCidrs.find((range) => range.contains(dnsIp));
+  if (pods) {
+    propPath
+      .at('dnsIp')
+      .invalid(String(dnsIp), `lies in the pod range ${pods}; give the DNS Service's address, which does not change`);
+  }
+}

@@ -1,0 +1,33 @@
+/** A copy of the list, or undefined so that an empty one is left out of the YAML. */
+export function unlessEmpty<T>(list: readonly T[] = []): T[] | undefined {
+  return list.length > 0 ? [...list] : undefined;
+}
+
+export function unique<T>(items: readonly T[]): T[] {
+  return [...new Set(items)];
+}
+
+/** Groups the items that share a key, in the order of first appearance. */
+export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+/** A stable sort by code unit, which no locale changes. */
+export function sortedBy<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  return items
+    .map((item) => ({ item, key: keyOf(item) }))
+    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+    .map(({ item }) => item);
+}
+
+/** Pairs each item that repeats a key with the first item that had the key. */
+export function repeats<T>(items: readonly T[], keyOf: (item: T) => string): [repeat: T, first: T][] {
+  return grouped(items, keyOf).flatMap(([first, ...rest]) => rest.map((repeat): [T, T] => [repeat, first]));
+}
