@@ -9,7 +9,10 @@ import { addPolicyBench } from './projenrc/policy-bench';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
-/** A placeholder until the project has a home: jsii needs an address, and the Go module and the Maven group are named after it. */
+/**
+ * A placeholder until the project has a home: jsii needs an address, and the Go module and the Maven group are named
+ * after it.
+ */
 const REPOSITORY = 'example.com/netfabric/cdk8s-netfabric';
 
 const project = new cdk8s.ConstructLibraryCdk8s({
@@ -65,6 +68,7 @@ project.package.addField('exports', {
 for (const folder of ['.ci', '.tools', 'assets', 'bench', 'docs', 'examples', 'imports', 'scripts']) {
   project.addPackageIgnore(`/${folder}/`);
 }
+project.addPackageIgnore('/.compatignore');
 project.addGitIgnore('/.tools/');
 project.addGitIgnore('/artifacts/');
 project.addGitIgnore('/dist/');

@@ -64,7 +64,10 @@ function runOnce(command: Command, times: number): Cost {
 /** A command, or one that is run several times over for each sample. */
 export type Contender = Command | { readonly command: Command; readonly times: number };
 
-/** The median cost of each contender. Each round runs all of them, so that a change in the machine's load hits all alike. */
+/**
+ * The median cost of each contender. Each round runs all of them, so that a change in the machine's load hits all
+ * alike.
+ */
 export function sideBySide<K extends string>(rounds: number, contenders: Record<K, Contender>): Record<K, Cost> {
   const entries = Object.entries<Contender>(contenders);
   const samples = Array.from({ length: rounds }, () =>

@@ -1,7 +1,6 @@
-// iperf3 through the default gateway, beside two bare OpenVPN servers: one in a plain privileged pod, which shows what the
-// gateway adds, and one on the node itself, which shows what Kubernetes adds too.
-// All lead to the same iperf3 pod. Their runs alternate, so that other load on the machine hits them alike.
-// Usage: npm run bench:openvpn [-- ROUNDS]
+// iperf3 through the default gateway, beside two bare OpenVPN servers: one in a plain privileged pod, which shows what
+// the gateway adds, and one on the node itself, which shows what Kubernetes adds too. All lead to the same iperf3 pod.
+// Their runs alternate, so that other load on the machine hits them alike. Usage: npm run bench:openvpn [-- ROUNDS]
 import { ok } from 'assert';
 import { OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki } from '../src';
 import { Admin, documented } from '../test/cluster/openvpn/admin';
@@ -40,7 +39,8 @@ async function connectToGateway(lab: Lab, admin: Admin): Promise<Laptop> {
 
 /** The options of either end of a bare tunnel. */
 function bareOptions(folder: string, keys: string): string {
-  return `--dev tun --disable-dco --verb 3 --data-ciphers ${CIPHER} --ca ${folder}/ca.crt --cert ${folder}/${keys}.crt --key ${folder}/${keys}.key`;
+  const files = `--ca ${folder}/ca.crt --cert ${folder}/${keys}.crt --key ${folder}/${keys}.key`;
+  return `--dev tun --disable-dco --verb 3 --data-ciphers ${CIPHER} ${files}`;
 }
 
 function bareServer(folder: string, keys: string): string {

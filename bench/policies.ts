@@ -26,6 +26,7 @@ for (const [count, { cpuMs, memoryMb, yamlBytes }] of [
 const growth = (['cpuMs', 'memoryMb'] as const).map((cost) => (many[cost] - base[cost]) / (few[cost] - base[cost]));
 const met = growth.every((ratio) => ratio <= MANY / FEW);
 console.log(
-  `\nWithout start-up, ${MANY / FEW} times the policies take ${growth[0].toFixed(1)} times the CPU and ${growth[1].toFixed(1)} times the memory: ${met ? 'met' : 'MISSED'}`,
+  `\nWithout start-up, ${MANY / FEW} times the policies take ${growth[0].toFixed(1)} times the CPU ` +
+    `and ${growth[1].toFixed(1)} times the memory: ${met ? 'met' : 'MISSED'}`,
 );
 process.exitCode = met ? 0 : 1;

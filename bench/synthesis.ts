@@ -94,7 +94,8 @@ function scale(): void {
 const [chart, manifest] = process.argv.slice(2).map((path) => resolve(process.env.INIT_CWD ?? '.', path));
 if (!manifest || !existsSync(join(chart, 'Chart.yaml')) || !existsSync(manifest)) {
   console.error(
-    "Give the paths of Calico's Helm chart and manifest: npm run bench -- CALICO/charts/calico CALICO/manifests/calico.yaml",
+    "Give the paths of Calico's Helm chart and manifest: " +
+      'npm run bench -- CALICO/charts/calico CALICO/manifests/calico.yaml',
   );
   process.exit(2);
 }

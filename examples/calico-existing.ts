@@ -1,4 +1,5 @@
-// Configuration only, for a Calico that its operator installed: WireGuard, one more pool, a router, and debug logs on some nodes.
+// Configuration only, for a Calico that its operator installed: WireGuard, one more pool, a router, and debug logs on
+// some nodes.
 import { App, Chart } from 'cdk8s';
 import {
   Calico,

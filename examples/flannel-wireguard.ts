@@ -1,5 +1,6 @@
 // Dual-stack Flannel with its own WireGuard backend, nftables and NetworkPolicy.
-// Make the Secret with: wg genpsk | kubectl -n kube-flannel create secret generic flannel-psk --from-file=psk=/dev/stdin
+// Make the Secret with:
+//   wg genpsk | kubectl -n kube-flannel create secret generic flannel-psk --from-file=psk=/dev/stdin
 import { App, Chart } from 'cdk8s';
 import { ClusterNetwork, CniBinary, CniPlugin, Flannel, FlannelBackend } from 'cdk8s-netfabric';
 

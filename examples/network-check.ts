@@ -1,4 +1,5 @@
-// Calico with WireGuard, and a Job that fails unless the network works, carries full-size packets and has every node's key.
+// Calico with WireGuard, and a Job that fails unless the network works, carries full-size packets and has every node's
+// key.
 import { App, Chart } from 'cdk8s';
 import { Calico, ClusterNetwork, NetworkCheck } from 'cdk8s-netfabric';
 

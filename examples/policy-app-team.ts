@@ -1,4 +1,5 @@
-// An app team's policies, in its own repository: it knows nothing of the cluster's ranges, and emits only namespaced objects.
+// An app team's policies, in its own repository: it knows nothing of the cluster's ranges, and emits only namespaced
+// objects.
 import { App, Chart } from 'cdk8s';
 import {
   Calico,

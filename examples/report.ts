@@ -1,4 +1,5 @@
-// Calico with WireGuard, a BGP router and a VPN, and their report for a pull request: REPORT=network.md npm start report
+// Calico with WireGuard, a BGP router and a VPN, and their report for a pull request:
+//   REPORT=network.md npm start report
 import { writeFileSync } from 'fs';
 import { App, Chart } from 'cdk8s';
 import {

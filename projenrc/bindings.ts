@@ -16,7 +16,9 @@ export function bindingTargets(repository: string): Targets {
   };
 }
 
-/** Maven Central takes only a group whose domain the publisher can prove: `github.com/owner/x` gives `io.github.owner`. */
+/**
+ * Maven Central takes only a group whose domain the publisher can prove: `github.com/owner/x` gives `io.github.owner`.
+ */
 function mavenGroupOf(repository: string): string {
   const [host, owner] = repository.toLowerCase().split('/');
   return [
@@ -28,7 +30,9 @@ function mavenGroupOf(repository: string): string {
   ].join('.');
 }
 
-/** `npm run package-all` and `npm run package:LANGUAGE`, each of which also works as the first command on a fresh clone. */
+/**
+ * `npm run package-all` and `npm run package:LANGUAGE`, each of which also works as the first command on a fresh clone.
+ */
 export function addPackaging(project: typescript.TypeScriptProject): void {
   const all = project.tasks.tryFind('package-all')!;
   all.description = 'Build the npm tarball, the wheel, the jar and the Go module, and generate the .NET sources';

@@ -38,7 +38,9 @@ export function addReleasing(project: javascript.NodeProject): void {
   project.tasks.tryFind('lint')!.exec('scripts/actionlint.sh');
 }
 
-/** projen's publishing jobs download to `dist/` but unpack from the artifacts folder, and publib publishes from `dist/`. */
+/**
+ * projen's publishing jobs download to `dist/` but unpack from the artifacts folder, and publib publishes from `dist/`.
+ */
 class PublishFromArtifacts extends Component {
   constructor(private readonly library: javascript.NodeProject) {
     super(library);

@@ -16,7 +16,8 @@ writeFileSync(
 # Hazards and warnings
 
 Each message has its id in brackets. \`network.warnings\` lists those that hold, and
-\`network.acknowledge(id, construct)\` accepts one. [The cluster's network](network.md#hazards-and-warnings) has an example.
+\`network.acknowledge(id, construct)\` accepts one.
+[The cluster's network](network.md#hazards-and-warnings) has an example.
 
 ## Hazards
 

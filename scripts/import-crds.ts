@@ -26,7 +26,10 @@ const KINDS = [
 
 type Schema = Record<string, any>;
 
-/** Copies a schema, changing it and each schema below it. It follows the structure, since a field may itself be called `description`. */
+/**
+ * Copies a schema, changing it and each schema below it. It follows the structure, since a field may itself be called
+ * `description`.
+ */
 function mapSchema(schema: Schema, change: (schema: Schema) => Schema): Schema {
   const { properties, items, additionalProperties } = schema;
   return change({

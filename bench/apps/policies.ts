@@ -43,7 +43,8 @@ for (let n = 0; n < count; n++) {
     CalicoRule.allow({ destination: { selector: `app == 'db-${n}'` }, ports: [Port.tcp(5432)] }),
     CalicoRule.log({ destination: { namespaceSelector: `team == 'team-${n % 100}'` } }),
   ];
-  // Neither kind allows DNS, and the global one denies a port, so each goes through the checks that look beyond one policy.
+  // Neither kind allows DNS, and the global one denies a port, so each goes through the checks that look beyond one
+  // policy.
   if (n % 10 > 0) {
     new CalicoNetworkPolicy(chart, `app-${n}`, {
       calico,
