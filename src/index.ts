@@ -22,6 +22,7 @@ export * from './cni/cni-plugin-options';
 export * from './wireguard';
 export * from './calico';
 export * from './calico/policy';
+export * from './calico/firewall';
 export * from './flannel';
 export * from './canal/canal';
 export * from './openvpn';

@@ -4,77 +4,79 @@ import { CalicoRule } from '../policy/rule';
 
 /** Props of `HostFirewall`. */
 export interface HostFirewallProps {
-  /** The Calico that enforces it. Its network needs `nodeCidrs`. */
+  /** The Calico that enforces the firewall. Its network must have `nodeCidrs`. */
   readonly calico: ICalico;
   /**
-   * The name of its tier and first policy.
+   * The name of the firewall's tier and of its first policy.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * Ranges of routers that may speak BGP to the nodes, beside the declared peers.
+   * The CIDRs of routers that may open BGP sessions to the nodes, in addition to the declared BGP peers.
    *
    * @default - none
    */
   readonly infrastructureCidrs?: string[];
   /**
-   * Single routers that may speak BGP to the nodes.
+   * The IP addresses of single routers that may open BGP sessions to the nodes.
    *
    * @default - none
    */
   readonly gatewayIps?: string[];
   /**
-   * Denies all other inbound traffic too.
+   * Also denies all other inbound traffic to the nodes.
    *
-   * @default - only the ports of the app's constructs, BGP and Typha are limited
+   * @default - only the ports of the app's constructs, BGP and Typha are restricted
    */
   readonly lockdown?: HostLockdownOptions;
   /**
-   * What else may reach the nodes and their node ports. Only Allow and Log rules fit here; they run before anything is denied.
+   * Rules for additional traffic to the nodes and their node ports. Only Allow and Log rules are accepted. They are
+   * evaluated before anything is denied.
    *
    * @default - none
    */
   readonly ingress?: CalicoRule[];
   /**
-   * Writes what it would deny to each node's kernel log, and denies nothing.
+   * Denies nothing, and writes the packets that the firewall would deny to each node's kernel log.
    *
    * @default false
    */
   readonly logOnly?: boolean;
   /**
-   * The order of its tier.
+   * The order of the firewall's tier.
    *
    * @default 100
    */
   readonly tierOrder?: number;
   /**
-   * Consents to setting fields of the `default` FelixConfiguration and KubeControllersConfiguration of a Calico that was
-   * installed elsewhere: the inbound failsafes, automatic host endpoints, the leak grace period and the metrics port.
+   * Lets the firewall set fields of the `default` FelixConfiguration and KubeControllersConfiguration of a Calico that
+   * was installed elsewhere. The fields are the inbound failsafes, automatic host endpoints, the leak grace period and
+   * the metrics port.
    *
    * @default false
    */
   readonly overwriteDefaults?: boolean;
 }
 
-/** Who keeps access to nodes that deny all other inbound traffic. The network needs its `apiServer`. */
+/** Who keeps access to nodes that deny all other inbound traffic. The network must have `apiServer`. */
 export interface HostLockdownOptions {
-  /** Who may reach the API server, beside nodes and pods: administrators, CI and its load balancer. */
+  /** The CIDRs that may reach the API server, in addition to nodes and pods: administrators, CI, its load balancer. */
   readonly apiServerCidrs: string[];
   /**
-   * Who may use SSH.
+   * The CIDRs that may reach the nodes over SSH.
    *
    * @default - required, unless `denySsh` is set
    */
   readonly sshCidrs?: string[];
   /**
-   * Says outright that nobody may use SSH.
+   * Confirms that nobody may reach the nodes over SSH.
    *
    * @default false
    */
   readonly denySsh?: boolean;
   /**
-   * The port of SSH.
+   * The port on which the nodes' SSH servers listen.
    *
    * @default 22
    */
@@ -82,17 +84,18 @@ export interface HostLockdownOptions {
   /**
    * The addresses of the API servers and etcd members, which may reach kubelets and etcd.
    *
-   * @default - `nodeCidrs`, if the network's `apiServer` is an address in them; otherwise required
+   * @default - `nodeCidrs`, if the network's `apiServer` is an address in those CIDRs; otherwise required
    */
   readonly controlPlaneCidrs?: string[];
   /**
-   * The port on which the API servers themselves listen. That of the network's `apiServer` is opened too.
+   * The port on which the API servers themselves listen. The port of the network's `apiServer` is opened too.
    *
    * @default 6443
    */
   readonly apiServerPort?: number;
   /**
-   * The cluster's node ports. They are closed to all but nodes and pods, except for those that a construct or `ingress` opens.
+   * The cluster's node port ranges. Only nodes and pods may reach these ports, unless a construct or an `ingress` rule
+   * opens one.
    *
    * @default - TCP and UDP 30000-32767
    */

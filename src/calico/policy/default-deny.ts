@@ -1,43 +1,46 @@
-import { Chart } from 'cdk8s';
+import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsRules } from './dns';
 import { policyName } from './network-policy';
 import { podFlowRules } from './pod-flows';
-import { namespaceOf, PolicyConfig, policyManifest, policyTypes, TYPE_OF } from './policy-config';
+import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
 import { CalicoPolicyType } from './policy-props';
 import { selectsNamespace } from './probe';
 import { dnsAllowances } from './risks';
-import { resolvers } from './rule';
+import { resolverCidrs } from './rule';
 import { Direction, DIRECTIONS, Rule } from './rule-model';
 import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { PodFlowClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
+import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
 import { unique } from '../../values/lists';
 import { dnsLabel } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
 import { NAME_LABELS, namespaceSelector, Selector } from '../../values/selector';
-import { labelsIn } from '../../values/selector-tree';
+import { labelsIn, SelectorTree } from '../../values/selector-tree';
 import { missingNodeCidr } from '../../views/host-flows';
 import { calicoCapabilities, ICalico } from '../calico-base';
+import { CalicoCapabilities } from '../capabilities';
 import { addOnContext, addResource } from '../resources';
 
 /** Props of `CalicoDefaultDeny`. */
 export interface CalicoDefaultDenyProps {
-  /** The Calico that enforces it. */
+  /** The Calico that enforces the policies. */
   readonly calico: ICalico;
   /**
-   * The namespaces to close. Each gets a namespaced policy, so an app team can use it.
+   * The namespaces in which to deny by default. Each gets a namespaced policy, so an app team can use this prop.
    *
-   * @default - the chart's, unless `namespaceSelector` is given
+   * @default - the chart's namespace, unless `namespaceSelector` is given
    */
   readonly namespaces?: string[];
   /**
-   * The namespaces to close, now and later, with one global policy. kube-system and Calico's own are always left open.
+   * Selects the namespaces in which to deny by default, including those created later, with one global policy.
+   * kube-system and Calico's namespaces are always exempt.
    *
-   * @default - those of `namespaces`
+   * @default - the namespaces in `namespaces`
    */
   readonly namespaceSelector?: string;
   /**
@@ -47,13 +50,13 @@ export interface CalicoDefaultDenyProps {
    */
   readonly name?: string;
   /**
-   * The directions to close.
+   * The directions in which to deny by default.
    *
-   * @default - both
+   * @default - ingress and egress
    */
   readonly types?: CalicoPolicyType[];
   /**
-   * Further resolvers that pods may ask, such as a node-local cache.
+   * The addresses or CIDRs of additional DNS resolvers that pods may query, such as a node-local cache.
    *
    * @default - only the cluster's DNS pods and the network's `dnsIp`
    */
@@ -66,108 +69,153 @@ const parseProps = struct<CalicoDefaultDenyProps>()({
   namespaceSelector: optional(namespaceSelector),
   name: optional(policyName),
   types: policyTypes,
-  dnsCidrs: resolvers,
+  dnsCidrs: resolverCidrs,
 });
 
-type Props = ReturnType<typeof parseProps>;
+type ParsedProps = ReturnType<typeof parseProps>;
 
-/** The pods that one policy closes. */
-interface Scope extends Pick<PolicyConfig, 'namespace' | 'namespaceSelector'> {
-  readonly mayHold: (namespace: string) => boolean;
+/** The namespaces that one policy applies to. */
+interface PolicyScope extends Pick<PolicyConfig, 'namespace' | 'namespaceSelector'> {
+  /** Whether the policy may apply to a namespace. At synth, only a namespace's name is known, and not its labels. */
+  readonly mayInclude: (namespace: string) => boolean;
+}
+
+interface DefaultDenyConfig {
+  readonly calico: CalicoCapabilities;
+  readonly name: string;
+  readonly directions: readonly Direction[];
+  readonly dnsRules: readonly Rule[];
+  /** One for each policy. */
+  readonly scopes: readonly PolicyScope[];
 }
 
 /**
- * Drops all traffic of some namespaces' pods that no policy allows.
+ * Drops all pod traffic in the given namespaces that no policy allows.
  *
- * DNS keeps working, and so do the pods that this library runs there. It comes last in the `default` tier and holds no
- * Deny, so every Calico or Kubernetes policy can allow more.
+ * DNS keeps working, and so do the pods that this library runs in those namespaces. The policies come last in the
+ * `default` tier and have no Deny rule, so any Calico or Kubernetes policy can allow more.
  */
 export class CalicoDefaultDeny extends Component {
   constructor(scope: Construct, id: string, props: CalicoDefaultDenyProps) {
     super(scope, id);
     const parsed = parseProps(props, propPathOf(this));
-    const { calico, types, dnsCidrs = [] } = parsed;
-    const { facts } = calico;
-    const context = addOnContext(calico, this);
-    const name = nameOf(this, parsed.name, policyName);
-    const directions = DIRECTIONS.filter((direction) => types?.includes(TYPE_OF[direction]) ?? true);
-    if (parsed.dnsCidrs && !directions.includes('egress')) {
-      context.propPath.at('dnsCidrs').invalid(dnsCidrs, 'has no use, as egress stays open; leave it out');
-    }
-    // A node-local cache takes over the Service's address, so that queries to it are never translated.
-    const dnsIp: Cidr[] =
-      facts?.dnsIp && !dnsCidrs.some((range) => range.contains(facts.dnsIp!)) ? [facts.dnsIp.toCidr()] : [];
-    const dns = dnsRules([...dnsIp, ...dnsCidrs]);
-    const scopes = resolveScopes(context, parsed);
-    const flowsIn = (model: ClusterModel, mayHold: Scope['mayHold']): Owned<PodFlowClaim>[] =>
-      model.podFlows.filter(({ pods, direction }) => directions.includes(direction) && mayHold(pods.namespace));
+    const context = addOnContext(parsed.calico, this);
+    const config = resolveConfig(context, parsed);
 
-    const objects = scopes.map(({ mayHold, ...place }) => {
-      const policy: PolicyConfig = { name, ...place, tier: DEFAULT_TIER, selector: Selector.ALL, rules: {} };
-      if (directions.includes('egress')) {
-        calico.addOns.policies.add(this, { allowances: dnsAllowances(policy), risks: [] });
-      }
-      return addResource(
-        calico,
-        context,
-        context.lazyManifest((model) => {
-          const flows = flowsIn(model, mayHold);
-          const rulesFor = (direction: Direction): Rule[] => [
-            ...(direction === 'egress' ? dns : []),
-            ...flows
-              .filter((flow) => flow.direction === direction)
-              .flatMap((flow) => podFlowRules(flow, facts!, model, place.namespace)),
-          ];
-          return policyManifest({
-            ...policy,
-            rules: Object.fromEntries(directions.map((direction) => [direction, rulesFor(direction)])),
-          });
-        }),
-      );
-    });
-    if (objects.length === 1) this.node.defaultChild = objects[0];
-
-    context.check((model) => {
-      const flows = flowsIn(model, (namespace) => scopes.some(({ mayHold }) => mayHold(namespace)));
-      const withNodes = flows.find(({ peers }) => peers.includes('nodes'));
-      const problem = withNodes && missingNodeCidr(facts!, [], withNodes);
-      return problem ? [problem] : [];
-    });
+    const policies = config.scopes.map((policyScope) => addPolicy(context, config, policyScope));
+    if (policies.length === 1) this.node.defaultChild = policies[0];
+    context.check((model) => checkNodeCidrs(config, model));
   }
 }
 
-function resolveScopes(context: ConstructContext, { calico, namespaces, namespaceSelector: chosen }: Props): Scope[] {
-  const system = unique(['kube-system', ...calico.namespaces]).sort();
-  if (!chosen) {
-    if (!namespaces && Chart.of(context.construct).namespace === undefined) {
-      context.propPath
-        .at('namespaces')
-        .error('is required, as the chart has no namespace; name the namespaces to close, or give a namespaceSelector');
+function resolveConfig(context: ConstructContext, props: ParsedProps): DefaultDenyConfig {
+  const { calico, types, dnsCidrs } = props;
+  const name = nameOf(context.construct, props.name, policyName);
+  const directions = DIRECTIONS.filter((direction) => !types || types.includes(POLICY_TYPES[direction]));
+  if (dnsCidrs && !directions.includes('egress')) {
+    context.propPath.at('dnsCidrs').invalid(dnsCidrs, 'has no use, as egress stays open; leave it out');
+  }
+  return {
+    calico,
+    name,
+    directions,
+    dnsRules: dnsRules(withDnsIp(dnsCidrs ?? [], calico.facts)),
+    scopes: resolveScopes(context, props),
+  };
+}
+
+/** A node-local cache takes over the DNS Service's address. Policy then sees that address, and not a DNS pod's. */
+function withDnsIp(dnsCidrs: readonly Cidr[], facts?: ClusterFacts): readonly Cidr[] {
+  const dnsIp = facts?.dnsIp;
+  if (!dnsIp || dnsCidrs.some((cidr) => cidr.contains(dnsIp))) return dnsCidrs;
+  return [dnsIp.toCidr(), ...dnsCidrs];
+}
+
+function resolveScopes(context: ConstructContext, props: ParsedProps): PolicyScope[] {
+  const systemNamespaces = unique(['kube-system', ...props.calico.namespaces]).sort();
+  const propPath = context.propPath.at('namespaces');
+  if (props.namespaceSelector) {
+    if (props.namespaces) propPath.invalid(props.namespaces, 'cannot go with namespaceSelector; keep one of them');
+    return [globalScope(props.namespaceSelector, systemNamespaces)];
+  }
+
+  if (!props.namespaces && Chart.of(context.construct).namespace === undefined) {
+    propPath.error(
+      'is required, as the chart has no namespace; name the namespaces to close, or give a namespaceSelector',
+    );
+  }
+  const namespaces = props.namespaces ?? [namespaceOf(context)];
+  return namespaces.map((namespace, index) => {
+    if (systemNamespaces.includes(namespace)) {
+      const problem =
+        "runs the cluster's own pods, which this would cut off; remove it, and write policies for them one by one";
+      propPath.at(index).invalid(namespace, problem);
     }
-    return (namespaces ?? [namespaceOf(context)]).map((namespace, index) => {
-      if (system.includes(namespace)) {
-        context.propPath
-          .at('namespaces')
-          .at(index)
-          .invalid(
-            namespace,
-            "runs the cluster's own pods, which this would cut off; remove it, and write policies for them one by one",
-          );
-      }
-      return { namespace, mayHold: (other) => other === namespace };
-    });
-  }
-  if (namespaces) {
-    context.propPath.at('namespaces').invalid(namespaces, 'cannot go with namespaceSelector; keep one of them');
-  }
-  const exempt = { op: 'not in', label: NAME_LABELS[0], values: system } as const;
-  const byNameAlone = labelsIn(chosen.tree).every((label) => NAME_LABELS.includes(label));
-  return [
-    {
-      namespaceSelector: new Selector(
-        chosen.tree.op === 'all' ? exempt : { op: '&&', operands: [chosen.tree, exempt] },
-      ),
-      mayHold: (namespace) => !system.includes(namespace) && (!byNameAlone || selectsNamespace(chosen, namespace)),
+    return { namespace, mayInclude: (other) => other === namespace };
+  });
+}
+
+/** The namespaces that the selector matches, except for the system's. */
+function globalScope(selector: Selector, systemNamespaces: readonly string[]): PolicyScope {
+  const notSystem: SelectorTree = { op: 'not in', label: NAME_LABELS[0], values: systemNamespaces };
+  const tree: SelectorTree =
+    selector.tree.op === 'all' ? notSystem : { op: '&&', operands: [selector.tree, notSystem] };
+  const selectsByNameOnly = labelsIn(selector.tree).every((label) => NAME_LABELS.includes(label));
+  return {
+    namespaceSelector: new Selector(tree),
+    mayInclude: (namespace) => {
+      if (systemNamespaces.includes(namespace)) return false;
+      return !selectsByNameOnly || selectsNamespace(selector, namespace);
     },
-  ];
+  };
+}
+
+function addPolicy(context: ConstructContext, config: DefaultDenyConfig, scope: PolicyScope): ApiObject {
+  const { calico } = config;
+  const policy: PolicyConfig = {
+    name: config.name,
+    namespace: scope.namespace,
+    namespaceSelector: scope.namespaceSelector,
+    tier: DEFAULT_TIER,
+    selector: Selector.ALL,
+    rules: {},
+  };
+  if (config.directions.includes('egress')) {
+    calico.addOns.policies.add(context.construct, { allowances: dnsAllowances(policy), risks: [] });
+  }
+  const manifest = context.lazyManifest((model) =>
+    policyManifest({ ...policy, rules: allowRules(config, scope, model) }),
+  );
+  return addResource(calico, context, manifest);
+}
+
+/** The rules that allow DNS, and the traffic that this library's pods need. */
+function allowRules(config: DefaultDenyConfig, scope: PolicyScope, model: ClusterModel): PolicyConfig['rules'] {
+  const flows = affectedFlows(config, [scope], model);
+  const rules: Partial<Record<Direction, Rule[]>> = {};
+  for (const direction of config.directions) {
+    const flowRules = flows
+      .filter((flow) => flow.direction === direction)
+      .flatMap((flow) => podFlowRules(flow, config.calico.facts!, model, scope.namespace));
+    rules[direction] = direction === 'egress' ? [...config.dnsRules, ...flowRules] : flowRules;
+  }
+  return rules;
+}
+
+/** The claimed pod flows that the policies of these scopes would drop without a rule. */
+function affectedFlows(
+  { directions }: DefaultDenyConfig,
+  scopes: readonly PolicyScope[],
+  model: ClusterModel,
+): Owned<PodFlowClaim>[] {
+  return model.podFlows.filter(
+    (flow) => directions.includes(flow.direction) && scopes.some((scope) => scope.mayInclude(flow.pods.namespace)),
+  );
+}
+
+/** A flow to or from the nodes can be allowed only if the nodes' CIDRs are known. */
+function checkNodeCidrs(config: DefaultDenyConfig, model: ClusterModel): string[] {
+  const flowWithNodes = affectedFlows(config, config.scopes, model).find(({ peers }) => peers.includes('nodes'));
+  const problem = flowWithNodes && missingNodeCidr(config.calico.facts!, [], flowWithNodes);
+  return problem ? [problem] : [];
 }

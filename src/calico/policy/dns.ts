@@ -5,25 +5,29 @@ import { Cidr } from '../../values/address';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
 
-/** The cluster's DNS pods. CoreDNS has kept its predecessor's label. */
+/** The cluster's DNS pods. CoreDNS still uses the label of kube-dns. */
 export const DNS_PODS = { namespace: 'kube-system', labels: { 'k8s-app': 'kube-dns' } } as const;
 
-/** The egress rules that let a pod reach the cluster's DNS, and any further resolvers. */
+/** The egress rules that let a pod reach the cluster's DNS, and any additional resolvers. */
 export function dnsRules(resolvers: readonly Cidr[]): Rule[] {
   const { namespace, labels } = DNS_PODS;
   const ports = [Port.udp(53), Port.tcp(53)];
-  const rules: Rule[] = [
-    {
-      action: 'Allow',
-      destination: {
-        namespaceSelector: Selector.ofNamespaces([namespace]),
-        selector: Selector.ofLabels(labels),
-        ports,
-      },
+  const toDnsPods: Rule = {
+    action: 'Allow',
+    destination: {
+      namespaceSelector: Selector.ofNamespaces([namespace]),
+      selector: Selector.ofLabels(labels),
+      ports,
     },
-    // This finds a server with other labels, or outside the pod network. The Service's TCP ports include the metrics.
-    { action: 'Allow', protocol: PROTOCOLS.UDP, destination: { services: { name: 'kube-dns', namespace } } },
-  ];
+  };
+  // The Service also finds a DNS server that has other labels, or runs outside the pod network.
+  // The rule is for UDP only, because the Service's TCP ports include the metrics port.
+  const toDnsService: Rule = {
+    action: 'Allow',
+    protocol: PROTOCOLS.UDP,
+    destination: { services: { name: 'kube-dns', namespace } },
+  };
+  const rules = [toDnsPods, toDnsService];
   if (resolvers.length > 0) rules.push({ action: 'Allow', destination: { nets: resolvers, ports } });
   return rules.flatMap(splitRule);
 }

@@ -1,8 +1,9 @@
 import { Construct } from 'constructs';
-import { endpointLabels, withoutChartLabels } from './own-labels';
-import { portName } from './rule-parser';
+import { endpointLabels, withoutChartLabels } from './endpoint-labels';
+import { portName } from './rule-fields';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
+import { Manifest } from '../../kube/manifest';
 import { ipAddress } from '../../values/address';
 import { unlessEmpty } from '../../values/lists';
 import { dnsSubdomain, interfaceName } from '../../values/names';
@@ -13,7 +14,7 @@ import { addOnContext } from '../resources';
 
 /** Props of `CalicoHostEndpoint`. */
 export interface CalicoHostEndpointProps {
-  /** The Calico that enforces policy on it. */
+  /** The Calico that enforces policy on the host endpoint. */
   readonly calico: ICalico;
   /** The name of the Node. */
   readonly node: string;
@@ -24,60 +25,65 @@ export interface CalicoHostEndpointProps {
    */
   readonly name?: string;
   /**
-   * The interface, or `*` for all of the host's.
+   * The name of the interface, or `*` for all interfaces of the host.
    *
-   * @default - the one that has one of `expectedIps`
+   * @default - the interface that has one of `expectedIps`
    */
   readonly interfaceName?: string;
   /**
-   * Its addresses, which a rule's selector then matches.
+   * The IP addresses of the interface. A rule whose selector matches the host endpoint matches these addresses.
    *
    * @default - none; required without `interfaceName`
    */
   readonly expectedIps?: string[];
   /**
-   * Labels by which policies select it. The chart's labels are not added.
+   * The labels by which policies select the host endpoint. The chart's labels are not added.
    *
    * @default - none
    */
   readonly labels?: { [key: string]: string };
   /**
-   * The profiles that decide where no policy does, such as `CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE`.
+   * The profiles for traffic that no policy decides on, such as `CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE`.
    *
    * @default - none: such traffic is dropped
    */
   readonly profiles?: string[];
   /**
-   * Single ports by name, for the `namedPorts` of rules.
+   * Named ports, for use in the `namedPorts` of rules. Each must be a single port.
    *
    * @default - none
    */
   readonly ports?: { [name: string]: Port };
 }
 
-const anyInterface: Parser<string> = (value, propPath) =>
+const interfaceNameOrWildcard: Parser<string> = (value, propPath) =>
   typeof value === 'string' && value.trim() === '*' ? '*' : interfaceName(value, propPath);
 
-const singlePort = refine(port, (given, propPath) =>
-  given.first && given.first === given.last
-    ? given
-    : propPath.invalid(given, 'is more than one port; give one, such as Port.tcp(443)'),
-);
+const singlePort = refine(port, (parsed, propPath) => {
+  if (parsed.first && parsed.first === parsed.last) return parsed;
+  return propPath.invalid(parsed, 'is more than one port; give one, such as Port.tcp(443)');
+});
 
 const parseProps = struct<CalicoHostEndpointProps>()({
   calico: calicoCapabilities,
   node: dnsSubdomain,
   name: optional(dnsSubdomain),
-  interfaceName: optional(anyInterface),
+  interfaceName: optional(interfaceNameOrWildcard),
   expectedIps: optional(distinct(nonEmptyListOf(ipAddress))),
   labels: withDefault(endpointLabels, {}),
   profiles: optional(distinct(nonEmptyListOf(dnsSubdomain))),
   ports: withDefault(mapOf(portName, singlePort), {}),
 });
 
-/** An interface of a node on which global policies are enforced. `HostFirewall` has Calico make one for every node. */
+type ParsedProps = ReturnType<typeof parseProps>;
+
+/**
+ * An interface of a node on which global policies are enforced.
+ *
+ * With a `HostFirewall`, Calico creates a host endpoint for every node automatically.
+ */
 export class CalicoHostEndpoint extends Component {
-  /** The built-in profile that accepts what no policy decides on. */
+  /** The built-in profile that accepts the traffic that no policy decides on. */
   public static readonly DEFAULT_ALLOW_PROFILE = 'projectcalico-default-allow';
 
   /** The object's name. */
@@ -85,35 +91,45 @@ export class CalicoHostEndpoint extends Component {
 
   constructor(scope: Construct, id: string, props: CalicoHostEndpointProps) {
     super(scope, id);
-    const { calico, labels, profiles, ...parsed } = parseProps(props, propPathOf(this));
+    const parsed = parseProps(props, propPathOf(this));
+    const { calico } = parsed;
     const context = addOnContext(calico, this);
     this.name = nameOf(this, parsed.name);
     if (!parsed.interfaceName && !parsed.expectedIps) {
       context.propPath.error('name no interface; give interfaceName or expectedIps');
     }
-    const ports = Object.entries(parsed.ports).map(([name, each]) => ({
-      name,
-      port: each.first!,
-      protocol: crd.HostEndpointSpecPortsProtocol.fromString(each.protocol),
-    }));
-    const manifest = crd.HostEndpoint.manifest({
-      metadata: { name: this.name, labels: withoutChartLabels(this, labels) },
-      spec: {
-        node: parsed.node,
-        interfaceName: parsed.interfaceName,
-        expectedIPs: parsed.expectedIps?.map(String),
-        profiles,
-        ports: unlessEmpty(ports),
-      },
-    });
+
+    const manifest = hostEndpointManifest(this, this.name, parsed);
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
     this.node.defaultChild = context.addObject({ ...manifest, apiVersion: calico.apiGroup });
-    calico.addOns.hostEndpoints.add(this, Object.keys(labels));
-    if (!profiles) {
+    calico.addOns.hostEndpoints.add(this, Object.keys(parsed.labels));
+    if (!parsed.profiles) {
       context.warn(
         'calico-host-endpoint-denies',
-        'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles',
+        'has no profile, so all that no policy or failsafe allows is dropped, the kubelet and image pulls included; ' +
+          'add CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE to profiles',
       );
     }
   }
+}
+
+function hostEndpointManifest(construct: Construct, name: string, props: ParsedProps): Manifest {
+  return crd.HostEndpoint.manifest({
+    metadata: { name, labels: withoutChartLabels(construct, props.labels) },
+    spec: {
+      node: props.node,
+      interfaceName: props.interfaceName,
+      expectedIPs: props.expectedIps?.map(String),
+      profiles: props.profiles,
+      ports: unlessEmpty(namedPorts(props.ports)),
+    },
+  });
+}
+
+function namedPorts(portsByName: Readonly<Record<string, Port>>): crd.HostEndpointSpecPorts[] {
+  return Object.entries(portsByName).map(([name, { first, protocol }]) => ({
+    name,
+    port: first!,
+    protocol: crd.HostEndpointSpecPortsProtocol.fromString(protocol),
+  }));
 }

@@ -1,7 +1,5 @@
 export { CalicoDefaultDeny, type CalicoDefaultDenyProps } from './default-deny';
 export { CalicoHostEndpoint, type CalicoHostEndpointProps } from './host-endpoint';
-export { HostFirewall } from '../firewall/host-firewall';
-export * from '../firewall/host-firewall-props';
 export { CalicoGlobalNetworkPolicy, CalicoNetworkPolicy } from './network-policy';
 export {
   CalicoGlobalNetworkSet,

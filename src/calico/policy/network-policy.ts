@@ -1,9 +1,9 @@
 import { Construct } from 'constructs';
-import { namespaceOf, PolicyConfig, policyManifest, policyTypes, TYPE_OF } from './policy-config';
+import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
 import { CalicoGlobalNetworkPolicyProps, CalicoNetworkPolicyProps, CalicoStagedAction } from './policy-props';
 import { effectsOf } from './risks';
 import { calicoRules, resolveRules } from './rule';
-import { DIRECTIONS } from './rule-model';
+import { Direction, DIRECTIONS, Rule } from './rule-model';
 import { CalicoTier, tier } from './tier';
 import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
@@ -44,10 +44,10 @@ const parseGlobal = struct<CalicoGlobalNetworkPolicyProps>()({
   doNotTrack: optional(bool),
 });
 
-type Props = Parsed<typeof SHARED_FIELDS> &
+type ParsedProps = Parsed<typeof SHARED_FIELDS> &
   Pick<PolicyConfig, 'namespace' | 'namespaceSelector' | 'applyOnForward' | 'preDnat' | 'doNotTrack'>;
 
-/** Rules for the pods of one namespace. */
+/** A Calico NetworkPolicy: rules for the pods of one namespace. */
 export class CalicoNetworkPolicy extends Component {
   /** The object's name. */
   public readonly name: string;
@@ -63,7 +63,7 @@ export class CalicoNetworkPolicy extends Component {
   }
 }
 
-/** Rules for pods of any namespace, and for host endpoints. */
+/** A Calico GlobalNetworkPolicy: rules for pods of any namespace, and for host endpoints. */
 export class CalicoGlobalNetworkPolicy extends Component {
   /** The object's name. */
   public readonly name: string;
@@ -73,84 +73,99 @@ export class CalicoGlobalNetworkPolicy extends Component {
     const parsed = parseGlobal(props, propPathOf(this));
     const context = addOnContext(parsed.calico, this);
     checkHostFields(parsed, context.propPath);
-    this.name = addPolicy(context, {
-      ...parsed,
-      applyOnForward: parsed.applyOnForward || parsed.preDnat || parsed.doNotTrack,
-    }).name;
+    const applyOnForward = parsed.applyOnForward || parsed.preDnat || parsed.doNotTrack;
+    this.name = addPolicy(context, { ...parsed, applyOnForward }).name;
   }
 }
 
-function checkHostFields(props: Props, propPath: PropPath): void {
+/** Checks the fields that only work on host endpoints. */
+function checkHostFields(props: ParsedProps, propPath: PropPath): void {
   const { applyOnForward, preDnat, doNotTrack } = props;
+  if (!preDnat && !doNotTrack) return;
   if (preDnat && doNotTrack) propPath.at('preDnat').invalid(true, 'cannot go with doNotTrack; keep one of them');
-  if (preDnat && (props.egress || props.types?.includes(TYPE_OF.egress))) {
+  if (preDnat && (props.egress || props.types?.includes(POLICY_TYPES.egress))) {
     propPath.at('preDnat').invalid(true, 'applies to ingress only; move the egress part to another policy');
   }
-  if (applyOnForward === false && (preDnat || doNotTrack)) {
-    propPath.at('applyOnForward').invalid(false, `cannot go with ${preDnat ? 'preDnat' : 'doNotTrack'}; leave it out`);
+
+  const hostField = preDnat ? 'preDnat' : 'doNotTrack';
+  if (applyOnForward === false) {
+    propPath.at('applyOnForward').invalid(false, `cannot go with ${hostField}; leave it out`);
   }
-  const forHosts = (['preDnat', 'doNotTrack'] as const).find((field) => props[field]);
-  if (forHosts && (props.namespaceSelector || props.serviceAccountSelector)) {
-    propPath
-      .at(forHosts)
-      .invalid(
-        true,
-        'works on host endpoints only, and this policy selects pods; remove it, or select hosts by their labels',
-      );
+  if (props.namespaceSelector || props.serviceAccountSelector) {
+    const problem =
+      'works on host endpoints only, and this policy selects pods; remove it, or select hosts by their labels';
+    propPath.at(hostField).invalid(true, problem);
   }
 }
 
-function addPolicy(context: ConstructContext, props: Props): PolicyConfig {
-  const { propPath } = context;
-  const { calico, staged, stagedAction } = props;
-  if (!props.selector && !props.namespaceSelector && !props.serviceAccountSelector) {
-    propPath.at('selector').error('is required; choose the endpoints, like "app == \'db\'", or write "all()"');
-  }
-  if (staged === false && stagedAction) {
-    propPath
-      .at('stagedAction')
-      .invalid(stagedAction, 'is for a staged policy, and staged is false; remove one of them');
-  }
-  if (props.tier instanceof CalicoTier) {
-    if (props.tier._calico.addOns !== calico.addOns) {
-      propPath
-        .at('tier')
-        .invalid(props.tier.name, 'belongs to another Calico; make a tier for this one, or use CalicoTier.fromName');
-    }
-    context.requires(propPath.at('tier'), props.tier);
-  }
-  const config: PolicyConfig = {
-    ...props,
-    name: nameOf(context.construct, props.name, policyName),
-    tier: props.tier?._config ?? DEFAULT_TIER,
-    selector: props.selector ?? Selector.ALL,
-    rules: rulesByDirection(context, props),
-    stagedAction: stagedAction ?? (staged ? CalicoStagedAction.SET : undefined),
-  };
+function addPolicy(context: ConstructContext, props: ParsedProps): PolicyConfig {
+  const { calico } = props;
+  const config = resolveConfig(context, props);
   addMainResource(calico, context, policyManifest(config));
   if (!config.stagedAction) calico.addOns.policies.add(context.construct, effectsOf(calico, context, config));
   return config;
 }
 
-function rulesByDirection(context: ConstructContext, props: Props): PolicyConfig['rules'] {
-  const { types, namespace, calico } = props;
-  const governed = DIRECTIONS.filter((direction) => (types ? types.includes(TYPE_OF[direction]) : props[direction]));
-  const idle = DIRECTIONS.find((direction) => props[direction] && !governed.includes(direction));
-  if (idle) {
-    context.propPath
-      .at('types')
-      .invalid(types, `lacks ${TYPE_OF[idle]}, so the ${idle} rules would be ignored; add it, or leave types out`);
+function resolveConfig(context: ConstructContext, props: ParsedProps): PolicyConfig {
+  if (!props.selector && !props.namespaceSelector && !props.serviceAccountSelector) {
+    context.propPath.at('selector').error('is required; choose the endpoints, like "app == \'db\'", or write "all()"');
   }
-  if (governed.length === 0 && props.stagedAction !== CalicoStagedAction.DELETE) {
-    context.propPath.error(
-      'hold no rules; give ingress or egress, or the types in which to deny what no other policy allows',
-    );
+  const stagedAction = resolveStagedAction(props, context.propPath);
+  checkTier(context, props);
+  return {
+    ...props,
+    name: nameOf(context.construct, props.name, policyName),
+    tier: props.tier?._config ?? DEFAULT_TIER,
+    selector: props.selector ?? Selector.ALL,
+    rules: rulesByDirection(context, props),
+    stagedAction,
+  };
+}
+
+function resolveStagedAction(props: ParsedProps, propPath: PropPath): CalicoStagedAction | undefined {
+  const { staged, stagedAction } = props;
+  if (staged === false && stagedAction) {
+    const problem = 'is for a staged policy, and staged is false; remove one of them';
+    propPath.at('stagedAction').invalid(stagedAction, problem);
   }
-  const families = calico.facts?.families;
-  return Object.fromEntries(
-    governed.map((direction) => [
-      direction,
-      resolveRules(context, props[direction] ?? [], { direction, namespace, families }),
-    ]),
-  );
+  return stagedAction ?? (staged ? CalicoStagedAction.SET : undefined);
+}
+
+/** A tier that the app creates must belong to the policy's Calico, and stay in the tree. */
+function checkTier(context: ConstructContext, props: ParsedProps): void {
+  if (!(props.tier instanceof CalicoTier)) return;
+  const propPath = context.propPath.at('tier');
+  if (props.tier._calico.addOns !== props.calico.addOns) {
+    const problem = 'belongs to another Calico; make a tier for this one, or use CalicoTier.fromName';
+    propPath.invalid(props.tier.name, problem);
+  }
+  context.requires(propPath, props.tier);
+}
+
+function rulesByDirection(context: ConstructContext, props: ParsedProps): PolicyConfig['rules'] {
+  const { namespace } = props;
+  const families = props.calico.facts?.families;
+  const rules: Partial<Record<Direction, Rule[]>> = {};
+  for (const direction of resolveDirections(props, context.propPath)) {
+    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace, families });
+  }
+  return rules;
+}
+
+/** The directions that the policy applies to: those of `types`, or else those that have rules. */
+function resolveDirections(props: ParsedProps, propPath: PropPath): Direction[] {
+  const { types } = props;
+  const withRules = DIRECTIONS.filter((direction) => props[direction]);
+  const directions = types ? DIRECTIONS.filter((direction) => types.includes(POLICY_TYPES[direction])) : withRules;
+
+  const ignored = withRules.find((direction) => !directions.includes(direction));
+  if (ignored) {
+    const type = POLICY_TYPES[ignored];
+    const problem = `lacks ${type}, so the ${ignored} rules would be ignored; add it, or leave types out`;
+    propPath.at('types').invalid(types, problem);
+  }
+  if (directions.length === 0 && props.stagedAction !== CalicoStagedAction.DELETE) {
+    propPath.error('hold no rules; give ingress or egress, or the types in which to deny what no other policy allows');
+  }
+  return directions;
 }

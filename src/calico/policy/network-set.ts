@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { endpointLabels, withoutChartLabels } from './own-labels';
+import { endpointLabels, withoutChartLabels } from './endpoint-labels';
 import { namespaceOf } from './policy-config';
 import { CalicoEntityRule } from './rule-options';
 import * as crd from '../../../imports/crd.projectcalico.org';
@@ -17,9 +17,9 @@ const NAME_LABEL = `${KEY_PREFIX}/network-set`;
 
 /** Props of `CalicoGlobalNetworkSet`. */
 export interface CalicoGlobalNetworkSetProps {
-  /** The Calico whose policies use it. */
+  /** The Calico whose policies use the network set. */
   readonly calico: ICalico;
-  /** Addresses and ranges, of either family. */
+  /** The IP addresses and CIDRs in the set, IPv4 or IPv6. */
   readonly nets: string[];
   /**
    * The object's name, of at most 63 characters.
@@ -28,9 +28,9 @@ export interface CalicoGlobalNetworkSetProps {
    */
   readonly name?: string;
   /**
-   * Labels by which rules select it. The chart's labels are not added.
+   * The labels by which rules select the set. The chart's labels are not added.
    *
-   * @default - only `cdk8s-netfabric/network-set`, which always holds its name
+   * @default - only `cdk8s-netfabric/network-set`, which always holds the set's name
    */
   readonly labels?: { [key: string]: string };
 }
@@ -40,7 +40,7 @@ export interface CalicoNetworkSetProps extends CalicoGlobalNetworkSetProps {
   /**
    * The namespace of the set.
    *
-   * @default - the chart's; required if it has none
+   * @default - the chart's namespace; required if the chart has none
    */
   readonly namespace?: string;
 }
@@ -57,11 +57,11 @@ const FIELDS = {
 const parseGlobal = struct<CalicoGlobalNetworkSetProps>()(FIELDS);
 const parseNamespaced = struct<CalicoNetworkSetProps>()({ ...FIELDS, namespace: optional(dnsLabel) });
 
-/** Addresses outside the cluster that rules select by label, as if they were pods of its namespace. */
+/** A set of addresses outside the cluster, which rules select by label as if they were pods in the set's namespace. */
 export class CalicoNetworkSet extends Component {
   /** The object's name. */
   public readonly name: string;
-  /** This set alone, as the `source` or `destination` of a rule in any policy. */
+  /** Matches only this set. Use it as the `source` or `destination` of a rule in any policy. */
   public readonly entityRule: CalicoEntityRule;
 
   constructor(scope: Construct, id: string, props: CalicoNetworkSetProps) {
@@ -73,11 +73,15 @@ export class CalicoNetworkSet extends Component {
   }
 }
 
-/** Addresses outside the cluster that rules select by label. A namespaced policy finds it with the `namespaceSelector` `global()`. */
+/**
+ * A set of addresses outside the cluster, which rules select by label.
+ *
+ * A rule in a namespaced policy needs `namespaceSelector: 'global()'` to match the set.
+ */
 export class CalicoGlobalNetworkSet extends Component {
   /** The object's name. */
   public readonly name: string;
-  /** This set alone, as the `source` or `destination` of a rule in any policy. */
+  /** Matches only this set. Use it as the `source` or `destination` of a rule in any policy. */
   public readonly entityRule: CalicoEntityRule;
 
   constructor(scope: Construct, id: string, props: CalicoGlobalNetworkSetProps) {
@@ -88,6 +92,7 @@ export class CalicoGlobalNetworkSet extends Component {
   }
 }
 
+/** Emits the set, which is global if `namespace` is undefined. Returns the entity rule that matches it. */
 function addSet(
   context: ConstructContext,
   props: Parsed<typeof FIELDS>,
@@ -95,18 +100,16 @@ function addSet(
   namespace?: string,
 ): CalicoEntityRule {
   if (NAME_LABEL in props.labels) {
-    context.propPath
-      .at('labels')
-      .at(NAME_LABEL)
-      .invalid(props.labels[NAME_LABEL], "always holds the set's name; remove it");
+    const propPath = context.propPath.at('labels').at(NAME_LABEL);
+    propPath.invalid(props.labels[NAME_LABEL], "always holds the set's name; remove it");
   }
-  const own = { [NAME_LABEL]: name };
-  const labels = withoutChartLabels(context.construct, { ...props.labels, ...own });
+  const nameLabel = { [NAME_LABEL]: name };
+  const labels = withoutChartLabels(context.construct, { ...props.labels, ...nameLabel });
   const kind = namespace ? crd.NetworkSet : crd.GlobalNetworkSet;
   const manifest = kind.manifest({ metadata: { name, namespace, labels }, spec: { nets: props.nets.map(String) } });
   addMainResource(props.calico, context, manifest);
   return {
-    selector: String(Selector.ofLabels(own)),
+    selector: String(Selector.ofLabels(nameLabel)),
     namespaceSelector: namespace ? String(Selector.ofNamespaces([namespace])) : 'global()',
   };
 }

@@ -1,4 +1,4 @@
-import { Chart } from 'cdk8s';
+import { Chart, GroupVersionKind } from 'cdk8s';
 import { CalicoPolicyType, CalicoStagedAction } from './policy-props';
 import { Direction, DIRECTIONS, renderRule, Rule } from './rule-model';
 import { TierConfig } from './tier-config';
@@ -9,7 +9,7 @@ import { dnsLabel } from '../../values/names';
 import { distinct, memberOf, nonEmptyListOf, optional } from '../../values/parse';
 import { Selector } from '../../values/selector';
 
-/** A policy of any of the four kinds, settled. */
+/** A policy with its defaults resolved. It may be namespaced or global, and enforced or staged. */
 export interface PolicyConfig {
   readonly name: string;
   /** Undefined for a global policy. */
@@ -19,7 +19,7 @@ export interface PolicyConfig {
   readonly selector: Selector;
   readonly namespaceSelector?: Selector;
   readonly serviceAccountSelector?: Selector;
-  /** Split rules, for exactly the directions that it governs. */
+  /** The rules after `splitRule`. A direction has an entry exactly if the policy applies to that direction. */
   readonly rules: Readonly<Partial<Record<Direction, readonly Rule[]>>>;
   readonly applyOnForward?: boolean;
   readonly preDnat?: boolean;
@@ -29,38 +29,44 @@ export interface PolicyConfig {
   readonly assumeNeededOnEveryNode?: boolean;
 }
 
-export const TYPE_OF: Readonly<Record<Direction, CalicoPolicyType>> = {
+export const POLICY_TYPES: Readonly<Record<Direction, CalicoPolicyType>> = {
   ingress: CalicoPolicyType.INGRESS,
   egress: CalicoPolicyType.EGRESS,
 };
 
-/** A `types` prop. */
+/** Parses a `types` prop. */
 export const policyTypes = optional(
   distinct(nonEmptyListOf(memberOf(CalicoPolicyType, 'CalicoPolicyType'), 'give a direction, or leave it out')),
 );
 
-/** The namespace of an object that belongs to one. Calico's own would be a guess. */
+/** The namespace of a namespaced object: the given one, or else the chart's. Calico's namespace would be a guess. */
 export function namespaceOf(context: ConstructContext, given?: string): string {
-  const name =
+  const namespace =
     given ??
     Chart.of(context.construct).namespace ??
     context.propPath.at('namespace').error('is required, as the chart has none; give it here or on the chart');
-  return dnsLabel(name, context.propPath.at("namespace (by default the chart's)"));
+  return dnsLabel(namespace, context.propPath.at("namespace (by default the chart's)"));
 }
 
 export function policyManifest(config: PolicyConfig): Manifest {
-  const { name, namespace, stagedAction, rules } = config;
-  const [enforced, staged] = namespace
-    ? [crd.NetworkPolicy, crd.StagedNetworkPolicy]
-    : [crd.GlobalNetworkPolicy, crd.StagedGlobalNetworkPolicy];
-  const head = { ...(stagedAction ? staged : enforced).GVK, metadata: { name, namespace } };
-  if (stagedAction === CalicoStagedAction.DELETE) return { ...head, spec: { tier: config.tier.name, stagedAction } };
+  const { name, namespace } = config;
+  return { ...policyKind(config), metadata: { name, namespace }, spec: policySpec(config) };
+}
+
+function policyKind({ namespace, stagedAction }: PolicyConfig): GroupVersionKind {
+  if (namespace) return stagedAction ? crd.StagedNetworkPolicy.GVK : crd.NetworkPolicy.GVK;
+  return stagedAction ? crd.StagedGlobalNetworkPolicy.GVK : crd.GlobalNetworkPolicy.GVK;
+}
+
+function policySpec(config: PolicyConfig): object {
+  const { namespace, stagedAction, rules } = config;
+  if (stagedAction === CalicoStagedAction.DELETE) return { tier: config.tier.name, stagedAction };
 
   // The global kind's spec has every field of the other three.
   const spec = crd.toJson_GlobalNetworkPolicySpec({
     tier: config.tier.name,
     order: config.order,
-    // Always written: beside a negated namespaceSelector, a missing one would also select every host.
+    // Always written: with a negated namespaceSelector, a policy without a selector would also select every host.
     selector: String(config.selector),
     namespaceSelector: config.namespaceSelector?.toString(),
     serviceAccountSelector: config.serviceAccountSelector?.toString(),
@@ -71,12 +77,17 @@ export function policyManifest(config: PolicyConfig): Manifest {
       ? [crd.GlobalNetworkPolicySpecPerformanceHints.ASSUME_NEEDED_ON_EVERY_NODE]
       : undefined,
   });
-  const render = (list?: readonly Rule[]): object[] | undefined =>
-    list?.length ? list.map((rule) => renderRule(rule, namespace)) : undefined;
   // Felix reads missing types as both directions.
-  const types = DIRECTIONS.filter((direction) => rules[direction]).map((direction) => TYPE_OF[direction]);
+  const types = DIRECTIONS.filter((direction) => rules[direction]).map((direction) => POLICY_TYPES[direction]);
   return {
-    ...head,
-    spec: { ...spec, stagedAction, types, ingress: render(rules.ingress), egress: render(rules.egress) },
+    ...spec,
+    stagedAction,
+    types,
+    ingress: renderRules(rules.ingress, namespace),
+    egress: renderRules(rules.egress, namespace),
   };
+}
+
+function renderRules(rules: readonly Rule[] | undefined, namespace: string | undefined): object[] | undefined {
+  return rules?.length ? rules.map((rule) => renderRule(rule, namespace)) : undefined;
 }

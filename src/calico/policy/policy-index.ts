@@ -1,35 +1,40 @@
 import { RaisedWarning } from '../../network/warning-log';
 import { Spec } from '../spec';
 
-/** A place in the order in which Calico runs policies. */
+/** A position in Calico's evaluation order: first by the tier's order, then by the policy's. */
 export interface Rank {
   readonly tier: number;
   readonly order: number;
 }
 
-/** Some traffic that the cluster needs, and where a policy allows it. */
+/** Records that a policy allows some traffic that the cluster needs. */
 export interface Allowance {
-  /** Stands for the traffic. It is only ever compared. */
+  /** Identifies the traffic. Keys are only compared, never parsed. */
   readonly key: string;
   readonly rank: Rank;
 }
 
+/** Returns a warning about a policy, unless the other policies and settings make it harmless. */
+export type Risk = (index: PolicyIndex) => RaisedWarning | undefined;
+
 /** What one policy means for the traffic that the cluster needs. */
 export interface PolicyEffects {
   readonly allowances: readonly Allowance[];
-  /** Each gives a warning, unless another policy keeps the traffic flowing. */
-  readonly risks: readonly ((index: PolicyIndex) => RaisedWarning | undefined)[];
+  readonly risks: readonly Risk[];
 }
 
-/** What the policies of one Calico need to know of each other, so that no policy looks through the rest. */
+/** What the policies of one Calico need to know about each other, indexed so that no policy scans all the others. */
 export class PolicyIndex {
   /** Whether the app has host endpoints, declared or automatic. */
   public readonly hasHostEndpoints: boolean;
   /** The label keys of the declared host endpoints. */
   public readonly hostLabels: ReadonlySet<string>;
-  private readonly firstAllowed = new Map<string, Rank>();
+  private readonly earliestAllowance = new Map<string, Rank>();
 
-  /** @param felix the spec of the `default` FelixConfiguration */
+  /**
+   * @param hostEndpoints the label keys of each host endpoint
+   * @param felix the spec of the `default` FelixConfiguration
+   */
   constructor(
     policies: readonly PolicyEffects[],
     hostEndpoints: readonly (readonly string[])[],
@@ -38,12 +43,14 @@ export class PolicyIndex {
     this.hasHostEndpoints = hostEndpoints.length > 0;
     this.hostLabels = new Set(hostEndpoints.flat());
     for (const { key, rank } of policies.flatMap(({ allowances }) => allowances)) {
-      if (!this.isAllowedBefore(key, rank)) this.firstAllowed.set(key, rank);
+      if (!this.isAllowedBefore(key, rank)) this.earliestAllowance.set(key, rank);
     }
   }
 
+  /** Whether some policy allows the traffic before Calico's evaluation reaches `rank`. */
   public isAllowedBefore(key: string, rank: Rank): boolean {
-    const first = this.firstAllowed.get(key);
-    return first !== undefined && (first.tier < rank.tier || (first.tier === rank.tier && first.order < rank.order));
+    const earliest = this.earliestAllowance.get(key);
+    if (!earliest) return false;
+    return earliest.tier === rank.tier ? earliest.order < rank.order : earliest.tier < rank.tier;
   }
 }

@@ -4,27 +4,27 @@ import { ICalico } from '../calico-base';
 
 /** A direction of traffic, seen from the selected endpoint. */
 export enum CalicoPolicyType {
-  /** Connections to it. */
+  /** Connections to the endpoint. */
   INGRESS = 'Ingress',
-  /** Connections from it. */
+  /** Connections from the endpoint. */
   EGRESS = 'Egress',
 }
 
 /** The change that a staged policy previews. */
 export enum CalicoStagedAction {
-  /** Creating or changing the policy of its name. */
+  /** Previews creating or changing the policy of the same name. */
   SET = 'Set',
-  /** Deleting the policy of its name. Only its name and tier are written. */
+  /** Previews deleting the policy of the same name. Only the name and tier are written. */
   DELETE = 'Delete',
-  /** As `SET`, for a policy that is still being learnt. */
+  /** Like `SET`, for a policy that is still being learnt. */
   LEARN = 'Learn',
-  /** None: Calico ignores it. */
+  /** Previews nothing: Calico ignores the staged policy. */
   IGNORE = 'Ignore',
 }
 
-/** What namespaced and global policies share. */
+/** The props that namespaced and global policies share. */
 export interface CalicoPolicyProps {
-  /** The Calico that enforces it. */
+  /** The Calico that enforces the policy. */
   readonly calico: ICalico;
   /**
    * The object's name, with at most one dot.
@@ -33,15 +33,15 @@ export interface CalicoPolicyProps {
    */
   readonly name?: string;
   /**
-   * The endpoints that it applies to, such as `app == 'db'` or `all()`.
+   * Selects the endpoints that the policy applies to, such as `app == 'db'` or `all()`.
    *
-   * @default - the pods that the policy's other selectors choose; required without one of those
+   * @default - the pods that the policy's other selectors match; required if there is no other selector
    */
   readonly selector?: string;
   /**
-   * Keeps it to the pods whose ServiceAccount has these labels.
+   * Applies the policy only to pods whose ServiceAccount matches this selector.
    *
-   * @default - any
+   * @default - any ServiceAccount
    */
   readonly serviceAccountSelector?: string;
   /**
@@ -57,27 +57,28 @@ export interface CalicoPolicyProps {
    */
   readonly egress?: CalicoRule[];
   /**
-   * The directions that it governs. In one with no rules, the tier's default action takes what no other policy decides on.
+   * The directions that the policy applies to. In a direction without rules, traffic that no other policy decides on
+   * gets the tier's default action.
    *
-   * @default - those that have rules
+   * @default - the directions that have rules
    */
   readonly types?: CalicoPolicyType[];
   /**
-   * The tier that it stands in.
+   * The tier that the policy belongs to.
    *
-   * @default - `default`, where Kubernetes' own NetworkPolicies stand at order 1000
+   * @default - `default`, where Kubernetes' own NetworkPolicies have order 1000
    */
   readonly tier?: ICalicoTier;
   /**
-   * A tier's policies run from the lowest order up.
+   * The policy's position in its tier. Policies with a lower order are evaluated first.
    *
-   * @default - after every policy that has one
+   * @default - after every policy that has an order
    */
   readonly order?: number;
   /**
-   * Emits the staged kind, which enforces nothing and shows only in Calico's flow logs.
+   * Emits a staged policy, which enforces nothing and shows only in Calico's flow logs.
    *
-   * @default - whether `stagedAction` is given
+   * @default - true if `stagedAction` is given
    */
   readonly staged?: boolean;
   /**
@@ -87,7 +88,8 @@ export interface CalicoPolicyProps {
    */
   readonly stagedAction?: CalicoStagedAction;
   /**
-   * Has every node load it before one of its endpoints needs it: Calico's performance hint of that name.
+   * Makes every node load the policy before any endpoint on the node needs it. This sets Calico's performance hint
+   * `AssumeNeededOnEveryNode`.
    *
    * @default false
    */
@@ -99,7 +101,7 @@ export interface CalicoNetworkPolicyProps extends CalicoPolicyProps {
   /**
    * The namespace of the policy and its pods.
    *
-   * @default - the chart's; required if it has none
+   * @default - the chart's namespace; required if the chart has none
    */
   readonly namespace?: string;
 }
@@ -107,25 +109,25 @@ export interface CalicoNetworkPolicyProps extends CalicoPolicyProps {
 /** Props of `CalicoGlobalNetworkPolicy`. */
 export interface CalicoGlobalNetworkPolicyProps extends CalicoPolicyProps {
   /**
-   * Keeps it to the pods of these namespaces; `all()` is every pod and no host.
+   * Applies the policy only to pods whose namespace matches this selector. `all()` matches every pod and no host.
    *
    * @default - pods of every namespace, kube-system included, and host endpoints
    */
   readonly namespaceSelector?: string;
   /**
-   * On a host endpoint, also governs the traffic that the host forwards.
+   * On a host endpoint, also applies the policy to the traffic that the host forwards.
    *
-   * @default - whether `preDnat` or `doNotTrack` is set, which need it
+   * @default - true if `preDnat` or `doNotTrack` is set, as both require it
    */
   readonly applyOnForward?: boolean;
   /**
-   * On a host endpoint, runs before a node port or Service address is translated. For ingress only.
+   * On a host endpoint, applies the policy before DNAT translates a node port or Service address. For ingress only.
    *
    * @default false
    */
   readonly preDnat?: boolean;
   /**
-   * On a host endpoint, runs before connection tracking, so that replies need rules of their own.
+   * On a host endpoint, applies the policy before connection tracking, so replies need rules of their own.
    *
    * @default false
    */

@@ -1,17 +1,20 @@
 import { PolicyConfig } from './policy-config';
 import { PROTOCOLS } from './protocols';
-import { Direction, Entity, OWN_END, PEER_END, Rule } from './rule-model';
+import { Action, Direction, Entity, LOCAL_END, PEER_END, Rule } from './rule-model';
 import { Cidr } from '../../values/address';
 import { Port } from '../../values/port';
 import { NAME_LABELS, NAMESPACE_LABEL, Selector } from '../../values/selector';
 import { selects } from '../../values/selector-tree';
 
-/** An endpoint that stands for its kind, such as a DNS pod. */
+// Evaluates a policy against a sample connection at synth. Not every field of a rule can be decided then, so the
+// functions here take `ifUnknown`: the answer to give where a match is possible but not certain.
+
+/** A typical endpoint of some kind, such as a DNS pod. */
 export interface Endpoint {
   /** Undefined for a host. */
   readonly namespace?: string;
   readonly labels: Readonly<Record<string, string>>;
-  /** The names of the Services that it is behind. */
+  /** The names of the Services that lead to the endpoint. */
   readonly services?: readonly string[];
 }
 
@@ -22,111 +25,118 @@ export interface Probe {
   /** The destination port is one of these. */
   readonly ports: readonly number[];
   readonly peer: Endpoint;
-  /** The peer's address lies in one of these. */
-  readonly ranges: readonly Cidr[];
+  /** The peer's address is in one of these CIDRs. */
+  readonly peerCidrs: readonly Cidr[];
 }
 
-export function pod(namespace: string, labels: Readonly<Record<string, string>> = {}): Endpoint {
+/** A pod, with the labels that Calico adds to every pod. */
+export function podEndpoint(namespace: string, labels: Readonly<Record<string, string>> = {}): Endpoint {
   return { namespace, labels: { ...labels, [NAMESPACE_LABEL]: namespace, 'projectcalico.org/orchestrator': 'k8s' } };
 }
 
-/** Whether a namespace selector takes a namespace that has no labels but its name. */
+/** Whether a namespace selector matches a namespace that has no labels but its name. */
 export function selectsNamespace({ tree }: Selector, namespace: string): boolean {
-  return selects(tree, Object.fromEntries(NAME_LABELS.map((label) => [label, namespace])));
+  const namespaceLabels = Object.fromEntries(NAME_LABELS.map((label) => [label, namespace]));
+  return selects(tree, namespaceLabels);
 }
 
+/** Whether the policy selects the endpoint. A pod's ServiceAccount is assumed to have no labels. */
 export function appliesTo(policy: PolicyConfig, { namespace, labels }: Endpoint): boolean {
   const { namespaceSelector, serviceAccountSelector } = policy;
   if (!selects(policy.selector.tree, labels)) return false;
   if (namespace === undefined) return !policy.namespace && !namespaceSelector && !serviceAccountSelector;
-  return (
-    (policy.namespace ?? namespace) === namespace &&
-    (!namespaceSelector || selectsNamespace(namespaceSelector, namespace)) &&
-    (!serviceAccountSelector || selects(serviceAccountSelector.tree, {}))
-  );
+  if (policy.namespace && policy.namespace !== namespace) return false;
+  if (namespaceSelector && !selectsNamespace(namespaceSelector, namespace)) return false;
+  return !serviceAccountSelector || selects(serviceAccountSelector.tree, {});
 }
 
 /**
- * What a policy's rules do with a probe. What cannot be known at synth counts in the policy's favour: an Allow or Pass
- * that may match does, and a Deny only if it must.
+ * The action of the first rule that decides on the probe, if any does. To avoid false warnings, an Allow or Pass counts
+ * if it may match, and a Deny only if it must.
  */
-export function verdict(policy: PolicyConfig, probe: Probe): Rule['action'] | undefined {
-  return policy.rules[probe.direction]?.find(
-    (rule) => rule.action !== 'Log' && matches(rule, probe, policy.namespace, rule.action !== 'Deny'),
-  )?.action;
+export function verdict(policy: PolicyConfig, probe: Probe): Action | undefined {
+  const decidingRule = policy.rules[probe.direction]?.find((rule) => {
+    const ifUnknown = rule.action !== 'Deny';
+    return rule.action !== 'Log' && matchesRule(rule, probe, policy.namespace, ifUnknown);
+  });
+  return decidingRule?.action;
 }
 
-export function covers({ first, last }: Port, port: number): boolean {
+/** Whether a port or port range includes the port number. */
+export function includesPort({ first, last }: Port, port: number): boolean {
   return first === undefined || (first <= port && port <= last!);
 }
 
-function matches(rule: Rule, probe: Probe, policyNamespace: string | undefined, inDoubt: boolean): boolean {
-  const protocol = PROTOCOLS[probe.protocol];
-  if ((rule.protocol ?? protocol) !== protocol || rule.notProtocol === protocol) return false;
-  const { ports, notPorts, namedPorts } = rule.destination ?? {};
-  const onPort = (port: number): boolean =>
-    (ports || namedPorts ? ports?.some((each) => covers(each, port)) || (inDoubt && !!namedPorts) : true) &&
-    !notPorts?.some((each) => covers(each, port));
-  const own = rule[OWN_END[probe.direction]] ?? {};
-  const unknowable =
-    own.nets ??
-    own.notNets ??
-    own.selector ??
-    own.notSelector ??
-    own.namespaceSelector ??
-    own.serviceAccounts ??
-    rule.source?.ports;
+function matchesRule(rule: Rule, probe: Probe, policyNamespace: string | undefined, ifUnknown: boolean): boolean {
+  if (!matchesProtocol(rule, PROTOCOLS[probe.protocol])) return false;
+  if (!probe.ports.some((port) => matchesPort(rule.destination ?? {}, port, ifUnknown))) return false;
+  if (!ifUnknown && hasUndecidableFields(rule, probe.direction)) return false;
+
   const peer = rule[PEER_END[probe.direction]] ?? {};
-  const ranges = probe.ranges.filter(({ family }) => (rule.ipVersion ?? family) === family);
+  const peerCidrs = probe.peerCidrs.filter(({ family }) => !rule.ipVersion || rule.ipVersion === family);
   return (
-    probe.ports.some(onPort) &&
-    (inDoubt || !unknowable) &&
-    matchesAddress(peer, ranges, inDoubt) &&
-    matchesEndpoint(peer, probe.peer, policyNamespace, inDoubt)
+    peerCidrs.some((cidr) => matchesAddress(peer, cidr, ifUnknown)) &&
+    matchesEndpoint(peer, probe.peer, policyNamespace, ifUnknown)
   );
 }
 
-function matchesAddress({ nets, notNets }: Entity, ranges: readonly Cidr[], inDoubt: boolean): boolean {
-  const touches = (list: readonly Cidr[], range: Cidr, partly: boolean): boolean =>
-    list.some((net) => (partly ? net.overlaps(range) : net.contains(range)));
-  return ranges.some(
-    (range) => (!nets || touches(nets, range, inDoubt)) && (!notNets || !touches(notNets, range, !inDoubt)),
-  );
+function matchesProtocol(rule: Rule, protocol: number): boolean {
+  if (rule.notProtocol === protocol) return false;
+  return rule.protocol === undefined || rule.protocol === protocol;
+}
+
+function matchesPort({ ports, notPorts, namedPorts }: Entity, port: number, ifUnknown: boolean): boolean {
+  if (notPorts?.some((range) => includesPort(range, port))) return false;
+  if (ports?.some((range) => includesPort(range, port))) return true;
+  // A named port may have any number.
+  if (namedPorts) return ifUnknown;
+  return !ports;
+}
+
+/** A probe says nothing about the selected endpoint itself, or about the source port. */
+function hasUndecidableFields(rule: Rule, direction: Direction): boolean {
+  const { nets, notNets, selector, notSelector, namespaceSelector, serviceAccounts } = rule[LOCAL_END[direction]] ?? {};
+  const restrictsEndpoint = nets ?? notNets ?? selector ?? notSelector ?? namespaceSelector ?? serviceAccounts;
+  return Boolean(restrictsEndpoint ?? rule.source?.ports);
+}
+
+/** Whether `nets` and `notNets` match an unknown address in `cidr`. */
+function matchesAddress({ nets, notNets }: Entity, cidr: Cidr, ifUnknown: boolean): boolean {
+  const mayInclude = (net: Cidr): boolean => net.overlaps(cidr);
+  const mustInclude = (net: Cidr): boolean => net.contains(cidr);
+  const isIncluded = nets?.some(ifUnknown ? mayInclude : mustInclude) ?? true;
+  const isExcluded = notNets?.some(ifUnknown ? mustInclude : mayInclude) ?? false;
+  return isIncluded && !isExcluded;
 }
 
 function matchesEndpoint(
   entity: Entity,
   endpoint: Endpoint,
   policyNamespace: string | undefined,
-  inDoubt: boolean,
+  ifUnknown: boolean,
 ): boolean {
-  const { selector, notSelector, namespaceSelector, serviceAccounts, services } = entity;
+  const { selector, notSelector, serviceAccounts, services } = entity;
   if (services) {
-    return (
-      (services.namespace ?? policyNamespace) === (endpoint.namespace ?? 'default') &&
-      (endpoint.services?.includes(services.name) ?? false)
-    );
+    // The only Service that leads to a host here is the API server's, in `default`.
+    const isSameNamespace = (services.namespace ?? policyNamespace) === (endpoint.namespace ?? 'default');
+    return isSameNamespace && (endpoint.services?.includes(services.name) ?? false);
   }
-  if (serviceAccounts && !(inDoubt && endpoint.namespace)) return false;
-  if (namespaceSelector) {
-    if (
-      !(endpoint.namespace
-        ? selectsNamespace(namespaceSelector, endpoint.namespace)
-        : namespaceSelector.tree.op === 'global')
-    ) {
-      return false;
-    }
-  } else if (
-    policyNamespace &&
-    (selector || notSelector || serviceAccounts) &&
-    endpoint.namespace !== policyNamespace
-  ) {
-    return false;
-  }
+
+  const isHost = !endpoint.namespace;
+  // A host has no ServiceAccount, and a pod's is unknown.
+  if (serviceAccounts && (isHost || !ifUnknown)) return false;
+  if (!matchesNamespace(entity, endpoint, policyNamespace)) return false;
   // A host, or a network set that holds its address, may have any labels.
-  if (!endpoint.namespace && (selector || notSelector)) return inDoubt;
-  return (
-    (!selector || selects(selector.tree, endpoint.labels)) &&
-    !(notSelector && selects(notSelector.tree, endpoint.labels))
-  );
+  if (isHost && (selector || notSelector)) return ifUnknown;
+  if (selector && !selects(selector.tree, endpoint.labels)) return false;
+  return !notSelector || !selects(notSelector.tree, endpoint.labels);
+}
+
+function matchesNamespace(entity: Entity, { namespace }: Endpoint, policyNamespace: string | undefined): boolean {
+  const { selector, notSelector, namespaceSelector, serviceAccounts } = entity;
+  if (namespaceSelector) {
+    return namespace ? selectsNamespace(namespaceSelector, namespace) : namespaceSelector.tree.op === 'global';
+  }
+  const isLimitedToPolicyNamespace = policyNamespace && (selector || notSelector || serviceAccounts);
+  return !isLimitedToPolicyNamespace || namespace === policyNamespace;
 }

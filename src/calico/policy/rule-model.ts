@@ -5,7 +5,7 @@ import { unlessEmpty } from '../../values/lists';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
 
-/** `CalicoEntityRule`, parsed. A list that is there is never empty. */
+/** `CalicoEntityRule`, parsed. A list is either undefined or not empty. */
 export interface Entity {
   readonly nets?: readonly Cidr[];
   readonly notNets?: readonly Cidr[];
@@ -22,7 +22,7 @@ export interface Entity {
 
 export type Action = 'Allow' | 'Deny' | 'Log' | 'Pass';
 
-/** A rule, parsed. Before `splitRule` it may mix families and protocols; after it, it is one of Calico's. */
+/** A parsed rule. It may mix IP families and protocols until `splitRule` turns it into rules that Calico accepts. */
 export interface Rule {
   readonly action: Action;
   readonly source?: Entity;
@@ -44,46 +44,55 @@ export const DIRECTIONS: readonly Direction[] = ['ingress', 'egress'];
 export const PEER_END = { ingress: 'source', egress: 'destination' } as const;
 
 /** The end of a rule that is the selected endpoint. */
-export const OWN_END = { ingress: 'destination', egress: 'source' } as const;
+export const LOCAL_END = { ingress: 'destination', egress: 'source' } as const;
 
+/** Every CIDR in the rule, whether matched or excluded. */
 export function netsOf({ source, destination }: Rule): Cidr[] {
   return [source?.nets, source?.notNets, destination?.nets, destination?.notNets].flatMap((list) => list ?? []);
 }
 
+/** Every numbered port in the rule, whether matched or excluded. */
 export function portsOf({ source, destination }: Rule): Port[] {
   return [source?.ports, source?.notPorts, destination?.ports, destination?.notPorts].flatMap((list) => list ?? []);
 }
 
 /**
- * A split rule as the YAML has it. The generated types have a class for each number-or-string field of each kind's
- * rules, so they cannot describe one rule that every kind takes.
+ * Renders a result of `splitRule` as plain JSON. The generated types have a separate class for each number-or-string
+ * field of each kind's rules, so they cannot describe one rule that every kind accepts.
+ *
+ * @param namespace the policy's namespace; undefined for a global policy
  */
 export function renderRule(rule: Rule, namespace?: string): object {
-  const { ipVersion, protocol, notProtocol, http } = rule;
-  const paths = [
-    ...(http?.exactPaths ?? []).map((exact) => ({ exact })),
-    ...(http?.pathPrefixes ?? []).map((prefix) => ({ prefix })),
-  ];
-  // By name, ICMP ties a rule to its own family; by number it does not.
-  const spelt = (number: number, family?: IpFamily): string | number =>
-    (ICMP_FAMILY.get(number) ?? family) === family ? protocolName(number) : number;
-  return withoutGaps({
+  const { ipVersion, protocol, notProtocol } = rule;
+  return withoutUndefined({
     action: rule.action,
     ipVersion,
-    protocol: protocol && spelt(protocol, ipVersion),
-    notProtocol: notProtocol && spelt(notProtocol, ipVersion ?? ICMP_FAMILY.get(notProtocol)),
+    protocol: protocol && renderProtocol(protocol, ipVersion),
+    notProtocol: notProtocol && renderProtocol(notProtocol, ipVersion ?? ICMP_FAMILY.get(notProtocol)),
     icmp: rule.icmp,
     notICMP: rule.notIcmp,
-    http: http && { methods: http.methods, paths: unlessEmpty(paths) },
+    http: rule.http && renderHttp(rule.http),
     metadata: rule.annotations && { annotations: rule.annotations },
     source: rule.source && renderEntity(rule.source, namespace),
     destination: rule.destination && renderEntity(rule.destination, namespace),
   })!;
 }
 
+/** The names `ICMP` and `ICMPv6` tie a rule to their IP family. Their numbers do not, so other rules use the number. */
+function renderProtocol(protocol: number, ruleFamily: IpFamily | undefined): string | number {
+  const icmpFamily = ICMP_FAMILY.get(protocol);
+  return icmpFamily && icmpFamily !== ruleFamily ? protocol : protocolName(protocol);
+}
+
+function renderHttp({ methods, exactPaths = [], pathPrefixes = [] }: CalicoHttpMatch): object {
+  const exactMatches = exactPaths.map((exact) => ({ exact }));
+  const prefixMatches = pathPrefixes.map((prefix) => ({ prefix }));
+  return { methods, paths: unlessEmpty([...exactMatches, ...prefixMatches]) };
+}
+
 function renderEntity(entity: Entity, namespace?: string): object | undefined {
   const { serviceAccounts, services } = entity;
-  return withoutGaps({
+  return withoutUndefined({
     nets: entity.nets?.map(String),
     notNets: entity.notNets?.map(String),
     selector: entity.selector?.toString(),
@@ -101,11 +110,12 @@ function renderEntity(entity: Entity, namespace?: string): object | undefined {
 }
 
 function renderPorts(ports: readonly Port[] = [], names: readonly string[] = []): (number | string)[] | undefined {
-  const all = [...ports.map(({ first, last }) => (first === last ? first! : `${first}:${last}`)), ...names];
-  return unlessEmpty(all);
+  const numbered = ports.map(({ first, last }) => (first === last ? first! : `${first}:${last}`));
+  return unlessEmpty([...numbered, ...names]);
 }
 
-function withoutGaps(fields: object): object | undefined {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return given.length > 0 ? Object.fromEntries(given) : undefined;
+/** Drops the fields that are undefined. Returns undefined if none is left. */
+function withoutUndefined(fields: object): object | undefined {
+  const defined = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return defined.length > 0 ? Object.fromEntries(defined) : undefined;
 }

@@ -1,8 +1,8 @@
 import { Port } from '../../values/port';
 
-// No list here holds structs: from Python, a misspelt key of a dict inside a list is dropped unseen.
+// No list here holds structs: from Python, a misspelt key of a dict inside a list is silently dropped.
 
-/** What a rule matches. A packet must meet every field that is given, and one item of each list. */
+/** What a rule matches. A packet must match every field that is given, and one item of each list. */
 export interface CalicoRuleOptions {
   /**
    * Where the packet comes from.
@@ -11,7 +11,7 @@ export interface CalicoRuleOptions {
    */
   readonly source?: CalicoEntityRule;
   /**
-   * Where the packet goes. Policy sees a Service's pods, never its cluster IP.
+   * Where the packet goes. For traffic to a Service, policy sees the pod's address, never the cluster IP.
    *
    * @default - anywhere
    */
@@ -23,37 +23,37 @@ export interface CalicoRuleOptions {
    */
   readonly ports?: Port[];
   /**
-   * `TCP`, `UDP`, `SCTP`, `UDPLite`, `ICMP` (IPv4 only), `ICMPv6`, or a number from `1` to `255`.
+   * The IP protocol: `TCP`, `UDP`, `SCTP`, `UDPLite`, `ICMP` (IPv4 only), `ICMPv6`, or a number from `1` to `255`.
    *
-   * @default - those of the ports, or else every protocol
+   * @default - the protocols of the ports, or else every protocol
    */
   readonly protocol?: string;
   /**
-   * A protocol that the packet must not have.
+   * Matches packets of every protocol except this one.
    *
    * @default - none
    */
   readonly notProtocol?: string;
   /**
-   * 4 or 6.
+   * The IP version: 4 or 6.
    *
-   * @default - both
+   * @default - IPv4 and IPv6
    */
   readonly ipVersion?: number;
   /**
-   * The ICMP message, with protocol `ICMP` or `ICMPv6`.
+   * Matches this ICMP type and code. Requires protocol `ICMP` or `ICMPv6`.
    *
    * @default - every message
    */
   readonly icmp?: CalicoIcmpMatch;
   /**
-   * An ICMP message that the packet must not be, with protocol `ICMP` or `ICMPv6`.
+   * Matches every ICMP message except this type and code. Requires protocol `ICMP` or `ICMPv6`.
    *
    * @default - none
    */
   readonly notIcmp?: CalicoIcmpMatch;
   /**
-   * The HTTP requests that an ingress Allow admits. Only Calico's Dikastes sidecar enforces it.
+   * The HTTP requests that an ingress Allow rule accepts. Only Calico's Dikastes sidecar enforces this field.
    *
    * @default - every request
    */
@@ -66,87 +66,90 @@ export interface CalicoRuleOptions {
   readonly annotations?: { [key: string]: string };
 }
 
-/** One end of a connection. At least one field is needed. */
+/** The source or destination of a rule. At least one field is required. */
 export interface CalicoEntityRule {
   /**
-   * Address ranges, of either family.
+   * Matches addresses in these CIDRs, IPv4 or IPv6.
    *
    * @default - every address
    */
   readonly nets?: string[];
   /**
-   * Ranges that the address must lie outside. An address of the other family does.
+   * Matches addresses outside these CIDRs. An IPv4 CIDR does not exclude IPv6 addresses, nor the reverse.
    *
    * @default - none
    */
   readonly notNets?: string[];
   /**
-   * Pods, host endpoints and network sets by their labels. In a namespaced policy it stays in that namespace, unless
-   * `namespaceSelector` is given.
+   * Matches pods, host endpoints and network sets by their labels. In a namespaced policy, the selector matches only
+   * in the policy's namespace, unless `namespaceSelector` is given.
    *
    * @default - every address
    */
   readonly selector?: string;
   /**
-   * Endpoints that it must not be. In a namespaced policy this too keeps the rule to that namespace.
+   * Excludes the endpoints that this selector matches. In a namespaced policy, this field also limits the rule to the
+   * policy's namespace, as `selector` does.
    *
    * @default - none
    */
   readonly notSelector?: string;
   /**
-   * The namespaces in which to look: `all()` for any, or `global()` for host endpoints and global network sets.
+   * Selects the namespaces in which endpoints are matched. Use `all()` for every namespace, or `global()` for host
+   * endpoints and global network sets.
    *
-   * @default - a namespaced policy's own; for a global policy, everywhere
+   * @default - the namespace of a namespaced policy; for a global policy, everywhere
    */
   readonly namespaceSelector?: string;
   /**
-   * Ports, of any mix of protocols.
+   * Matches these ports, of any mix of protocols.
    *
    * @default - every port and protocol
    */
   readonly ports?: Port[];
   /**
-   * Ports that it must not use. A packet of another protocol does not.
+   * Excludes these ports. A TCP port does not exclude packets of other protocols, such as UDP or ICMP.
    *
    * @default - none
    */
   readonly notPorts?: Port[];
   /**
-   * Ports by the name that a container or host endpoint gives them. They add to `ports`.
+   * Matches ports by the name that a container or host endpoint gives them, in addition to `ports`.
    *
    * @default - none
    */
   readonly namedPorts?: string[];
   /**
-   * Named ports that it must not use.
+   * Excludes these named ports.
    *
    * @default - none
    */
   readonly notNamedPorts?: string[];
   /**
-   * Pods by their ServiceAccount.
+   * Matches pods by their ServiceAccount.
    *
-   * @default - any
+   * @default - any ServiceAccount
    */
   readonly serviceAccounts?: CalicoServiceAccountMatch;
   /**
-   * The endpoints of a Service, as an ingress source or an egress destination; as a destination, on its ports alone.
+   * Matches the endpoints of a Service, as an ingress source or an egress destination. As a destination, only the
+   * Service's ports match.
    *
    * @default - none
    */
   readonly services?: CalicoServiceMatch;
 }
 
-/** ServiceAccounts by name, by label, or by both. */
+/** Matches ServiceAccounts by name, by label, or by both. */
 export interface CalicoServiceAccountMatch {
   /**
-   * Their names.
+   * The names of the ServiceAccounts.
    *
    * @default - any name
    */
   readonly names?: string[];
   /**
-   * A selector of their labels.
+   * A selector for the labels of the ServiceAccounts.
    *
    * @default - any labels
    */
@@ -155,46 +158,46 @@ export interface CalicoServiceAccountMatch {
 
 /** A Kubernetes Service. */
 export interface CalicoServiceMatch {
-  /** Its name. */
+  /** The name of the Service. */
   readonly name: string;
   /**
-   * Its namespace.
+   * The namespace of the Service.
    *
-   * @default - the policy's; required in a global policy
+   * @default - the policy's namespace; required in a global policy
    */
   readonly namespace?: string;
 }
 
 /** An ICMP message. */
 export interface CalicoIcmpMatch {
-  /** Its type, from 0 to 254. */
+  /** The ICMP type, from 0 to 254. */
   readonly type: number;
   /**
-   * Its code, from 0 to 255.
+   * The ICMP code, from 0 to 255.
    *
    * @default - every code
    */
   readonly code?: number;
 }
 
-/** HTTP requests. At least one field is needed. */
+/** Matches HTTP requests. At least one field is required. */
 export interface CalicoHttpMatch {
   /**
-   * Methods, such as `GET`.
+   * The HTTP methods, such as `GET`.
    *
    * @default - every method
    */
   readonly methods?: string[];
   /**
-   * Whole paths.
+   * Matches requests whose path equals one of these.
    *
-   * @default - those of `pathPrefixes`, or else every path
+   * @default - the paths that `pathPrefixes` matches, or else every path
    */
   readonly exactPaths?: string[];
   /**
-   * Beginnings of paths.
+   * Matches requests whose path starts with one of these.
    *
-   * @default - those of `exactPaths`, or else every path
+   * @default - the paths in `exactPaths`, or else every path
    */
   readonly pathPrefixes?: string[];
 }

@@ -1,5 +1,5 @@
 import { dnsRules } from './dns';
-import { Direction, netsOf, OWN_END, PEER_END, Rule } from './rule-model';
+import { Direction, netsOf, LOCAL_END, PEER_END, Rule } from './rule-model';
 import { CalicoRuleOptions } from './rule-options';
 import { parseRule } from './rule-parser';
 import { ConstructContext } from '../../network/construct-context';
@@ -8,8 +8,11 @@ import { instanceOf } from '../../values/instance';
 import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
-/** Two families of three protocols, and the rest, is the most that a rule needs without listing every protocol. */
-const FEW_PARTS = 16;
+/**
+ * A rule splits into more parts than this only if it has to list every protocol. Otherwise each of the two IP families
+ * needs at most one part for each of the three protocols with ports, and one for the rest.
+ */
+const MAX_USUAL_PARTS = 16;
 
 /** One rule of a policy. The first Allow, Deny or Pass that matches a packet decides. */
 export class CalicoRule {
@@ -18,17 +21,21 @@ export class CalicoRule {
     return new CalicoRule(parseRule('Allow', options, new PropPath('CalicoRule.allow')));
   }
 
-  /** Drops the packets that match; with no options, all. */
+  /** Drops the packets that match. Without options, drops every packet. */
   public static deny(options?: CalicoRuleOptions): CalicoRule {
     return new CalicoRule(parseRule('Deny', options, new PropPath('CalicoRule.deny')));
   }
 
-  /** Writes the packets that match to the node's kernel log, and goes on to the next rule; with no options, all. */
+  /**
+   * Writes the packets that match to the node's kernel log, and goes on to the next rule.
+   *
+   * Without options, logs every packet.
+   */
   public static log(options?: CalicoRuleOptions): CalicoRule {
     return new CalicoRule(parseRule('Log', options, new PropPath('CalicoRule.log')));
   }
 
-  /** Hands the packets that match to the next tier. After the last tier, a pod's are accepted. */
+  /** Passes the packets that match to the next tier. After the last tier, a pod's packets are accepted. */
   public static pass(options: CalicoRuleOptions): CalicoRule {
     return new CalicoRule(parseRule('Pass', options, new PropPath('CalicoRule.pass')));
   }
@@ -38,7 +45,7 @@ export class CalicoRule {
     return new CalicoRule([{ action: 'Allow' }]);
   }
 
-  /** Hands every packet to the next tier. */
+  /** Passes every packet to the next tier. */
   public static passAll(): CalicoRule {
     return new CalicoRule([{ action: 'Pass' }]);
   }
@@ -46,13 +53,18 @@ export class CalicoRule {
   /**
    * An egress rule that accepts queries to the cluster's DNS.
    *
-   * @param dnsCidrs further resolvers, such as a node-local cache
+   * @param dnsCidrs the addresses or CIDRs of additional DNS resolvers, such as a node-local cache
    */
   public static allowDns(dnsCidrs?: string[]): CalicoRule {
-    return new CalicoRule(dnsRules(resolvers(dnsCidrs, new PropPath('CalicoRule.allowDns', 'dnsCidrs')) ?? []));
+    const resolvers = resolverCidrs(dnsCidrs, new PropPath('CalicoRule.allowDns', 'dnsCidrs'));
+    return new CalicoRule(dnsRules(resolvers ?? []));
   }
 
-  /** @internal */
+  /**
+   * The Calico rules that this rule was split into. There is at least one.
+   *
+   * @internal
+   */
   public readonly _parts: readonly Rule[];
 
   private constructor(parts: readonly Rule[]) {
@@ -60,11 +72,12 @@ export class CalicoRule {
   }
 }
 
-export const resolvers = optional(
+/** Parses a `dnsCidrs` prop. */
+export const resolverCidrs = optional(
   distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address, or leave it out')),
 );
 
-/** An `ingress` or `egress` prop. */
+/** Parses an `ingress` or `egress` prop. */
 export const calicoRules: Parser<CalicoRule[] | undefined> = optional(
   nonEmptyListOf(
     instanceOf(() => CalicoRule, 'a CalicoRule, such as CalicoRule.allow({ ... })'),
@@ -72,7 +85,7 @@ export const calicoRules: Parser<CalicoRule[] | undefined> = optional(
   ),
 );
 
-/** The policy in which rules stand. */
+/** Where a list of rules is used. */
 export interface RulePlacement {
   readonly direction: Direction;
   /** Undefined in a global policy. */
@@ -81,66 +94,76 @@ export interface RulePlacement {
   readonly families?: readonly IpFamily[];
 }
 
-/** Checks what depends on where the rules stand, and gives their parts in order. */
+/** Runs the checks that depend on where the rules are used, and returns the rules' parts in order. */
 export function resolveRules(
   context: ConstructContext,
   rules: readonly CalicoRule[],
   placement: RulePlacement,
 ): Rule[] {
-  return rules.flatMap(({ _parts: parts }, index) => {
+  return rules.flatMap((rule, index) => {
+    const parts = rule._parts;
     const propPath = context.propPath.at(placement.direction).at(index);
-    parts.forEach((part) => checkPlace(part, placement, propPath));
-    warnOfRule(context, parts, placement, propPath.prop);
+    parts.forEach((part) => checkPlacement(part, placement, propPath));
+    warnAboutRule(context, parts, placement, propPath.prop);
     return parts;
   });
 }
 
-function checkPlace(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {
-  const [own, peer] = [OWN_END[direction], PEER_END[direction]];
-  const misplaced = rule[own]?.services;
-  if (misplaced) {
-    propPath
-      .at(own)
-      .at('services')
-      .invalid(
-        misplaced.name,
-        `cannot be the ${own} of an ${direction} rule; use a selector, or move the rule to the other direction`,
-      );
+function checkPlacement(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {
+  const localEnd = LOCAL_END[direction];
+  const localService = rule[localEnd]?.services;
+  if (localService) {
+    const fix = 'use a selector, or move the rule to the other direction';
+    const problem = `cannot be the ${localEnd} of an ${direction} rule; ${fix}`;
+    propPath.at(localEnd).at('services').invalid(localService.name, problem);
   }
-  const service = rule[peer]?.services;
-  if (service && !service.namespace && !namespace) {
-    propPath.at(peer).at('services').at('namespace').error("is required in a global policy; give the Service's");
+
+  const peerEnd = PEER_END[direction];
+  const peerService = rule[peerEnd]?.services;
+  if (peerService && !peerService.namespace && !namespace) {
+    propPath.at(peerEnd).at('services').at('namespace').error("is required in a global policy; give the Service's");
   }
+
   if (rule.http && direction === 'egress') {
     propPath.at('http').error('works on ingress only; move it to the policy of the server');
   }
 }
 
-function warnOfRule(
+function warnAboutRule(
   context: ConstructContext,
   parts: readonly Rule[],
   { families }: RulePlacement,
   prop: string,
 ): void {
-  const [{ action, http }] = parts;
+  // All parts of a rule have the same action and HTTP match.
+  const { action, http } = parts[0];
   if (http) {
     context.warn(
       'calico-http-needs-dikastes',
-      `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; make sure that they do`,
+      `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; ` +
+        'make sure that they do',
     );
   }
-  if (parts.length > FEW_PARTS) {
+  if (parts.length > MAX_USUAL_PARTS) {
     context.warn(
       'calico-rule-many-protocols',
-      `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it`,
+      `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; ` +
+        'add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it',
     );
   }
-  const unbounded =
-    parts.some((part) => netsOf(part).length > 0) && parts.find((part) => netsOf(part).length === 0)?.ipVersion;
-  if (unbounded && families?.includes(unbounded) && (action === 'Allow' || action === 'Pass')) {
+  const openFamily = familyMissingFromNotNets(parts);
+  if (openFamily && families?.includes(openFamily) && (action === 'Allow' || action === 'Pass')) {
     context.warn(
       'calico-rule-other-family',
-      `${prop} has no IPv${unbounded} range in notNets, and so matches every IPv${unbounded} address; add one, or set ipVersion`,
+      `${prop} has no IPv${openFamily} range in notNets, and so matches every IPv${openFamily} address; ` +
+        'add one, or set ipVersion',
     );
   }
+}
+
+/** The IP family whose every address the rule matches, because `notNets` has CIDRs of the other family only. */
+function familyMissingFromNotNets(parts: readonly Rule[]): IpFamily | undefined {
+  const hasCidrs = (part: Rule): boolean => netsOf(part).length > 0;
+  if (!parts.some(hasCidrs)) return undefined;
+  return parts.find((part) => !hasCidrs(part))?.ipVersion;
 }

@@ -4,8 +4,9 @@ import { PropPath } from '../../values/prop-path';
 import { Selector, selector } from '../../values/selector';
 import { joinTrees, SelectorTree } from '../../values/selector-tree';
 
-const key = matching(/^[\w./-]{1,512}$/, 'is not a label; use letters, digits, "-", "_", "." and "/"');
+const labelKey = matching(/^[\w./-]{1,512}$/, 'is not a label; use letters, digits, "-", "_", "." and "/"');
 
+/** A value that can be written between quotes in a selector. */
 const quotable: Parser<string> = (value, propPath) => {
   if (typeof value !== 'string') return expected('a string', value, propPath);
   if (/[\r\n]/.test(value)) return propPath.invalid(value, 'has a line break, which no label holds; remove it');
@@ -14,101 +15,110 @@ const quotable: Parser<string> = (value, propPath) => {
     : value;
 };
 
-function at(factory: string, prop: string): PropPath {
-  return new PropPath(`CalicoSelector.${factory}`, prop);
+function argumentPath(method: string, argument: string): PropPath {
+  return new PropPath(`CalicoSelector.${method}`, argument);
 }
 
 function print(tree: SelectorTree): string {
   return String(new Selector(tree));
 }
 
-function compare(factory: string, op: 'contains' | 'starts with' | 'ends with', label: string, value: string): string {
-  if (value === '') at(factory, 'value').invalid(value, 'is empty, and so part of every value; use CalicoSelector.has');
-  return print({ op, label: key(label, at(factory, 'label')), value: quotable(value, at(factory, 'value')) });
+function substringSelector(
+  method: string,
+  op: 'contains' | 'starts with' | 'ends with',
+  label: string,
+  value: string,
+): string {
+  const valuePath = argumentPath(method, 'value');
+  if (value === '') valuePath.invalid(value, 'is empty, and so part of every value; use CalicoSelector.has');
+  return print({ op, label: labelKey(label, argumentPath(method, 'label')), value: quotable(value, valuePath) });
 }
 
-function member(factory: string, op: 'in' | 'not in', label: string, values: string[]): string {
+function setSelector(method: string, op: 'in' | 'not in', label: string, values: string[]): string {
   return print({
     op,
-    label: key(label, at(factory, 'label')),
-    values: nonEmptyListOf(quotable)(values, at(factory, 'values')),
+    label: labelKey(label, argumentPath(method, 'label')),
+    values: nonEmptyListOf(quotable)(values, argumentPath(method, 'values')),
   });
 }
 
-function join(factory: string, op: '&&' | '||', selectors: string[]): string {
-  return print(
-    joinTrees(
-      op,
-      nonEmptyListOf(selector)(selectors, at(factory, 'selectors')).map(({ tree }) => tree),
-    ),
-  );
+function joinSelectors(method: string, op: '&&' | '||', selectors: string[]): string {
+  const parsed = nonEmptyListOf(selector)(selectors, argumentPath(method, 'selectors'));
+  const operands = parsed.map(({ tree }) => tree);
+  return print(joinTrees(op, operands));
 }
 
-/** Writes selectors from values, so that no value can change a selector's meaning. Each method gives a string for any selector prop. */
+/**
+ * Builds selectors from values, so that no value can change a selector's meaning.
+ *
+ * Each method returns a string that any selector prop accepts.
+ */
 export class CalicoSelector {
-  /** Everything. */
+  /** Matches everything. */
   public static all(): string {
     return String(Selector.ALL);
   }
 
-  /** What has every one of these labels, as Kubernetes' `matchLabels`. */
+  /** Matches resources that have all of these labels, like Kubernetes' `matchLabels`. */
   public static labels(labels: { [key: string]: string }): string {
-    const propPath = at('labels', 'labels');
-    const parsed = mapOf(key, quotable)(labels, propPath);
+    const propPath = argumentPath('labels', 'labels');
+    const parsed = mapOf(labelKey, quotable)(labels, propPath);
     if (Object.keys(parsed).length === 0) {
       propPath.invalid(labels, 'is empty, and would select everything; use CalicoSelector.all() if you mean that');
     }
     return String(Selector.ofLabels(parsed));
   }
 
-  /** The namespaces with these names, for a `namespaceSelector`. */
+  /** Matches the namespaces with these names, for a `namespaceSelector`. */
   public static namespaces(names: string[]): string {
-    return String(Selector.ofNamespaces(nonEmptyListOf(dnsLabel)(names, at('namespaces', 'names'))));
+    const parsed = nonEmptyListOf(dnsLabel)(names, argumentPath('namespaces', 'names'));
+    return String(Selector.ofNamespaces(parsed));
   }
 
-  /** What has the label, with any value. */
+  /** Matches resources that have the label, with any value. */
   public static has(label: string): string {
-    return print({ op: 'has', label: key(label, at('has', 'label')) });
+    return print({ op: 'has', label: labelKey(label, argumentPath('has', 'label')) });
   }
 
-  /** What has the label with one of the values. */
+  /** Matches resources that have the label with one of the values. */
   public static isIn(label: string, values: string[]): string {
-    return member('isIn', 'in', label, values);
+    return setSelector('isIn', 'in', label, values);
   }
 
-  /** What has the label with none of the values, and what lacks the label. */
+  /** Matches resources that have the label with none of the values, and resources without the label. */
   public static notIn(label: string, values: string[]): string {
-    return member('notIn', 'not in', label, values);
+    return setSelector('notIn', 'not in', label, values);
   }
 
-  /** What has the label with a value that contains `value`. */
+  /** Matches resources that have the label with a value that contains `value`. */
   public static contains(label: string, value: string): string {
-    return compare('contains', 'contains', label, value);
+    return substringSelector('contains', 'contains', label, value);
   }
 
-  /** What has the label with a value that starts with `value`. */
+  /** Matches resources that have the label with a value that starts with `value`. */
   public static startsWith(label: string, value: string): string {
-    return compare('startsWith', 'starts with', label, value);
+    return substringSelector('startsWith', 'starts with', label, value);
   }
 
-  /** What has the label with a value that ends with `value`. */
+  /** Matches resources that have the label with a value that ends with `value`. */
   public static endsWith(label: string, value: string): string {
-    return compare('endsWith', 'ends with', label, value);
+    return substringSelector('endsWith', 'ends with', label, value);
   }
 
-  /** What every one of the selectors selects. */
+  /** Matches resources that all of the selectors match. */
   public static allOf(selectors: string[]): string {
-    return join('allOf', '&&', selectors);
+    return joinSelectors('allOf', '&&', selectors);
   }
 
-  /** What at least one of the selectors selects. */
+  /** Matches resources that at least one of the selectors matches. */
   public static anyOf(selectors: string[]): string {
-    return join('anyOf', '||', selectors);
+    return joinSelectors('anyOf', '||', selectors);
   }
 
-  /** What none of the selectors selects. */
+  /** Matches resources that none of the selectors matches. */
   public static noneOf(selectors: string[]): string {
-    return print({ op: '!', operand: Selector.of(join('noneOf', '||', selectors)).tree });
+    const anyOf = Selector.of(joinSelectors('noneOf', '||', selectors));
+    return print({ op: '!', operand: anyOf.tree });
   }
 
   private constructor() {}

@@ -1,4 +1,4 @@
-import { PROTOCOLS, WITH_PORTS } from './protocols';
+import { PROTOCOLS, PROTOCOLS_WITH_PORTS } from './protocols';
 import { Entity, netsOf, portsOf, Rule } from './rule-model';
 import { Cidr, IpFamily } from '../../values/address';
 import { unlessEmpty } from '../../values/lists';
@@ -7,64 +7,105 @@ import { Port } from '../../values/port';
 const EVERY_PROTOCOL = Array.from({ length: 255 }, (_, index) => index + 1);
 
 /**
- * The rules, each of one protocol and one address family, that together match the packets that `rule` describes.
- * No packet matches two of them, so a Log logs once. A rule that nothing can match gives none.
+ * Splits a rule into rules of one protocol and one IP family each, which together match the same packets.
+ * No packet matches two of them, so a Log rule logs once. Returns no rules if `rule` can match no packet.
  */
 export function splitRule(rule: Rule): Rule[] {
-  return byFamily(rule).flatMap(byProtocol);
+  return splitByFamily(rule).flatMap(splitByProtocol);
 }
 
-/** The rule with both ends narrowed, or nothing if one of them can then match no packet. */
-function narrowed(rule: Rule, narrow: (entity: Entity) => Entity | undefined): Rule[] {
-  const source = narrow(rule.source ?? {});
-  const destination = narrow(rule.destination ?? {});
+/** Narrows the source and the destination. Returns no rule if either can then match no packet. */
+function narrowRule(rule: Rule, narrowEntity: (entity: Entity) => Entity | undefined): Rule[] {
+  const source = narrowEntity(rule.source ?? {});
+  const destination = narrowEntity(rule.destination ?? {});
   return source && destination ? [{ ...rule, source, destination }] : [];
 }
 
-function byFamily(rule: Rule): Rule[] {
+function splitByFamily(rule: Rule): Rule[] {
   if (netsOf(rule).length === 0) return [rule];
   const families: IpFamily[] = rule.ipVersion ? [rule.ipVersion] : [4, 6];
-  return families.flatMap((family) =>
-    narrowed(rule, (entity) => inFamily(entity, family))
-      // Felix skips a rule for the family that its notNets lack, so that family needs a rule of its own.
-      .map((part) => (netsOf(part).length > 0 ? part : { ...part, ipVersion: family })),
-  );
+  return families.flatMap((family) => ruleForFamily(rule, family));
 }
 
-function inFamily(entity: Entity, family: IpFamily): Entity | undefined {
-  const own = (ranges?: readonly Cidr[]): readonly Cidr[] | undefined =>
-    unlessEmpty(ranges?.filter((range) => range.family === family));
-  const nets = own(entity.nets);
-  return entity.nets && !nets ? undefined : { ...entity, nets, notNets: own(entity.notNets) };
+function ruleForFamily(rule: Rule, family: IpFamily): Rule[] {
+  const parts = narrowRule(rule, (entity) => entityForFamily(entity, family));
+  // Felix skips a rule for the family that its notNets lack, so that family needs a rule of its own.
+  return parts.map((part) => (netsOf(part).length > 0 ? part : { ...part, ipVersion: family }));
 }
 
-function byProtocol(rule: Rule): Rule[] {
-  const only = (protocol: number): Rule[] =>
-    narrowed({ ...rule, protocol, notProtocol: undefined }, (entity) => inProtocol(entity, protocol));
-  if (rule.protocol) return only(rule.protocol);
-  const named = new Set<number>(portsOf(rule).map((port) => PROTOCOLS[port.protocol]));
-  if (named.size === 0) return [rule];
-  const parts = [...named].filter((protocol) => protocol !== rule.notProtocol).flatMap(only);
-
-  // A packet of any other protocol is outside every notPorts, and can still meet a named port.
-  const others = narrowed(rule, (entity) =>
-    entity.ports && !entity.namedPorts ? undefined : { ...entity, ports: undefined, notPorts: undefined },
-  );
-  if (others.length === 0) return parts;
-  const excluded = rule.notProtocol ? named.add(rule.notProtocol) : named;
-  if (excluded.size === 1) return [...parts, { ...others[0], notProtocol: [...excluded][0] }];
-  // A rule has room for one notProtocol only.
-  return [...parts, ...EVERY_PROTOCOL.filter((protocol) => !excluded.has(protocol)).flatMap(only)];
+function entityForFamily(entity: Entity, family: IpFamily): Entity | undefined {
+  const nets = cidrsOfFamily(entity.nets, family);
+  if (entity.nets && !nets) return undefined;
+  return { ...entity, nets, notNets: cidrsOfFamily(entity.notNets, family) };
 }
 
-function inProtocol(entity: Entity, protocol: number): Entity | undefined {
-  const own = (list?: readonly Port[]): readonly Port[] | undefined =>
-    unlessEmpty(list?.filter((port) => PROTOCOLS[port.protocol] === protocol));
-  const whole = (list?: readonly Port[]): boolean => list?.some(({ first }) => first === undefined) ?? false;
-  const hasPorts = WITH_PORTS.includes(protocol);
-  const [ports, notPorts] = [own(entity.ports), own(entity.notPorts)];
-  const namedPorts = hasPorts ? entity.namedPorts : undefined;
-  if (whole(notPorts) || ((entity.ports || entity.namedPorts) && !ports && !namedPorts)) return undefined;
-  const wanted = whole(ports) ? { ports: undefined, namedPorts: undefined } : { ports, namedPorts };
-  return { ...entity, ...wanted, notPorts, notNamedPorts: hasPorts ? entity.notNamedPorts : undefined };
+function cidrsOfFamily(cidrs: readonly Cidr[] | undefined, family: IpFamily): Cidr[] | undefined {
+  return unlessEmpty(cidrs?.filter((cidr) => cidr.family === family));
+}
+
+function splitByProtocol(rule: Rule): Rule[] {
+  if (rule.protocol) return ruleForProtocol(rule, rule.protocol);
+  const portProtocols = new Set<number>(portsOf(rule).map((port) => PROTOCOLS[port.protocol]));
+  if (portProtocols.size === 0) return [rule];
+
+  const matchedProtocols = [...portProtocols].filter((protocol) => protocol !== rule.notProtocol);
+  const parts = matchedProtocols.flatMap((protocol) => ruleForProtocol(rule, protocol));
+  return [...parts, ...rulesForOtherProtocols(rule, portProtocols)];
+}
+
+/**
+ * The rules for the protocols that none of the rule's ports has. A packet of such a protocol is outside every
+ * `notPorts`, and can still match a named port.
+ */
+function rulesForOtherProtocols(rule: Rule, portProtocols: ReadonlySet<number>): Rule[] {
+  const [portlessRule] = narrowRule(rule, withoutNumberedPorts);
+  if (!portlessRule) return [];
+
+  const excluded = new Set(portProtocols);
+  if (rule.notProtocol) excluded.add(rule.notProtocol);
+  if (excluded.size === 1) {
+    const [notProtocol] = excluded;
+    return [{ ...portlessRule, notProtocol }];
+  }
+  // A rule has room for only one notProtocol, so every remaining protocol gets a rule.
+  const remaining = EVERY_PROTOCOL.filter((protocol) => !excluded.has(protocol));
+  return remaining.flatMap((protocol) => ruleForProtocol(rule, protocol));
+}
+
+function withoutNumberedPorts(entity: Entity): Entity | undefined {
+  if (entity.ports && !entity.namedPorts) return undefined;
+  return { ...entity, ports: undefined, notPorts: undefined };
+}
+
+function ruleForProtocol(rule: Rule, protocol: number): Rule[] {
+  return narrowRule({ ...rule, protocol, notProtocol: undefined }, (entity) => entityForProtocol(entity, protocol));
+}
+
+function entityForProtocol(entity: Entity, protocol: number): Entity | undefined {
+  const notPorts = portsOfProtocol(entity.notPorts, protocol);
+  if (hasEveryPort(notPorts)) return undefined;
+
+  const protocolHasPorts = PROTOCOLS_WITH_PORTS.includes(protocol);
+  const ports = portsOfProtocol(entity.ports, protocol);
+  const namedPorts = protocolHasPorts ? entity.namedPorts : undefined;
+  const requiresPort = entity.ports || entity.namedPorts;
+  if (requiresPort && !ports && !namedPorts) return undefined;
+
+  const matchesEveryPort = hasEveryPort(ports);
+  return {
+    ...entity,
+    ports: matchesEveryPort ? undefined : ports,
+    namedPorts: matchesEveryPort ? undefined : namedPorts,
+    notPorts,
+    notNamedPorts: protocolHasPorts ? entity.notNamedPorts : undefined,
+  };
+}
+
+function portsOfProtocol(ports: readonly Port[] | undefined, protocol: number): Port[] | undefined {
+  return unlessEmpty(ports?.filter((port) => PROTOCOLS[port.protocol] === protocol));
+}
+
+/** Whether the list has an item such as `Port.allTcp()`. */
+function hasEveryPort(ports: readonly Port[] | undefined): boolean {
+  return ports?.some(({ first }) => first === undefined) ?? false;
 }

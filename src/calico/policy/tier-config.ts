@@ -1,12 +1,12 @@
-/** What becomes of a packet whose endpoint a tier's policies select, when none of their rules decides. */
+/** What happens to a packet if policies of the tier select its endpoint, but none of their rules decides on it. */
 export enum CalicoTierAction {
-  /** It is dropped. */
+  /** The packet is dropped. */
   DENY = 'Deny',
-  /** It goes on to the next tier. */
+  /** The packet goes on to the next tier. */
   PASS = 'Pass',
 }
 
-/** What is known of a tier. */
+/** A tier. Only the name is known of a tier that another app creates. */
 export interface TierConfig {
   readonly name: string;
   readonly order?: number;

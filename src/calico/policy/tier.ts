@@ -10,7 +10,7 @@ import { calicoCapabilities, ICalico } from '../calico-base';
 import { CalicoCapabilities } from '../capabilities';
 import { addMainResource, addOnContext } from '../resources';
 
-/** A tier that policies can stand in. */
+/** A tier that policies can belong to. */
 export interface ICalicoTier {
   /** The tier's name. */
   readonly name: string;
@@ -18,9 +18,13 @@ export interface ICalicoTier {
 
 /** Props of `CalicoTier`. */
 export interface CalicoTierProps {
-  /** The Calico that enforces it. */
+  /** The Calico that enforces the tier's policies. */
   readonly calico: ICalico;
-  /** Tiers run from the lowest order up. Built in are `kube-admin` at 1000, `default` at 1000000 and `kube-baseline` at 10000000. */
+  /**
+   * The tier's position. Tiers with a lower order are evaluated first.
+   *
+   * The built-in tiers are `kube-admin` at 1000, `default` at 1000000 and `kube-baseline` at 10000000.
+   */
   readonly order: number;
   /**
    * The object's name, with no dot.
@@ -29,7 +33,7 @@ export interface CalicoTierProps {
    */
   readonly name?: string;
   /**
-   * What becomes of a packet that no rule decides on.
+   * What happens to a packet that no rule in the tier decides on.
    *
    * @default CalicoTierAction.DENY
    */
@@ -47,13 +51,13 @@ class ExistingTier implements ICalicoTier {
   public readonly _config: TierConfig;
 
   constructor(public readonly name: string) {
-    this._config = BUILT_IN_TIERS.find((each) => each.name === name) ?? { name };
+    this._config = BUILT_IN_TIERS.find((builtIn) => builtIn.name === name) ?? { name };
   }
 }
 
-/** A group of policies that runs before or after the others, such as a security team's. */
+/** A group of policies that is evaluated before or after the others, such as a security team's. */
 export class CalicoTier extends Component implements ICalicoTier {
-  /** A tier that is built in, or that another app makes. Nothing is emitted for it. */
+  /** Refers to a tier that is built in, or that another app creates. No object is emitted. */
   public static fromName(name: string): ICalicoTier {
     return new ExistingTier(dnsLabel(name, new PropPath('CalicoTier.fromName', 'name')));
   }
@@ -68,9 +72,10 @@ export class CalicoTier extends Component implements ICalicoTier {
 
   constructor(scope: Construct, id: string, props: CalicoTierProps) {
     super(scope, id);
-    const { calico, order, defaultAction, name: given } = parseProps(props, propPathOf(this));
+    const parsed = parseProps(props, propPathOf(this));
+    const { calico, order, defaultAction } = parsed;
     const context = addOnContext(calico, this);
-    const name = nameOf(this, given, newTierName);
+    const name = nameOf(this, parsed.name, newTierName);
     this.name = name;
     this._config = { name, order, defaultAction };
     this._calico = calico;
@@ -78,18 +83,17 @@ export class CalicoTier extends Component implements ICalicoTier {
   }
 }
 
-/** The name of a tier that the app makes. */
+/** Parses the name of a tier that the app creates. */
 export const newTierName: Parser<string> = (value, propPath) => {
   const name = dnsLabel(value, propPath);
-  return BUILT_IN_TIERS.some((each) => each.name === name)
-    ? propPath.invalid(
-        name,
-        `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`,
-      )
-    : name;
+  if (BUILT_IN_TIERS.some((builtIn) => builtIn.name === name)) {
+    const problem = `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`;
+    propPath.invalid(name, problem);
+  }
+  return name;
 };
 
-/** A `tier` prop. A bare name is refused, since Calico runs the policies of a mistyped tier after all others. */
+/** Parses a `tier` prop. A plain name is refused: Calico evaluates the policies of a mistyped tier after all others. */
 export const tier = instanceOfAny<CalicoTier | ExistingTier>(
   () => [CalicoTier, ExistingTier],
   'a CalicoTier, or CalicoTier.fromName(...) for one that exists elsewhere',

@@ -88,20 +88,23 @@ function guarded(
 }
 
 describe('by default', () => {
-  test('BGP is for nodes, declared peers, infrastructureCidrs and gatewayIps, and Typha for nodes, in both families', () => {
-    const app = guarded({ gatewayIps: ['fd00:2::1'], infrastructureCidrs: ['198.51.100.0/24'] }, { bgp: {} });
-    new CalicoBgpPeer(app.chart, 'tor', { calico: app.calico, peerIp: '192.168.0.1', asNumber: 64513 });
-    const { admitted } = reading(app);
-    expect(admitted('TCP', 179)).toEqual([...NODES, 'router', 'router6', 'admin']);
-    expect(admitted('TCP', 5473)).toEqual(NODES);
-    expect([22, 80, 6443, 10250].map((port) => admitted('TCP', port))).toEqual([
-      EVERYONE,
-      EVERYONE,
-      EVERYONE,
-      EVERYONE,
-    ]);
-    expect(app.warningIds()).toEqual([]);
-  });
+  test(
+    'BGP is for nodes, declared peers, infrastructureCidrs and gatewayIps, ' + 'and Typha for nodes, in both families',
+    () => {
+      const app = guarded({ gatewayIps: ['fd00:2::1'], infrastructureCidrs: ['198.51.100.0/24'] }, { bgp: {} });
+      new CalicoBgpPeer(app.chart, 'tor', { calico: app.calico, peerIp: '192.168.0.1', asNumber: 64513 });
+      const { admitted } = reading(app);
+      expect(admitted('TCP', 179)).toEqual([...NODES, 'router', 'router6', 'admin']);
+      expect(admitted('TCP', 5473)).toEqual(NODES);
+      expect([22, 80, 6443, 10250].map((port) => admitted('TCP', port))).toEqual([
+        EVERYONE,
+        EVERYONE,
+        EVERYONE,
+        EVERYONE,
+      ]);
+      expect(app.warningIds()).toEqual([]);
+    },
+  );
 
   test("the failsafes keep all their other ports, and have 179 and 5473 for the nodes' ranges alone", () => {
     expect(
@@ -204,24 +207,28 @@ describe('by default', () => {
 });
 
 describe('a lockdown', () => {
-  test('keeps the API server, etcd, the kubelet and SSH for those who need them, also as failsafes, and denies the rest', () => {
-    const { admitted, actions, failsafes } = reading(guarded({ lockdown: LOCKDOWN }));
-    expect(admitted('TCP', 6443)).toEqual([...NODES, 'pod', 'admin']);
-    expect([admitted('TCP', 2379), admitted('TCP', 2380)]).toEqual([NODES, NODES]);
-    expect([admitted('TCP', 10250), admitted('TCP', 22)]).toEqual([[...NODES, 'pod'], ['admin']]);
-    expect([admitted('TCP', 80), admitted('TCP', 6666), admitted('UDP', 53), admitted('ICMP')]).toEqual([
-      [],
-      [],
-      [],
-      [],
-    ]);
-    expect(['127.0.0.1', '::1'].map((address) => actions('hosts', { address }, 'TCP', 10248))).toEqual([
-      ['Allow'],
-      ['Allow'],
-    ]);
-    expect(failsafes.filter(({ net }) => !net)).toEqual([{ protocol: 'UDP', port: 68 }]);
-    expect(new Set(failsafes.map(({ port }) => port))).toEqual(new Set([68, 179, 5473, 6443, 2379, 2380, 10250, 22]));
-  });
+  test(
+    'keeps the API server, etcd, the kubelet and SSH for those who need them, ' +
+      'also as failsafes, and denies the rest',
+    () => {
+      const { admitted, actions, failsafes } = reading(guarded({ lockdown: LOCKDOWN }));
+      expect(admitted('TCP', 6443)).toEqual([...NODES, 'pod', 'admin']);
+      expect([admitted('TCP', 2379), admitted('TCP', 2380)]).toEqual([NODES, NODES]);
+      expect([admitted('TCP', 10250), admitted('TCP', 22)]).toEqual([[...NODES, 'pod'], ['admin']]);
+      expect([admitted('TCP', 80), admitted('TCP', 6666), admitted('UDP', 53), admitted('ICMP')]).toEqual([
+        [],
+        [],
+        [],
+        [],
+      ]);
+      expect(['127.0.0.1', '::1'].map((address) => actions('hosts', { address }, 'TCP', 10248))).toEqual([
+        ['Allow'],
+        ['Allow'],
+      ]);
+      expect(failsafes.filter(({ net }) => !net)).toEqual([{ protocol: 'UDP', port: 68 }]);
+      expect(new Set(failsafes.map(({ port }) => port))).toEqual(new Set([68, 179, 5473, 6443, 2379, 2380, 10250, 22]));
+    },
+  );
 
   test('keeps neighbour discovery, without which IPv6 stops', () => {
     const { ingress } = reading(guarded({ lockdown: LOCKDOWN })).spec('GlobalNetworkPolicy', 'hosts');
@@ -273,7 +280,8 @@ describe('a lockdown', () => {
     [
       {},
       { apiServer: undefined },
-      "prod/hosts: lockdown could cut off the API server, whose address and port are unknown; set the network's apiServer",
+      'prod/hosts: lockdown could cut off the API server, whose address and port are unknown; ' +
+        "set the network's apiServer",
     ],
     [{ apiServerCidrs: undefined }, {}, 'lockdown.apiServerCidrs is required'],
     [{ apiServerCidrs: [] }, {}, 'lockdown.apiServerCidrs [] is empty'],
@@ -311,27 +319,31 @@ test.each([[undefined], [LOCKDOWN]])(
   },
 );
 
-test('on an existing install it needs consent, and then writes what Calico would have filled in, marked never to be pruned', () => {
-  const app = existingCalico({}, NETWORK);
-  expect(() => new HostFirewall(app.chart, 'first', { calico: app.calico })).toThrow(
-    /prod\/first: calico "prod\/calico" was installed elsewhere.*set overwriteDefaults to true/,
-  );
-  new HostFirewall(app.chart, 'hosts', { calico: app.calico, overwriteDefaults: true });
-  const { objects, spec, admitted } = reading(app);
-  expect(objects.map(({ kind }) => kind)).toEqual([
-    'Tier',
-    'GlobalNetworkPolicy',
-    'GlobalNetworkPolicy',
-    'FelixConfiguration',
-    'KubeControllersConfiguration',
-  ]);
-  expect(spec('KubeControllersConfiguration', 'default')).toMatchObject({
-    prometheusMetricsPort: 9094,
-    controllers: { node: { leakGracePeriod: '15m' } },
-  });
-  expect(objects.at(-1).metadata.annotations['kustomize.toolkit.fluxcd.io/prune']).toBe('disabled');
-  expect([admitted('TCP', 179), admitted('TCP', 5473)]).toEqual([NODES, NODES]);
-});
+test(
+  'on an existing install it needs consent, and then writes what Calico would have filled in, ' +
+    'marked never to be pruned',
+  () => {
+    const app = existingCalico({}, NETWORK);
+    expect(() => new HostFirewall(app.chart, 'first', { calico: app.calico })).toThrow(
+      /prod\/first: calico "prod\/calico" was installed elsewhere.*set overwriteDefaults to true/,
+    );
+    new HostFirewall(app.chart, 'hosts', { calico: app.calico, overwriteDefaults: true });
+    const { objects, spec, admitted } = reading(app);
+    expect(objects.map(({ kind }) => kind)).toEqual([
+      'Tier',
+      'GlobalNetworkPolicy',
+      'GlobalNetworkPolicy',
+      'FelixConfiguration',
+      'KubeControllersConfiguration',
+    ]);
+    expect(spec('KubeControllersConfiguration', 'default')).toMatchObject({
+      prometheusMetricsPort: 9094,
+      controllers: { node: { leakGracePeriod: '15m' } },
+    });
+    expect(objects.at(-1).metadata.annotations['kustomize.toolkit.fluxcd.io/prune']).toBe('disabled');
+    expect([admitted('TCP', 179), admitted('TCP', 5473)]).toEqual([NODES, NODES]);
+  },
+);
 
 test.each<[string, () => unknown]>([
   ["set the network's nodeCidrs", () => guarded({}, {}, { nodeCidrs: undefined })],

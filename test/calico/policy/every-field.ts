@@ -15,8 +15,8 @@ import {
 } from '../../../src';
 
 /**
- * Every kind and every field, for upstream's CRDs and for Felix to judge. The pod policies select the pods of `namespace`;
- * the host policies select nothing that exists.
+ * Every kind and every field, for upstream's CRDs and for Felix to judge. The pod policies select the pods of
+ * `namespace`; the host policies select nothing that exists.
  */
 export function addEveryField(parent: Construct, calico: ICalico, namespace: string): void {
   const scope = new Construct(parent, 'every-field');

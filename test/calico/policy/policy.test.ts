@@ -88,16 +88,19 @@ describe('a policy', () => {
     expect(() => policyApp().global({ ingress: deny, ...props })).toThrow(problem);
   });
 
-  test('with preDnat gets applyOnForward; with only a namespaceSelector it gets all(), which keeps it off the hosts', () => {
-    const app = policyApp();
-    app.global({ preDnat: true, ingress: deny }, 'early');
-    app.global({ selector: undefined, namespaceSelector: '!has(open)', ingress: deny }, 'pods');
-    expect(app.find('GlobalNetworkPolicy', 'early').spec).toMatchObject({ preDNAT: true, applyOnForward: true });
-    expect(app.find('GlobalNetworkPolicy', 'pods').spec).toMatchObject({
-      selector: 'all()',
-      namespaceSelector: '!has(open)',
-    });
-  });
+  test(
+    'with preDnat gets applyOnForward; ' + 'with only a namespaceSelector it gets all(), which keeps it off the hosts',
+    () => {
+      const app = policyApp();
+      app.global({ preDnat: true, ingress: deny }, 'early');
+      app.global({ selector: undefined, namespaceSelector: '!has(open)', ingress: deny }, 'pods');
+      expect(app.find('GlobalNetworkPolicy', 'early').spec).toMatchObject({ preDNAT: true, applyOnForward: true });
+      expect(app.find('GlobalNetworkPolicy', 'pods').spec).toMatchObject({
+        selector: 'all()',
+        namespaceSelector: '!has(open)',
+      });
+    },
+  );
 
   test('that is staged has the staged kind, and for a deletion nothing but its tier', () => {
     const app = policyApp();
@@ -135,21 +138,24 @@ describe('a policy', () => {
 });
 
 describe('a tier', () => {
-  test("that exists elsewhere leaves an app team's output with namespaced objects alone, in the chart's namespace", () => {
-    const chart = new Chart(policyApp().app, 'team', { namespace: 'shop' });
-    const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
-    const set = new CalicoNetworkSet(chart, 'bank', { calico, nets: ['203.0.113.7'] });
-    new CalicoNetworkPolicy(chart, 'db', {
-      calico,
-      tier: CalicoTier.fromName('apps'),
-      selector: 'all()',
-      ingress: [CalicoRule.allow({ source: set.entityRule })],
-    });
-    expect(chart.toJson().map(({ kind, metadata, spec }) => [kind, metadata.namespace, spec.tier])).toEqual([
-      ['NetworkSet', 'shop', undefined],
-      ['NetworkPolicy', 'shop', 'apps'],
-    ]);
-  });
+  test(
+    "that exists elsewhere leaves an app team's output with namespaced objects alone, " + "in the chart's namespace",
+    () => {
+      const chart = new Chart(policyApp().app, 'team', { namespace: 'shop' });
+      const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
+      const set = new CalicoNetworkSet(chart, 'bank', { calico, nets: ['203.0.113.7'] });
+      new CalicoNetworkPolicy(chart, 'db', {
+        calico,
+        tier: CalicoTier.fromName('apps'),
+        selector: 'all()',
+        ingress: [CalicoRule.allow({ source: set.entityRule })],
+      });
+      expect(chart.toJson().map(({ kind, metadata, spec }) => [kind, metadata.namespace, spec.tier])).toEqual([
+        ['NetworkSet', 'shop', undefined],
+        ['NetworkPolicy', 'shop', 'apps'],
+      ]);
+    },
+  );
 
   test('comes before its policies, with its default action written', () => {
     const { chart, calico, global, synth } = policyApp();

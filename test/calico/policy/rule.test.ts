@@ -129,24 +129,28 @@ test.each<[any, any]>([
   expect(written(CalicoRule.allow(options))).toEqual([{ action: 'Allow', ...expected }]);
 });
 
-test('a Service is an ingress source or an egress destination, with a namespace in a global policy; http is for ingress', () => {
-  const [from, to] = [
-    CalicoRule.allow({ source: { services: service } }),
-    CalicoRule.allow({ destination: { services: service } }),
-  ];
-  expect(() => written(from, 'egress')).toThrow(
-    'prod/db: egress[0].source.services "api" cannot be the source of an egress rule',
-  );
-  expect(() => written(to, 'ingress')).toThrow(
-    'prod/db: ingress[0].destination.services "api" cannot be the destination',
-  );
-  expect(() => policyApp().global({ egress: [to] })).toThrow(
-    'egress[0].destination.services.namespace is required in a global policy',
-  );
-  expect(() => written(CalicoRule.allow({ http: { methods: ['GET'] } }), 'egress')).toThrow(
-    'egress[0].http works on ingress only',
-  );
-});
+test(
+  'a Service is an ingress source or an egress destination, with a namespace in a global policy; ' +
+    'http is for ingress',
+  () => {
+    const [from, to] = [
+      CalicoRule.allow({ source: { services: service } }),
+      CalicoRule.allow({ destination: { services: service } }),
+    ];
+    expect(() => written(from, 'egress')).toThrow(
+      'prod/db: egress[0].source.services "api" cannot be the source of an egress rule',
+    );
+    expect(() => written(to, 'ingress')).toThrow(
+      'prod/db: ingress[0].destination.services "api" cannot be the destination',
+    );
+    expect(() => policyApp().global({ egress: [to] })).toThrow(
+      'egress[0].destination.services.namespace is required in a global policy',
+    );
+    expect(() => written(CalicoRule.allow({ http: { methods: ['GET'] } }), 'egress')).toThrow(
+      'egress[0].http works on ingress only',
+    );
+  },
+);
 
 test.each<[string, CalicoRule, object, string[]]>([
   ['http', CalicoRule.allow({ http: { methods: ['GET'] } }), {}, ['calico-http-needs-dikastes']],

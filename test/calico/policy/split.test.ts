@@ -100,8 +100,8 @@ test('a split rule matches the packets of the rule as written, each once, in rul
         if (message.includes('can match no packet')) {
           return expect(sample.filter((packet) => meant(options, packet))).toEqual([]);
         }
-        const contradiction =
-          /^CalicoRule\.\w+: (protocol|ipVersion) .*(does not fit|does not carry|cannot go with notProtocol|has no ports)/;
+        const problems = 'does not fit|does not carry|cannot go with notProtocol|has no ports';
+        const contradiction = new RegExp(`^CalicoRule\\.\\w+: (protocol|ipVersion) .*(${problems})`);
         return expect(message).toMatch(contradiction);
       }
       expect(parts.flatMap(faultsOf)).toEqual([]);

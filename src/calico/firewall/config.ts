@@ -1,0 +1,140 @@
+import { HostFirewallProps } from './host-firewall-props';
+import { Lockdown, lockdownFlows, lockdownOptions } from './lockdown';
+import { HostFlowClaim, HostPortClaim } from '../../model/claims';
+import { ClusterModel, Owned } from '../../model/cluster-model';
+import { ClusterFacts } from '../../model/facts';
+import { ConstructContext } from '../../network/construct-context';
+import { bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
+import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
+import { calicoCapabilities } from '../calico-base';
+import { bgpPortOf } from '../capabilities';
+import { felixVariable } from '../felix/owned';
+import { FAILSAFE_FIELD } from '../policy/failsafes';
+import { calicoRules, resolveRules } from '../policy/rule';
+import { Rule } from '../policy/rule-model';
+import { newTierName } from '../policy/tier';
+import { TYPHA_PORT } from '../ports';
+
+export const parseFirewallProps = struct<HostFirewallProps>()({
+  calico: calicoCapabilities,
+  name: optional(newTierName),
+  ...ROUTER_FIELDS,
+  lockdown: optional(lockdownOptions),
+  ingress: calicoRules,
+  logOnly: withDefault(bool, false),
+  tierOrder: withDefault(finiteNumber, 100),
+  overwriteDefaults: withDefault(bool, false),
+});
+
+type ParsedProps = ReturnType<typeof parseFirewallProps>;
+
+/** `HostFirewallProps`, resolved against the cluster's claims. */
+export interface FirewallConfig {
+  readonly facts: ClusterFacts;
+  /** The cluster's claimed flows, and those that only the firewall's own rules need. */
+  readonly flows: readonly HostFlowClaim[];
+  readonly hostPorts: readonly HostPortClaim[];
+  readonly lockdown?: Lockdown;
+  /** The flows that get a failsafe, so that no policy can block them. */
+  readonly failsafeFlows: readonly HostFlowClaim[];
+  /** The user's rules, after `splitRule`. */
+  readonly ingress: readonly Rule[];
+  readonly logOnly: boolean;
+}
+
+/**
+ * Checks the props and claims the firewall's own flows. Other constructs can still add claims, so this returns a
+ * function that completes the config from the model.
+ */
+export function resolveConfig(context: ConstructContext, props: ParsedProps): (model: ClusterModel) => FirewallConfig {
+  const { calico, lockdown, logOnly } = props;
+  const facts = checkInstall(context, props);
+  const accessFlows = lockdown ? lockdownFlows(lockdown, facts, context.propPath.at('lockdown')) : [];
+  const ingress = resolveIngress(context, props, facts);
+
+  const bgp: HostFlowClaim = { protocol: 'TCP', port: bgpPortOf(calico), purpose: 'BGP', from: ['nodes'], bgp: true };
+  const typha: HostFlowClaim = { protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'] };
+  const bgpFromRouters: HostFlowClaim = { ...bgp, from: routersOf(props) };
+
+  // Felix's default failsafes open both ports to everyone, so the firewall restricts them even if nothing of this app
+  // listens there. A claim also tells other firewalls to open the port, so it is made only if something may listen.
+  const unclaimedFlows: Owned<HostFlowClaim>[] = [];
+  const addFlow = (flow: HostFlowClaim, listener: 'on' | 'off' | 'unknown'): void => {
+    if (listener === 'off') unclaimedFlows.push({ ...flow, owner: context.path });
+    else context.claim('hostFlows', flow);
+  };
+  addFlow(bgp, calico.bgp.state);
+  addFlow(typha, calico.typha);
+  addFlow(bgpFromRouters, calico.bgp.state);
+  context.claim('hostFlows', () => accessFlows);
+
+  const allFlows = (model: ClusterModel): Owned<HostFlowClaim>[] => [...model.hostFlows, ...unclaimedFlows];
+  context.check((model) => {
+    const problem = firstMissingNodeCidr(allFlows(model), model, facts);
+    return problem ? [problem] : [];
+  });
+  calico.addOns.firewalls.add(context.construct, context.path);
+  calico.addOns.hostEndpoints.add(context.construct, []);
+
+  // Routers get no failsafe: Felix restarts on every node when that list changes.
+  const failsafeFlows = [bgp, typha, ...accessFlows];
+  return (model) => ({
+    facts,
+    flows: allFlows(model),
+    hostPorts: model.hostPorts,
+    lockdown,
+    failsafeFlows,
+    ingress,
+    logOnly,
+  });
+}
+
+function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps, { families }: ClusterFacts): Rule[] {
+  ingress.forEach((rule, index) => {
+    // All parts of a rule have the same action and HTTP match.
+    const { action, http } = rule._parts[0];
+    const propPath = context.propPath.at('ingress').at(index);
+    if (action === 'Deny' || action === 'Pass') {
+      propPath.error(
+        `is a ${action}, and the firewall only takes what else to allow; ` +
+          'put it in a CalicoGlobalNetworkPolicy on nodeSelector',
+      );
+    }
+    if (http) propPath.at('http').error('is never enforced on a host; remove it');
+  });
+  return resolveRules(context, ingress, { direction: 'ingress', families });
+}
+
+/** Refuses a Calico on which the firewall cannot work. Returns the facts of its network, which include `nodeCidrs`. */
+function checkInstall({ propPath }: ConstructContext, { calico, overwriteDefaults }: ParsedProps): ClusterFacts {
+  const { facts } = calico;
+  const refuse = (problem: string): never => propPath.at('calico').invalid(calico.context.path, problem);
+  if (calico.defaultsOwner === 'installer' && !overwriteDefaults) {
+    refuse(
+      'was installed elsewhere, and the firewall rewrites its default FelixConfiguration and ' +
+        'KubeControllersConfiguration; set overwriteDefaults to true, or use network.toNftables()',
+    );
+  }
+  if (!facts) {
+    return refuse('has no network, so the nodes are unknown; give Calico.fromExisting a network with nodeCidrs');
+  }
+  if (!facts.nodeCidrs) {
+    refuse(
+      "has a network with no nodeCidrs, so the firewall cannot tell nodes from strangers; set the network's nodeCidrs",
+    );
+  }
+
+  const overridingVariables = [
+    { prop: 'calicoNode', variable: felixVariable(FAILSAFE_FIELD.ingress) },
+    { prop: 'kubeControllers', variable: 'AUTO_HOST_ENDPOINTS' },
+  ] as const;
+  for (const { prop, variable } of overridingVariables) {
+    if (calico.customVariables[prop].some((name) => name.toUpperCase() === variable)) {
+      refuse(`sets ${variable} in ${prop}.env, which would override the firewall; remove it there`);
+    }
+  }
+
+  const otherFirewall = calico.addOns.firewalls.first();
+  if (otherFirewall) refuse(`already has the firewall ${otherFirewall}; keep one, and add rules to its ingress`);
+  return facts;
+}

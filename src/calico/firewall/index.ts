@@ -1,0 +1,2 @@
+export { HostFirewall } from './host-firewall';
+export * from './host-firewall-props';
