@@ -42,7 +42,8 @@ describe('in every example', () => {
     expect(gaps.filter((gap) => gap < 1)).toEqual([]);
   });
 
-  // Argo CD waits for a wave's health, and these are healthy only with one another: a pod needs its network and its certificate.
+  // Argo CD waits for a wave's health, and these are healthy only with one another: a pod needs its network and its
+  // certificate.
   test('pods, Services and certificates share one wave', () => {
     expect(new Set(wavesOf(clusters.flat(), /^(DaemonSet|Deployment|Service|Certificate|Issuer)$/))).toEqual(
       new Set([0]),
@@ -115,7 +116,8 @@ describe('output types', () => {
     );
     expect(() => app.synth()).toThrow(
       `${charts[1]}/bank/NetworkPolicy.bank.closed: yamlOutputType ${name} would write it over ` +
-        'one/shop/NetworkPolicy.shop.closed in NetworkPolicy.closed.k8s.yaml; give one of them another name, or use FILE_PER_CHART',
+        'one/shop/NetworkPolicy.shop.closed in NetworkPolicy.closed.k8s.yaml; ' +
+        'give one of them another name, or use FILE_PER_CHART',
     );
   });
 

@@ -14,7 +14,10 @@ async function install(server: Cluster, crds?: CalicoCrds): Promise<string> {
   return app.outdir;
 }
 
-/** What the server would store. Without strict validation it prunes unknown fields silently, as it does for Calico's own writes. */
+/**
+ * What the server would store.
+ * Without strict validation it prunes unknown fields silently, as it does for Calico's own writes.
+ */
 async function stored(server: Cluster, items: object[]): Promise<any[]> {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
   const output = await server.kubectl(

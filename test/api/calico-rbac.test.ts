@@ -27,8 +27,9 @@ const onCalico = (verbs: string, resources: string) =>
 
 const POLICIES = 'networkpolicies globalnetworkpolicies stagednetworkpolicies stagedglobalnetworkpolicies';
 const IPAM = 'blockaffinities ipamblocks ipamhandles';
-const SETTINGS = `bgpconfigurations bgpfilters bgppeers caliconodestatuses clusterinformations felixconfigurations globalnetworksets hostendpoints
-  ippools ipreservations networksets stagedkubernetesnetworkpolicies tiers`;
+const SETTINGS =
+  'bgpconfigurations bgpfilters bgppeers caliconodestatuses clusterinformations felixconfigurations ' +
+  'globalnetworksets hostendpoints\n  ippools ipreservations networksets stagedkubernetesnetworkpolicies tiers';
 
 const NEEDS: [string, Subject, AccessRule[]][] = [
   [
@@ -38,7 +39,8 @@ const NEEDS: [string, Subject, AccessRule[]][] = [
       may(READ, 'pods nodes namespaces endpoints services'),
       may(
         'list watch',
-        'serviceaccounts endpointslices.discovery.k8s.io networkpolicies.networking.k8s.io clusternetworkpolicies.policy.networking.k8s.io',
+        'serviceaccounts endpointslices.discovery.k8s.io networkpolicies.networking.k8s.io ' +
+          'clusternetworkpolicies.policy.networking.k8s.io',
       ),
       may('get', 'configmaps daemonsets.apps'),
       may('patch update', 'nodes/status'),

@@ -7,7 +7,10 @@ import { containerOf, envOf, testCluster } from '../support/cluster';
 // The folder `manifests` of upstream's repository, which the project holds no copy of.
 const MANIFESTS = process.env.CALICO_MANIFESTS!;
 
-/** What calico-node makes at its first start under upstream's calico.yaml, with a setting of the user's and an allocation. */
+/**
+ * What calico-node makes at its first start under upstream's calico.yaml, with a setting of the user's and an
+ * allocation.
+ */
 const LIVE = [
   [
     'IPPool',
@@ -68,28 +71,32 @@ const workloadIds = async (server: ApiServer) =>
     }),
   );
 
-  test('calico.yaml: the diff shows a wrong range or encapsulation, and a variable set by hand is cleared on request', () =>
-    onUpstream('calico.yaml', async (server) => {
-      expect((await server.tryKubectl(['diff', '-f', folderOf(ipip, '10.244.0.0/16')])).stderr).toMatch(
-        /IPPool "default-ipv4-ippool" is invalid/,
-      );
-      expect((await server.tryKubectl(['diff', '-f', folderOf({})])).stdout).toMatch(/^-\s+ipipMode: Always$/m);
+  test(
+    'calico.yaml: the diff shows a wrong range or encapsulation, ' + 'and a variable set by hand is cleared on request',
+    () =>
+      onUpstream('calico.yaml', async (server) => {
+        expect((await server.tryKubectl(['diff', '-f', folderOf(ipip, '10.244.0.0/16')])).stderr).toMatch(
+          /IPPool "default-ipv4-ippool" is invalid/,
+        );
+        expect((await server.tryKubectl(['diff', '-f', folderOf({})])).stdout).toMatch(/^-\s+ipipMode: Always$/m);
 
-      await server.kubectl([
-        '-n',
-        'kube-system',
-        'set',
-        'env',
-        'daemonset/calico-node',
-        '-c',
-        'calico-node',
-        'CALICO_IPV4POOL_CIDR=192.168.0.0/16',
-      ]);
-      const variableAfter = async (props: Partial<CalicoProps>) => {
-        await server.applyFolder(folderOf({ ...ipip, ...props }));
-        return envOf(containerOf(await server.get('-n', 'kube-system', 'daemonset/calico-node'))).CALICO_IPV4POOL_CIDR;
-      };
-      expect(await variableAfter({})).toBe('192.168.0.0/16');
-      expect(await variableAfter({ calicoNode: { env: { CALICO_IPV4POOL_CIDR: '' } } })).toBeUndefined();
-    }));
+        await server.kubectl([
+          '-n',
+          'kube-system',
+          'set',
+          'env',
+          'daemonset/calico-node',
+          '-c',
+          'calico-node',
+          'CALICO_IPV4POOL_CIDR=192.168.0.0/16',
+        ]);
+        const variableAfter = async (props: Partial<CalicoProps>) => {
+          await server.applyFolder(folderOf({ ...ipip, ...props }));
+          return envOf(containerOf(await server.get('-n', 'kube-system', 'daemonset/calico-node')))
+            .CALICO_IPV4POOL_CIDR;
+        };
+        expect(await variableAfter({})).toBe('192.168.0.0/16');
+        expect(await variableAfter({ calicoNode: { env: { CALICO_IPV4POOL_CIDR: '' } } })).toBeUndefined();
+      }),
+  );
 });

@@ -2,7 +2,10 @@ import { prepare, setupOf, supports } from './setup';
 import { ApiServer, KubernetesVersion } from '../lab';
 import { exampleNames, synthExample } from '../support/examples';
 
-/** Declares one test for each example. Each version calls this from a file of its own, so that jest runs them in parallel. */
+/**
+ * Declares one test for each example.
+ * Each version calls this from a file of its own, so that jest runs them in parallel.
+ */
 export function testExamplesOn(version: KubernetesVersion): void {
   for (const name of exampleNames()) {
     const setup = setupOf(name);

@@ -65,20 +65,23 @@ test("an empty server takes the waves in Argo CD's order, in one pass", async ()
   });
 });
 
-test("an empty server takes the folder in Flux's way: through Kustomize, in two stages, on the server side", async () => {
-  await ApiServer.with('1.34', async (server) => {
-    const [{ dir, files }] = synthExample('gitops').clusters;
-    writeFileSync(join(dir, 'kustomization.yaml'), JSON.stringify({ resources: Object.keys(files) }));
-    const objects = parseAllDocuments(await server.kubectl(['kustomize', dir]), { version: '1.1' }).map((document) =>
-      document.toJS(),
-    );
-    const definitions = objects.filter(({ kind }) => ['CustomResourceDefinition', 'Namespace'].includes(kind));
-    for (const items of [definitions, objects]) {
-      await server.kubectl(['apply', '--server-side', '--filename=-'], {
-        input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
-      });
-      await server.awaitCrds();
-    }
-    await expectNoDiff(server, '--server-side');
-  });
-});
+test(
+  "an empty server takes the folder in Flux's way: through Kustomize, " + 'in two stages, on the server side',
+  async () => {
+    await ApiServer.with('1.34', async (server) => {
+      const [{ dir, files }] = synthExample('gitops').clusters;
+      writeFileSync(join(dir, 'kustomization.yaml'), JSON.stringify({ resources: Object.keys(files) }));
+      const objects = parseAllDocuments(await server.kubectl(['kustomize', dir]), { version: '1.1' }).map((document) =>
+        document.toJS(),
+      );
+      const definitions = objects.filter(({ kind }) => ['CustomResourceDefinition', 'Namespace'].includes(kind));
+      for (const items of [definitions, objects]) {
+        await server.kubectl(['apply', '--server-side', '--filename=-'], {
+          input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+        });
+        await server.awaitCrds();
+      }
+      await expectNoDiff(server, '--server-side');
+    });
+  },
+);

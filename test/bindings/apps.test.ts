@@ -38,7 +38,8 @@ const MISSPELT: readonly (readonly [wrong: string, error: string, right?: string
   ],
   [`CalicoRule.pass_(destination=dict(${WIDE}, prts=[Port.tcp(80)]))`, unexpected('prts'), 'ports'],
   [
-    'CalicoNetworkPolicy(chart, "a", calico=calico, namespace="a", selecter="has(a)", ingress=[CalicoRule.allow_all()])',
+    'CalicoNetworkPolicy(chart, "a", calico=calico, namespace="a", ' +
+      'selecter="has(a)", ingress=[CalicoRule.allow_all()])',
     unexpected('selecter'),
     'selector',
   ],

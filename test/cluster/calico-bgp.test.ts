@@ -86,17 +86,20 @@ describeWithUpstreamImages(
       expect(await lab.exec('node3', ['ss', '-Htn', 'state', 'established'])).not.toContain(lab.ip('node2'));
     });
 
-    test("the router learns each pod's route, with the rack's AS and the community, and the Service range", async () => {
-      for (const pod of pods) {
-        await eventually(async () =>
-          expect(await birdc('show', 'route', 'for', pod.ip, 'all')).toMatch(
-            new RegExp(`as_path: ${RACK_AS}[^]*community: \\(65000,100\\)`),
-          ),
-        );
-        await eventually(async () => (await lab.tryExec('client', ['busybox', 'ping', '-c1', '-W1', pod.ip])).ok);
-      }
-      expect(await birdc('show', 'route')).toContain('10.96.0.0/16');
-    });
+    test(
+      "the router learns each pod's route, with the rack's AS and the community, " + 'and the Service range',
+      async () => {
+        for (const pod of pods) {
+          await eventually(async () =>
+            expect(await birdc('show', 'route', 'for', pod.ip, 'all')).toMatch(
+              new RegExp(`as_path: ${RACK_AS}[^]*community: \\(65000,100\\)`),
+            ),
+          );
+          await eventually(async () => (await lab.tryExec('client', ['busybox', 'ping', '-c1', '-W1', pod.ip])).ok);
+        }
+        expect(await birdc('show', 'route')).toContain('10.96.0.0/16');
+      },
+    );
 
     test("the filter lets one of the router's two ranges in", async () => {
       await eventually(async () => expect(await lab.exec('node2', 'ip route')).toContain('198.51.100.0/24'));

@@ -62,11 +62,14 @@ beforeAll(async () => {
   await serve(lab, hostOf(lab, 'node1'), ALL);
 });
 
-test('the file admits BGP from nodes and routers and Typha from nodes, in both families, and drops them from others', async () => {
-  await expectOpen({ client: ALL });
-  await load();
-  await expectOpen({ control: ALL, switch: [BGP, OTHER], client: [OTHER] });
-});
+test(
+  'the file admits BGP from nodes and routers and Typha from nodes, ' + 'in both families, and drops them from others',
+  async () => {
+    await expectOpen({ client: ALL });
+    await load();
+    await expectOpen({ control: ALL, switch: [BGP, OTHER], client: [OTHER] });
+  },
+);
 
 test('loading it again replaces its rules, and leaves the other tables', async () => {
   await lab.exec('node1', 'nft add table inet other');

@@ -65,7 +65,10 @@ describeWithUpstreamImages('HostFirewall under the real calico-node', () => {
     );
   }
 
-  /** Connections that were open before the firewall prove nothing, so every calico-node and kubelet connection is made anew. */
+  /**
+   * Connections that were open before the firewall prove nothing, so every calico-node and kubelet connection is made
+   * anew.
+   */
   async function expectHealthy(): Promise<void> {
     for (const node of lab.nodes) await lab.exec(node, 'conntrack -F 2>/dev/null');
     await lab.kubectl(['-n', 'kube-system', 'delete', 'pods', '--selector=k8s-app=calico-node']);

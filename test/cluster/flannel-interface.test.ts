@@ -48,7 +48,8 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
       lab.exec(
         node,
         `wg set wg0 private-key ${lab.dir}/key${own} listen-port 51820 \
-      peer "$(wg pubkey <${lab.dir}/key${other})" endpoint ${lab.ip(`node${other}`)}:51820 allowed-ips 10.118.0.${other}/32`,
+      peer "$(wg pubkey <${lab.dir}/key${other})" endpoint ${lab.ip(`node${other}`)}:51820 ` +
+          `allowed-ips 10.118.0.${other}/32`,
       ),
     );
     await lab.exec(node, `ip link set wg0 mtu 1420 up; ip address add 10.118.0.${own}/16 dev wg0`);

@@ -55,18 +55,21 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) =>
       await awaitTraffic(pods);
     });
 
-    test(`pods on different nodes talk at their full MTU of ${podMtu}, and the underlay never shows their payload`, async () => {
-      const capture = await lab.capture('not tcp');
-      for (const from of pods) {
-        expect(await from.mtu()).toBe(podMtu);
-        for (const to of pods.filter((pod) => pod !== from)) expect(await from.reaches(to.ip, podMtu)).toBe(true);
-        expect(await from.fragments()).toBe(0);
-      }
-      const packets = await capture.stop();
-      expect(plaintextIn(packets)).toBe(0);
-      // Each of the twelve crossed as one packet: wg0's 1370, WireGuard's 60 over IPv4, and Ethernet's 14.
-      expect(await packets.matching('udp port 51820 and len = 1444')).toHaveLength(12);
-    });
+    test(
+      `pods on different nodes talk at their full MTU of ${podMtu}, ` + `and the underlay never shows their payload`,
+      async () => {
+        const capture = await lab.capture('not tcp');
+        for (const from of pods) {
+          expect(await from.mtu()).toBe(podMtu);
+          for (const to of pods.filter((pod) => pod !== from)) expect(await from.reaches(to.ip, podMtu)).toBe(true);
+          expect(await from.fragments()).toBe(0);
+        }
+        const packets = await capture.stop();
+        expect(plaintextIn(packets)).toBe(0);
+        // Each of the twelve crossed as one packet: wg0's 1370, WireGuard's 60 over IPv4, and Ethernet's 14.
+        expect(await packets.matching('udp port 51820 and len = 1444')).toHaveLength(12);
+      },
+    );
 
     if (name === 'vxlan') {
       test('pods may still use the VXLAN port among themselves', async () => {
@@ -81,7 +84,8 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) =>
         await lab.exec(
           'client',
           `ip link add vx type vxlan id 1 remote ${lab.ip('node1')} dstport 8472; ip link set vx up
-        ip address add ${pods[1].ip}/32 dev vx; ip route add ${pods[0].ip} dev vx; ip neighbour add ${pods[0].ip} lladdr ${mac} dev vx`,
+        ip address add ${pods[1].ip}/32 dev vx; ip route add ${pods[0].ip} dev vx; ` +
+            `ip neighbour add ${pods[0].ip} lladdr ${mac} dev vx`,
         );
         const delivered = async (): Promise<number> => {
           const capture = await lab.capture(`icmp and dst ${pods[0].ip}`, { host: 'node1', device: 'cni0' });
@@ -96,7 +100,8 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) =>
       });
     }
 
-    // Two controls are enough to show that the stand-in can leak, and they keep the suite short where it runs on every change.
+    // Two controls are enough to show that the stand-in can leak, and they keep the suite short where it runs on every
+    // change.
     const controls = FAULTS.filter(
       (fault) => fault.leaks.includes(name) && (flanneld === 'real' || /deleted|announces/.test(fault.name)),
     );

@@ -165,16 +165,19 @@ test.each<[NodeChanges, string]>([
   expect([named(lines('set')), lines('remove')]).toEqual([['n2'], []]);
 });
 
-test('a copy of a key cannot evict the node that is already the peer; two new nodes with one key are both skipped', async () => {
-  const nodes = [node(1, { key: keyOf(2) }), node(2)];
-  const known = await plan(nodes, { peers: [peer(2)] });
-  expect([known('skip'), known('set'), known('remove')]).toEqual([
-    ['skipping node n1: another node has the same key'],
-    [],
-    [],
-  ]);
-  expect((await plan(nodes))('skip')).toHaveLength(2);
-});
+test(
+  'a copy of a key cannot evict the node that is already the peer; ' + 'two new nodes with one key are both skipped',
+  async () => {
+    const nodes = [node(1, { key: keyOf(2) }), node(2)];
+    const known = await plan(nodes, { peers: [peer(2)] });
+    expect([known('skip'), known('set'), known('remove')]).toEqual([
+      ['skipping node n1: another node has the same key'],
+      [],
+      [],
+    ]);
+    expect((await plan(nodes))('skip')).toHaveLength(2);
+  },
+);
 
 test.each<[NodeChanges, string, string | undefined]>([
   [{ externalIp: '203.0.113.1' }, 'InternalIP', '192.168.0.11:51820'],

@@ -65,20 +65,27 @@ test('the mesh comes up from the YAML alone, and every pair of nodes talks over 
   await expectExactlyCurrentKeys();
 });
 
-test("wg0 has the link's MTU less 80, and each peer its mesh address, podCIDR, keepalive and pre-shared key", async () => {
-  expect(await lab.exec('node1', 'cat /sys/class/net/wg0/mtu')).toBe('1370');
-  const [key, { spec }, address] = await Promise.all([keyOf('node2'), lab.get('node', 'node2'), meshIp(lab, 'node2')]);
-  const [, psk, endpoint, allowed, , , , keepalive] = (await show('node1', 'dump'))
-    .split('\n')
-    .find((line) => line.startsWith(key))!
-    .split('\t');
-  expect({ psk, endpoint, allowed: allowed.split(',').sort(), keepalive }).toEqual({
-    psk: PSK,
-    endpoint: '172.30.0.12:51820',
-    allowed: [spec.podCIDR, `${address}/32`],
-    keepalive: '25',
-  });
-});
+test(
+  "wg0 has the link's MTU less 80, and each peer its mesh address, " + 'podCIDR, keepalive and pre-shared key',
+  async () => {
+    expect(await lab.exec('node1', 'cat /sys/class/net/wg0/mtu')).toBe('1370');
+    const [key, { spec }, address] = await Promise.all([
+      keyOf('node2'),
+      lab.get('node', 'node2'),
+      meshIp(lab, 'node2'),
+    ]);
+    const [, psk, endpoint, allowed, , , , keepalive] = (await show('node1', 'dump'))
+      .split('\n')
+      .find((line) => line.startsWith(key))!
+      .split('\t');
+    expect({ psk, endpoint, allowed: allowed.split(',').sort(), keepalive }).toEqual({
+      psk: PSK,
+      endpoint: '172.30.0.12:51820',
+      allowed: [spec.podCIDR, `${address}/32`],
+      keepalive: '25',
+    });
+  },
+);
 
 test('the private key is readable by root alone, and is in no object or log', async () => {
   expect(await lab.exec('node1', ['stat', '--format=%a', STATE, `${STATE}/private-key`])).toBe('700\n600');
@@ -169,7 +176,8 @@ test("a restart of the agent leaves wg0, its index and a working peer's learnt e
   // To node1, this is node2 behind a NAT that picked another port.
   await lab.exec(
     'node2',
-    `nft 'table ip nat-box { chain out { type filter hook postrouting priority 0; ip daddr ${lab.ip('node1')} udp sport 51820 udp sport set 40000; };
+    `nft 'table ip nat-box { chain out { type filter hook postrouting priority 0; ` +
+      `ip daddr ${lab.ip('node1')} udp sport 51820 udp sport set 40000; };
     chain in { type filter hook prerouting priority -300; udp dport 40000 udp dport set 51820; }; }'`,
   );
   await eventually(() => reaches(lab, 'node2', address));
@@ -185,29 +193,33 @@ test("a restart of the agent leaves wg0, its index and a working peer's learnt e
   await lab.exec('node2', 'nft delete table ip nat-box');
 });
 
-test("a second mesh leaves somebody else's interface alone, and says so; and says when the kernel cannot make one", async () => {
-  const second = {
-    name: 'second',
-    cidr: '10.252.0.0/23',
-    interfaceName: 'theirs',
-    port: 51830,
-    userspace: false,
-    presharedKey: undefined,
-  };
-  const logOn = (node: NodeName): Promise<string> => lab.exec(node, 'cat /var/log/pods/wireguard-second_*/agent/0.log');
-  await lab.exec('node1', 'ip link add theirs type bridge');
-  await applyMesh(second);
-  await eventually(async () => expect(await logOn('node1')).toContain("theirs is not this mesh's"));
-  await eventually(async () =>
-    expect(await logOn('node2')).toMatch(/cannot create theirs .* set userspace: true|theirs is up/),
-  );
-  expect(await lab.exec('node1', 'ip -o address show dev theirs')).toBe('');
-  await applyMesh({ ...second, uninstall: true });
-  await lab.kubectl(['rollout', 'status', '-n', 'wireguard-second', 'daemonset/second', '--timeout=90s']);
-  expect(await lab.exec('node1', 'ip -o link show theirs; ip route show type unreachable')).toMatch(
-    /theirs.*\nunreachable 10.250.0.0\/23 [^\n]*$/,
-  );
-});
+test(
+  "a second mesh leaves somebody else's interface alone, and says so; " + 'and says when the kernel cannot make one',
+  async () => {
+    const second = {
+      name: 'second',
+      cidr: '10.252.0.0/23',
+      interfaceName: 'theirs',
+      port: 51830,
+      userspace: false,
+      presharedKey: undefined,
+    };
+    const logOn = (node: NodeName): Promise<string> =>
+      lab.exec(node, 'cat /var/log/pods/wireguard-second_*/agent/0.log');
+    await lab.exec('node1', 'ip link add theirs type bridge');
+    await applyMesh(second);
+    await eventually(async () => expect(await logOn('node1')).toContain("theirs is not this mesh's"));
+    await eventually(async () =>
+      expect(await logOn('node2')).toMatch(/cannot create theirs .* set userspace: true|theirs is up/),
+    );
+    expect(await lab.exec('node1', 'ip -o address show dev theirs')).toBe('');
+    await applyMesh({ ...second, uninstall: true });
+    await lab.kubectl(['rollout', 'status', '-n', 'wireguard-second', 'daemonset/second', '--timeout=90s']);
+    expect(await lab.exec('node1', 'ip -o link show theirs; ip route show type unreachable')).toMatch(
+      /theirs.*\nunreachable 10.250.0.0\/23 [^\n]*$/,
+    );
+  },
+);
 
 test('uninstall removes the interface, the key, the guards and the annotation', async () => {
   const leftovers = async (node: NodeName): Promise<string[]> =>
@@ -215,7 +227,8 @@ test('uninstall removes the interface, the key, the guards and the annotation', 
       ...(
         await lab.exec(
           node,
-          `ls /sys/class/net | grep wg0 || :; ip route show type unreachable; nft list tables | grep netfabric || :; ls -A ${STATE}`,
+          `ls /sys/class/net | grep wg0 || :; ip route show type unreachable; ` +
+            `nft list tables | grep netfabric || :; ls -A ${STATE}`,
         )
       ).split('\n'),
       await keyOf(node),

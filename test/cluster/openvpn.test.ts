@@ -1,4 +1,5 @@
-// One lab holds every gateway, and the tests run in order: the renewal starts early, so that the kubelet's delay passes meanwhile.
+// One lab holds every gateway, and the tests run in order: the renewal starts early, so that the kubelet's delay passes
+// meanwhile.
 import { eventually, useLab } from '../lab';
 import { Admin, documented } from './openvpn/admin';
 import { tcpGateway } from './openvpn/apps';
@@ -148,13 +149,16 @@ describe.each([
     );
   });
 
-  test('a second connection of a client takes over from the first, although the gateway has a shared client', async () => {
-    laptops.annAgain = await Laptop.connect(lab, await profile('ann'));
-    expect(await Promise.all([laptops.ann, laptops.annAgain].map((laptop) => laptop.reaches(WEB, 2)))).toEqual([
-      [],
-      ['web'],
-    ]);
-  });
+  test(
+    'a second connection of a client takes over from the first, ' + 'although the gateway has a shared client',
+    async () => {
+      laptops.annAgain = await Laptop.connect(lab, await profile('ann'));
+      expect(await Promise.all([laptops.ann, laptops.annAgain].map((laptop) => laptop.reaches(WEB, 2)))).toEqual([
+        [],
+        ['web'],
+      ]);
+    },
+  );
 });
 
 describe('the pod', () => {
@@ -275,31 +279,37 @@ describe('certificates', () => {
     await laptop.openvpn.stop();
   }
 
-  test("an admitted name is refused with a server's certificate, with another CA's, and without the tls-crypt key", async () => {
-    const profile = await tcpProfile('ann');
-    await admins.tcp.issue('ann serverAuth unused');
-    const attempts: [string, RegExp][] = [
-      [withKeys(profile, admins.tcp), /VERIFY ERROR: depth=0, error=uns\w+ certificate purpose: CN=ann/],
-      [withKeys(profile, admins.udp), /VERIFY ERROR: depth=0, error=unable to get local issuer certificate: CN=ann/],
-      [profile.replace(block('tls-crypt'), ''), /tls-crypt unwrap error/],
-    ];
-    await Promise.all(attempts.map(async ([text, reason]) => expectRefused(await Laptop.dial(lab, text), reason)));
-  });
+  test(
+    "an admitted name is refused with a server's certificate, " + "with another CA's, and without the tls-crypt key",
+    async () => {
+      const profile = await tcpProfile('ann');
+      await admins.tcp.issue('ann serverAuth unused');
+      const attempts: [string, RegExp][] = [
+        [withKeys(profile, admins.tcp), /VERIFY ERROR: depth=0, error=uns\w+ certificate purpose: CN=ann/],
+        [withKeys(profile, admins.udp), /VERIFY ERROR: depth=0, error=unable to get local issuer certificate: CN=ann/],
+        [profile.replace(block('tls-crypt'), ''), /tls-crypt unwrap error/],
+      ];
+      await Promise.all(attempts.map(async ([text, reason]) => expectRefused(await Laptop.dial(lab, text), reason)));
+    },
+  );
 
-  test('a removed client and a revoked serial lose their connections and are refused, while others return', async () => {
-    const [ann, gone, lost] = await Promise.all(
-      ['ann', 'gone', 'lost'].map(async (name) => Laptop.connect(lab, await tcpProfile(name))),
-    );
-    expect(await Promise.all([gone, lost].map((laptop) => laptop.reaches(WEB)))).toEqual([['web'], ['web']]);
-    const serial = await admins.tcp.run(documented('Revoke').replace('-ann', '-lost'));
-    await lab.apply(tcpGateway([serial]));
-    await Promise.all([
-      expectRefused(gone, /--client-config-dir authentication failed for common name 'gone'/),
-      expectRefused(lost, /CN=lost.* is revoked/),
-    ]);
-    await eventually(async () => expect(await ann.reaches(WEB, 1)).toEqual(['web']));
-    await ann.openvpn.stop();
-  });
+  test(
+    'a removed client and a revoked serial lose their connections and are refused, ' + 'while others return',
+    async () => {
+      const [ann, gone, lost] = await Promise.all(
+        ['ann', 'gone', 'lost'].map(async (name) => Laptop.connect(lab, await tcpProfile(name))),
+      );
+      expect(await Promise.all([gone, lost].map((laptop) => laptop.reaches(WEB)))).toEqual([['web'], ['web']]);
+      const serial = await admins.tcp.run(documented('Revoke').replace('-ann', '-lost'));
+      await lab.apply(tcpGateway([serial]));
+      await Promise.all([
+        expectRefused(gone, /--client-config-dir authentication failed for common name 'gone'/),
+        expectRefused(lost, /CN=lost.* is revoked/),
+      ]);
+      await eventually(async () => expect(await ann.reaches(WEB, 1)).toEqual(['web']));
+      await ann.openvpn.stop();
+    },
+  );
 
   test('a renewed server certificate is served with no manual step, and the site comes back', async () => {
     await eventually(async () => (await podIn('openvpn-both')).status.containerStatuses[0].restartCount === 1, {

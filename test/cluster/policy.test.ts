@@ -154,19 +154,24 @@ describeWithUpstreamImages('policies under the real calico-node', () => {
     expect([await pings('guest', 'vault'), await pings('vault', 'guest')]).toEqual([false, true]);
   });
 
-  test('under the default-deny, a pod with no egress rule resolves names, and reaches DNS pods on port 53 alone', async () => {
-    const answer = await lab.exec(
-      'node1',
-      inside(places.db, 'busybox', 'nslookup', '-type=a', 'kubernetes.default.svc.cluster.local', LAB_NETWORK.dnsIp),
-    );
-    expect(answer).toMatch(/^Address: 10\.96\.0\.1$/m);
-    const [dns] = await startPods(lab, [
-      { name: 'dns', namespace: 'kube-system', node: 'node2', labels: { 'k8s-app': 'kube-dns' } },
-    ]);
-    const services: Service[] = ['tcp 53', 'udp 53', 'tcp 9153'];
-    await serve(lab, dns, services);
-    await eventually(async () => expect(await openAt(lab, places.db, dns.ip, services)).toEqual(['tcp 53', 'udp 53']));
-  });
+  test(
+    'under the default-deny, a pod with no egress rule resolves names, ' + 'and reaches DNS pods on port 53 alone',
+    async () => {
+      const answer = await lab.exec(
+        'node1',
+        inside(places.db, 'busybox', 'nslookup', '-type=a', 'kubernetes.default.svc.cluster.local', LAB_NETWORK.dnsIp),
+      );
+      expect(answer).toMatch(/^Address: 10\.96\.0\.1$/m);
+      const [dns] = await startPods(lab, [
+        { name: 'dns', namespace: 'kube-system', node: 'node2', labels: { 'k8s-app': 'kube-dns' } },
+      ]);
+      const services: Service[] = ['tcp 53', 'udp 53', 'tcp 9153'];
+      await serve(lab, dns, services);
+      await eventually(async () =>
+        expect(await openAt(lab, places.db, dns.ip, services)).toEqual(['tcp 53', 'udp 53']),
+      );
+    },
+  );
 
   test('Felix takes every rule field, and loads it', async () => {
     await startPods(lab, [{ name: 'wide', namespace: 'wide', node: 'node1' }]);

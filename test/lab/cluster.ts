@@ -109,7 +109,9 @@ export abstract class Cluster {
     return attempt(command, this.withTools(options));
   }
 
-  /** Runs the script under the folder's lock, so that a `down` waits for an `up` that a timeout or Ctrl-C left running. */
+  /**
+   * Runs the script under the folder's lock, so that a `down` waits for an `up` that a timeout or Ctrl-C left running.
+   */
   protected async exclusively(verb: string, args: readonly string[] = [], env?: NodeJS.ProcessEnv): Promise<string> {
     return run(
       ['flock', '--close', this.dir, ...this.command(verb, ...args)],

@@ -7,7 +7,10 @@ export interface EventuallyOptions {
   readonly intervalMs?: number;
 }
 
-/** Calls `check` until it neither throws nor returns false, and returns its value. Past the deadline, throws its last error. */
+/**
+ * Calls `check` until it neither throws nor returns false, and returns its value.
+ * Past the deadline, throws its last error.
+ */
 export async function eventually<T>(check: () => T | Promise<T>, options: EventuallyOptions = {}): Promise<T> {
   const { timeoutMs = 60_000, intervalMs = 500 } = options;
   const deadline = Date.now() + timeoutMs;

@@ -108,8 +108,9 @@ export class Lab extends Cluster {
   }
 
   /**
-   * Gives every node an image of busybox, dash and `programs`: each a name on PATH, a file or a folder, with an optional
-   * `=/path/in/image`. The first is the entrypoint. A bare image has no applet links or /etc/passwd, and only root can write /tmp.
+   * Gives every node an image of busybox, dash and `programs`: each a name on PATH, a file or a folder, with an
+   * optional `=/path/in/image`. The first is the entrypoint. A bare image has no applet links or /etc/passwd, and only
+   * root can write /tmp.
    */
   public async standInImage(
     reference: string,

@@ -4,7 +4,10 @@ import { mkdtempSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 
-/** Makes the folder that holds all state of this jest run. Returns a function that sweeps it, as jest's death also does. */
+/**
+ * Makes the folder that holds all state of this jest run.
+ * Returns a function that sweeps it, as jest's death also does.
+ */
 export function openRunFolder(): () => Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'netfabric-run-'));
   process.env.NETFABRIC_RUN_DIR = folder;

@@ -7,12 +7,16 @@ import { CHECKOUT, INSTALL_TIMEOUT_MS, UserFolder } from '../support/user-folder
 
 const APP = 'test/package/app';
 const INSTALL =
-  'npm init --yes && npm install --no-audit --no-fund --prefer-offline cdk8s cdk8s-cli constructs ts-node typescript@5 @types/node@20';
+  'npm init --yes && npm install --no-audit --no-fund ' +
+  '--prefer-offline cdk8s cdk8s-cli constructs ts-node typescript@5 @types/node@20';
 const SYNTH = 'npx cdk8s synth --no-check-upgrade';
 
 jest.setTimeout(INSTALL_TIMEOUT_MS);
 
-/** A repository of its own with the checkout's files as they are now, so the checkout may be a worktree, shallow, detached or dirty. */
+/**
+ * A repository of its own with the checkout's files as they are now, so the checkout may be a worktree, shallow,
+ * detached or dirty.
+ */
 async function repositoryOfCheckout(): Promise<string> {
   const repository = new UserFolder();
   const listed = execFileSync('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], {
@@ -23,7 +27,8 @@ async function repositoryOfCheckout(): Promise<string> {
     cpSync(join(CHECKOUT, file), join(repository.path, file));
   }
   await repository.sh(
-    'git init -q && git add --all && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test',
+    'git init -q && git add --all ' +
+      '&& git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test',
   );
   return repository.path;
 }

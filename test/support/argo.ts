@@ -1,4 +1,7 @@
-/** The kinds that Argo CD applies first within a wave, in its order, as far as the examples have them. Others follow by name. */
+/**
+ * The kinds that Argo CD applies first within a wave, in its order, as far as the examples have them.
+ * Others follow by name.
+ */
 const KIND_ORDER = [
   'Namespace',
   'NetworkPolicy',

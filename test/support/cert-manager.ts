@@ -20,7 +20,10 @@ const goDuration: Schema = { type: 'string', pattern: '^([0-9]+[hms])+$' };
 
 const issuerSpec = object({ selfSigned: object({}), ca: object({ secretName: text }, ['secretName']) });
 
-/** The `spec` of each kind of cert-manager.io/v1: the fields that the library could write, and the limits that cert-manager's webhook adds. */
+/**
+ * The `spec` of each kind of cert-manager.io/v1: the fields that the library could write, and the limits that
+ * cert-manager's webhook adds.
+ */
 const SPECS: Record<string, Schema> = {
   Issuer: issuerSpec,
   ClusterIssuer: issuerSpec,

@@ -32,7 +32,10 @@ export function exampleNames(): string[] {
     .sort();
 }
 
-/** Runs examples/NAME.ts, or an absolute NAME.ts, in this process. Its output stays on disk until the test file ends. */
+/**
+ * Runs examples/NAME.ts, or an absolute NAME.ts, in this process.
+ * Its output stays on disk until the test file ends.
+ */
 export function synthExample(name: string): SynthesizedExample {
   const outdir = mkdtempSync(join(process.env.NETFABRIC_RUN_DIR ?? tmpdir(), 'netfabric-example-'));
   outdirs.push(outdir);

@@ -8,7 +8,10 @@ import { CHECKOUT } from '../support/user-folder';
 const RELEASE = process.env.UPGRADE_FROM;
 if (!RELEASE) throw new Error('name the release to start from: npm run upgrade-check -- REF');
 
-/** Runs a program on the compiled library in `root`, which it imports by name. Gives the output folder of each cluster. */
+/**
+ * Runs a program on the compiled library in `root`, which it imports by name.
+ * Gives the output folder of each cluster.
+ */
 async function synth(program: string, root: string): Promise<Map<string, string>> {
   const outdir = mkdtempSync(join(process.env.NETFABRIC_RUN_DIR!, 'upgrade-'));
   const input = transpile(program, { module: ModuleKind.CommonJS, target: ScriptTarget.ES2022 });
@@ -19,7 +22,10 @@ async function synth(program: string, root: string): Promise<Map<string, string>
   return new Map(folders.map((folder) => [folder === '.' ? '' : folder, join(outdir, folder)]));
 }
 
-/** The stored objects that a folder describes. A Job is a run, which a changed network starts again under a new name. */
+/**
+ * The stored objects that a folder describes.
+ * A Job is a run, which a changed network starts again under a new name.
+ */
 async function stored(server: ApiServer, folder: string): Promise<string[]> {
   const found = await server.get('--filename', folder);
   return (found.items ?? [found])

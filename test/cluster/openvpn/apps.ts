@@ -39,7 +39,10 @@ export function labYaml(
   return app.synthYaml();
 }
 
-/** The clients of the remote-access example and more, over TCP on 443, with the Secrets of the docs. Revoking also removes `gone`. */
+/**
+ * The clients of the remote-access example and more, over TCP on 443, with the Secrets of the docs.
+ * Revoking also removes `gone`.
+ */
 export function tcpGateway(revokedSerials: string[] = []): string {
   return labYaml((chart, network) => {
     const vpn = new OpenVpnGateway(chart, 'tcp', {
@@ -62,7 +65,10 @@ export function tcpGateway(revokedSerials: string[] = []): string {
   });
 }
 
-/** Both uses at once over UDP, on nodes with legacy iptables alone. The site's app knows it only by its attributes, and calls in too. */
+/**
+ * Both uses at once over UDP, on nodes with legacy iptables alone.
+ * The site's app knows it only by its attributes, and calls in too.
+ */
 export function depotApps(): string[] {
   let exported = '';
   const imageOverrides = { openVpn: { tag: LEGACY_ONLY } };

@@ -41,7 +41,10 @@ export async function assignBalancer(lab: Lab, namespace: string, service: strin
   ]);
 }
 
-/** A machine outside the cluster. It has a route to the public addresses only, so whatever else it reaches went through its tunnel. */
+/**
+ * A machine outside the cluster.
+ * It has a route to the public addresses only, so whatever else it reaches went through its tunnel.
+ */
 export class Laptop {
   public static async dial(lab: Lab, profile: string, ...options: string[]): Promise<Laptop> {
     const index = ++Laptop.count;
@@ -54,7 +57,8 @@ export class Laptop {
       ip link add ${name} up type veth peer name eth0 netns ${name}
       ip address add ${router}/30 dev ${name}
       printf '%s\\n' 'link set lo up' 'link set eth0 up' 'address add 100.64.${index}.2/30 dev eth0' \\
-        'route add ${BALANCER_CIDR} via ${router}' 'route add ${NODE_PUBLIC_IP} via ${router}' | ip -n ${name} -batch -`,
+        'route add ${BALANCER_CIDR} via ${router}' 'route add ${NODE_PUBLIC_IP} via ${router}' | ` +
+        `ip -n ${name} -batch -`,
     );
     const file = join(lab.dir, `${name}.ovpn`);
     writeFileSync(file, profile);

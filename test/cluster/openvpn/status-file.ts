@@ -1,4 +1,7 @@
-/** Reads a server's status file by the rules of natrontech/openvpn-exporter, and throws where that would report `openvpn_up 0`. */
+/**
+ * Reads a server's status file by the rules of natrontech/openvpn-exporter, and throws where that would report
+ * `openvpn_up 0`.
+ */
 export function readStatus(text: string): Record<'CLIENT_LIST' | 'ROUTING_TABLE', Record<string, string>[]> {
   if (!text.startsWith('TITLE\t')) throw new Error(`not a status file of version 3: ${text.slice(0, 40)}`);
   const tables = { CLIENT_LIST: [] as Record<string, string>[], ROUTING_TABLE: [] as Record<string, string>[] };

@@ -95,7 +95,8 @@ async function hubSecrets(lab: Lab): Promise<Admin> {
     kubectl -n cluster-acme create secret generic openvpn-server-certificates \\
       --from-file=server.crt=openvpn-server.crt --from-file=server.key=openvpn-server.key
     kubectl -n kube-system create secret generic openvpn-client-certificates \\
-      --from-file=ca.crt --from-file=client.crt=user-cluster-client.crt --from-file=client.key=user-cluster-client.key`);
+      --from-file=ca.crt --from-file=client.crt=user-cluster-client.crt \
+--from-file=client.key=user-cluster-client.key`);
   return admin;
 }
 
@@ -114,7 +115,8 @@ async function depotSecrets(lab: Lab): Promise<Admin> {
     ]
       .map(
         ([namespace, secret, name]) =>
-          `kubectl -n openvpn-${namespace} create secret generic ${secret} --from-file=ca.crt --from-file=tls.crt=${name}.crt --from-file=tls.key=${name}.key`,
+          `kubectl -n openvpn-${namespace} create secret generic ${secret} --from-file=ca.crt ` +
+          `--from-file=tls.crt=${name}.crt --from-file=tls.key=${name}.key`,
       )
       .join('\n'),
   );

@@ -15,7 +15,8 @@ const IDLE_IMAGE = 'lab.invalid/idle:1';
 const SERVER = `
 for (const [protocol, port] of process.argv.slice(1).map((service) => service.split(' '))) {
   if (protocol === 'tcp') require('net').createServer((socket) => socket.on('error', () => {}).end()).listen(port);
-  else require('dgram').createSocket('udp4').on('message', function (data, from) { this.send(data, from.port, from.address); }).bind(port);
+  else require('dgram').createSocket('udp4').on('message', function (data, from) { \
+this.send(data, from.port, from.address); }).bind(port);
 }`;
 
 // A refusal stays apart from a drop, so that a server which is down never passes for a firewall.
@@ -28,7 +29,8 @@ const attempt = ([address, protocol, port]) => new Promise((done) => {
   socket.on('error', (error) => done(error.code));
   if (protocol === 'udp') socket.connect(port, address, () => socket.send('x'));
 });
-Promise.all(process.argv.slice(1).map((target) => attempt(target.split(' ')))).then((all) => process.stdout.write(all.join(), process.exit));`;
+Promise.all(process.argv.slice(1).map((target) => attempt(target.split(' '))))\
+.then((all) => process.stdout.write(all.join(), process.exit));`;
 
 export function hostOf(lab: Lab, host: Host): Place {
   return { host, ip: lab.ip(host) };
@@ -106,7 +108,8 @@ export async function startPods(lab: Lab, pods: readonly IdlePod[]): Promise<Pla
     ] = await lab.readyPods(namespace, `pod=${name}`, 1, { timeoutMs: 240_000 });
     const netns = await lab.exec(
       node,
-      `for netns in /run/netns/cni-*; do if nsenter --net="$netns" ip -o addr | grep -qF ' ${ip}/'; then echo "$netns"; fi; done`,
+      `for netns in /run/netns/cni-*; do if nsenter --net="$netns" ip -o addr | grep -qF ' ${ip}/'; ` +
+        `then echo "$netns"; fi; done`,
     );
     places.push({ host: node, ip, netns });
   }

@@ -76,7 +76,10 @@ export class Workload {
     return ['nsenter', `--net=${this.netns}`, ...command];
   }
 
-  /** Whether a ping of that many bytes, IP header included, comes back. It carries the payload that `plaintextIn` counts. */
+  /**
+   * Whether a ping of that many bytes, IP header included, comes back.
+   * It carries the payload that `plaintextIn` counts.
+   */
   public async reaches(address: string, bytes = 200): Promise<boolean> {
     const data = bytes - (address.includes(':') ? 48 : 28);
     return (
@@ -110,14 +113,18 @@ export function plaintextIn(packets: Packets): number {
   return packets.countContaining(Buffer.from(PAYLOAD, 'hex'));
 }
 
-/** What the underlay carries while `body` runs and `from`, and its node too, keep sending the payload to `addresses`. */
+/**
+ * What the underlay carries while `body` runs and `from`, and its node too, keep sending the payload to `addresses`.
+ */
 export async function underlayDuring(
   lab: Lab,
   from: Workload,
   addresses: string[],
   body: () => Promise<unknown>,
 ): Promise<Packets> {
-  const script = `exec 3<> <(:); for _ in {1..3000}; do for to; do printf '${PAYLOAD.replace(/../g, '\\x$&')}' >"/dev/udp/$to/9"; done; read -rt .05 -u 3; done`;
+  const script =
+    `exec 3<> <(:); for _ in {1..3000}; do for to; do ` +
+    `printf '${PAYLOAD.replace(/../g, '\\x$&')}' >"/dev/udp/$to/9"; done; read -rt .05 -u 3; done`;
   const sender = ['bash', '-c', script, 'sender', ...addresses];
   const capture = await lab.capture('not port 6443 and not port 10250');
   const senders = [from.inside(...sender), sender].map((command) => lab.spawn(from.node, command));
