@@ -12,11 +12,12 @@ import { dnsLabel } from '../values/names';
 import { distinct, integer, listOf, memberOf, optional, refine, struct, text, withDefault } from '../values/parse';
 
 // A CronJob's name has 52 characters at most, and a Job's 63.
-const LONGEST_NAME = 40;
+const MAX_NAME_LENGTH = 40;
 
 const checkName = refine(dnsLabel, (name, propPath) => {
-  if (name.length > LONGEST_NAME) propPath.invalid(name, `is too long; use at most ${LONGEST_NAME} characters`);
-  return /^[a-z]/.test(name) ? name : propPath.invalid(name, "cannot be a Service's name; start it with a letter");
+  if (name.length > MAX_NAME_LENGTH) propPath.invalid(name, `is too long; use at most ${MAX_NAME_LENGTH} characters`);
+  if (!/^[a-z]/.test(name)) propPath.invalid(name, "cannot be a Service's name; start it with a letter");
+  return name;
 });
 
 const parseProps = struct<NetworkCheckProps>()({
@@ -24,7 +25,7 @@ const parseProps = struct<NetworkCheckProps>()({
   network: clusterNetwork,
   name: optional(text),
   namespace: optional(dnsLabel),
-  // The agents have no right to a lower one.
+  // The agents are unprivileged, so they cannot bind a port below 1024.
   port: withDefault(integer(1024, 65535), 9779),
   maxPeers: withDefault(integer(1, 50), 10),
   intervalSeconds: withDefault(integer(1, 3600), 30),
@@ -36,12 +37,12 @@ const parseProps = struct<NetworkCheckProps>()({
   job: workload,
 });
 
-/** `NetworkCheckProps`, checked and settled. */
+/** `NetworkCheckProps`, validated and with their defaults. */
 export interface CheckConfig extends ReturnType<typeof parseProps> {
   readonly context: ConstructContext;
   readonly name: string;
   readonly namespace: string;
-  /** The name of each network's DaemonSet and Service. */
+  /** The name of the agents' DaemonSet and Service, for the pod network and for the host network. */
   readonly agents: Readonly<Record<Network, string>>;
 }
 
@@ -60,13 +61,14 @@ export function resolveConfig(construct: Construct, given: NetworkCheckProps): C
 
 export const COMPONENT_LABEL = 'app.kubernetes.io/component';
 
-export type Part = `${Network}-agent` | 'job';
+/** The values of `COMPONENT_LABEL`. */
+export type CheckComponent = `${Network}-agent` | 'job';
 
-/** Those of all the check's pods, or of one part. */
-export function labelsOf({ name }: CheckConfig, part?: Part): Record<string, string> {
+/** The labels that all the check's pods share, or the labels of one component's pods. */
+export function labelsOf({ name }: CheckConfig, component?: CheckComponent): Record<string, string> {
   return {
     'app.kubernetes.io/name': 'network-check',
     'app.kubernetes.io/instance': name,
-    ...(part && { [COMPONENT_LABEL]: part }),
+    ...(component && { [COMPONENT_LABEL]: component }),
   };
 }

@@ -2,7 +2,15 @@ import { Parser, rawText } from '../values/parse';
 
 const MACROS = ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'];
 
-const FIELDS = [
+interface CronField {
+  readonly title: string;
+  readonly min: number;
+  readonly max: number;
+  /** The words that may stand for the numbers from `min` up. */
+  readonly names: readonly string[];
+}
+
+const FIELDS: readonly CronField[] = [
   { title: 'minute', min: 0, max: 59, names: [] },
   { title: 'hour', min: 0, max: 23, names: [] },
   { title: 'day of the month', min: 1, max: 31, names: [] },
@@ -15,13 +23,21 @@ const FIELDS = [
   { title: 'day of the week', min: 0, max: 6, names: ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'] },
 ];
 
-function fits(term: string, { min, max, names }: (typeof FIELDS)[number]): boolean {
-  const parts = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(term);
+/** `*`, `?`, `first` or `first-last`, each with an optional `/step`. */
+const TERM = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/;
+
+function isValidTerm(term: string, field: CronField): boolean {
+  const parts = TERM.exec(term);
   if (!parts) return false;
-  const [first, last] = [parts[1] ?? String(min), parts[2] ?? String(max)].map((word) =>
-    /^\d+$/.test(word) ? Number(word) : names.indexOf(word) + min,
-  );
-  return min <= first && first <= last && last <= max;
+  const [, firstWord, lastWord] = parts;
+  const first = firstWord === undefined ? field.min : toNumber(firstWord, field);
+  const last = lastWord === undefined ? field.max : toNumber(lastWord, field);
+  return field.min <= first && first <= last && last <= field.max;
+}
+
+/** An unknown name gives a number below the field's minimum. */
+function toNumber(word: string, { min, names }: CronField): number {
+  return /^\d+$/.test(word) ? Number(word) : names.indexOf(word) + min;
 }
 
 /** A CronJob's schedule. */
@@ -32,11 +48,10 @@ export const cronSchedule: Parser<string> = (value, propPath) => {
     propPath.invalid(value, 'is not a cron schedule; write five fields like "0 * * * *", or "@hourly"');
   }
   FIELDS.forEach((field, index) => {
-    if (!fields[index].split(',').every((term) => fits(term, field))) {
-      propPath.invalid(
-        value,
-        `has a bad ${field.title}, "${fields[index]}"; use numbers from ${field.min} to ${field.max}`,
-      );
+    const terms = fields[index].split(',');
+    if (!terms.every((term) => isValidTerm(term, field))) {
+      const fix = `use numbers from ${field.min} to ${field.max}`;
+      propPath.invalid(value, `has a bad ${field.title}, "${fields[index]}"; ${fix}`);
     }
   });
   return fields.join(' ');

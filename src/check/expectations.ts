@@ -3,7 +3,8 @@ import { CheckConfig, COMPONENT_LABEL, labelsOf } from './config';
 import { programFiles } from './pods';
 import { JobSettings, Settings } from './program/protocol';
 import { ClusterModel, describeObject, podMtuOf, podNetworkOf } from '../model/cluster-model';
-import { sortedBy } from '../values/lists';
+import { IpFamily } from '../values/address';
+import { sortedBy, unique } from '../values/lists';
 
 // Everything here is read from the model at synth, so the check may be made before the network that it checks.
 
@@ -12,15 +13,15 @@ export function shortHash(data: unknown): string {
 }
 
 export function podMtuClashes({ podMtu }: CheckConfig, model: ClusterModel): string[] {
-  const workedOut = podMtuOf(model);
-  if (podMtu === undefined || workedOut === undefined || podMtu === workedOut) return [];
-  return [`podMtu ${podMtu} is not the ${workedOut} that ${podNetworkOf(model)!.owner} gives the pods; remove it`];
+  const computedMtu = podMtuOf(model);
+  if (podMtu === undefined || computedMtu === undefined || podMtu === computedMtu) return [];
+  return [`podMtu ${podMtu} is not the ${computedMtu} that ${podNetworkOf(model)!.owner} gives the pods; remove it`];
 }
 
+/** The settings that the agents and the Job share. Their order matters, because `revision` is a hash of them. */
 export function settingsOf(config: CheckConfig, model: ClusterModel): Settings {
   const { namespace, agents, port, maxPeers } = config;
   const { clusterDomain, families } = config.network._facts;
-  const { encryption } = model;
   const settings = {
     namespace,
     agents,
@@ -31,20 +32,24 @@ export function settingsOf(config: CheckConfig, model: ClusterModel): Settings {
     probeTimeoutMs: config.probeTimeoutSeconds * 1000,
     families,
     podMtu: config.podMtu ?? podMtuOf(model),
-    keyFamilies: families.filter((family) =>
-      encryption.some((claim) => claim.kind === 'nodeKeys' && claim.family === family),
-    ),
-    tunnels: encryption.flatMap((claim) =>
-      claim.kind === 'interface'
-        ? [{ family: claim.family, interfaceName: claim.interfaceName, overlayDevice: claim.overlayDevice }]
-        : [],
-    ),
+    keyFamilies: families.filter((family) => usesNodeKeys(model, family)),
+    tunnels: tunnelsOf(model),
     skip: [...config.skipChecks].sort(),
   };
   return { revision: shortHash([settings, programFiles()]), ...settings };
 }
 
-/** The network's DaemonSets, other than this check's own. */
+function usesNodeKeys({ encryption }: ClusterModel, family: IpFamily): boolean {
+  return encryption.some((claim) => claim.kind === 'nodeKeys' && claim.family === family);
+}
+
+function tunnelsOf({ encryption }: ClusterModel): Settings['tunnels'] {
+  return encryption
+    .filter((claim) => claim.kind === 'interface')
+    .map(({ family, interfaceName, overlayDevice }) => ({ family, interfaceName, overlayDevice }));
+}
+
+/** The network's DaemonSets, other than this check's agents. */
 export function rolloutsOf({ context }: CheckConfig, model: ClusterModel): JobSettings['rollouts'] {
   const daemonSets = model.objects.filter(({ owner, kind }) => kind === 'DaemonSet' && owner !== context.path);
   return sortedBy(daemonSets, describeObject).map(({ namespace, name }) => ({ namespace: namespace!, name }));
@@ -52,16 +57,20 @@ export function rolloutsOf({ context }: CheckConfig, model: ClusterModel): JobSe
 
 export function jobSettingsOf(config: CheckConfig, model: ClusterModel): JobSettings {
   const labels = Object.entries(labelsOf(config)).map(([key, value]) => `${key}=${value}`);
-  // Tunnels between nodes are all UDP or IPIP. One that arrives on a mesh's interface meets no firewall between the nodes.
-  const carriers = model.hostFlows.filter(
-    (flow) => flow.protocol !== 'TCP' && flow.from.includes('nodes') && !flow.interfaceName,
-  );
   return {
     timeoutMs: config.timeoutSeconds * 1000,
     agentSelector: [...labels, `${COMPONENT_LABEL}!=job`].join(','),
     rollouts: rolloutsOf(config, model),
-    transports: [
-      ...new Set(carriers.map(({ protocol, port }) => (port === undefined ? protocol : `${protocol} ${port}`))),
-    ].sort(),
+    transports: tunnelTransportsOf(model),
   };
+}
+
+/** What a firewall between the nodes must let through for their tunnels, such as `UDP 4789` or `IPIP`. */
+function tunnelTransportsOf({ hostFlows }: ClusterModel): string[] {
+  // Tunnels between nodes are all UDP or IPIP. No such firewall sees a tunnel that arrives on a mesh's interface.
+  const tunnelFlows = hostFlows.filter(
+    (flow) => flow.protocol !== 'TCP' && flow.from.includes('nodes') && !flow.interfaceName,
+  );
+  const transports = tunnelFlows.map(({ protocol, port }) => (port === undefined ? protocol : `${protocol} ${port}`));
+  return unique(transports).sort();
 }

@@ -8,30 +8,35 @@ import { apiServerEnv, envVars } from '../kube/pod';
 import { ClusterModel } from '../model/cluster-model';
 import { ConstructContext } from '../network/construct-context';
 
-/** For pulling the image, and for the last attempt. */
+/** Time beyond `timeoutSeconds`, for pulling the image and for the last attempt. */
 const GRACE_SECONDS = 600;
+
+const REQUESTS = { cpu: '50m', memory: '64Mi' };
 
 // Argo CD starts wave 1 once the network and the agents are healthy.
 const AFTER_THE_NETWORK = { 'argocd.argoproj.io/sync-wave': '1' };
 
-function jobSpec(config: CheckConfig, model: ClusterModel): k8s.JobSpec {
+function jobPod(config: CheckConfig, model: ClusterModel): k8s.PodSpec {
   const env = envVars({
     SETTINGS: JSON.stringify(settingsOf(config, model)),
     JOB_SETTINGS: JSON.stringify(jobSettingsOf(config, model)),
     ...apiServerEnv(config.network._facts),
   });
-  const spec: k8s.PodSpec = {
+  return {
     ...programPod(config, { name: 'job', image: 'checkJob', nodeFlags: [], container: { env } }),
-    // It has to run, and say what is wrong, where the pod network or its DNS does not work.
+    // The Job has to run, and say what is wrong, even when the pod network or the cluster's DNS is broken.
     hostNetwork: true,
     dnsPolicy: 'Default',
     restartPolicy: 'Never',
-    // On the pod, since the Job's own deadline would also run while a new cluster has no ready node.
+    // The deadline is on the pod, because a Job's deadline would also run while a new cluster has no ready node.
     activeDeadlineSeconds: config.timeoutSeconds + GRACE_SECONDS,
     tolerations: [{ key: 'node-role.kubernetes.io/control-plane', operator: 'Exists', effect: 'NoSchedule' }],
   };
-  const draft = { labels: labelsOf(config, 'job'), spec, requests: { cpu: '50m', memory: '64Mi' } };
-  // It has no time to live: a Job that went away would show as a difference, and Argo CD or Flux would start it again.
+}
+
+function jobSpec(config: CheckConfig, model: ClusterModel): k8s.JobSpec {
+  const draft = { labels: labelsOf(config, 'job'), spec: jobPod(config, model), requests: REQUESTS };
+  // No ttlSecondsAfterFinished: Argo CD or Flux would see the deleted Job as drift, and start it again.
   return { backoffLimit: 0, template: config.context.podTemplate(draft, config.job, 'job') };
 }
 
@@ -39,7 +44,7 @@ function jobSpec(config: CheckConfig, model: ClusterModel): k8s.JobSpec {
 export function cronJob(config: CheckConfig, model: ClusterModel): Manifest {
   const { name, namespace, schedule } = config;
   const labels = labelsOf(config, 'job');
-  // Some versions of Argo CD would call the whole application suspended.
+  // Some versions of Argo CD report the whole application as suspended if one CronJob is.
   const annotations = {
     ...AFTER_THE_NETWORK,
     ...(schedule === undefined && { 'argocd.argoproj.io/ignore-healthcheck': 'true' }),
@@ -66,25 +71,18 @@ export class GateJob extends ApiObject {
   constructor(config: CheckConfig) {
     const { context, name, namespace } = config;
     const metadata = { name, namespace, labels: labelsOf(config, 'job'), annotations: AFTER_THE_NETWORK };
-    super(
-      context.construct,
-      `Job.${namespace}.${name}`,
-      context.lazyManifest((model) => k8s.KubeJob.manifest({ metadata, spec: jobSpec(config, model) })),
-    );
+    const manifest = context.lazyManifest((model) => k8s.KubeJob.manifest({ metadata, spec: jobSpec(config, model) }));
+    super(context.construct, `Job.${namespace}.${name}`, manifest);
     this.context = context;
     context.registerObject(this, namespace);
   }
 
-  /** The name is made here, after the patches, which may change the pod too. */
+  /** Adds the hash to the name here, after the JSON patches, because a patch may change the pod too. */
   public toJson(): any {
     const json = super.toJson();
-    const others = this.context.cluster
-      .emittedObjects()
-      .filter(({ kind }) => kind !== 'Job')
-      .map(({ object }) => shortHash(object.toJson()));
-    return {
-      ...json,
-      metadata: { ...json.metadata, name: `${json.metadata.name}-${shortHash([json, others.sort()])}` },
-    };
+    const otherObjects = this.context.cluster.emittedObjects().filter(({ kind }) => kind !== 'Job');
+    const otherHashes = otherObjects.map(({ object }) => shortHash(object.toJson())).sort();
+    const name = `${json.metadata.name}-${shortHash([json, otherHashes])}`;
+    return { ...json, metadata: { ...json.metadata, name } };
   }
 }

@@ -1,11 +1,11 @@
 import { WorkloadOptions } from '../kube/workload-options';
 import { ClusterNetwork } from '../network/cluster-network';
 
-/** A check that can be left out. */
+/** One of the checks that `NetworkCheck` runs, for `skipChecks`. */
 export enum NetworkCheckKind {
-  /** The network's DaemonSets run what was applied. */
+  /** The network's DaemonSets have finished their rollout. */
   ROLLOUT = 'rollout',
-  /** A pod reaches a pod on another node, under its own address. */
+  /** A pod reaches a pod on another node, and keeps its source address. */
   POD_TO_POD = 'pod-to-pod',
   /** A pod reaches another node. */
   POD_TO_HOST = 'pod-to-host',
@@ -19,28 +19,28 @@ export enum NetworkCheckKind {
   API_SERVER = 'api-server',
   /** A pod's interface has the expected MTU. */
   POD_MTU = 'pod-mtu',
-  /** A packet as large as that MTU reaches a pod on another node in one piece. */
+  /** A packet as large as the pod MTU reaches a pod on another node without fragmentation. */
   FULL_SIZE = 'full-size',
   /** Every node has published its Calico WireGuard keys. */
   WIREGUARD_KEY = 'wireguard-key',
-  /** Traffic to another node's pods takes the mesh, or Flannel's WireGuard interface. */
+  /** Traffic to another node's pods goes through the WireGuard mesh, or through Flannel's WireGuard interface. */
   TUNNEL = 'tunnel',
 }
 
-/** The options of `WorkloadOptions` apply to both DaemonSets of agents. */
+/** Props of `NetworkCheck`. The inherited `WorkloadOptions` apply to both DaemonSets of agents. */
 export interface NetworkCheckProps extends WorkloadOptions {
-  /** The cluster, whose other constructs say what to expect. */
+  /** The cluster to check. The expected results come from the other constructs of this network. */
   readonly network: ClusterNetwork;
   /**
-   * The name of its objects, of at most 40 characters.
+   * The base name of the check's objects, of at most 40 characters.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * The namespace, which has to allow pods on the host network.
+   * The namespace of the check's pods. It must allow pods on the host network.
    *
-   * @default - the chart's, or else `netfabric-<name>`, which is created
+   * @default - the chart's namespace, or else `netfabric-<name>`, which is created
    */
   readonly namespace?: string;
   /**
@@ -50,13 +50,13 @@ export interface NetworkCheckProps extends WorkloadOptions {
    */
   readonly port?: number;
   /**
-   * How many other nodes each agent probes, up to 50. Each node is probed by as many.
+   * How many other nodes each agent probes, up to 50. Each node is probed by the same number of nodes.
    *
    * @default 10
    */
   readonly maxPeers?: number;
   /**
-   * The longest time between an agent's rounds, which feed its metrics. The Job always asks for a new round.
+   * The longest time between an agent's rounds of probes, which feed its metrics. The Job always asks for a new round.
    *
    * @default 30
    */
@@ -68,7 +68,7 @@ export interface NetworkCheckProps extends WorkloadOptions {
    */
   readonly probeTimeoutSeconds?: number;
   /**
-   * How long the Job goes on trying before it fails. With 0 it tries once.
+   * How long the Job keeps retrying before it fails. With 0, the Job tries once.
    *
    * @default 300
    */
@@ -76,17 +76,19 @@ export interface NetworkCheckProps extends WorkloadOptions {
   /**
    * A cron schedule on which the Job also runs, such as `0 * * * *`.
    *
-   * @default - it runs when the network's YAML changes, and on request
+   * @default - the Job runs when the network's YAML changes, and on request
    */
   readonly schedule?: string;
   /**
-   * The MTU that pods should have, where the app cannot tell: the pod network is installed elsewhere, or detects it.
+   * The MTU that pods should have.
    *
-   * @default - the one that the app's pod network works out; without one, that check is skipped
+   * Set this if the pod network is installed elsewhere or detects its MTU on the node, so that the app cannot know it.
+   *
+   * @default - the MTU that the app's pod network computes; if there is none, the MTU check is skipped
    */
   readonly podMtu?: number;
   /**
-   * Checks to leave out, such as DNS in a cluster that gets its DNS later. They are reported as skipped.
+   * Checks to skip, such as DNS in a cluster that gets its DNS later. They are reported as skipped.
    *
    * @default - none
    */
@@ -94,7 +96,7 @@ export interface NetworkCheckProps extends WorkloadOptions {
   /**
    * Options for the Job's pod.
    *
-   * @default - any Linux node that is untainted or a control plane
+   * @default - the pod runs on any Linux node that is untainted or a control plane
    */
   readonly job?: WorkloadOptions;
 }

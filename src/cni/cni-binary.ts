@@ -13,7 +13,7 @@ export interface ImageFile {
 /** Where a CNI plugin's binary comes from. A plugin whose binary is missing stops every new pod on the node. */
 export class CniBinary {
   /**
-   * An init container copies it from an image to each node, atomically.
+   * Copies the binary from an image to each node. An init container makes the copy, atomically.
    *
    * @param image a pinned reference, pulled as written; the image needs `sh`, `cp`, `chmod` and `mv`
    * @param path the binary's path in the image
@@ -26,7 +26,7 @@ export class CniBinary {
     });
   }
 
-  /** Every node already has it in its CNI binary directory. */
+  /** Uses the binary that every node already has in its CNI binary directory. */
   public static onHost(): CniBinary {
     return new CniBinary();
   }

@@ -30,31 +30,31 @@ export interface CniOptions {
    */
   readonly confDir?: string;
   /**
-   * The two digits that start the file's name. A runtime uses the file that sorts first.
+   * The two digits that start the conflist's file name. The container runtime uses the file that sorts first.
    *
    * @default 10
    */
   readonly confPriority?: number;
   /**
-   * The rest of the file's name, as in `10-<confName>.conflist`.
+   * The rest of the conflist's file name, as in `10-<confName>.conflist`.
    *
    * @default - upstream's: `calico`, `canal` or `flannel`
    */
   readonly confName?: string;
   /**
-   * A file that an earlier install left in `confDir`, such as `10-calico.conf`. It is deleted.
+   * A file to delete from `confDir`, such as the `10-calico.conf` that an earlier install left there.
    *
-   * @default - upstream's file, if this one has another name
+   * @default - upstream's conflist, if `confPriority` or `confName` changes the file name
    */
   readonly oldConfFile?: string;
   /**
-   * More binaries by file name, or your own builds of those that the pod network brings.
+   * CNI binaries to install, by file name: extra ones, or your own builds of the ones that the pod network installs.
    *
    * @default - none
    */
   readonly binaries?: Record<string, CniBinary>;
   /**
-   * Chains `portmap`, without which a pod's `hostPort` does nothing.
+   * Adds the `portmap` plugin to the chain. Without that plugin, a pod's `hostPort` does nothing.
    *
    * @default true
    */
@@ -64,7 +64,7 @@ export interface CniOptions {
 /** The CNI props of every pod network. */
 export interface CniProps {
   /**
-   * Plugins to chain, in order, after the pod network's own and `portmap`.
+   * Plugins to chain, in order, after the pod network's plugin and `portmap`.
    *
    * @default - `portmap` alone
    */
@@ -92,25 +92,26 @@ const confName = refine(fileName, (name, propPath) => {
   return name.replace(/\.conflist$/, '');
 });
 
+const cniOptions = struct<CniOptions>()({
+  binDir: withDefault(absolutePath, '/opt/cni/bin'),
+  confDir: withDefault(absolutePath, '/etc/cni/net.d'),
+  confPriority: withDefault(integer(0, 99), 10),
+  confName: optional(confName),
+  oldConfFile: optional(fileName),
+  binaries: withDefault(mapOf(pluginType, cniBinary), {}),
+  hostPorts: withDefault(bool, true),
+});
+
+const pluginList = distinct(listOf(cniPlugin), (plugin) => plugin.type);
+
 /** The parsers of `CniProps`, to spread into the fields of props that extend it. */
 export const CNI_FIELDS = {
-  cniPlugins: withDefault(
-    distinct(listOf(cniPlugin), ({ type }) => type),
-    [],
-  ),
-  cni: withDefault(
-    struct<CniOptions>()({
-      binDir: withDefault(absolutePath, '/opt/cni/bin'),
-      confDir: withDefault(absolutePath, '/etc/cni/net.d'),
-      confPriority: withDefault(integer(0, 99), 10),
-      confName: optional(confName),
-      oldConfFile: optional(fileName),
-      binaries: withDefault(mapOf(pluginType, cniBinary), {}),
-      hostPorts: withDefault(bool, true),
-    }),
-    {},
-  ),
+  cniPlugins: withDefault(pluginList, []),
+  cni: withDefault(cniOptions, {}),
 };
+
+/** `CniOptions`, parsed. */
+export type ParsedCniOptions = ReturnType<typeof cniOptions>;
 
 /** `CniProps`, parsed. */
 export type ParsedCniProps = Parsed<typeof CNI_FIELDS>;

@@ -1,15 +1,17 @@
 import { CniBinary } from './cni-binary';
 
-/** What every chained plugin takes. */
+/** Options that every chained CNI plugin has. */
 export interface CniPluginOptions {
   /**
-   * Where the binary comes from. Required for a plugin that the pod network does not bring.
+   * Where the plugin's binary comes from. Required for a plugin that the pod network does not install.
    *
-   * @default - Calico brings `portmap` and `tuning`; Flannel expects `portmap` on the hosts
+   * @default - Calico installs `portmap` and `tuning`; Flannel expects `portmap` on the hosts
    */
   readonly binary?: CniBinary;
   /**
-   * Whether nodes labelled `node-role.kubernetes.io/control-plane` chain it too. If not, they get a DaemonSet of their own.
+   * Whether the plugin also runs on nodes labelled `node-role.kubernetes.io/control-plane`.
+   *
+   * If false, those nodes get a separate DaemonSet.
    *
    * @default - true, but false for istio-cni
    */
@@ -19,7 +21,7 @@ export interface CniPluginOptions {
 /** Options of `CniPlugin.portmap`. */
 export interface PortmapPluginOptions extends CniPluginOptions {
   /**
-   * Masquerades a pod's and the node's own connections to a host port.
+   * Masquerades the connections that a pod, or the node itself, makes to a host port.
    *
    * @default true
    */
@@ -35,19 +37,21 @@ export interface TuningPluginOptions extends CniPluginOptions {
 /** Options of `CniPlugin.istio`. */
 export interface IstioPluginOptions extends CniPluginOptions {
   /**
-   * Namespaces whose pods it leaves alone.
+   * Namespaces whose pods the plugin ignores.
    *
    * @default ["istio-system", "kube-system"]
    */
   readonly excludeNamespaces?: string[];
   /**
-   * The nodes' directory in which it finds `istio-cni-kubeconfig`, which you put there, and writes its log.
+   * The directory on the nodes where the plugin reads `istio-cni-kubeconfig` and writes its log.
+   *
+   * You put the kubeconfig there yourself.
    *
    * @default - the CNI configuration directory
    */
   readonly runDir?: string;
   /**
-   * `debug`, `info`, `warn` or `error`.
+   * The plugin's log level: `debug`, `info`, `warn` or `error`.
    *
    * @default "info"
    */
@@ -57,7 +61,7 @@ export interface IstioPluginOptions extends CniPluginOptions {
 /** Options of `CniPlugin.custom`. */
 export interface CustomPluginOptions extends CniPluginOptions {
   /**
-   * The other fields of its entry in the conflist.
+   * The fields of the plugin's entry in the conflist, other than `type`.
    *
    * @default - none
    */

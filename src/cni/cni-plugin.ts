@@ -29,12 +29,12 @@ export interface CniDirectories {
   readonly confDir: string;
 }
 
-/** A chained plugin, settled. */
+/** A chained plugin, with its options parsed. */
 export interface ChainedPlugin {
   readonly type: string;
   readonly binary?: CniBinary;
   readonly onControlPlanes: boolean;
-  /** Its entry in the conflist, less the type. */
+  /** Returns the plugin's entry in the conflist, without `type`. */
   readonly config: (directories: CniDirectories) => object;
 }
 
@@ -46,79 +46,88 @@ export const pluginType: Parser<string> = matching(
   'is not the file name of a plugin; write it like "bandwidth"',
 );
 
-const COMMON = { binary: optional(cniBinary), onControlPlanes: withDefault(bool, true) };
+const sysctlName = matching(
+  /^net(\.[-\w]+)+$/,
+  'is not a network sysctl; the plugin sets only those that start with "net."',
+);
 
-/** A CNI plugin that runs after the pod network's own, for `cniPlugins`. */
+const COMMON_FIELDS = { binary: optional(cniBinary), onControlPlanes: withDefault(bool, true) };
+
+const parseCommonOptions = struct<CniPluginOptions>()(COMMON_FIELDS);
+
+const parsePortmapOptions = struct<PortmapPluginOptions>()({ ...COMMON_FIELDS, snat: withDefault(bool, true) });
+
+const parseTuningOptions = struct<TuningPluginOptions>()({ ...COMMON_FIELDS, sysctls: mapOf(sysctlName, rawText) });
+
+const parseIstioOptions = struct<IstioPluginOptions>()({
+  ...COMMON_FIELDS,
+  onControlPlanes: withDefault(bool, false),
+  excludeNamespaces: withDefault(listOf(dnsLabel), ['istio-system', 'kube-system']),
+  runDir: optional(absolutePath),
+  logLevel: withDefault(oneOf(['debug', 'info', 'warn', 'error']), 'info'),
+});
+
+const parseCustomOptions = struct<CustomPluginOptions>()({
+  ...COMMON_FIELDS,
+  config: withDefault(mapOf(rawText, json), {}),
+});
+
+function istioConfig(options: ReturnType<typeof parseIstioOptions>, directories: CniDirectories): object {
+  const runDir = options.runDir ?? directories.confDir;
+  return {
+    plugin_log_level: options.logLevel,
+    cni_agent_run_dir: runDir,
+    exclude_namespaces: options.excludeNamespaces,
+    // Older releases of Istio read the same settings from the fields below.
+    log_level: options.logLevel,
+    kubernetes: {
+      kubeconfig: `${runDir}/${ISTIO_CNI}-kubeconfig`,
+      cni_bin_dir: directories.binDir,
+      exclude_namespaces: options.excludeNamespaces,
+    },
+  };
+}
+
+/** A CNI plugin that runs after the pod network's plugin, for `cniPlugins`. */
 export class CniPlugin {
-  /** Serves `hostPort`. It is chained first by default: list it only to move or configure it. */
+  /** Implements `hostPort`. This plugin is chained first by default, so list it only to move or configure it. */
   public static portmap(options: PortmapPluginOptions = {}): CniPlugin {
-    const { snat, ...common } = struct<PortmapPluginOptions>()({ ...COMMON, snat: withDefault(bool, true) })(
-      options,
-      new PropPath('CniPlugin.portmap'),
-    );
-    return new CniPlugin({
-      ...common,
-      type: 'portmap',
-      config: () => ({ snat, capabilities: { portMappings: true } }),
-    });
+    const { snat, ...common } = parsePortmapOptions(options, new PropPath('CniPlugin.portmap'));
+    const config = (): object => ({ snat, capabilities: { portMappings: true } });
+    return new CniPlugin({ ...common, type: 'portmap', config });
   }
 
-  /** Serves the pod annotations `kubernetes.io/ingress-bandwidth` and `egress-bandwidth`. */
+  /** Implements the pod annotations `kubernetes.io/ingress-bandwidth` and `egress-bandwidth`. */
   public static bandwidth(options: CniPluginOptions = {}): CniPlugin {
-    const common = struct<CniPluginOptions>()(COMMON)(options, new PropPath('CniPlugin.bandwidth'));
+    const common = parseCommonOptions(options, new PropPath('CniPlugin.bandwidth'));
     return new CniPlugin({ ...common, type: 'bandwidth', config: () => ({ capabilities: { bandwidth: true } }) });
   }
 
   /** Sets sysctls in every pod. */
   public static tuning(options: TuningPluginOptions): CniPlugin {
-    const { sysctls, ...common } = struct<TuningPluginOptions>()({
-      ...COMMON,
-      sysctls: mapOf(
-        matching(/^net(\.[-\w]+)+$/, 'is not a network sysctl; the plugin sets only those that start with "net."'),
-        rawText,
-      ),
-    })(options, new PropPath('CniPlugin.tuning'));
+    const { sysctls, ...common } = parseTuningOptions(options, new PropPath('CniPlugin.tuning'));
     return new CniPlugin({ ...common, type: 'tuning', config: () => ({ sysctl: sysctls }) });
   }
 
-  /** Istio's traffic redirection, for clusters where Istio's own node agent does not add it. */
+  /** Istio's traffic redirection, for clusters where Istio's node agent does not add the plugin itself. */
   public static istio(options: IstioPluginOptions = {}): CniPlugin {
-    const { excludeNamespaces, runDir, logLevel, ...common } = struct<IstioPluginOptions>()({
-      ...COMMON,
-      onControlPlanes: withDefault(bool, false),
-      excludeNamespaces: withDefault(listOf(dnsLabel), ['istio-system', 'kube-system']),
-      runDir: optional(absolutePath),
-      logLevel: withDefault(oneOf(['debug', 'info', 'warn', 'error']), 'info'),
-    })(options, new PropPath('CniPlugin.istio'));
+    const parsed = parseIstioOptions(options, new PropPath('CniPlugin.istio'));
     return new CniPlugin({
-      ...common,
       type: ISTIO_CNI,
-      config: ({ binDir, confDir }) => ({
-        plugin_log_level: logLevel,
-        cni_agent_run_dir: runDir ?? confDir,
-        exclude_namespaces: excludeNamespaces,
-        // Older releases of Istio read the same from these.
-        log_level: logLevel,
-        kubernetes: {
-          kubeconfig: `${runDir ?? confDir}/${ISTIO_CNI}-kubeconfig`,
-          cni_bin_dir: binDir,
-          exclude_namespaces: excludeNamespaces,
-        },
-      }),
+      binary: parsed.binary,
+      onControlPlanes: parsed.onControlPlanes,
+      config: (directories) => istioConfig(parsed, directories),
     });
   }
 
   /**
    * Any other plugin.
    *
-   * @param type the file name of its binary
+   * @param type the file name of the plugin's binary
    */
   public static custom(type: string, options: CustomPluginOptions = {}): CniPlugin {
     const propPath = new PropPath('CniPlugin.custom');
-    const { config, ...common } = struct<CustomPluginOptions>()({
-      ...COMMON,
-      config: withDefault(mapOf(rawText, json), {}),
-    })(options, propPath);
+    const { config, ...common } = parseCustomOptions(options, propPath);
     if ('type' in config) {
       propPath.at('config').at('type').invalid(config.type, 'repeats the first argument; remove it');
     }

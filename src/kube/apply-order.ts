@@ -3,7 +3,7 @@ import { Construct, IConstruct } from 'constructs';
 import { isInTree } from './tree';
 
 // cdk8s writes a chart's objects in tree order, each after those that it depends on, and kubectl applies them in that
-// order. Call these functions during validation: by then the user's own dependencies are known, and theirs win.
+// order. Call these functions during validation: by then the user's dependencies are known, and those win.
 
 /**
  * Puts each of `earlier` before `later` in the file, unless the user has ordered it after `later`.
@@ -11,7 +11,8 @@ import { isInTree } from './tree';
  */
 export function applyBefore(earlier: readonly ApiObject[], later: ApiObject): void {
   const waitsForLater = waitsFor(later);
-  for (const object of earlier.filter(({ chart }) => chart === later.chart)) {
+  const inSameChart = earlier.filter(({ chart }) => chart === later.chart);
+  for (const object of inSameChart) {
     // An earlier validation may have added the dependency before the user ordered the two.
     if (waitsForLater(object)) later.node.removeDependency(object);
     else later.node.addDependency(object);
@@ -21,10 +22,10 @@ export function applyBefore(earlier: readonly ApiObject[], later: ApiObject): vo
 /** Puts a few objects in the file in this order. cdk8s takes quadratic time over such a chain. */
 export function applyInSequence(objects: readonly ApiObject[]): void {
   const chain = objects.filter((object) => isInTree(object) && object.chart === objects[0].chart);
-  chain.slice(1).forEach((object, index) => applyBefore([chain[index]], object));
+  for (let index = 1; index < chain.length; index++) applyBefore([chain[index - 1]], chain[index]);
 }
 
-/** Marks a place in the file at which any number of objects are written in a given order. It holds no object itself. */
+/** An empty construct that marks a place in the file, where any number of objects are written in a given order. */
 export class OrderedGroup extends Construct {
   public order(objects: readonly ApiObject[]): void {
     // cdk8s visits dependencies in the order in which they were added.
@@ -47,7 +48,7 @@ function waitsFor(goal: ApiObject): (object: ApiObject) => boolean {
 
   const dependencyLeadsToGoal = (dependency: IConstruct): boolean => {
     if (!leadsToGoal.has(dependency)) {
-      // Set first, so that the search ends on a cycle of the user's. cdk8s reports that cycle.
+      // Set first, so that the search ends even if the user has made a cycle, which cdk8s reports.
       leadsToGoal.set(dependency, false);
       const objects = dependency.node.findAll().filter(ApiObject.isApiObject).filter(isInTree);
       leadsToGoal.set(dependency, objects.includes(goal) || objects.some(objectWaits));

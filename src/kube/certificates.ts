@@ -1,16 +1,20 @@
 import { ApiObject } from 'cdk8s';
-import { ObjectSink } from './manifest';
+import { Manifest, ObjectSink } from './manifest';
 import { dnsSubdomain } from '../values/names';
 import { matching, Parser, struct, withDefault } from '../values/parse';
 
 const API_GROUP = 'cert-manager.io';
+const MAX_COMMON_NAME_LENGTH = 64;
+const TEN_YEARS = '87600h';
 
 /** A cert-manager issuer that you run yourself. */
 export interface IssuerRef {
   /** The issuer's name. */
   readonly name: string;
   /**
-   * `Issuer`, which must be in the construct's namespace, `ClusterIssuer`, or an external issuer's kind.
+   * The issuer's kind: `Issuer`, `ClusterIssuer`, or the kind of an external issuer.
+   *
+   * An `Issuer` must be in the construct's namespace.
    *
    * @default "Issuer"
    */
@@ -41,7 +45,7 @@ interface CertificateSpec {
   readonly usages?: string[];
 }
 
-/** One end's certificate. Its Secret has the same name, and the keys `tls.crt`, `tls.key` and `ca.crt`. */
+/** A server or client certificate. Its Secret has the same name, and the keys `tls.crt`, `tls.key` and `ca.crt`. */
 export interface LeafCertificate {
   readonly name: string;
   readonly namespace: string;
@@ -53,29 +57,36 @@ export interface LeafCertificate {
   readonly duration?: string;
 }
 
-function add(sink: ObjectSink, kind: string, name: string, namespace: string, spec: object): ApiObject {
-  return sink.addObject({ apiVersion: `${API_GROUP}/v1`, kind, metadata: { name, namespace }, spec });
-}
-
-/** Adds a self-signed CA for one purpose, and returns the issuer that signs with it. */
+/** Adds a self-signed CA for one purpose, and returns the issuer that signs with that CA. */
 export function addCertificateAuthority(sink: ObjectSink, name: string, namespace: string): IssuerRef {
-  const issuer = (issuerName: string): IssuerRef => ({ name: issuerName, kind: 'Issuer', group: API_GROUP });
-  add(sink, 'Issuer', `${name}-self-signed`, namespace, { selfSigned: {} });
-  add(sink, 'Certificate', name, namespace, {
-    isCA: true,
-    secretName: name,
-    commonName: name.slice(0, 64),
-    duration: '87600h',
-    // A new CA key would void every certificate that was handed out.
-    privateKey: { algorithm: 'ECDSA', size: 256, rotationPolicy: 'Never' },
-    issuerRef: issuer(`${name}-self-signed`),
-  } satisfies CertificateSpec);
-  add(sink, 'Issuer', name, namespace, { ca: { secretName: name } });
-  return issuer(name);
+  const selfSignedIssuer = addIssuer(sink, `${name}-self-signed`, namespace, { selfSigned: {} });
+  sink.addObject(caCertificate(name, namespace, selfSignedIssuer));
+  return addIssuer(sink, name, namespace, { ca: { secretName: name } });
 }
 
 export function addCertificate(sink: ObjectSink, leaf: LeafCertificate): ApiObject {
-  return add(sink, 'Certificate', leaf.name, leaf.namespace, {
+  return sink.addObject(leafCertificate(leaf));
+}
+
+function addIssuer(sink: ObjectSink, name: string, namespace: string, spec: object): IssuerRef {
+  sink.addObject({ apiVersion: `${API_GROUP}/v1`, kind: 'Issuer', metadata: { name, namespace }, spec });
+  return { name, kind: 'Issuer', group: API_GROUP };
+}
+
+function caCertificate(name: string, namespace: string, issuer: IssuerRef): Manifest {
+  return certificate(name, namespace, {
+    isCA: true,
+    secretName: name,
+    commonName: name.slice(0, MAX_COMMON_NAME_LENGTH),
+    duration: TEN_YEARS,
+    // A new CA key would invalidate every certificate that was issued.
+    privateKey: { algorithm: 'ECDSA', size: 256, rotationPolicy: 'Never' },
+    issuerRef: issuer,
+  });
+}
+
+function leafCertificate(leaf: LeafCertificate): Manifest {
+  return certificate(leaf.name, leaf.namespace, {
     secretName: leaf.name,
     commonName: leaf.commonName,
     dnsNames: leaf.dnsNames,
@@ -83,5 +94,9 @@ export function addCertificate(sink: ObjectSink, leaf: LeafCertificate): ApiObje
     usages: ['digital signature', leaf.usage],
     privateKey: { algorithm: 'ECDSA', size: 256, rotationPolicy: 'Always' },
     issuerRef: leaf.issuer,
-  } satisfies CertificateSpec);
+  });
+}
+
+function certificate(name: string, namespace: string, spec: CertificateSpec): Manifest {
+  return { apiVersion: `${API_GROUP}/v1`, kind: 'Certificate', metadata: { name, namespace }, spec };
 }

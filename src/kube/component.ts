@@ -12,33 +12,36 @@ export abstract class Component extends Construct {
 
   /** Every object that this construct emits. */
   public get apiObjects(): ApiObject[] {
-    return unique(this.objectGetters.flatMap((get) => get() ?? [])).filter(isInTree);
+    const objects = this.objectGetters.flatMap((getObject) => getObject() ?? []);
+    return unique(objects).filter(isInTree);
   }
 
   /**
-   * One of this construct's objects, for `addJsonPatch`. Patches use the field names of the YAML.
+   * Returns one of this construct's objects, for `addJsonPatch`. Patches use the field names of the YAML.
    *
-   * @param kind such as `DaemonSet`
-   * @param name needed where the construct emits several objects of that kind
+   * @param kind the object's kind, such as `DaemonSet`
+   * @param name the object's name, needed only if the construct emits several objects of that kind
    */
   public apiObject(kind: string, name?: string): ApiObject {
     const objects = this.apiObjects;
-    const found = objects.filter((object) => object.kind === kind && (name ?? object.name) === object.name);
-    if (found.length === 1) return found[0];
-    const choices = (found.length > 0 ? found : objects).map((object) => `${object.kind} ${object.name}`).join(', ');
-    return new PropPath(this.node.path, 'apiObject').invalid(
-      name ? `${kind} ${name}` : kind,
-      `matches ${found.length} objects; name one of ${choices}`,
-    );
+    const matches = objects.filter((object) => object.kind === kind && (name ?? object.name) === object.name);
+    if (matches.length === 1) return matches[0];
+
+    const candidates = matches.length > 0 ? matches : objects;
+    const choices = candidates.map((object) => `${object.kind} ${object.name}`).join(', ');
+    const wanted = name ? `${kind} ${name}` : kind;
+    return propPathOf(this)
+      .at('apiObject')
+      .invalid(wanted, `matches ${matches.length} objects; name one of ${choices}`);
   }
 
   /**
-   * Lists an object among this construct's. It takes a getter because an object that several constructs share can be replaced.
+   * Adds an object to `apiObjects`. Takes a getter because an object that several constructs share can be replaced.
    *
    * @internal
    */
-  public _listObject(get: () => ApiObject | undefined): void {
-    this.objectGetters.push(get);
+  public _listObject(getObject: () => ApiObject | undefined): void {
+    this.objectGetters.push(getObject);
   }
 }
 
@@ -49,8 +52,7 @@ export function propPathOf(construct: Construct): PropPath {
 
 /** A construct's `name` prop, which defaults to its id. */
 export function nameOf(construct: Construct, name: unknown, parser: Parser<string> = dnsSubdomain): string {
-  return parser(
-    name ?? construct.node.id,
-    propPathOf(construct).at(name === undefined || name === null ? 'name (by default the id)' : 'name'),
-  );
+  const isDefault = name === undefined || name === null;
+  const namePath = propPathOf(construct).at(isDefault ? 'name (by default the id)' : 'name');
+  return parser(name ?? construct.node.id, namePath);
 }

@@ -1,6 +1,9 @@
 import { ApiObject } from 'cdk8s';
 
-/** An object in its wire form, as the static `manifest` of a generated class returns it. Without a namespace it is cluster-scoped. */
+/**
+ * A Kubernetes object with the field names of the YAML, as the static `manifest` of a generated class returns it.
+ * An object without a namespace is cluster-scoped.
+ */
 export interface Manifest {
   readonly apiVersion: string;
   readonly kind: string;
@@ -13,7 +16,7 @@ export interface Manifest {
   readonly [field: string]: unknown;
 }
 
-/** Takes the objects of one construct. */
+/** Receives the objects that one construct emits. */
 export interface ObjectSink {
   addObject(manifest: Manifest): ApiObject;
 }

@@ -3,10 +3,11 @@ import { Construct } from 'constructs';
 import { Manifest } from './manifest';
 
 /**
- * Argo CD's sync waves, which put what a policy refers to before it, and every policy before what enforces or obeys it.
- * Within one wave custom kinds would come last. Argo CD itself moves a Namespace up to the first wave that needs it.
+ * Argo CD's sync waves, by kind. Tiers and network sets come before the policies that refer to them, and policies come
+ * before whatever enforces or obeys them. Within a single wave, Argo CD would apply custom resources last.
+ * Argo CD itself moves a Namespace up to the first wave that needs it.
  */
-const WAVES: Readonly<Record<string, number>> = {
+const SYNC_WAVES: Readonly<Record<string, number>> = {
   CustomResourceDefinition: -4,
   Tier: -3,
   GlobalNetworkSet: -3,
@@ -17,15 +18,16 @@ const WAVES: Readonly<Record<string, number>> = {
 const CLUSTER_SCOPED_WAVE = -1;
 
 function gitOpsAnnotations({ kind, metadata }: Manifest): Record<string, string> {
-  const wave = WAVES[kind] ?? (metadata.namespace === undefined ? CLUSTER_SCOPED_WAVE : undefined);
-  return {
-    ...(wave !== undefined && { 'argocd.argoproj.io/sync-wave': String(wave) }),
-    // Flux's variable substitution would blank every ${name} in a pod's scripts.
-    ...(kind === 'ConfigMap' && { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' }),
-  };
+  const annotations: Record<string, string> = {};
+  const defaultWave = metadata.namespace === undefined ? CLUSTER_SCOPED_WAVE : undefined;
+  const wave = SYNC_WAVES[kind] ?? defaultWave;
+  if (wave !== undefined) annotations['argocd.argoproj.io/sync-wave'] = String(wave);
+  // Flux's variable substitution would blank every ${name} in a pod's scripts.
+  if (kind === 'ConfigMap') annotations['kustomize.toolkit.fluxcd.io/substitute'] = 'disabled';
+  return annotations;
 }
 
-/** A plain `ApiObject`, not a generated class: those drop every patched field that their schema lacks. */
+/** Creates a plain `ApiObject`, because a generated class would drop every patched field that its schema lacks. */
 export function createObject(scope: Construct, id: string, manifest: Manifest): ApiObject {
   const { metadata } = manifest;
   const annotations = { ...gitOpsAnnotations(manifest), ...metadata.annotations };
@@ -40,6 +42,9 @@ export function createObject(scope: Construct, id: string, manifest: Manifest): 
 /** A manifest whose kind and metadata are fixed now, and whose other top-level fields are rendered again at synth. */
 export function lazyManifest(render: () => Manifest): Manifest {
   const { apiVersion, kind, metadata, ...body } = render();
-  const fields = Object.keys(body).map((field) => [field, Lazy.any({ produce: () => render()[field] })]);
-  return { apiVersion, kind, metadata, ...Object.fromEntries(fields) };
+  const lazyBody: Record<string, unknown> = {};
+  for (const field of Object.keys(body)) {
+    lazyBody[field] = Lazy.any({ produce: () => render()[field] });
+  }
+  return { apiVersion, kind, metadata, ...lazyBody };
 }

@@ -5,106 +5,128 @@ import { Workload } from './workload-options';
 import { ClusterFacts } from '../model/facts';
 import { unlessEmpty } from '../values/lists';
 import { PropPath } from '../values/prop-path';
-import { quantity } from '../values/quantity';
+import { quantity, Quantity } from '../values/quantity';
 
-/** The pod annotation that rolls a workload when its configuration changes. */
+/** The pod annotation that triggers a rollout when a workload's configuration changes. */
 export const CONFIG_HASH = `${KEY_PREFIX}/config-hash`;
 
-/** A component's own pod, before the user's options. */
+/** A component's pod, before the user's `WorkloadOptions` are applied. */
 export interface PodDraft {
-  /** They must include the workload's selector. */
+  /** Must include the labels of the workload's selector. */
   readonly labels: Record<string, string>;
   readonly annotations?: Record<string, string>;
   /** The first container is the main one, which takes the user's resources and env. */
   readonly spec: k8s.PodSpec;
   /** The main container's default requests. */
   readonly requests?: Record<string, string>;
-  /** What the pod reads only at its start, as JSON data: a change to it rolls the pods. */
+  /** The configuration that the pod reads only at startup, as JSON data. A change triggers a rollout. */
   readonly config?: unknown;
 }
 
-/** Applies the user's options, which stand at `propPath`, to a component's pod. */
+/** Applies the user's options to a component's pod. `propPath` is the path to those options. */
 export function podTemplate(
   draft: PodDraft,
   options: Workload,
   propPath: PropPath,
   pullSecrets: readonly string[],
 ): k8s.PodTemplateSpec {
-  const [main, ...sidecars] = draft.spec.containers;
-  const ownEnv = main.env ?? [];
-  for (const { name } of ownEnv) {
-    if (Object.hasOwn(options.env, name)) {
-      propPath.at('env').at(name).invalid(options.env[name], 'is set by the construct; use its prop, or a JSON patch');
-    }
-  }
-  const hash: Record<string, string> =
-    draft.config === undefined
-      ? {}
-      : { [CONFIG_HASH]: createHash('sha256').update(JSON.stringify(draft.config)).digest('hex') };
-  const finish = (container: k8s.Container): k8s.Container => ({ imagePullPolicy: 'IfNotPresent', ...container });
-  const env = unlessEmpty([...ownEnv, ...envVars(options.env)]);
-  const mainContainer = { ...main, env, resources: containerResources(draft.requests ?? {}, options) };
+  const [, ...sidecars] = draft.spec.containers;
+  const containers = [mainContainer(draft, options, propPath), ...sidecars];
   return {
-    metadata: {
-      labels: merge(draft.labels, options.labels, propPath.at('labels')),
-      annotations: merge({ ...draft.annotations, ...hash }, options.annotations, propPath.at('annotations')),
-    },
+    metadata: podMetadata(draft, options, propPath),
     spec: {
       ...draft.spec,
-      nodeSelector: merge(
-        { 'kubernetes.io/os': 'linux', ...draft.spec.nodeSelector },
-        options.nodeSelector,
-        propPath.at('nodeSelector'),
-      ),
+      nodeSelector: nodeSelector(draft, options, propPath),
       tolerations: unlessEmpty([...(draft.spec.tolerations ?? []), ...options.tolerations]),
       imagePullSecrets: unlessEmpty(pullSecrets.map((name) => ({ name }))),
-      initContainers: unlessEmpty((draft.spec.initContainers ?? []).map(finish)),
-      containers: [mainContainer, ...sidecars].map(finish),
+      initContainers: unlessEmpty(draft.spec.initContainers?.map(withPullPolicy)),
+      containers: containers.map(withPullPolicy),
     },
   };
 }
 
-function merge(
-  own: Record<string, string>,
+function mainContainer(draft: PodDraft, options: Workload, propPath: PropPath): k8s.Container {
+  const container = draft.spec.containers[0];
+  const builtInEnv = container.env ?? [];
+  for (const { name } of builtInEnv) {
+    if (Object.hasOwn(options.env, name)) {
+      propPath.at('env').at(name).invalid(options.env[name], 'is set by the construct; use its prop, or a JSON patch');
+    }
+  }
+  return {
+    ...container,
+    env: unlessEmpty([...builtInEnv, ...envVars(options.env)]),
+    resources: containerResources(draft.requests ?? {}, options),
+  };
+}
+
+function withPullPolicy(container: k8s.Container): k8s.Container {
+  return { imagePullPolicy: 'IfNotPresent', ...container };
+}
+
+function podMetadata(draft: PodDraft, options: Workload, propPath: PropPath): k8s.ObjectMeta {
+  const builtInAnnotations = { ...draft.annotations };
+  if (draft.config !== undefined) {
+    builtInAnnotations[CONFIG_HASH] = createHash('sha256').update(JSON.stringify(draft.config)).digest('hex');
+  }
+  return {
+    labels: mergeWithoutOverride(draft.labels, options.labels, propPath.at('labels')),
+    annotations: mergeWithoutOverride(builtInAnnotations, options.annotations, propPath.at('annotations')),
+  };
+}
+
+function nodeSelector(draft: PodDraft, options: Workload, propPath: PropPath): Record<string, string> | undefined {
+  const builtIn = { 'kubernetes.io/os': 'linux', ...draft.spec.nodeSelector };
+  return mergeWithoutOverride(builtIn, options.nodeSelector, propPath.at('nodeSelector'));
+}
+
+/** Adds the user's entries to the construct's, and refuses one that would change a built-in value. */
+function mergeWithoutOverride(
+  builtIn: Record<string, string>,
   given: Record<string, string>,
   propPath: PropPath,
 ): Record<string, string> | undefined {
   for (const [key, value] of Object.entries(given)) {
-    if (Object.hasOwn(own, key) && own[key] !== value) {
-      propPath.at(key).invalid(value, `would replace the construct's own "${own[key]}"; use another key`);
+    if (Object.hasOwn(builtIn, key) && builtIn[key] !== value) {
+      propPath.at(key).invalid(value, `would replace the construct's own "${builtIn[key]}"; use another key`);
     }
   }
-  const merged = { ...own, ...given };
+  const merged = { ...builtIn, ...given };
   return Object.keys(merged).length > 0 ? merged : undefined;
 }
 
-/** The user's resources over a container's default requests. */
+/** The user's requests and limits, with a default for each request that the user left out. */
 export function containerResources(
-  defaults: Record<string, string>,
+  defaultRequests: Record<string, string>,
   { resources: given }: Pick<Workload, 'resources'>,
 ): k8s.ResourceRequirements | undefined {
   const requests = { ...given.requests };
-  for (const [name, text] of Object.entries(defaults)) {
-    const own = quantity(text, new PropPath('default request', name));
-    // The API server refuses a request above its limit, and the user did not choose this one.
-    requests[name] ??= given.limits[name]?.amount < own.amount ? given.limits[name] : own;
+  for (const [name, text] of Object.entries(defaultRequests)) {
+    const defaultRequest = quantity(text, new PropPath('default request', name));
+    const limit = given.limits[name];
+    // The API server refuses a request above its limit, so a default request is lowered to the user's limit.
+    const exceedsLimit = limit !== undefined && defaultRequest.amount > limit.amount;
+    requests[name] ??= exceedsLimit ? limit : defaultRequest;
   }
-  const [renderedRequests, limits] = [requests, given.limits].map((amounts) => {
-    const entries = unlessEmpty(Object.entries(amounts));
-    return entries && Object.fromEntries(entries.map(([name, { text }]) => [name, k8s.Quantity.fromString(text)]));
-  });
-  return renderedRequests || limits ? { requests: renderedRequests, limits } : undefined;
+  const resources = { requests: renderQuantities(requests), limits: renderQuantities(given.limits) };
+  return resources.requests || resources.limits ? resources : undefined;
 }
 
-/** Literal variables, without the undefined ones. Kubernetes expands `$(NAME)` in a value, so that is escaped. */
+function renderQuantities(quantities: Record<string, Quantity>): Record<string, k8s.Quantity> | undefined {
+  const entries = Object.entries(quantities).map(([name, { text }]) => [name, k8s.Quantity.fromString(text)]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** Environment variables whose values reach the program unchanged. Undefined values are left out. */
 export function envVars(values: Record<string, string | number | boolean | undefined>): k8s.EnvVar[] {
-  return Object.entries(values).flatMap(([name, value]) =>
-    value === undefined ? [] : [{ name, value: literal(String(value)) }],
-  );
+  return Object.entries(values)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => ({ name, value: literal(String(value)) }));
 }
 
-/** Text for a container's command, arguments or env that reaches the program unchanged. */
+/** Escapes text for a container's command, arguments or env, where Kubernetes would expand `$(NAME)` and `$$`. */
 export function literal(text: string): string {
+  // In a replacement string, `$$$$` stands for `$$`.
   return text.replace(/\$(?=[$(])/g, '$$$$');
 }
 
@@ -117,7 +139,8 @@ export function hostPathVolume(name: string, path: string, type?: string): k8s.V
   return { name, hostPath: { path, type } };
 }
 
-/** The variables that send a pod straight to the API server, where its address is known. */
-export function apiServerEnv({ apiServer: api }: ClusterFacts): Record<string, string> {
-  return api ? { KUBERNETES_SERVICE_HOST: String(api.host), KUBERNETES_SERVICE_PORT: String(api.port) } : {};
+/** The variables that make a pod bypass the `kubernetes` Service. Empty if the API server's address is unknown. */
+export function apiServerEnv({ apiServer }: ClusterFacts): Record<string, string> {
+  if (!apiServer) return {};
+  return { KUBERNETES_SERVICE_HOST: String(apiServer.host), KUBERNETES_SERVICE_PORT: String(apiServer.port) };
 }

@@ -1,11 +1,11 @@
 import { k8s } from './k8s';
-import { ObjectSink } from './manifest';
+import { Manifest, ObjectSink } from './manifest';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 export const READ: readonly string[] = ['get', 'list', 'watch'];
 
-/** Rights on resources of some API groups; `''` is the core group. */
+/** One rule of a Role or ClusterRole. The API group `''` is the core group. */
 export function rule(
   apiGroups: readonly string[],
   resources: readonly string[],
@@ -34,8 +34,12 @@ export function addClusterRole(
   bindingName: string = name,
 ): void {
   sink.addObject(k8s.KubeClusterRole.manifest({ metadata: { name }, rules }));
-  const roleRef = { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name };
-  sink.addObject(k8s.KubeClusterRoleBinding.manifest({ metadata: { name: bindingName }, roleRef, subjects }));
+  sink.addObject(clusterRoleBinding(bindingName, name, subjects));
+}
+
+export function clusterRoleBinding(name: string, roleName: string, subjects: k8s.Subject[]): Manifest {
+  const roleRef = { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name: roleName };
+  return k8s.KubeClusterRoleBinding.manifest({ metadata: { name }, roleRef, subjects });
 }
 
 /** Adds a Role and a binding of the same name. */
@@ -47,8 +51,7 @@ export function addRole(
   subjects: k8s.Subject[],
 ): void {
   const metadata = { name, namespace };
+  const roleRef = { apiGroup: RBAC_GROUP, kind: 'Role', name };
   sink.addObject(k8s.KubeRole.manifest({ metadata, rules }));
-  sink.addObject(
-    k8s.KubeRoleBinding.manifest({ metadata, roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name }, subjects }),
-  );
+  sink.addObject(k8s.KubeRoleBinding.manifest({ metadata, roleRef, subjects }));
 }

@@ -5,14 +5,16 @@ import { Parser, struct } from '../values/parse';
 export interface SecretKeyRef {
   /** The Secret's name. */
   readonly name: string;
-  /** The key within it. */
+  /** The key in the Secret's data. */
   readonly key: string;
 }
 
-const fields = struct<SecretKeyRef>()({ name: dnsSubdomain, key: dataKey });
+const parseFields = struct<SecretKeyRef>()({ name: dnsSubdomain, key: dataKey });
 
-export const secretKeyRef: Parser<SecretKeyRef> = (value, propPath) =>
-  // Text here is probably the secret itself, so the error must not repeat it.
-  typeof value === 'string'
-    ? propPath.error('is text, but no secret goes in the YAML; name a Secret, as { name, key }')
-    : fields(value, propPath);
+export const secretKeyRef: Parser<SecretKeyRef> = (value, propPath) => {
+  if (typeof value === 'string') {
+    // The string is probably the secret itself, so the error must not quote it.
+    propPath.error('is text, but no secret goes in the YAML; name a Secret, as { name, key }');
+  }
+  return parseFields(value, propPath);
+};

@@ -1,9 +1,10 @@
 import { IConstruct } from 'constructs';
 
-/** Whether a construct can still be reached from its App, as `tryRemoveChild` tells nobody what it removed. */
+/** Whether a construct can still be reached from its App. `tryRemoveChild` does not notify what it removes. */
 export function isInTree(construct: IConstruct): boolean {
   const { scope, id } = construct.node;
-  return scope === undefined || (scope.node.tryFindChild(id) === construct && isInTree(scope));
+  if (scope === undefined) return true;
+  return scope.node.tryFindChild(id) === construct && isInTree(scope);
 }
 
 export function removeFromTree(construct: IConstruct): void {

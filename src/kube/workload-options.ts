@@ -19,9 +19,9 @@ import { quantity, Quantity } from '../values/quantity';
 /** A container's resources, as in a pod's YAML: `{ requests: { cpu: '250m' }, limits: { memory: '512Mi' } }`. */
 export interface ContainerResources {
   /**
-   * Requests by resource name; each replaces the component's own for that resource.
+   * Requests by resource name. Each replaces the component's default request for that resource.
    *
-   * @default - the component's own
+   * @default - the component's default requests
    */
   readonly requests?: Record<string, string>;
   /**
@@ -41,7 +41,7 @@ export interface Toleration {
    */
   readonly key?: string;
   /**
-   * `Equal` or `Exists`.
+   * How the taint's value is matched: `Equal` or `Exists`.
    *
    * @default "Equal"
    */
@@ -53,7 +53,7 @@ export interface Toleration {
    */
   readonly value?: string;
   /**
-   * `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+   * The taint's effect: `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
    *
    * @default - every effect
    */
@@ -61,45 +61,45 @@ export interface Toleration {
   /**
    * How long a `NoExecute` taint is tolerated.
    *
-   * @default - for ever
+   * @default - forever
    */
   readonly tolerationSeconds?: number;
 }
 
-/** What every workload of the library takes. */
+/** Options for the pods of any DaemonSet, Deployment or Job that the library creates. */
 export interface WorkloadOptions {
   /**
    * Requests and limits of the main container.
    *
-   * @default - the component's own requests, and no limits
+   * @default - the component's default requests, and no limits
    */
   readonly resources?: ContainerResources;
   /**
-   * Node labels that the pods need.
+   * Runs the pods only on nodes that have these labels.
    *
    * @default - every Linux node
    */
   readonly nodeSelector?: Record<string, string>;
   /**
-   * Tolerations beside the component's own.
+   * Tolerations to add to the ones that the component sets.
    *
    * @default - none
    */
   readonly tolerations?: Toleration[];
   /**
-   * More labels for the pods.
+   * Extra labels for the pods.
    *
    * @default - none
    */
   readonly labels?: Record<string, string>;
   /**
-   * More annotations for the pods.
+   * Extra annotations for the pods.
    *
    * @default - none
    */
   readonly annotations?: Record<string, string>;
   /**
-   * More environment variables for the main container. One that the construct sets itself is refused.
+   * Extra environment variables for the main container. A variable that the construct already sets is refused.
    *
    * @default - none
    */
@@ -107,61 +107,65 @@ export interface WorkloadOptions {
 }
 
 const STANDARD_RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
+const MEBIBYTE = 2 ** 20;
 
-const resourceName = refine(labelKey, (name, propPath) =>
-  STANDARD_RESOURCES.includes(name) || /\/|^hugepages-/.test(name)
-    ? name
-    : propPath.invalid(name, `is no resource; ${suggest(name, STANDARD_RESOURCES)}`),
-);
+const resourceName = refine(labelKey, (name, propPath) => {
+  const isExtendedResource = name.includes('/');
+  if (STANDARD_RESOURCES.includes(name) || isExtendedResource || name.startsWith('hugepages-')) return name;
+  return propPath.invalid(name, `is no resource; ${suggest(name, STANDARD_RESOURCES)}`);
+});
 
-const amounts: Parser<Record<string, Quantity>> = refine(mapOf(resourceName, quantity), (parsed, propPath) => {
+const resourceList: Parser<Record<string, Quantity>> = refine(mapOf(resourceName, quantity), (parsed, propPath) => {
   const { memory } = parsed;
-  if (memory && memory.amount > 0 && memory.amount < 2 ** 20) {
+  if (memory && memory.amount > 0 && memory.amount < MEBIBYTE) {
     propPath.at('memory').invalid(memory.text, 'is less than a megabyte; write it like "128Mi"');
   }
   return parsed;
 });
 
-const resources = refine(
-  struct<ContainerResources>()({ requests: withDefault(amounts, {}), limits: withDefault(amounts, {}) }),
-  (parsed, propPath) => {
-    for (const [name, request] of Object.entries(parsed.requests)) {
-      const limit = parsed.limits[name];
-      const at = propPath.at('requests').at(name);
-      if (limit && request.amount > limit.amount) {
-        at.invalid(request.text, `is above its limit ${limit.text}; lower it or raise the limit`);
-      }
-      if (!STANDARD_RESOURCES.includes(name) && request.amount !== limit?.amount) {
-        at.invalid(request.text, 'cannot be overcommitted; give the same limit');
-      }
-    }
-    return parsed;
-  },
-);
+const resourceFields = struct<ContainerResources>()({
+  requests: withDefault(resourceList, {}),
+  limits: withDefault(resourceList, {}),
+});
 
-const toleration = refine(
-  struct<Toleration>()({
-    key: optional(labelKey),
-    operator: optional(oneOf(['Equal', 'Exists'])),
-    value: optional(labelValue),
-    effect: optional(oneOf(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])),
-    tolerationSeconds: optional(integer(0, 2 ** 31 - 1)),
-  }),
-  (parsed, propPath) => {
-    if (parsed.operator === 'Exists' && parsed.value) {
-      propPath.at('value').invalid(parsed.value, 'cannot go with the operator Exists; remove one of them');
+const resources = refine(resourceFields, (parsed, propPath) => {
+  for (const [name, request] of Object.entries(parsed.requests)) {
+    const limit = parsed.limits[name];
+    const requestPath = propPath.at('requests').at(name);
+    if (limit && request.amount > limit.amount) {
+      requestPath.invalid(request.text, `is above its limit ${limit.text}; lower it or raise the limit`);
     }
-    if (parsed.operator !== 'Exists' && !parsed.key) {
-      propPath.error('has no key; give one, or the operator "Exists" to tolerate every taint');
+    if (!STANDARD_RESOURCES.includes(name) && request.amount !== limit?.amount) {
+      requestPath.invalid(request.text, 'cannot be overcommitted; give the same limit');
     }
-    if (parsed.tolerationSeconds !== undefined && parsed.effect !== 'NoExecute') {
-      propPath
-        .at('tolerationSeconds')
-        .invalid(parsed.tolerationSeconds, 'applies to one effect only; set effect to "NoExecute"');
-    }
-    return parsed;
-  },
-);
+  }
+  return parsed;
+});
+
+const tolerationFields = struct<Toleration>()({
+  key: optional(labelKey),
+  operator: optional(oneOf(['Equal', 'Exists'])),
+  value: optional(labelValue),
+  effect: optional(oneOf(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])),
+  tolerationSeconds: optional(integer(0, 2 ** 31 - 1)),
+});
+
+const toleration = refine(tolerationFields, (parsed, propPath) => {
+  const { key, operator, value, effect, tolerationSeconds } = parsed;
+  if (operator === 'Exists' && value) {
+    propPath.at('value').invalid(value, 'cannot go with the operator Exists; remove one of them');
+  }
+  if (operator !== 'Exists' && !key) {
+    propPath.error('has no key; give one, or the operator "Exists" to tolerate every taint');
+  }
+  if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
+    const secondsPath = propPath.at('tolerationSeconds');
+    secondsPath.invalid(tolerationSeconds, 'applies to one effect only; set effect to "NoExecute"');
+  }
+  return parsed;
+});
+
+const envVarName = matching(/^[A-Za-z_][-\w.]*$/, 'is not a variable name; use letters, digits and "_"');
 
 /** The parsers of `WorkloadOptions`, to spread into the fields of props that extend it. */
 export const WORKLOAD_FIELDS = {
@@ -170,10 +174,7 @@ export const WORKLOAD_FIELDS = {
   tolerations: withDefault(listOf(toleration), []),
   labels: withDefault(labels, {}),
   annotations: withDefault(annotations, {}),
-  env: withDefault(
-    mapOf(matching(/^[A-Za-z_][-\w.]*$/, 'is not a variable name; use letters, digits and "_"'), verbatim),
-    {},
-  ),
+  env: withDefault(mapOf(envVarName, verbatim), {}),
 };
 
 /** `WorkloadOptions`, parsed. */

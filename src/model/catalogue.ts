@@ -1,15 +1,15 @@
 /** Replaces parts of one image's reference. */
 export interface ImageOverride {
   /**
-   * The whole name without a tag, registry included. `imageRegistry` does not move it.
+   * The whole name without a tag, registry included. `imageRegistry` does not apply to this repository.
    *
-   * @default - the catalogue's, in `imageRegistry`
+   * @default - the catalogue's repository, in `imageRegistry`
    */
   readonly repository?: string;
   /**
    * The tag.
    *
-   * @default - the catalogue's
+   * @default - the catalogue's pinned tag
    */
   readonly tag?: string;
   /**

@@ -52,9 +52,9 @@ export interface HostFlowClaim {
   readonly family?: IpFamily | 'either';
   /** The only interface that the traffic arrives on, such as a mesh's. */
   readonly interfaceName?: string;
-  /** Whether it is BGP, which the nodes also speak among themselves and with routers that no construct declares. */
+  /** Whether the traffic is BGP, which the nodes also speak among themselves and with undeclared routers. */
   readonly bgp?: boolean;
-  /** Whether it is a Service's node port, which a node forwards and does not deliver to itself. */
+  /** Whether the port is a Service's node port, which a node forwards and does not deliver to itself. */
   readonly nodePort?: boolean;
 }
 
@@ -106,7 +106,10 @@ export interface PodNetworkClaim {
   /** Such as `Calico`. */
   readonly name: string;
   readonly enforcesPolicy: boolean;
-  /** With `many`, a node takes blocks as it needs them and uses every address. With `one`, it has a subnet with a gateway. */
+  /**
+   * With `many`, a node takes blocks as it needs them and uses every address.
+   * With `one`, a node has a subnet with a gateway.
+   */
   readonly blocksPerNode: 'one' | 'many';
   /** Undefined for a pod network that was installed elsewhere. */
   readonly datapath?: PodDatapath;

@@ -2,24 +2,23 @@ import { CATALOGUE, ImageName, ImageOverride, ImageOverrides } from './catalogue
 import { imageDigest, imageRepository, imageTag } from '../values/image';
 import { optional, Parser, refine, struct } from '../values/parse';
 
-const imageOverride = refine(
-  struct<ImageOverride>()({
-    repository: optional(imageRepository),
-    tag: optional(imageTag),
-    digest: optional(imageDigest),
-  }),
-  (override, propPath) =>
-    Object.values(override).some(Boolean)
-      ? override
-      : propPath.invalid({}, 'overrides nothing; give a repository, tag or digest'),
-);
+const overrideFields = struct<ImageOverride>()({
+  repository: optional(imageRepository),
+  tag: optional(imageTag),
+  digest: optional(imageDigest),
+});
 
-export const imageOverrides: Parser<ImageOverrides> = struct<ImageOverrides>()(
-  Object.fromEntries(Object.keys(CATALOGUE).map((name) => [name, optional(imageOverride)])) as Record<
-    ImageName,
-    Parser<ImageOverride | undefined>
-  >,
-);
+const imageOverride: Parser<ImageOverride> = refine(overrideFields, (override, propPath) => {
+  const overridesSomething = Object.values(override).some(Boolean);
+  if (!overridesSomething) propPath.invalid({}, 'overrides nothing; give a repository, tag or digest');
+  return override;
+});
+
+type ParserByImage = Record<ImageName, Parser<ImageOverride | undefined>>;
+
+const parserByImage = Object.fromEntries(Object.keys(CATALOGUE).map((name) => [name, optional(imageOverride)]));
+
+export const imageOverrides: Parser<ImageOverrides> = struct<ImageOverrides>()(parserByImage as ParserByImage);
 
 /** The catalogue as one network uses it. */
 export class Images {
@@ -30,13 +29,21 @@ export class Images {
 
   /** What a container's `image` says. */
   public reference(name: ImageName): string {
-    const { repository } = CATALOGUE[name];
-    const moved = this.registry ? this.registry + repository.slice(repository.indexOf('/')) : repository;
     const override = this.overrides[name];
-    return `${override?.repository ?? moved}:${this.tag(name)}${override?.digest ? `@${override.digest}` : ''}`;
+    const repository = override?.repository ?? this.defaultRepository(name);
+    const digestSuffix = override?.digest ? `@${override.digest}` : '';
+    return `${repository}:${this.tag(name)}${digestSuffix}`;
   }
 
   public tag(name: ImageName): string {
     return this.overrides[name]?.tag ?? CATALOGUE[name].tag;
+  }
+
+  /** The catalogue's repository, in the user's registry if there is one. */
+  private defaultRepository(name: ImageName): string {
+    const { repository } = CATALOGUE[name];
+    if (!this.registry) return repository;
+    const pathInRegistry = repository.slice(repository.indexOf('/'));
+    return this.registry + pathInRegistry;
   }
 }

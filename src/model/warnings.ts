@@ -1,7 +1,10 @@
 // Every id that a construct can raise, with the sentence that docs/warnings.md shows for it. Users acknowledge by id,
 // so an id never changes. A construct raises either kind with `context.warn(id, message)`.
 
-/** The app would protect less than it seems to, or lock people out of the nodes. Each stops the synth until it is acknowledged. */
+/**
+ * The app would protect less than it seems to, or lock people out of the nodes.
+ * Each hazard stops the synth until it is acknowledged.
+ */
 export const HAZARDS = {
   'calico-wireguard-opt-out':
     'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.',
@@ -66,7 +69,7 @@ export const WARNINGS = {
   'mesh-keys-unconfined':
     "The mesh has no admission policy, so one node's token can replace the key of any other node.",
   'mesh-needs-masquerade':
-    "Without masquerading, the mesh drops unwrapped packets to pods from any address but a pod's or the " + "mesh's.",
+    "Without masquerading, the mesh drops unwrapped packets to pods from any address but a pod's or the mesh's.",
   'mesh-unused':
     'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
   'namespace-needs-privileged':
@@ -106,6 +109,6 @@ export interface NetworkWarning {
   readonly path: string;
   /** What is risky, and what to do. */
   readonly message: string;
-  /** Whether it is a hazard, which stops the synth until it is acknowledged. */
+  /** Whether the warning is a hazard, which stops the synth until it is acknowledged. */
   readonly hazard: boolean;
 }

@@ -11,7 +11,7 @@ const ID = '@cdk8s-netfabric';
 
 /** The clusters of one App, and the checks between them. It stands directly under the App, and emits nothing. */
 export class AppClusters extends Construct {
-  /** Finds or makes the one of a construct's App. */
+  /** Finds or creates the `AppClusters` of a construct's App. */
   public static of(construct: IConstruct): AppClusters {
     const app = construct.node.root;
     const existing = app.node.tryFindChild(ID) ?? new AppClusters(app);
@@ -48,7 +48,8 @@ export class AppClusters extends Construct {
     if (outsiders.length === 0) return [];
     network.arrange();
     const insiders = new Map(network.emittedObjects().map((object) => [storageKey(object), object]));
-    const fix = `give one of them another name, or let both use one Calico that has the network ${network.scope.node.path}`;
+    const networkPath = network.scope.node.path;
+    const fix = `give one of them another name, or let both use one Calico that has the network ${networkPath}`;
     return outsiders.flatMap((outsider) => {
       const insider = insiders.get(storageKey(outsider));
       return insider ? [objectClash(outsider, insider, fix)] : [];

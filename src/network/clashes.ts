@@ -21,7 +21,10 @@ export function findClashes(model: ClusterModel): string[] {
   ];
 }
 
-/** The same for all objects that the API server stores as one. Calico serves its objects with and without `crd.` in the group. */
+/**
+ * A key that is equal for all objects that the API server stores as one.
+ * Calico serves its objects both with and without `crd.` in the API group.
+ */
 export function storageKey(object: ObjectRef): string {
   return `${object.apiGroup.replace(/^crd\./, '')} ${describeObject(object)}`;
 }
@@ -30,7 +33,8 @@ export function objectClash(second: Owned<ObjectRef>, first: Owned<ObjectRef>, f
   return `${second.owner}: ${describeObject(second)} is also emitted by ${first.owner}; ${fix}`;
 }
 
-function podNetworkClashes({ podNetworks: [first, ...others] }: ClusterModel): string[] {
+function podNetworkClashes({ podNetworks }: ClusterModel): string[] {
+  const [first, ...others] = podNetworks;
   const fix = "keep one, or use Canal for Calico's policy on Flannel";
   return others.map(
     ({ owner, name }) => `${owner}: ${name} is a second pod network beside ${first.name} of ${first.owner}; ${fix}`,
@@ -57,7 +61,8 @@ function rangeClashes({ ranges, overlapPermits }: ClusterModel): string[] {
 }
 
 function rangeClash(movable: Range, fixed: Range): string {
-  return `${movable.owner}: ${movable.prop} ${movable.cidr} overlaps ${fixed.prop} ${fixed.cidr} of ${fixed.owner}; pick a range outside it`;
+  const problem = `${movable.prop} ${movable.cidr} overlaps ${fixed.prop} ${fixed.cidr} of ${fixed.owner}`;
+  return `${movable.owner}: ${problem}; pick a range outside it`;
 }
 
 function hostPortClashes({ hostPorts }: ClusterModel): string[] {

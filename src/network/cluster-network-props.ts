@@ -2,14 +2,14 @@ import { ImageOverrides } from '../model/catalogue';
 
 /** The facts about a cluster that its network depends on. The library guesses none of them. */
 export interface ClusterNetworkProps {
-  /** The pod range, or one for each address family, as the controller manager and kube-proxy know it. */
+  /** The pod CIDR, or one for each IP family, as the controller manager and kube-proxy know it. */
   readonly podCidrs: string[];
-  /** The Service range, or one for each address family. */
+  /** The Service CIDR, or one for each IP family. */
   readonly serviceCidrs: string[];
   /**
-   * The ranges that hold the nodes' own addresses.
+   * The CIDRs that contain the nodes' addresses.
    *
-   * @default - unknown: nothing is checked against them, and a feature that needs them asks
+   * @default - unknown: nothing is checked against them, and a feature that needs them reports an error
    */
   readonly nodeCidrs?: string[];
   /**
@@ -51,7 +51,7 @@ export interface ClusterNetworkProps {
   /**
    * The address of the cluster's DNS Service.
    *
-   * @default - unknown: a feature that needs it asks
+   * @default - unknown: a feature that needs the address reports an error
    */
   readonly dnsIp?: string;
   /**

@@ -21,11 +21,11 @@ import { imagesOf, toWorkload, WORKLOAD_KINDS } from '../views/workloads';
  * It emits nothing. At synth it reports every clash between the constructs, whatever the order in which they were made.
  */
 export class ClusterNetwork extends Construct {
-  /** The pod ranges, in their canonical spelling. */
+  /** The pod CIDRs, in their canonical spelling. */
   public readonly podCidrs: string[];
-  /** The Service ranges, in their canonical spelling. */
+  /** The Service CIDRs, in their canonical spelling. */
   public readonly serviceCidrs: string[];
-  /** The nodes' ranges, if they were given. */
+  /** The nodes' CIDRs, if they were given. */
   public readonly nodeCidrs?: string[];
 
   /** @internal */
@@ -58,11 +58,14 @@ export class ClusterNetwork extends Construct {
     return imagesOf(this._collector.render(WORKLOAD_KINDS));
   }
 
-  /** What the nodes must accept for the constructs made so far, port by port: the rules for a firewall that is managed elsewhere. */
+  /**
+   * The traffic that the nodes must accept for the constructs made so far, port by port.
+   *
+   * Use it for the rules of a firewall that is managed elsewhere.
+   */
   public get hostFlows(): HostFlow[] {
-    return completeHostPortRules(this._collector.model(), this._facts, propPathOf(this).at('hostFlows')).map(
-      toHostFlow,
-    );
+    const rules = completeHostPortRules(this._collector.model(), this._facts, propPathOf(this).at('hostFlows'));
+    return rules.map(toHostFlow);
   }
 
   /** A file for `nft -f` that limits the ports of `hostFlows` to their sources, and leaves all others alone. */

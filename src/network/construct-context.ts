@@ -90,8 +90,8 @@ export class ConstructContext implements ObjectSink {
   }
 
   /**
-   * Raises a warning or hazard of `src/model/warnings.ts`. The message says what is risky and, after a semicolon, the fix.
-   * Give a function where that depends on other constructs; it returns undefined while all is well.
+   * Raises a warning or hazard of `src/model/warnings.ts`. The message says what is risky and, after a semicolon, the
+   * fix. Give a function where the message depends on other constructs; it returns undefined while all is well.
    */
   public warn(id: WarningId, message: string | ((model: ClusterModel) => string | undefined)): void {
     this.warnOfOthers((model) => {
@@ -121,7 +121,10 @@ export class ConstructContext implements ObjectSink {
     return object;
   }
 
-  /** Emits an object that depends on other constructs. `render` runs now for the metadata, and at synth for the rest. */
+  /**
+   * Emits an object that depends on other constructs.
+   * `render` runs now for the metadata, and at synth for the rest.
+   */
   public addLazyObject(render: (model: ClusterModel) => Manifest): ApiObject {
     return this.addObject(this.lazyManifest(render));
   }
@@ -150,7 +153,10 @@ export class ConstructContext implements ObjectSink {
     this.arrange(() => group.order(listObjects()));
   }
 
-  /** A pod with the user's options and the network's pull secrets. `prop` names the options, unless they are the props themselves. */
+  /**
+   * A pod with the user's options and the network's pull secrets.
+   * `prop` names the options, unless they are the props themselves.
+   */
   public podTemplate(draft: PodDraft, options: Workload, prop?: string): k8s.PodTemplateSpec {
     return podTemplate(draft, options, prop ? this.propPath.at(prop) : this.propPath, this.cluster.pullSecrets);
   }

@@ -8,29 +8,22 @@ const ENFORCE = 'pod-security.kubernetes.io/enforce';
 export interface NamespaceChoice {
   /** The user's `namespace` prop. */
   readonly given?: string;
-  /** The construct's own namespace. */
+  /** The namespace that the construct chooses if the user names none. */
   readonly own: string;
-  /** Whether the chart's namespace comes before its own. Calico and Flannel keep upstream's. */
+  /** Whether the chart's namespace takes precedence over `own`. Calico and Flannel keep upstream's. */
   readonly followsChart: boolean;
   /** The Pod Security level that the pods need. */
   readonly level: 'privileged' | 'restricted';
 }
 
 /** The namespace for a construct's pods, which is created and labelled only where the construct chose it. */
-export function resolveNamespace(
-  context: ConstructContext,
-  { given, own, followsChart, level }: NamespaceChoice,
-): string {
-  const fromChart = followsChart ? Chart.of(context.construct).namespace : undefined;
-  const users =
-    given ??
-    (fromChart === undefined
-      ? undefined
-      : dnsLabel(fromChart, context.propPath.at("namespace (by default the chart's)")));
-  const name = users ?? own;
-  // It always exists, and clusters exempt it from Pod Security.
+export function resolveNamespace(context: ConstructContext, choice: NamespaceChoice): string {
+  const { level } = choice;
+  const userNamespace = choice.given ?? (choice.followsChart ? chartNamespace(context) : undefined);
+  const name = userNamespace ?? choice.own;
+  // kube-system always exists, and clusters exempt it from Pod Security.
   if (name === 'kube-system') return name;
-  if (users === undefined) {
+  if (userNamespace === undefined) {
     context.addObject(k8s.KubeNamespace.manifest({ metadata: { name, labels: { [ENFORCE]: level } } }));
   } else if (level === 'privileged') {
     context.warn(
@@ -39,4 +32,10 @@ export function resolveNamespace(
     );
   }
   return name;
+}
+
+function chartNamespace(context: ConstructContext): string | undefined {
+  const { namespace } = Chart.of(context.construct);
+  if (namespace === undefined) return undefined;
+  return dnsLabel(namespace, context.propPath.at("namespace (by default the chart's)"));
 }

@@ -25,7 +25,10 @@ export function mergedOutputs(app: App, networks: readonly ModelCollector[]): st
   );
 }
 
-/** With a file for each resource, cdk8s names it after the kind and name alone, and one object silently overwrites another. */
+/**
+ * Finds objects that would silently overwrite each other: with a file for each resource, cdk8s names the file after
+ * the kind and name alone.
+ */
 export function overwrittenFiles(app: App, clusters: readonly ModelCollector[]): string[] {
   const outputType = app.yamlOutputType;
   const hasFolders = outputType === YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE;

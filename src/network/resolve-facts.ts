@@ -16,9 +16,8 @@ const kubernetesMinor: Parser<number> = (value, propPath) => {
     return propPath.invalid(value, 'is a number; write the version as a string, like "1.34"');
   }
   const parts = /^v?1\.(\d{1,3})(\.(\d+|x))?([-+].*)?$/i.exec(rawText(value, propPath));
-  return parts
-    ? Number(parts[1])
-    : propPath.invalid(value, 'is not a Kubernetes version; write it like "1.34" or "v1.34.3"');
+  if (!parts) return propPath.invalid(value, 'is not a Kubernetes version; write it like "1.34" or "v1.34.3"');
+  return Number(parts[1]);
 };
 
 const apiServer: Parser<Required<HostAndPort>> = (value, propPath) => {
@@ -51,8 +50,12 @@ type Props = ReturnType<typeof parseProps>;
 export function resolveFacts(given: ClusterNetworkProps, propPath: PropPath): ClusterFacts {
   const props = parseProps(given, propPath);
   const families = props.podCidrs.map(({ family }) => family).sort();
-  checkRanges(props, propPath);
-  checkAddresses(props, propPath);
+  props.podCidrs.forEach((range, index) => refuseUnusableRange(range, propPath.at('podCidrs').at(index)));
+  props.serviceCidrs.forEach((range, index) => checkServiceCidr(range, props, propPath.at('serviceCidrs').at(index)));
+  checkMaskSize(props.nodeCidrMaskSize, 4, props, propPath.at('nodeCidrMaskSize'));
+  checkMaskSize(props.nodeCidrMaskSizeV6, 6, props, propPath.at('nodeCidrMaskSizeV6'));
+  checkApiServer(props, propPath.at('apiServer'));
+  checkDnsIp(props, propPath.at('dnsIp'));
   if (props.mtu !== undefined && families.includes(6) && props.mtu < MIN_MTU[6]) {
     propPath.at('mtu').invalid(props.mtu, `is too small for IPv6; use links of at least ${MIN_MTU[6]}`);
   }
@@ -66,65 +69,50 @@ export function resolveFacts(given: ClusterNetworkProps, propPath: PropPath): Cl
   };
 }
 
-function checkRanges(props: Props, propPath: PropPath): void {
-  const podsOf = (family: IpFamily): Cidr | undefined => props.podCidrs.find((range) => range.family === family);
-  props.podCidrs.forEach((range, index) => refuseUnusableRange(range, propPath.at('podCidrs').at(index)));
-  props.serviceCidrs.forEach((range, index) => {
-    const at: PropPath = propPath.at('serviceCidrs').at(index);
-    const pods = podsOf(range.family);
-    refuseUnusableRange(range, at);
-    if (!pods) {
-      at.invalid(
-        String(range),
-        `is IPv${range.family}, but no pod would have such an address; add a range to podCidrs, or remove this one`,
-      );
-    }
-    if (pods.overlaps(range)) at.invalid(String(range), `overlaps the pod range ${pods}; pick a range outside it`);
-  });
-  for (const [family, prop] of [
-    [4, 'nodeCidrMaskSize'],
-    [6, 'nodeCidrMaskSizeV6'],
-  ] as const) {
-    const size = props[prop];
-    const pods = podsOf(family);
-    const at: PropPath = propPath.at(prop);
-    if (size === undefined) continue;
-    if (!pods) at.invalid(size, `is for IPv${family}, which podCidrs lacks; remove it`);
-    if (size < pods.prefix) {
-      at.invalid(size, `would give each node more than all of ${pods}; use ${pods.prefix} or more`);
-    }
+function podCidrOf({ podCidrs }: Props, family: IpFamily): Cidr | undefined {
+  return podCidrs.find((range) => range.family === family);
+}
+
+function checkServiceCidr(range: Cidr, props: Props, propPath: PropPath): void {
+  refuseUnusableRange(range, propPath);
+  const podCidr = podCidrOf(props, range.family);
+  if (!podCidr) {
+    const fix = 'add a range to podCidrs, or remove this one';
+    propPath.invalid(String(range), `is IPv${range.family}, but no pod would have such an address; ${fix}`);
+  }
+  if (podCidr.overlaps(range)) {
+    propPath.invalid(String(range), `overlaps the pod range ${podCidr}; pick a range outside it`);
   }
 }
 
-function checkAddresses(
-  { apiServer: api, dnsIp, serviceCidrs, podCidrs, clusterDomain }: Props,
-  propPath: PropPath,
-): void {
-  const host = api?.host;
-  const services = host instanceof IpAddress && serviceCidrs.find((range) => range.contains(host));
-  if (services) {
-    propPath
-      .at('apiServer')
-      .invalid(
-        String(host),
-        `lies in the Service range ${services}; give the address of a control plane or its load balancer`,
-      );
+function checkMaskSize(maskSize: number | undefined, family: IpFamily, props: Props, propPath: PropPath): void {
+  if (maskSize === undefined) return;
+  const podCidr = podCidrOf(props, family);
+  if (!podCidr) propPath.invalid(maskSize, `is for IPv${family}, which podCidrs lacks; remove it`);
+  if (maskSize < podCidr.prefix) {
+    propPath.invalid(maskSize, `would give each node more than all of ${podCidr}; use ${podCidr.prefix} or more`);
   }
-  if (
-    typeof host === 'string' &&
-    (/^kubernetes(\.default)?$|\.svc$/.test(host) || host.endsWith(`.svc.${clusterDomain}`))
-  ) {
-    propPath
-      .at('apiServer')
-      .invalid(
-        host,
-        "is a Service's name, which the nodes cannot look up; give the address of a control plane or its load balancer",
-      );
+}
+
+function checkApiServer(props: Props, propPath: PropPath): void {
+  const host = props.apiServer?.host;
+  const fix = 'give the address of a control plane or its load balancer';
+  if (host instanceof IpAddress) {
+    const serviceCidr = props.serviceCidrs.find((range) => range.contains(host));
+    if (serviceCidr) propPath.invalid(String(host), `lies in the Service range ${serviceCidr}; ${fix}`);
+  } else if (host !== undefined && isServiceName(host, props.clusterDomain)) {
+    propPath.invalid(host, `is a Service's name, which the nodes cannot look up; ${fix}`);
   }
-  const pods = dnsIp && podCidrs.find((range) => range.contains(dnsIp));
-  if (pods) {
-    propPath
-      .at('dnsIp')
-      .invalid(String(dnsIp), `lies in the pod range ${pods}; give the DNS Service's address, which does not change`);
+}
+
+function isServiceName(host: string, clusterDomain: string): boolean {
+  return /^kubernetes(\.default)?$|\.svc$/.test(host) || host.endsWith(`.svc.${clusterDomain}`);
+}
+
+function checkDnsIp({ dnsIp, podCidrs }: Props, propPath: PropPath): void {
+  const podCidr = dnsIp && podCidrs.find((range) => range.contains(dnsIp));
+  if (podCidr) {
+    const fix = "give the DNS Service's address, which does not change";
+    propPath.invalid(String(dnsIp), `lies in the pod range ${podCidr}; ${fix}`);
   }
 }

@@ -63,7 +63,8 @@ export class WarningLog {
   }
 
   private howToAccept({ id, construct }: RaisedWarning): string {
-    return `(a hazard; to accept it, call ${this.acknowledger}.acknowledge('${id}', construct) with the construct ${construct.node.path})`;
+    const call = `${this.acknowledger}.acknowledge('${id}', construct)`;
+    return `(a hazard; to accept it, call ${call} with the construct ${construct.node.path})`;
   }
 
   /** cdk8s has no warnings of its own, and validates several times in one synth. */

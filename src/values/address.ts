@@ -7,51 +7,56 @@ export type IpFamily = 4 | 6;
 /** The bits in an address of each family. */
 export const ADDRESS_BITS: Readonly<Record<IpFamily, number>> = { 4: 32, 6: 128 };
 
+const PLAIN_IPV4 = /^(0|[1-9]\d{0,2})(\.(0|[1-9]\d{0,2})){3}$/;
+const PLAIN_IPV6 = /^[\da-f.]*:[\da-f:.]+$/i;
+const PREFIX_LENGTH = /^(0|[1-9]\d{0,2})$/;
+
 export class IpAddress {
   /** Undefined unless `text` is a plain address: no prefix, zone, brackets or octal digits. */
   public static tryParse(text: string): IpAddress | undefined {
     try {
-      if (/^(0|[1-9]\d{0,2})(\.(0|[1-9]\d{0,2})){3}$/.test(text)) return new IpAddress(4, new Address4(text).bigInt());
-      if (/^[\da-f.]*:[\da-f:.]+$/i.test(text)) return new IpAddress(6, new Address6(text).bigInt());
+      if (PLAIN_IPV4.test(text)) return new IpAddress(4, new Address4(text).bigInt());
+      if (PLAIN_IPV6.test(text)) return new IpAddress(6, new Address6(text).bigInt());
     } catch {
-      // ip-address throws on what is no address.
+      // ip-address throws if the text is not an address.
     }
     return undefined;
   }
 
-  private spelling?: string;
+  private cachedText?: string;
 
   constructor(
     public readonly family: IpFamily,
     public readonly value: bigint,
   ) {}
 
-  /** The range that holds this address alone. */
+  /** The /32 or /128 CIDR of this address. */
   public toCidr(): Cidr {
     return new Cidr(this, ADDRESS_BITS[this.family]);
   }
 
   /** The canonical spelling: for IPv6, lower case and compressed. */
   public toString(): string {
-    this.spelling ??= (this.family === 4 ? Address4 : Address6).fromBigInt(this.value).correctForm();
-    return this.spelling;
+    const addressClass = this.family === 4 ? Address4 : Address6;
+    this.cachedText ??= addressClass.fromBigInt(this.value).correctForm();
+    return this.cachedText;
   }
 }
 
-/** An address range with no host bits. */
+/** An IPv4 or IPv6 CIDR. Its host bits are always zero. */
 export class Cidr {
-  /** A range written in the library's own source. */
+  /** A CIDR written in the library's own source. */
   public static of(text: string): Cidr {
     return cidr(text, new PropPath('Cidr.of'));
   }
 
   public readonly family: IpFamily;
-  /** How many addresses it holds. */
+  /** The number of addresses in the CIDR. */
   public readonly size: bigint;
   public readonly first: IpAddress;
   public readonly last: IpAddress;
 
-  /** The range of length `prefix` around `address`. */
+  /** The CIDR that contains `address` and has the prefix length `prefix`. */
   constructor(
     address: IpAddress,
     public readonly prefix: number,
@@ -65,7 +70,8 @@ export class Cidr {
 
   /** The mask as an address, such as 255.255.240.0. */
   public get netmask(): IpAddress {
-    return new IpAddress(this.family, (1n << BigInt(ADDRESS_BITS[this.family])) - this.size);
+    const addressSpaceSize = 1n << BigInt(ADDRESS_BITS[this.family]);
+    return new IpAddress(this.family, addressSpaceSize - this.size);
   }
 
   /** The address `offset` places after the first. */
@@ -74,7 +80,8 @@ export class Cidr {
   }
 
   public contains(other: Cidr | IpAddress): boolean {
-    const [first, last] = other instanceof Cidr ? [other.first, other.last] : [other, other];
+    const first = other instanceof Cidr ? other.first : other;
+    const last = other instanceof Cidr ? other.last : other;
     return other.family === this.family && first.value >= this.first.value && last.value <= this.last.value;
   }
 
@@ -87,12 +94,12 @@ export class Cidr {
   }
 }
 
-/** Orders by family, then by start, with a range before those inside it. */
+/** Orders by IP family, then by first address. A CIDR comes before the CIDRs that it contains. */
 export function compareCidrs(a: Cidr, b: Cidr): number {
   return a.family - b.family || Math.sign(Number(a.first.value - b.first.value)) || a.prefix - b.prefix;
 }
 
-/** The same addresses in order, without the CIDRs that lie inside others. */
+/** Sorts the CIDRs, and drops each one that another contains. */
 export function outermostCidrs(ranges: readonly Cidr[]): Cidr[] {
   const kept: Cidr[] = [];
   for (const range of [...ranges].sort(compareCidrs)) {
@@ -101,65 +108,63 @@ export function outermostCidrs(ranges: readonly Cidr[]): Cidr[] {
   return kept;
 }
 
-// Go programs read these as IPv4, and so would disagree with every check made here.
-function refuseMapped(address: IpAddress, value: unknown, propPath: PropPath): IpAddress {
-  if (address.family === 4 || address.value >> 32n !== 0xffffn) return address;
-  return propPath.invalid(
-    value,
-    `is IPv4 in IPv6's notation; write ${new IpAddress(4, address.value & 0xffffffffn)} as plain IPv4`,
-  );
+// Go programs read an address like ::ffff:10.0.0.1 as IPv4, and so would disagree with every check made here.
+function refuseIpv4Mapped(address: IpAddress, value: unknown, propPath: PropPath): void {
+  const isMapped = address.family === 6 && address.value >> 32n === 0xffffn;
+  if (!isMapped) return;
+  const ipv4 = new IpAddress(4, address.value & 0xffffffffn);
+  propPath.invalid(value, `is IPv4 in IPv6's notation; write ${ipv4} as plain IPv4`);
 }
 
 export const ipAddress: Parser<IpAddress> = (value, propPath) => {
   const given = rawText(value, propPath);
   const address = IpAddress.tryParse(given);
-  if (address) return refuseMapped(address, value, propPath);
-  const head = IpAddress.tryParse(given.split('/')[0]);
-  return propPath.invalid(
-    value,
-    head
-      ? `is a range, not an address; did you mean "${head}"?`
-      : 'is not an IP address; write it like "10.0.0.1" or "fd00::1"',
-  );
+  if (address) {
+    refuseIpv4Mapped(address, value, propPath);
+    return address;
+  }
+  const beforeSlash = IpAddress.tryParse(given.split('/')[0]);
+  if (beforeSlash) return propPath.invalid(value, `is a range, not an address; did you mean "${beforeSlash}"?`);
+  return propPath.invalid(value, 'is not an IP address; write it like "10.0.0.1" or "fd00::1"');
 };
 
 export const cidr: Parser<Cidr> = (value, propPath) => {
-  const [head, prefix, ...rest] = rawText(value, propPath).split('/');
-  const address = IpAddress.tryParse(head);
-  if (!address || rest.length > 0) {
+  const [addressText, prefixText, ...extraParts] = rawText(value, propPath).split('/');
+  const address = IpAddress.tryParse(addressText);
+  if (!address || extraParts.length > 0) {
     return propPath.invalid(value, 'is not an address range; write it like "10.244.0.0/16" or "fd00:10:244::/56"');
   }
-  refuseMapped(address, value, propPath);
+  refuseIpv4Mapped(address, value, propPath);
+
   const bits = ADDRESS_BITS[address.family];
-  if (prefix === undefined) {
-    return propPath.invalid(
-      value,
-      `has no prefix length; add one, such as "${address}/${bits}" for this address alone`,
-    );
+  if (prefixText === undefined) {
+    propPath.invalid(value, `has no prefix length; add one, such as "${address}/${bits}" for this address alone`);
   }
-  if (!/^(0|[1-9]\d{0,2})$/.test(prefix) || Number(prefix) > bits) {
-    return propPath.invalid(value, `has a bad prefix length; use a number from 0 to ${bits}`);
+  if (!PREFIX_LENGTH.test(prefixText) || Number(prefixText) > bits) {
+    propPath.invalid(value, `has a bad prefix length; use a number from 0 to ${bits}`);
   }
-  const range = new Cidr(address, Number(prefix));
-  return range.first.value === address.value
-    ? range
-    : propPath.invalid(value, `has host bits set; did you mean "${range}"?`);
+
+  const range = new Cidr(address, Number(prefixText));
+  if (range.first.value !== address.value) propPath.invalid(value, `has host bits set; did you mean "${range}"?`);
+  return range;
 };
 
-/** A range, or an address as the range that holds it alone. */
-export const cidrOrAddress: Parser<Cidr> = (value, propPath) =>
-  rawText(value, propPath).includes('/') ? cidr(value, propPath) : ipAddress(value, propPath).toCidr();
+/** A CIDR, or an address, which becomes a /32 or /128. */
+export const cidrOrAddress: Parser<Cidr> = (value, propPath) => {
+  const hasPrefixLength = rawText(value, propPath).includes('/');
+  return hasPrefixLength ? cidr(value, propPath) : ipAddress(value, propPath).toCidr();
+};
 
-/** At least one range, and none twice. */
+/** At least one CIDR, with no duplicates. */
 export const cidrs: Parser<Cidr[]> = distinct(nonEmptyListOf(cidr, 'give at least one range'));
 
-/** One range, or one of each family. */
+/** One CIDR, or one of each IP family. */
 export const cidrPerFamily: Parser<Cidr[]> = refine(cidrs, (ranges, propPath) => {
   ranges.forEach((range, index) => {
-    if (ranges.findIndex((other) => other.family === range.family) < index) {
-      propPath
-        .at(index)
-        .invalid(String(range), `is a second IPv${range.family} range; give one range for each address family`);
+    const firstOfFamily = ranges.findIndex((other) => other.family === range.family);
+    if (firstOfFamily < index) {
+      const problem = `is a second IPv${range.family} range; give one range for each address family`;
+      propPath.at(index).invalid(String(range), problem);
     }
   });
   return ranges;

@@ -13,12 +13,13 @@ export interface HostAndPort {
 export const hostAndPort: Parser<HostAndPort> = (value, propPath) => {
   const given = rawText(value, propPath);
   const parts = /^(\[.*\]|[^:]*):(\d+)$/.exec(given);
-  return parts
-    ? { host: host(parts[1], propPath), port: portNumber(Number(parts[2]), propPath.at('port')) }
-    : { host: host(given, propPath) };
+  if (!parts) return { host: host(given, propPath) };
+  const [, hostText, portText] = parts;
+  return { host: host(hostText, propPath), port: portNumber(Number(portText), propPath.at('port')) };
 };
 
 export function formatHostAndPort({ host: name, port }: HostAndPort): string {
   if (port === undefined) return String(name);
-  return name instanceof IpAddress && name.family === 6 ? `[${name}]:${port}` : `${name}:${port}`;
+  const isIpv6 = name instanceof IpAddress && name.family === 6;
+  return isIpv6 ? `[${name}]:${port}` : `${name}:${port}`;
 }

@@ -3,6 +3,12 @@ import { matching, Parser, rawText, text } from './parse';
 const HOST = '([a-z0-9]([-a-z0-9.]*[a-z0-9])?|\\[[\\da-f:]+\\])(:\\d{1,5})?';
 const PATH = '(/[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*)*';
 
+// A container runtime reads a first part with no dot or port as a user name on Docker Hub.
+const REGISTRY = new RegExp(`^(?=localhost\\b|[^/]*[.:])${HOST}${PATH}$`);
+
+/** Splits any text into `repository[:tag][@digest]`. */
+const REFERENCE_PARTS = /^(.*?)(?::([^:/@]*))?(?:@(.*))?$/s;
+
 export const imageRepository: Parser<string> = matching(
   new RegExp(`^(?![^/]*:\\d+$)(${HOST}|[a-z0-9][-a-z0-9_.]*)${PATH}$`),
   'is not an image repository; write it in lower case and with no tag, like "registry.example.com/calico/node"',
@@ -20,9 +26,8 @@ export const imageRegistry: Parser<string> = (value, propPath) => {
   const registry = rawText(value, propPath)
     .replace(/^https?:\/\//i, '')
     .replace(/\/+$/, '')
-    .replace(/^[^/]+/, (name) => name.toLowerCase());
-  // A runtime takes a first part with no dot or port for a user's name on Docker Hub.
-  if (new RegExp(`^(?=localhost\\b|[^/]*[.:])${HOST}${PATH}$`).test(registry)) return registry;
+    .replace(/^[^/]+/, (host) => host.toLowerCase());
+  if (REGISTRY.test(registry)) return registry;
   return propPath.invalid(
     value,
     'is not a registry; write a host with a dot or a port, like "registry.example.com" or "mirror:5000/k8s"',
@@ -32,7 +37,7 @@ export const imageRegistry: Parser<string> = (value, propPath) => {
 /** A whole reference, pinned by a tag or a digest. */
 export const imageReference: Parser<string> = (value, propPath) => {
   const reference = text(value, propPath);
-  const [, repository, tag, digest] = /^(.*?)(?::([^:/@]*))?(?:@(.*))?$/s.exec(reference)!;
+  const [, repository, tag, digest] = REFERENCE_PARTS.exec(reference)!;
   imageRepository(repository, propPath);
   if (tag === undefined && digest === undefined) {
     propPath.invalid(value, `has no tag or digest; pin one, like "${reference}:v1.2.3"`);

@@ -1,6 +1,6 @@
 import { expected, Parser } from './parse';
 
-/** Also a class with a private constructor. */
+/** Any class. Unlike a `new () => T`, this type also fits a class whose constructor is private. */
 interface Class<T> {
   readonly name: string;
   readonly prototype: T;
@@ -11,7 +11,12 @@ interface JsiiType {
   readonly fqn: string;
 }
 
-/** Parses an instance of a class. `howToGetOne` ends the error. The class is a thunk, as parsers are often declared above it. */
+/**
+ * Parses an instance of a class.
+ *
+ * @param type returns the class; it is a function because a parser is often declared above its class
+ * @param howToGetOne the end of the error message, after "give"
+ */
 export function instanceOf<T>(type: () => Class<T>, howToGetOne: string): Parser<T> {
   return instanceOfAny(() => [type()], howToGetOne);
 }
@@ -22,9 +27,9 @@ export function instanceOfAny<T>(types: () => readonly Class<T>[], howToGetOne: 
     const classes = classesOf(value);
     if (types().some((type) => classes.includes(type))) return value as T;
 
-    const twin = classes.find((actual) => types().some((type) => isCopyOf(actual, type)));
-    if (!twin) return expected(howToGetOne, value, propPath);
-    const library = jsiiTypeOf(twin)?.fqn.split('.')[0] ?? 'cdk8s-netfabric';
+    const copiedClass = classes.find((actual) => types().some((type) => isCopyOf(actual, type)));
+    if (!copiedClass) return expected(howToGetOne, value, propPath);
+    const library = jsiiTypeOf(copiedClass)?.fqn.split('.')[0] ?? 'cdk8s-netfabric';
     return propPath.error(`is a ${classes[0].name} of another copy of ${library}; ${keepOneCopy(library)}`);
   };
 }
@@ -36,7 +41,8 @@ export function keepOneCopy(library: string): string {
 
 /** A value's class, and those that it extends. */
 function classesOf(value: unknown): Class<unknown>[] {
-  const prototype = typeof value === 'object' && value !== null ? Object.getPrototypeOf(value) : null;
+  if (typeof value !== 'object' || value === null) return [];
+  const prototype = Object.getPrototypeOf(value);
   return prototype?.constructor ? [prototype.constructor, ...classesOf(prototype)] : [];
 }
 

@@ -21,10 +21,14 @@ export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): T[]
 
 /** A stable sort by code unit, which no locale changes. */
 export function sortedBy<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  return items
-    .map((item) => ({ item, key: keyOf(item) }))
-    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
-    .map(({ item }) => item);
+  const keyed = items.map((item) => ({ item, key: keyOf(item) }));
+  keyed.sort((a, b) => compareCodeUnits(a.key, b.key));
+  return keyed.map(({ item }) => item);
+}
+
+function compareCodeUnits(a: string, b: string): number {
+  if (a < b) return -1;
+  return a > b ? 1 : 0;
 }
 
 /** Pairs each item that repeats a key with the first item that had the key. */

@@ -1,45 +1,51 @@
 import { IpAddress } from './address';
 import { mapOf, matching, Parser, rawText, refine, text, verbatim } from './parse';
 
-const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const SUBDOMAIN = `${LABEL}(\\.${LABEL})*`;
-const QUALIFIED = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const DNS_SUBDOMAIN = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
+const QUALIFIED_NAME = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
 
-function dnsName(pattern: string, longest: number, characters: string): Parser<string> {
-  const whole = new RegExp(`^${pattern}$`);
+function dnsName(pattern: string, maxLength: number, allowedCharacters: string): Parser<string> {
+  const validName = new RegExp(`^${pattern}$`);
   return (value, propPath) => {
     const name = text(value, propPath);
-    if (name.length > longest) return propPath.invalid(value, `is too long; use at most ${longest} characters`);
-    if (whole.test(name)) return name;
-    const mended = name
-      .replace(/([a-z0-9])([A-Z])/g, '$1-$2')
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .replace(/^-|-$/g, '');
-    return propPath.invalid(value, `is not a valid name; use ${characters}${mended ? `, such as "${mended}"` : ''}`);
+    if (name.length > maxLength) return propPath.invalid(value, `is too long; use at most ${maxLength} characters`);
+    if (validName.test(name)) return name;
+    const suggestion = toKebabCase(name);
+    const example = suggestion ? `, such as "${suggestion}"` : '';
+    return propPath.invalid(value, `is not a valid name; use ${allowedCharacters}${example}`);
   };
 }
 
+function toKebabCase(name: string): string {
+  return name
+    .replace(/([a-z0-9])([A-Z])/g, '$1-$2')
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/^-|-$/g, '');
+}
+
 /** The name of a Namespace or Service. */
-export const dnsLabel: Parser<string> = dnsName(LABEL, 63, 'lower-case letters, digits and "-"');
+export const dnsLabel: Parser<string> = dnsName(DNS_LABEL, 63, 'lower-case letters, digits and "-"');
 
 /** The name of most other objects, Secrets and Nodes among them. */
-export const dnsSubdomain: Parser<string> = dnsName(SUBDOMAIN, 253, 'lower-case letters, digits, "-" and "."');
+export const dnsSubdomain: Parser<string> = dnsName(DNS_SUBDOMAIN, 253, 'lower-case letters, digits, "-" and "."');
 
-/** A name in DNS, where letter case and a final dot mean nothing. */
-export const domainName: Parser<string> = (value, propPath) =>
-  dnsSubdomain(rawText(value, propPath).toLowerCase().replace(/\.$/, ''), propPath);
+/** A DNS name. Returns it in lower case and without a trailing dot. */
+export const domainName: Parser<string> = (value, propPath) => {
+  const normalized = rawText(value, propPath).toLowerCase().replace(/\.$/, '');
+  return dnsSubdomain(normalized, propPath);
+};
 
-/** An IP address, with or without brackets, or a name in DNS. */
+/** An IP address, with or without brackets, or a DNS name. */
 export const host: Parser<IpAddress | string> = (value, propPath) => {
   const given = rawText(value, propPath);
-  const address = IpAddress.tryParse(given.replace(/^\[(.*:.*)\]$/, '$1'));
+  const withoutBrackets = given.replace(/^\[(.*:.*)\]$/, '$1');
+  const address = IpAddress.tryParse(withoutBrackets);
   if (address) return address;
-  if (/^[\d.]+$|[:/]/.test(given)) {
-    return propPath.invalid(
-      value,
-      'is neither an IP address nor a host name; give one of them, with no port or scheme',
-    );
+  const looksLikeAddressOrUrl = /^[\d.]+$|[:/]/.test(given);
+  if (looksLikeAddressOrUrl) {
+    propPath.invalid(value, 'is neither an IP address nor a host name; give one of them, with no port or scheme');
   }
   return domainName(given, propPath);
 };
@@ -63,12 +69,12 @@ export const absolutePath: Parser<string> = refine(
 
 /** The key of a label, annotation or taint. */
 export const labelKey: Parser<string> = matching(
-  new RegExp(`^((?=[^/]{1,253}/)${SUBDOMAIN}/)?${QUALIFIED}$`),
+  new RegExp(`^((?=[^/]{1,253}/)${DNS_SUBDOMAIN}/)?${QUALIFIED_NAME}$`),
   'is not a valid key; write it like "team" or "example.com/team", with at most 63 characters after the slash',
 );
 
 const nonEmptyLabelValue = matching(
-  new RegExp(`^${QUALIFIED}$`),
+  new RegExp(`^${QUALIFIED_NAME}$`),
   'is not a label value; use at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end',
 );
 
@@ -79,15 +85,24 @@ export const labels: Parser<Record<string, string>> = mapOf(labelKey, labelValue
 
 export const annotations: Parser<Record<string, string>> = mapOf(labelKey, verbatim);
 
+const LOOKAROUND_OR_BACKREFERENCE = /\(\?<?[=!]|\\[1-9]/;
+
 /** A regular expression for a Go program, whose engine has no look-around and no back-references. */
 export const goRegex: Parser<string> = refine(text, (pattern, propPath) => {
-  if (/\(\?<?[=!]|\\[1-9]/.test(pattern.replace(/\\\\/g, ''))) {
+  const withoutEscapedBackslashes = pattern.replace(/\\\\/g, '');
+  if (LOOKAROUND_OR_BACKREFERENCE.test(withoutEscapedBackslashes)) {
     propPath.invalid(pattern, 'looks around or refers back, which Go cannot; rewrite it without');
   }
   try {
-    new RegExp(pattern.replace(/\(\?[imsU]+\)/g, '').replace(/\(\?[imsU]+:|\(\?P<\w+>/g, '('));
+    new RegExp(withoutGoOnlySyntax(pattern));
   } catch {
     propPath.invalid(pattern, 'is not a regular expression; write it like "^eth.*"');
   }
   return pattern;
 });
+
+/** Drops `(?i)`, and makes plain groups of `(?i:...)` and `(?P<name>...)`, so that JavaScript can check the rest. */
+function withoutGoOnlySyntax(pattern: string): string {
+  const withoutFlags = pattern.replace(/\(\?[imsU]+\)/g, '');
+  return withoutFlags.replace(/\(\?[imsU]+:|\(\?P<\w+>/g, '(');
+}

@@ -1,12 +1,12 @@
 import { suggest, PropPath } from './prop-path';
 
-/** Checks a value from a caller who may have no compiler, and returns its settled form. */
+/** Validates a prop and returns its parsed form. The value is `unknown`: JavaScript callers can pass anything. */
 export type Parser<T> = (value: unknown, propPath: PropPath) => T;
 
 /** One parser for each prop of the interface `P`; the compiler insists that none is missing. */
 export type Fields<P> = { readonly [K in keyof Required<P>]: Parser<unknown> };
 
-/** What a set of field parsers gives. */
+/** The type of the object that a set of field parsers returns. */
 export type Parsed<F> = { readonly [K in keyof F]: F[K] extends Parser<infer T> ? T : never };
 
 /** Fails for a value that is missing or of the wrong type. */
@@ -24,20 +24,24 @@ export const rawText: Parser<string> = (value, propPath) => {
 /** Any string, exactly as given. */
 export const verbatim: Parser<string> = (value, propPath) => {
   if (typeof value !== 'string') return expected('a string', value, propPath);
-  return misreadAsNumber(value)
-    ? propPath.invalid(value, 'would be written without quotes and read by kubectl as a number; spell it another way')
-    : value;
+  if (misreadAsNumber(value)) {
+    propPath.invalid(value, 'would be written without quotes and read by kubectl as a number; spell it another way');
+  }
+  return value;
 };
 
 /** A non-empty string without its surrounding spaces. */
 export const text: Parser<string> = (value, propPath) => verbatim(rawText(value, propPath), propPath);
 
-// cdk8s quotes what YAML 1.1 takes for a number. Go's YAML reader knows more forms, and skips underscores first.
+const STARTS_LIKE_NUMBER = /^[-+]?[.\d]/;
+const YAML_1_1_NUMBER = /^[-+]?(0b[01_]+|0x[\da-fA-F_]+|(\d[\d_]*)?(\.[\d_]*)?([eE][-+]?\d+)?)$/;
+const GO_YAML_NUMBER = /^[-+]?(0o[0-7]+|0b[01]+|0x[\da-f]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
+
+// cdk8s quotes a string that YAML 1.1 would read as a number. Go's YAML reader, which kubectl uses, knows more forms
+// of number, and drops underscores first.
 function misreadAsNumber(value: string): boolean {
-  if (!/^[-+]?[.\d]/.test(value)) return false;
-  const quoted = /^[-+]?(0b[01_]+|0x[\da-fA-F_]+|(\d[\d_]*)?(\.[\d_]*)?([eE][-+]?\d+)?)$/;
-  const numberToGo = /^[-+]?(0o[0-7]+|0b[01]+|0x[\da-f]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
-  return numberToGo.test(value.replace(/_/g, '')) && !quoted.test(value);
+  if (!STARTS_LIKE_NUMBER.test(value)) return false;
+  return GO_YAML_NUMBER.test(value.replace(/_/g, '')) && !YAML_1_1_NUMBER.test(value);
 }
 
 /** A string that matches `pattern`; `problem` says what is wrong with one that does not, and the fix. */
@@ -60,34 +64,29 @@ export function integer(min: number, max: number): Parser<number> {
   const wanted = `a whole number from ${min} to ${max}`;
   return (value, propPath) => {
     if (typeof value !== 'number') return expected(wanted, value, propPath);
-    return Number.isInteger(value) && value >= min && value <= max
-      ? value
-      : propPath.invalid(value, `is not allowed; give ${wanted}`);
+    const isAllowed = Number.isInteger(value) && value >= min && value <= max;
+    return isAllowed ? value : propPath.invalid(value, `is not allowed; give ${wanted}`);
   };
 }
 
-/** One of a few words, in any letter case; gives the listed spelling. */
+/** One of a few words, in any letter case. Returns the spelling that `words` has. */
 export function oneOf<const T extends string>(words: readonly T[]): Parser<T> {
   return (value, propPath) => {
     const word = rawText(value, propPath);
-    return (
-      words.find((choice) => choice.toLowerCase() === word.toLowerCase()) ??
-      propPath.invalid(value, `is unknown; ${suggest(word, words)}`)
-    );
+    const found = words.find((choice) => choice.toLowerCase() === word.toLowerCase());
+    return found ?? propPath.invalid(value, `is unknown; ${suggest(word, words)}`);
   };
 }
 
-/** A member of the string enum called `name`. */
+/** A member of the string enum called `name`, by its key or its value, in any letter case. */
 export function memberOf<E extends Record<string, string>>(members: E, name: string): Parser<E[keyof E]> {
-  const entries = Object.entries(members);
+  const keys = Object.keys(members);
   return (value, propPath) => {
     if (typeof value !== 'string') return expected(`a member of ${name}`, value, propPath);
     const word = value.trim().toLowerCase();
-    const found = entries.find(([key, member]) => key.toLowerCase() === word || member.toLowerCase() === word);
-    return (
-      (found?.[1] as E[keyof E]) ??
-      propPath.invalid(value, `is unknown; ${suggest(word, Object.keys(members), `${name}.`)}`)
-    );
+    const foundKey = keys.find((key) => key.toLowerCase() === word || members[key].toLowerCase() === word);
+    if (foundKey === undefined) return propPath.invalid(value, `is unknown; ${suggest(word, keys, `${name}.`)}`);
+    return members[foundKey] as E[keyof E];
   };
 }
 
@@ -100,28 +99,29 @@ export function withDefault<T>(parser: Parser<T>, fallback: unknown): Parser<T> 
   return (value, propPath) => parser(value ?? fallback, propPath);
 }
 
-/** Runs `next` on what `parser` gives, to check it further or convert it. */
+/** Runs `next` on the result of `parser`, to check the result further or to convert it. */
 export function refine<T, U>(parser: Parser<T>, next: (parsed: T, propPath: PropPath) => U): Parser<U> {
   return (value, propPath) => next(parser(value, propPath), propPath);
 }
 
-export function listOf<T>(item: Parser<T>): Parser<T[]> {
-  return (value, propPath) =>
-    Array.isArray(value)
-      ? Array.from(value, (each, index) => item(each, propPath.at(index)))
-      : expected('a list', value, propPath);
+export function listOf<T>(parseItem: Parser<T>): Parser<T[]> {
+  return (value, propPath) => {
+    if (!Array.isArray(value)) return expected('a list', value, propPath);
+    // Unlike `map`, `Array.from` also visits the holes of a sparse array.
+    return Array.from(value, (item, index) => parseItem(item, propPath.at(index)));
+  };
 }
 
 /** A list with at least one item; `fix` says what to do about an empty one. */
-export function nonEmptyListOf<T>(item: Parser<T>, fix: string = 'give at least one item'): Parser<T[]> {
-  return refine(listOf(item), (list, propPath) =>
+export function nonEmptyListOf<T>(parseItem: Parser<T>, fix: string = 'give at least one item'): Parser<T[]> {
+  return refine(listOf(parseItem), (list, propPath) =>
     list.length > 0 ? list : propPath.invalid(list, `is empty; ${fix}`),
   );
 }
 
 /** Refuses a list in which two items have the same key. */
-export function distinct<T>(list: Parser<T[]>, keyOf: (item: T) => string = String): Parser<T[]> {
-  return refine(list, (items, propPath) => {
+export function distinct<T>(parseList: Parser<T[]>, keyOf: (item: T) => string = String): Parser<T[]> {
+  return refine(parseList, (items, propPath) => {
     const seen = new Set<string>();
     items.forEach((item, index) => {
       const key = keyOf(item);
@@ -134,20 +134,21 @@ export function distinct<T>(list: Parser<T[]>, keyOf: (item: T) => string = Stri
 
 /** The keys and values of a plain object. */
 export function entriesOf(value: unknown, propPath: PropPath): [string, unknown][] {
-  const plain = Object.prototype.toString.call(value) === '[object Object]';
-  return plain ? Object.entries(value as object) : expected('an object of keys and values', value, propPath);
+  const isPlainObject = Object.prototype.toString.call(value) === '[object Object]';
+  return isPlainObject ? Object.entries(value as object) : expected('an object of keys and values', value, propPath);
 }
 
-export function mapOf<T>(key: Parser<string>, item: Parser<T>): Parser<Record<string, T>> {
-  return (value, propPath) =>
-    Object.fromEntries(
-      entriesOf(value, propPath).map(([name, each]) => {
-        if (name === 'constructor' || name === '__proto__') {
-          propPath.invalid(name, 'is a key that cdk8s cannot write; choose another');
-        }
-        return [key(name, new PropPath(propPath.owner, `${propPath.prop} key`)), item(each, propPath.at(name))];
-      }),
-    );
+export function mapOf<T>(parseKey: Parser<string>, parseItem: Parser<T>): Parser<Record<string, T>> {
+  return (value, propPath) => {
+    const entries = entriesOf(value, propPath).map(([key, item]) => {
+      if (key === 'constructor' || key === '__proto__') {
+        propPath.invalid(key, 'is a key that cdk8s cannot write; choose another');
+      }
+      const keyPath = new PropPath(propPath.owner, `${propPath.prop} key`);
+      return [parseKey(key, keyPath), parseItem(item, propPath.at(key))];
+    });
+    return Object.fromEntries(entries);
+  };
 }
 
 /**
@@ -158,11 +159,7 @@ export function struct<P>(): <F extends Fields<P>>(fields: F) => Parser<Parsed<F
   return <F extends Fields<P>>(fields: F): Parser<Parsed<F>> => {
     const parsers = Object.entries<Parser<unknown>>(fields);
     return (value, propPath) => {
-      for (const [key, given] of entriesOf(value, propPath)) {
-        if (!Object.hasOwn(fields, key)) {
-          propPath.at(key).error(`is not a known prop${quoteIfSimple(given)}; ${suggest(key, Object.keys(fields))}`);
-        }
-      }
+      refuseUnknownProps(value, fields, propPath);
       const parsed: Record<string, unknown> = {};
       for (const [key, parser] of parsers) {
         parsed[key] = parser((value as Record<string, unknown>)[key], propPath.at(key));
@@ -172,9 +169,14 @@ export function struct<P>(): <F extends Fields<P>>(fields: F) => Parser<Parsed<F
   };
 }
 
-// An unknown prop's text is not repeated: it may be a secret that the user took for one.
-function quoteIfSimple(value: unknown): string {
-  return typeof value === 'boolean' || typeof value === 'number' ? ` (given ${value})` : '';
+function refuseUnknownProps(props: unknown, fields: object, propPath: PropPath): void {
+  for (const [key, value] of entriesOf(props, propPath)) {
+    if (Object.hasOwn(fields, key)) continue;
+    // The error never quotes a string, which may be a secret that the user thought this prop would take.
+    const isSafeToQuote = typeof value === 'boolean' || typeof value === 'number';
+    const given = isSafeToQuote ? ` (given ${value})` : '';
+    propPath.at(key).error(`is not a known prop${given}; ${suggest(key, Object.keys(fields))}`);
+  }
 }
 
 /** Plain JSON data, copied so that a later change by the caller does not reach the output. */

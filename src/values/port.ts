@@ -52,13 +52,15 @@ export class Port {
   }
 
   private static single(factory: string, protocol: Protocol, port: number): Port {
-    return new Port(protocol, portNumber(port, new PropPath(factory, 'port')), port);
+    portNumber(port, new PropPath(factory, 'port'));
+    return new Port(protocol, port, port);
   }
 
   private static range(factory: string, protocol: Protocol, first: number, last: number): Port {
     portNumber(first, new PropPath(factory, 'first'));
-    const propPath = new PropPath(factory, 'last');
-    if (portNumber(last, propPath) < first) propPath.invalid(last, `is below first ${first}; swap the two`);
+    const lastPath = new PropPath(factory, 'last');
+    portNumber(last, lastPath);
+    if (last < first) lastPath.invalid(last, `is below first ${first}; swap the two`);
     return new Port(protocol, first, last);
   }
 
@@ -78,7 +80,8 @@ export class Port {
   /** Such as `TCP 443`, `UDP 5000-5010` or `all TCP`. */
   public toString(): string {
     if (this.first === undefined) return `all ${this.protocol}`;
-    return `${this.protocol} ${this.first}${this.last === this.first ? '' : `-${this.last}`}`;
+    if (this.first === this.last) return `${this.protocol} ${this.first}`;
+    return `${this.protocol} ${this.first}-${this.last}`;
   }
 }
 

@@ -1,8 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 
-const LONGEST_QUOTE = 120;
+const MAX_QUOTE_LENGTH = 120;
+const MAX_QUOTED_ITEMS = 20;
+const MAX_LISTED_CHOICES = 30;
 
-/** The place of a value in a user's program, so that an error can say where, what and how to mend it. */
+/** The path to a prop, such as `podCidrs[0]` of `prod/calico`. Errors about the prop start with this path. */
 export class PropPath {
   /** @param owner a construct's path, or the name of a factory such as `Port.tcp` */
   constructor(
@@ -10,7 +12,7 @@ export class PropPath {
     public readonly prop: string = '',
   ) {}
 
-  /** The place of a key or list item below this one. */
+  /** The path to a key or list item of this prop. */
   public at(key: string | number): PropPath {
     if (typeof key === 'number') return new PropPath(this.owner, `${this.prop}[${key}]`);
     return new PropPath(this.owner, this.prop ? `${this.prop}.${key}` : key);
@@ -30,20 +32,16 @@ export class PropPath {
 /** A value as an error quotes it: on one line, and not too long. */
 export function show(value: unknown): string {
   const shown = describe(value);
-  return shown.length > LONGEST_QUOTE ? `${shown.slice(0, LONGEST_QUOTE)}...` : shown;
+  return shown.length > MAX_QUOTE_LENGTH ? `${shown.slice(0, MAX_QUOTE_LENGTH)}...` : shown;
 }
 
 function describe(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value);
   if (typeof value === 'function') return `${value.name || 'a function'} (not called)`;
   if (typeof value !== 'object' || value === null) return String(value);
-  if (Array.isArray(value)) {
-    return `[${value
-      .slice(0, 20)
-      .map((item) => (Array.isArray(item) ? '[...]' : describe(item)))
-      .join(', ')}]`;
-  }
-  if (value.toString !== undefined && value.toString !== Object.prototype.toString) return String(value);
+  if (Array.isArray(value)) return describeList(value);
+  const hasCustomToString = value.toString !== undefined && value.toString !== Object.prototype.toString;
+  if (hasCustomToString) return String(value);
   try {
     return JSON.stringify(value);
   } catch {
@@ -51,15 +49,25 @@ function describe(value: unknown): string {
   }
 }
 
-/** The fix for a word that is not among the choices: the nearest one, or else all of them. */
+function describeList(list: readonly unknown[]): string {
+  const items = list.slice(0, MAX_QUOTED_ITEMS).map((item) => (Array.isArray(item) ? '[...]' : describe(item)));
+  return `[${items.join(', ')}]`;
+}
+
+/** The fix for a word that is not among the choices: names the nearest choice, or else lists all of them. */
 export function suggest(word: string, choices: readonly string[], prefix: string = ''): string {
-  const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
-  const [nearest] = choices
-    .map((choice) => ({ choice, gap: distance(plain(word), plain(choice)) }))
-    .sort((a, b) => a.gap - b.gap);
-  if (nearest && nearest.gap <= Math.max(1, Math.floor(word.length / 3))) {
-    return `did you mean ${prefix}${nearest.choice}?`;
-  }
-  if (choices.length > 30) return 'see API.md for the choices';
-  return choices.length > 0 ? `use one of ${choices.map((choice) => prefix + choice).join(', ')}` : 'leave it out';
+  const nearest = nearestChoice(word, choices);
+  if (nearest !== undefined) return `did you mean ${prefix}${nearest}?`;
+  if (choices.length === 0) return 'leave it out';
+  if (choices.length > MAX_LISTED_CHOICES) return 'see API.md for the choices';
+  return `use one of ${choices.map((choice) => prefix + choice).join(', ')}`;
+}
+
+/** The choice of which `word` is most likely a typo, if any is close enough. */
+function nearestChoice(word: string, choices: readonly string[]): string | undefined {
+  const normalize = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
+  const candidates = choices.map((choice) => ({ choice, edits: distance(normalize(word), normalize(choice)) }));
+  const [nearest] = candidates.sort((a, b) => a.edits - b.edits);
+  const maxEdits = Math.max(1, Math.floor(word.length / 3));
+  return nearest && nearest.edits <= maxEdits ? nearest.choice : undefined;
 }

@@ -1,6 +1,6 @@
 import { Parser, rawText } from './parse';
 
-const FACTORS: Readonly<Record<string, number>> = {
+const SUFFIX_FACTORS: Readonly<Record<string, number>> = {
   '': 1,
   'm': 1e-3,
   'k': 1e3,
@@ -24,5 +24,6 @@ export const quantity: Parser<Quantity> = (value, propPath) => {
   const text = typeof value === 'number' ? String(value) : rawText(value, propPath);
   const parts = /^(\d+\.?\d*|\.\d+)([mkMGT]|[KMGT]i|)$/.exec(text);
   if (!parts) return propPath.invalid(value, 'is not a quantity; write it like "250m", "2" or "128Mi"');
-  return { text, amount: Number(parts[1]) * FACTORS[parts[2]] };
+  const [, digits, suffix] = parts;
+  return { text, amount: Number(digits) * SUFFIX_FACTORS[suffix] };
 };

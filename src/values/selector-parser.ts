@@ -2,7 +2,7 @@ import { joinTrees, SelectorTree } from './selector-tree';
 
 export const MAX_SELECTOR_DEPTH = 32;
 
-/** What is wrong in a selector, and the fix. */
+/** A syntax error in a selector. `column` counts from 1 through the whole text, line breaks included. */
 export class SelectorSyntaxError extends Error {
   constructor(
     public readonly column: number,
@@ -12,12 +12,14 @@ export class SelectorSyntaxError extends Error {
   }
 }
 
-// Calico takes no line break, but people write them, and the selector is printed anew.
+// Calico rejects line breaks. They are safe to accept here, because a parsed selector is printed on one line.
 const SPACE = /[ \t\r\n]*/y;
 const LABEL = /[\w./-]+/y;
 const STRING = /'[^'\r\n]*'|"[^"\r\n]*"/y;
 const OPERATOR = /==|!=|(contains|starts\s*with|ends\s*with|not\s*in|in)(?![\w./-])/y;
-const LONGEST_LABEL = 512;
+const MAX_LABEL_LENGTH = 512;
+
+type Operator = '==' | '!=' | 'contains' | 'starts with' | 'ends with' | 'in' | 'not in';
 
 /** A recursive-descent parser of Calico's selector grammar. */
 class SelectorParser {
@@ -25,73 +27,99 @@ class SelectorParser {
 
   constructor(private readonly source: string) {}
 
-  public whole(): SelectorTree {
-    const tree = this.either(0);
-    return this.position === this.source.length ? tree : this.fail('"&&", "||" or the end');
+  public parse(): SelectorTree {
+    const tree = this.parseOr(0);
+    if (this.position !== this.source.length) this.failExpecting('"&&", "||" or the end');
+    return tree;
   }
 
-  private either(depth: number): SelectorTree {
-    return this.joined('||', () => this.joined('&&', () => this.unary(depth)));
+  /** `depth` is the number of brackets that are open. */
+  private parseOr(depth: number): SelectorTree {
+    const operands = [this.parseAnd(depth)];
+    while (this.accept('||')) operands.push(this.parseAnd(depth));
+    return joinTrees('||', operands);
   }
 
-  private joined(op: '&&' | '||', operand: () => SelectorTree): SelectorTree {
-    const operands = [operand()];
-    while (this.skip(op)) operands.push(operand());
-    return joinTrees(op, operands);
+  private parseAnd(depth: number): SelectorTree {
+    const operands = [this.parseNot(depth)];
+    while (this.accept('&&')) operands.push(this.parseNot(depth));
+    return joinTrees('&&', operands);
   }
 
-  private unary(depth: number): SelectorTree {
+  private parseNot(depth: number): SelectorTree {
     let negated = false;
-    while (this.skip('!')) negated = !negated;
-    const operand = this.atom(depth);
+    while (this.accept('!')) negated = !negated;
+    const operand = this.parseTerm(depth);
     return negated ? { op: '!', operand } : operand;
   }
 
-  private atom(depth: number): SelectorTree {
-    if (this.skip('(')) {
-      if (depth >= MAX_SELECTOR_DEPTH) {
-        throw new SelectorSyntaxError(
-          this.position,
-          `brackets nest more than ${MAX_SELECTOR_DEPTH} deep; flatten them`,
-        );
-      }
-      return this.closed(this.either(depth + 1), ')');
-    }
-    if (this.skip('all(')) return this.closed({ op: 'all' }, ')');
-    if (this.skip('global(')) return this.closed({ op: 'global' }, ')');
-    if (this.skip('has(')) return this.closed({ op: 'has', label: this.label() }, ')');
-    const label = this.label();
-    const written =
-      this.take(OPERATOR) ?? this.fail('an operator: ==, !=, in, not in, contains, starts with or ends with');
-    const op = written.replace(/^(starts|ends|not)\s*/, '$1 ') as '==' | 'in' | 'not in';
-    return op === 'in' || op === 'not in' ? { op, label, values: this.set() } : { op, label, value: this.quoted() };
+  private parseTerm(depth: number): SelectorTree {
+    const tree = this.parseUpToClosingBracket(depth);
+    if (!tree) return this.parseComparison();
+    this.expect(')');
+    return tree;
   }
 
-  private set(): string[] {
-    if (!this.skip('{')) this.fail("a set in braces, like {'a', 'b'}");
+  /** A group in brackets or a function call, without its `)`. Returns undefined if neither starts here. */
+  private parseUpToClosingBracket(depth: number): SelectorTree | undefined {
+    if (this.accept('(')) {
+      if (depth >= MAX_SELECTOR_DEPTH) {
+        const problem = `brackets nest more than ${MAX_SELECTOR_DEPTH} deep; flatten them`;
+        throw new SelectorSyntaxError(this.position, problem);
+      }
+      return this.parseOr(depth + 1);
+    }
+    if (this.accept('all(')) return { op: 'all' };
+    if (this.accept('global(')) return { op: 'global' };
+    if (this.accept('has(')) return { op: 'has', label: this.parseLabel() };
+    return undefined;
+  }
+
+  private parseComparison(): SelectorTree {
+    const label = this.parseLabel();
+    const op = this.parseOperator();
+    if (op === 'in' || op === 'not in') return { op, label, values: this.parseSet() };
+    return { op, label, value: this.parseString() };
+  }
+
+  private parseOperator(): Operator {
+    const written = this.acceptPattern(OPERATOR);
+    if (written === undefined) {
+      this.failExpecting('an operator: ==, !=, in, not in, contains, starts with or ends with');
+    }
+    // The two words of an operator may have any number of spaces between them, or none.
+    return written.replace(/^(starts|ends|not)\s*/, '$1 ') as Operator;
+  }
+
+  private parseSet(): string[] {
+    if (!this.accept('{')) this.failExpecting("a set in braces, like {'a', 'b'}");
     const values: string[] = [];
-    while (!this.skip('}')) {
-      values.push(this.quoted());
-      if (!this.skip(',')) return this.closed(values, '}');
+    while (!this.accept('}')) {
+      values.push(this.parseString());
+      if (!this.accept(',')) {
+        this.expect('}');
+        break;
+      }
     }
     return values;
   }
 
-  private label(): string {
-    const label = this.take(LABEL) ?? this.fail('a label');
-    if (label.length <= LONGEST_LABEL) return label;
-    throw new SelectorSyntaxError(
-      this.position - label.length + 1,
-      `a label is longer than ${LONGEST_LABEL} characters; shorten it`,
-    );
+  private parseLabel(): string {
+    const label = this.acceptPattern(LABEL) ?? this.failExpecting('a label');
+    if (label.length > MAX_LABEL_LENGTH) {
+      const column = this.position - label.length + 1;
+      throw new SelectorSyntaxError(column, `a label is longer than ${MAX_LABEL_LENGTH} characters; shorten it`);
+    }
+    return label;
   }
 
-  private quoted(): string {
-    return (this.take(STRING) ?? this.fail('a value in quotes, on one line')).slice(1, -1);
+  private parseString(): string {
+    const quoted = this.acceptPattern(STRING) ?? this.failExpecting('a value in quotes, on one line');
+    return quoted.slice(1, -1);
   }
 
-  private closed<T>(result: T, bracket: string): T {
-    return this.skip(bracket) ? result : this.fail(`"${bracket}"`);
+  private expect(token: string): void {
+    if (!this.accept(token)) this.failExpecting(`"${token}"`);
   }
 
   private skipSpace(): void {
@@ -100,14 +128,16 @@ class SelectorParser {
     this.position = SPACE.lastIndex;
   }
 
-  private skip(token: string): boolean {
+  /** Moves past `token` if it comes next. */
+  private accept(token: string): boolean {
     this.skipSpace();
     const found = this.source.startsWith(token, this.position);
     if (found) this.position += token.length;
     return found;
   }
 
-  private take(pattern: RegExp): string | undefined {
+  /** Moves past a match of the sticky `pattern` if one comes next, and returns the match. */
+  private acceptPattern(pattern: RegExp): string | undefined {
     this.skipSpace();
     pattern.lastIndex = this.position;
     const found = pattern.exec(this.source)?.[0];
@@ -115,12 +145,12 @@ class SelectorParser {
     return found;
   }
 
-  private fail(wanted: string): never {
+  private failExpecting(wanted: string): never {
     throw new SelectorSyntaxError(this.position + 1, `expected ${wanted}`);
   }
 }
 
 /** Throws a `SelectorSyntaxError` for what Calico would not parse. */
 export function parseSelector(source: string): SelectorTree {
-  return new SelectorParser(source).whole();
+  return new SelectorParser(source).parse();
 }

@@ -16,11 +16,17 @@ function quote(value: string): string {
   return value.includes("'") ? `"${value}"` : `'${value}'`;
 }
 
-function printWithin(tree: SelectorTree, bracketed: readonly string[]): string {
-  return bracketed.includes(tree.op) ? `(${printSelector(tree)})` : printSelector(tree);
+function printNegated(operand: SelectorTree): string {
+  const needsBrackets = 'value' in operand || 'values' in operand || 'operands' in operand;
+  return needsBrackets ? `!(${printSelector(operand)})` : `!${printSelector(operand)}`;
 }
 
-/** The one spelling that the library writes. */
+// `&&` binds more tightly than `||`.
+function printAndOperand(operand: SelectorTree): string {
+  return operand.op === '||' ? `(${printSelector(operand)})` : printSelector(operand);
+}
+
+/** The canonical text of a selector, which is the only spelling that reaches the YAML. */
 export function printSelector(tree: SelectorTree): string {
   switch (tree.op) {
     case 'all':
@@ -32,12 +38,11 @@ export function printSelector(tree: SelectorTree): string {
     case 'not in':
       return `${tree.label} ${tree.op} {${tree.values.map(quote).join(', ')}}`;
     case '!':
-      return 'value' in tree.operand || 'values' in tree.operand
-        ? `!(${printSelector(tree.operand)})`
-        : `!${printWithin(tree.operand, ['&&', '||'])}`;
+      return printNegated(tree.operand);
     case '&&':
+      return tree.operands.map(printAndOperand).join(' && ');
     case '||':
-      return tree.operands.map((operand) => printWithin(operand, tree.op === '&&' ? ['||'] : [])).join(` ${tree.op} `);
+      return tree.operands.map(printSelector).join(' || ');
     default:
       return `${tree.label} ${tree.op} ${quote(tree.value)}`;
   }
@@ -83,16 +88,19 @@ export function labelsIn(tree: SelectorTree): string[] {
   return 'label' in tree ? [tree.label] : [];
 }
 
-/** The values of which one of `labels` must have one, where the selector plainly says so. */
+/**
+ * The values to which a selector limits one of `labels`: `['a', 'b']` for `name in {'a', 'b'} && has(x)`.
+ * Returns undefined unless `==` or `in` sets such a limit.
+ */
 export function requiredValues(tree: SelectorTree, labels: readonly string[]): readonly string[] | undefined {
   if (tree.op === '==' && labels.includes(tree.label)) return [tree.value];
   if (tree.op === 'in' && labels.includes(tree.label)) return tree.values;
   if (!('operands' in tree)) return undefined;
-  const known = tree.operands
-    .map((operand) => requiredValues(operand, labels))
-    .filter((values) => values !== undefined);
-  if (tree.op === '&&') return known[0];
-  return known.length === tree.operands.length ? known.flat() : undefined;
+  const valuesPerOperand = tree.operands.map((operand) => requiredValues(operand, labels));
+  const limits = valuesPerOperand.filter((values) => values !== undefined);
+  if (tree.op === '&&') return limits[0];
+  const everyOperandLimits = limits.length === tree.operands.length;
+  return everyOperandLimits ? limits.flat() : undefined;
 }
 
 export function joinTrees(op: '&&' | '||', operands: readonly SelectorTree[]): SelectorTree {

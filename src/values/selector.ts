@@ -1,14 +1,17 @@
 import { expected, Parser, refine } from './parse';
 import { PropPath } from './prop-path';
-import { mendSelector } from './selector-hints';
+import { suggestSelector } from './selector-hints';
 import { parseSelector, SelectorSyntaxError } from './selector-parser';
 import { joinTrees, labelsIn, printSelector, SelectorTree } from './selector-tree';
 
 export const MAX_SELECTOR_LENGTH = 8192;
 
-/** The label that Calico gives a pod or network set, with its namespace. Host endpoints lack it. */
+/** How many characters of the selector a syntax error quotes. */
+const EXCERPT_LENGTH = 16;
+
+/** The label in which Calico puts the namespace of a pod or network set. Host endpoints do not have this label. */
 export const NAMESPACE_LABEL = 'projectcalico.org/namespace';
-/** The labels in which a namespace has its own name: Calico's and Kubernetes'. */
+/** The labels that hold a namespace's name: Calico's, then Kubernetes'. */
 export const NAME_LABELS = ['projectcalico.org/name', 'kubernetes.io/metadata.name'];
 
 /** A selector that Calico will parse. `String(selector)` is its text. */
@@ -20,7 +23,7 @@ export class Selector {
     return new Selector(parseSelector(text));
   }
 
-  /** What has all of these labels, in the order of their keys. */
+  /** Selects whatever has all of these labels. The terms are sorted by label key. */
   public static ofLabels(labels: Readonly<Record<string, string>>): Selector {
     const terms = Object.keys(labels)
       .sort()
@@ -31,7 +34,8 @@ export class Selector {
   /** The namespace selector for these names. */
   public static ofNamespaces(names: readonly string[]): Selector {
     const [label] = NAME_LABELS;
-    return new Selector(names.length === 1 ? { op: '==', label, value: names[0] } : { op: 'in', label, values: names });
+    if (names.length === 1) return new Selector({ op: '==', label, value: names[0] });
+    return new Selector({ op: 'in', label, values: names });
   }
 
   private readonly text: string;
@@ -45,14 +49,11 @@ export class Selector {
   }
 }
 
-/** A selector in which `global()` may stand. */
+/** A selector that may use `global()`. */
 export const anySelector: Parser<Selector> = (value, propPath) => {
   if (typeof value !== 'string') {
-    return expected(
-      'a selector as a string, like "app == \'web\'"; CalicoSelector.labels makes one from labels',
-      value,
-      propPath,
-    );
+    const wanted = `a selector as a string, like "app == 'web'"; CalicoSelector.labels makes one from labels`;
+    return expected(wanted, value, propPath);
   }
   const source = value.trim();
   if (source === '') {
@@ -70,34 +71,39 @@ export const anySelector: Parser<Selector> = (value, propPath) => {
 };
 
 function refuseSyntax(source: string, { column, message }: SelectorSyntaxError, propPath: PropPath): never {
-  const lines = source.slice(0, column - 1).split('\n');
-  const place = `${lines.length > 1 ? `line ${lines.length}, ` : ''}column ${lines.at(-1)!.length + 1}`;
-  const rest = source.slice(column - 1, column + 15);
-  const problem = `is not a Calico selector: at ${place} (${rest ? JSON.stringify(rest) : 'the end'}), ${message}`;
-  // A message with a semicolon brings its own fix.
+  const problem = `is not a Calico selector: at ${describePosition(source, column)}, ${message}`;
+  // A message with a semicolon already ends with a fix.
   if (message.includes(';')) return propPath.invalid(source, problem);
-  const mended = mendSelector(source);
-  return propPath.invalid(
-    source,
-    `${problem}; ${mended ? `did you mean "${mended}"?` : 'write it like "zone == \'a\' && has(b)"'}`,
-  );
+  const suggestion = suggestSelector(source);
+  const fix = suggestion ? `did you mean "${suggestion}"?` : `write it like "zone == 'a' && has(b)"`;
+  return propPath.invalid(source, `${problem}; ${fix}`);
 }
 
-// Calico looks for the text, so it also finds one between quotes.
-export const selector: Parser<Selector> = refine(anySelector, (parsed, propPath) =>
-  String(parsed).includes('global(')
-    ? propPath.invalid(
-        String(parsed),
-        "uses global(), which stands only alone in a rule's namespaceSelector; use all()",
-      )
-    : parsed,
-);
+/** Such as `column 5 ("= web")` or `line 2, column 9 (the end)`. */
+function describePosition(source: string, column: number): string {
+  const offset = column - 1;
+  const linesBefore = source.slice(0, offset).split('\n');
+  const line = linesBefore.length > 1 ? `line ${linesBefore.length}, ` : '';
+  const columnInLine = linesBefore.at(-1)!.length + 1;
+  const excerpt = source.slice(offset, offset + EXCERPT_LENGTH);
+  return `${line}column ${columnInLine} (${excerpt ? JSON.stringify(excerpt) : 'the end'})`;
+}
+
+/** A selector that may not use `global()`. */
+export const selector: Parser<Selector> = refine(anySelector, (parsed, propPath) => {
+  const text = String(parsed);
+  // Calico searches the selector's text, so it also refuses a "global(" inside a quoted value.
+  if (text.includes('global(')) {
+    propPath.invalid(text, "uses global(), which stands only alone in a rule's namespaceSelector; use all()");
+  }
+  return parsed;
+});
 
 /** A selector of namespaces. */
 export const namespaceSelector: Parser<Selector> = refine(selector, (parsed, propPath) => {
-  if (!labelsIn(parsed.tree).includes(NAMESPACE_LABEL)) return parsed;
-  return propPath.invalid(
-    String(parsed),
-    `uses ${NAMESPACE_LABEL}, which pods have and namespaces lack; use ${NAME_LABELS[0]}`,
-  );
+  if (labelsIn(parsed.tree).includes(NAMESPACE_LABEL)) {
+    const problem = `uses ${NAMESPACE_LABEL}, which pods have and namespaces lack; use ${NAME_LABELS[0]}`;
+    propPath.invalid(String(parsed), problem);
+  }
+  return parsed;
 });

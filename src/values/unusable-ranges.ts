@@ -1,18 +1,20 @@
 import { Cidr } from './address';
 import { PropPath } from './prop-path';
 
-const UNUSABLE = Object.entries({
-  '0.0.0.0/8': 'reserved',
-  '127.0.0.0/8': 'loopback',
-  '169.254.0.0/16': 'link-local',
-  '224.0.0.0/4': 'multicast',
-  '::/127': 'loopback',
-  'fe80::/10': 'link-local',
-  'ff00::/8': 'multicast',
-}).map(([range, use]) => ({ range: Cidr.of(range), use }));
+const UNUSABLE_RANGES = [
+  { cidr: Cidr.of('0.0.0.0/8'), use: 'reserved' },
+  { cidr: Cidr.of('127.0.0.0/8'), use: 'loopback' },
+  { cidr: Cidr.of('169.254.0.0/16'), use: 'link-local' },
+  { cidr: Cidr.of('224.0.0.0/4'), use: 'multicast' },
+  { cidr: Cidr.of('::/127'), use: 'loopback' },
+  { cidr: Cidr.of('fe80::/10'), use: 'link-local' },
+  { cidr: Cidr.of('ff00::/8'), use: 'multicast' },
+];
 
-/** Refuses a range whose addresses cannot be handed to pods, Services or tunnels. */
+/** Refuses a CIDR whose addresses cannot be assigned to pods, Services or tunnels. */
 export function refuseUnusableRange(range: Cidr, propPath: PropPath): void {
-  const hit = UNUSABLE.find((each) => each.range.overlaps(range));
-  if (hit) propPath.invalid(String(range), `overlaps the ${hit.use} range ${hit.range}; pick a range outside it`);
+  const unusable = UNUSABLE_RANGES.find(({ cidr }) => cidr.overlaps(range));
+  if (unusable) {
+    propPath.invalid(String(range), `overlaps the ${unusable.use} range ${unusable.cidr}; pick a range outside it`);
+  }
 }

@@ -7,29 +7,33 @@ import { grouped, sortedBy, unique } from '../values/lists';
 import { distinct, nonEmptyListOf, optional, Parsed } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
-/** A port of the nodes, with all who need to reach it. */
+/** A port that the nodes must accept traffic on, with every source that needs to reach it. */
 export interface HostFlow {
   /** `TCP`, `UDP`, or `IPIP`, which is IP protocol 4. */
   readonly protocol: string;
   /** The destination port; undefined for IPIP. */
   readonly port?: number;
-  /** What it is for, such as `BGP`. */
+  /** What the port is for, such as `BGP`. */
   readonly purpose: string;
-  /** The ranges to admit. It is never empty: "anywhere" is `0.0.0.0/0` and `::/0`. */
+  /** The source CIDRs to allow. The list is never empty: "anywhere" is `0.0.0.0/0` and `::/0`. */
   readonly sourceCidrs: string[];
-  /** The one interface on which it arrives, such as a mesh's, inside which no firewall between the nodes sees it. */
+  /**
+   * The only interface that the traffic arrives on, such as a WireGuard mesh's.
+   *
+   * A firewall between the nodes does not see traffic inside a mesh.
+   */
   readonly interfaceName?: string;
-  /** Whether it is a Service's node port, which a node forwards and does not take in. */
+  /** Whether the port is a Service's node port, which a node forwards and does not deliver to itself. */
   readonly nodePort: boolean;
 }
 
 /** All claimed flows to one port of the nodes, merged. */
 export interface HostPortRule extends Pick<HostFlowClaim, 'protocol' | 'port' | 'purpose' | 'interfaceName'> {
   readonly sources: readonly Cidr[];
-  /** Those of `sources` that are not there for being the nodes' ranges. */
+  /** The sources that remain when the peer `nodes` is left out. */
   readonly otherSources: readonly Cidr[];
   readonly fromNodes: boolean;
-  /** Whether it is meant for anyone. */
+  /** Whether the port is open to any source. */
   readonly unlimited: boolean;
   readonly nodePort: boolean;
 }
@@ -52,18 +56,20 @@ export function hostPortRules(
 ): HostPortRule[] {
   const keyOf = ({ protocol, port, interfaceName = '' }: HostFlowClaim): string =>
     `${protocol} ${String(port).padStart(5)} ${interfaceName}`;
-  return grouped(sortedBy(flows, keyOf), keyOf)
-    .map((samePort) => {
-      const bgp = samePort.find((flow) => flow.bgp);
-      // An install made elsewhere claims only its routers, but its nodes peer with each other too.
-      const impliedFlows: HostFlowClaim[] = bgp ? [{ ...bgp, from: ['nodes', ...routers], family: undefined }] : [];
-      return mergeFlows([...samePort, ...impliedFlows], facts);
-    })
-    .filter(({ sources }) => sources.length > 0);
+  const flowsByPort = grouped(sortedBy(flows, keyOf), keyOf);
+  const rules = flowsByPort.map((samePort) => mergeFlows(withImpliedBgp(samePort, routers), facts));
+  return rules.filter(({ sources }) => sources.length > 0);
+}
+
+/** An install made elsewhere claims BGP only from its routers, but its nodes peer with each other too. */
+function withImpliedBgp(flows: readonly HostFlowClaim[], routers: readonly Cidr[]): readonly HostFlowClaim[] {
+  const bgpFlow = flows.find((flow) => flow.bgp);
+  if (!bgpFlow) return flows;
+  return [...flows, { ...bgpFlow, from: ['nodes', ...routers], family: undefined }];
 }
 
 function mergeFlows(flows: readonly HostFlowClaim[], facts: ClusterFacts): HostPortRule {
-  const [{ protocol, port, interfaceName }] = flows;
+  const { protocol, port, interfaceName } = flows[0];
   const withoutNodes = flows.map((flow) => ({ ...flow, from: flow.from.filter((peer) => peer !== 'nodes') }));
   return {
     protocol,
@@ -113,7 +119,11 @@ export function firstMissingNodeCidr(
     .find(Boolean);
 }
 
-/** The rules for a firewall that is managed elsewhere. `member` is the getter or method that asks, and fails if they would be incomplete. */
+/**
+ * The rules for a firewall that is managed elsewhere. Throws if they would be incomplete.
+ *
+ * @param member the getter or method that the user called, for the error to name
+ */
 export function completeHostPortRules(
   model: ClusterModel,
   facts: ClusterFacts,

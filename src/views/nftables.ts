@@ -6,22 +6,28 @@ import { PropPath } from '../values/prop-path';
 
 const TABLE = 'inet netfabric_hosts';
 
+/** What nftables calls the header of each IP family. */
+const IP_HEADERS = [
+  { family: 4, header: 'ip' },
+  { family: 6, header: 'ip6' },
+];
+
 /** Options of `ClusterNetwork.toNftables`. */
 export interface NftablesOptions {
   /**
-   * Ranges of routers that may speak BGP to the nodes, beside the declared peers.
+   * CIDRs of routers that may speak BGP to the nodes, in addition to the declared peers.
    *
    * @default - none
    */
   readonly infrastructureCidrs?: string[];
   /**
-   * Single routers that may speak BGP to the nodes.
+   * Addresses of routers that may speak BGP to the nodes.
    *
    * @default - none
    */
   readonly gatewayIps?: string[];
   /**
-   * Writes what it would drop to the kernel log, and drops nothing.
+   * Drops nothing, and writes the packets that would be dropped to the kernel log.
    *
    * @default false
    */
@@ -45,7 +51,8 @@ export function nftablesFile(
     );
   }
   const portRules = completeHostPortRules(model, facts, propPath, routers);
-  const refusal = options.logOnly ? 'counter log prefix "netfabric would drop: "' : 'counter drop';
+  const dropAction = options.logOnly ? 'counter log prefix "netfabric would drop: "' : 'counter drop';
+  const ruleLines = portRules.flatMap((portRule) => linesOf(portRule, dropAction));
   return [
     "# Limits the cluster network's ports to those who need them, and leaves all others alone.",
     '# Load it with `nft -f`, which replaces this table in one step and touches no other.',
@@ -57,30 +64,25 @@ export function nftablesFile(
     '    iifname "lo" accept',
     '    # A reply may come to any port that the node chose for a connection of its own.',
     '    ct direction reply accept',
-    ...portRules.flatMap((portRule) => linesOf(portRule, refusal)).map((line) => `    ${line}`),
+    ...ruleLines.map((line) => `    ${line}`),
     '  }',
     '}',
     '',
   ].join('\n');
 }
 
-function linesOf(
-  { protocol, port, purpose, sources, interfaceName, unlimited, nodePort }: HostPortRule,
-  refusal: string,
-): string[] {
-  const target = protocol === 'IPIP' ? 'meta l4proto 4' : `${protocol.toLowerCase()} dport ${port}`;
-  const title = `# ${purpose.replace(/[^ -~]/g, '?')}`;
-  if (nodePort) return [`${title}: ${target} is a node port, which is forwarded and does not pass here`];
-  if (unlimited) return [`${title}: open to all`, `${target} accept`];
-  const arrival = interfaceName ? `iifname "${interfaceName}" ` : '';
-  const accepts = (
-    [
-      [4, 'ip'],
-      [6, 'ip6'],
-    ] as const
-  ).flatMap(([family, header]) => {
-    const ranges = sources.filter((range) => range.family === family);
-    return ranges.length > 0 ? [`${arrival}${header} saddr { ${ranges.join(', ')} } ${target} accept`] : [];
+function linesOf(rule: HostPortRule, dropAction: string): string[] {
+  const portMatch = rule.protocol === 'IPIP' ? 'meta l4proto 4' : `${rule.protocol.toLowerCase()} dport ${rule.port}`;
+  const printablePurpose = rule.purpose.replace(/[^ -~]/g, '?');
+  const comment = `# ${printablePurpose}`;
+  if (rule.nodePort) return [`${comment}: ${portMatch} is a node port, which is forwarded and does not pass here`];
+  if (rule.unlimited) return [`${comment}: open to all`, `${portMatch} accept`];
+
+  const interfaceMatch = rule.interfaceName ? `iifname "${rule.interfaceName}" ` : '';
+  const acceptLines = IP_HEADERS.flatMap(({ family, header }) => {
+    const sources = rule.sources.filter((source) => source.family === family);
+    if (sources.length === 0) return [];
+    return [`${interfaceMatch}${header} saddr { ${sources.join(', ')} } ${portMatch} accept`];
   });
-  return [title, ...accepts, `${target} ${refusal}`];
+  return [comment, ...acceptLines, `${portMatch} ${dropAction}`];
 }

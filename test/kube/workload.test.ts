@@ -58,7 +58,7 @@ test.each<[WorkloadOptions, string]>([
   expect(() => nodePods(options)).toThrow(message);
 });
 
-test("a JSON patch survives, with a field that Kubernetes 1.25's types lack, and on an object rendered at synth", () => {
+test("a JSON patch survives with a field that Kubernetes 1.25's types lack, and on a lazy object", () => {
   const { chart, network, find } = testCluster();
   const calico = new Calico(chart, 'calico', { network });
   calico

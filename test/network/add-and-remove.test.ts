@@ -11,7 +11,7 @@ interface World {
   readonly isExisting: boolean;
 }
 
-/** Constructs that fit together in any combination. Each is made in a scope of its own, which is then removed or kept. */
+/** Constructs that fit together in any combination. Each has its own scope, which is then removed or kept. */
 const PARTS: Record<string, (scope: Construct, world: World) => unknown> = {
   firewall: (scope, { calico, isExisting }) =>
     new netfabric.HostFirewall(scope, 'hosts', { calico, overwriteDefaults: isExisting }),

@@ -93,7 +93,8 @@ describe('the model', () => {
         expect.stringContaining('prod/flannel: Flannel is a second pod network beside Calico of prod/calico'),
         'prod/a: cidr 10.96.8.0/24 overlaps serviceCidrs[0] 10.96.0.0/12 of prod/cluster; pick a range outside it',
         'prod/b: cidr 192.160.0.0/12 overlaps nodeCidrs[0] 192.168.50.0/24 of prod/cluster; pick a range outside it',
-        'prod/calico: host port TCP 10250 (Felix metrics) is also taken by prod/cluster (kubelet); set metrics.felixPort to another port',
+        'prod/calico: host port TCP 10250 (Felix metrics) is also taken by prod/cluster (kubelet); ' +
+          'set metrics.felixPort to another port',
         'prod/b: IPPool lb is also emitted by prod/a; give one of them another name, or remove it',
       ]),
     );

@@ -182,7 +182,7 @@ test.each<[unknown, string]>([
   expect(() => parse(text)).toThrow(problem);
 });
 
-test("a namespace selector on the pods' namespace label is refused, as its negation would match every namespace", () => {
+test("a namespace selector on the pods' namespace label is refused: its negation matches every namespace", () => {
   expect(() => namespaceSelector("projectcalico.org/namespace != 'kube-system'", propPath)).toThrow(
     'use projectcalico.org/name',
   );

@@ -47,7 +47,7 @@ test("Calico's flows are merged by port, without ranges that others hold", () =>
   ]);
 });
 
-test("Flannel's VXLAN on a mesh is admitted on that interface alone, and the mesh needs no IPv6 range of the nodes", () => {
+test("Flannel's VXLAN on a mesh is admitted on that interface alone, and the mesh needs no IPv6 node CIDR", () => {
   const { chart, network } = testCluster({ ...DUAL_STACK, ...NODES });
   const mesh = new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', cidrV6: 'fd00:250::/112' });
   new Flannel(chart, 'flannel', { network, mesh });
@@ -96,7 +96,8 @@ test('logOnly drops nothing', () => {
 
 test("the nodes' ranges are asked for, never guessed", () => {
   expect(() => testCalico().network.hostFlows).toThrow(
-    "prod/cluster: hostFlows needs the nodes' addresses, to admit Calico VXLAN of prod/calico; set the network's nodeCidrs",
+    "prod/cluster: hostFlows needs the nodes' addresses, to admit Calico VXLAN of prod/calico; " +
+      "set the network's nodeCidrs",
   );
   expect(() => testCalico({}, { ...DUAL_STACK, ...NODES }).network.toNftables()).toThrow(
     "prod/cluster: toNftables needs the nodes' IPv6 addresses",
@@ -109,7 +110,7 @@ test('misspelt options, and routers with no BGP, are refused', () => {
   expect(() => network.toNftables({ gatewayIps: ['10.0.0.1'] })).toThrow('no construct of the network speaks BGP');
 });
 
-test('a HostFirewall on plain VXLAN adds no port to open, and still takes the failsafes of BGP and Typha from strangers', () => {
+test('a HostFirewall on plain VXLAN adds no port, and still limits the BGP and Typha failsafes to the nodes', () => {
   const { chart, network, calico, felix } = testCalico({}, NODES);
   new HostFirewall(chart, 'hosts', { calico });
   expect(flowsOf(network)).toEqual(['UDP 4789 192.168.10.0/24']);

@@ -242,7 +242,10 @@ test('privileges and images are those of the YAML, patches included', () => {
       'DaemonSet netfabric-check/check-host; network; 65534; -; -; -',
       'DaemonSet netfabric-check/check-pod; processes; root; agent; -; -',
       expect.stringMatching(
-        /^DaemonSet kube-flannel\/kube-flannel-ds; network; .*; -; NET_ADMIN, NET_RAW; \/etc\/cni\/net.d, \/opt\/cni\/bin, \/run\/flannel/,
+        new RegExp(
+          '^DaemonSet kube-flannel/kube-flannel-ds; network; .*; -; NET_ADMIN, NET_RAW; ' +
+            '/etc/cni/net.d, /opt/cni/bin, /run/flannel',
+        ),
       ),
       'ClusterRole flannel; nodes/status; -',
     ]),
@@ -335,11 +338,11 @@ test("docs/report.md shows the example's real diagram and address plan", () => {
   process.env.REPORT = join(folder, 'network.md');
   try {
     synthExample('report');
-    const [report, page] = [process.env.REPORT, join(__dirname, '../../docs/report.md')].map((file) =>
+    const [report, docs] = [process.env.REPORT, join(__dirname, '../../docs/report.md')].map((file) =>
       readFileSync(file, 'utf8'),
     );
-    expect(diagramOf(page)).toBe(diagramOf(report));
-    expect(page).toContain(section(report, 'Address plan').replace('Address plan', '').trim());
+    expect(diagramOf(docs)).toBe(diagramOf(report));
+    expect(docs).toContain(section(report, 'Address plan').replace('Address plan', '').trim());
   } finally {
     delete process.env.REPORT;
     rmSync(folder, { recursive: true });

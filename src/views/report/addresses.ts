@@ -4,7 +4,8 @@ import { RangeClaim, RangeRole } from '../../model/claims';
 import { podNetworkOf } from '../../model/cluster-model';
 import { Cidr, compareCidrs, IpFamily } from '../../values/address';
 
-const USES: Readonly<Record<RangeRole, string>> = {
+/** In the order of the table's rows. */
+const ROLE_TITLES: Readonly<Record<RangeRole, string>> = {
   nodes: 'Nodes',
   mesh: 'WireGuard mesh',
   pods: 'Pods',
@@ -15,77 +16,115 @@ const USES: Readonly<Record<RangeRole, string>> = {
   remote: 'Behind a VPN',
 };
 
-const sum = (counts: readonly bigint[]): bigint => counts.reduce((total, count) => total + count, 0n);
-const least = (a: bigint, b: bigint): bigint => (a < b ? a : b);
-
-/** Its addresses without the network's own, and without IPv4's broadcast. */
-function hostsIn({ family, size }: Cidr): bigint {
-  return size <= 2n ? size : size - (family === 4 ? 2n : 1n);
-}
-
-interface Pool {
+interface PoolCapacity {
   readonly blocks: bigint;
   readonly podsPerBlock: bigint;
 }
 
-function takesManyBlocks({ model }: Subject): boolean {
-  return podNetworkOf(model)?.blocksPerNode === 'many';
-}
-
-function poolOf(subject: Subject, cidr: Cidr, blockSize: number): Pool {
-  const block = new Cidr(cidr.first, blockSize);
-  return { blocks: cidr.size / block.size, podsPerBlock: takesManyBlocks(subject) ? block.size : hostsIn(block) - 1n };
-}
-
-function capacityOf(subject: Subject, { role, cidr, blockSize }: RangeClaim): string {
-  if (role === 'nodes' || role === 'mesh') return counted(hostsIn(cidr), 'node');
-  if (role === 'services') return counted(hostsIn(cidr), 'Service');
-  if (role !== 'pool') return counted(cidr.size, 'address', 'addresses');
-  if (blockSize === undefined) return 'none: it is disabled';
-  const { blocks, podsPerBlock } = poolOf(subject, cidr, blockSize);
-  return `${counted(blocks, 'block')} of /${blockSize}, each for ${counted(podsPerBlock, 'pod')}`;
-}
-
-function roomFor(subject: Subject, family: IpFamily): string[] {
-  const pools = subject.model.ranges.flatMap(({ role, cidr, blockSize }) =>
-    role === 'pool' && cidr.family === family && blockSize !== undefined ? [poolOf(subject, cidr, blockSize)] : [],
-  );
-  if (pools.length === 0) return [];
-  const limits = [{ by: "the pods' blocks", nodes: sum(pools.map(({ blocks }) => blocks)) }];
-  for (const [role, by] of [
-    ['nodes', "the nodes' ranges"],
-    ['mesh', "the mesh's range"],
-  ] as const) {
-    const ranges = cidrsWithRole(subject, role).filter((range) => range.family === family);
-    const outermost = ranges.filter(
-      (range) => !ranges.some((other) => other.prefix < range.prefix && other.contains(range)),
-    );
-    if (ranges.length > 0) limits.push({ by, nodes: sum(outermost.map(hostsIn)) });
-  }
-  const { by, nodes } = limits.reduce((tightest, limit) => (limit.nodes < tightest.nodes ? limit : tightest));
-  const pods = sum(
-    pools.map(({ blocks, podsPerBlock }) => podsPerBlock * (takesManyBlocks(subject) ? blocks : least(blocks, nodes))),
-  );
-  return [
-    `IPv${family} has room for **${counted(nodes, 'node')}** (limited by ${by}) and **${counted(pods, 'pod')}**.`,
-  ];
+/** One upper bound on the number of nodes. */
+interface NodeLimit {
+  readonly nodes: bigint;
+  readonly limitedBy: string;
 }
 
 export function addressPlan(subject: Subject): string[] {
-  const roles = Object.keys(USES);
-  const ranges = [...subject.model.ranges].sort(
-    (a, b) => roles.indexOf(a.role) - roles.indexOf(b.role) || compareCidrs(a.cidr, b.cidr),
-  );
-  const room = subject.facts.families.flatMap((family) => roomFor(subject, family));
-  if (room.length === 0) room.push('The app has no pod pool, so the room for nodes and pods is not known.');
-  else if (takesManyBlocks(subject)) {
-    room.push('A node takes more blocks as it needs them, and one address for each of its tunnel devices.');
+  return [rangeTable(subject), capacitySummary(subject)];
+}
+
+function rangeTable(subject: Subject): string {
+  const roles = Object.keys(ROLE_TITLES);
+  const byRoleThenCidr = (a: RangeClaim, b: RangeClaim): number =>
+    roles.indexOf(a.role) - roles.indexOf(b.role) || compareCidrs(a.cidr, b.cidr);
+  const ranges = [...subject.model.ranges].sort(byRoleThenCidr);
+  const rows = ranges.map((range) => [
+    code(range.cidr),
+    ROLE_TITLES[range.role],
+    describeRangeCapacity(subject, range),
+    code(range.owner),
+  ]);
+  return table(['Range', 'Use', 'Capacity', 'Claimed by'], rows);
+}
+
+function describeRangeCapacity(subject: Subject, { role, cidr, blockSize }: RangeClaim): string {
+  if (role === 'nodes' || role === 'mesh') return counted(usableAddresses(cidr), 'node');
+  if (role === 'services') return counted(usableAddresses(cidr), 'Service');
+  if (role !== 'pool') return counted(cidr.size, 'address', 'addresses');
+  if (blockSize === undefined) return 'none: it is disabled';
+  const { blocks, podsPerBlock } = poolCapacity(subject, cidr, blockSize);
+  return `${counted(blocks, 'block')} of /${blockSize}, each for ${counted(podsPerBlock, 'pod')}`;
+}
+
+function capacitySummary(subject: Subject): string {
+  const sentences = subject.facts.families.flatMap((family) => describeFamilyCapacity(subject, family) ?? []);
+  if (sentences.length === 0) return 'The app has no pod pool, so the room for nodes and pods is not known.';
+  if (nodesTakeManyBlocks(subject)) {
+    sentences.push('A node takes more blocks as it needs them, and one address for each of its tunnel devices.');
   }
-  return [
-    table(
-      ['Range', 'Use', 'Capacity', 'Claimed by'],
-      ranges.map((range) => [code(range.cidr), USES[range.role], capacityOf(subject, range), code(range.owner)]),
-    ),
-    room.join(' '),
-  ];
+  return sentences.join(' ');
+}
+
+/** Undefined if the family has no enabled pool. */
+function describeFamilyCapacity(subject: Subject, family: IpFamily): string | undefined {
+  const pools = enabledPools(subject, family);
+  if (pools.length === 0) return undefined;
+
+  const { nodes, limitedBy } = tightestNodeLimit(subject, family, pools);
+  const podsPerPool = pools.map(({ blocks, podsPerBlock }) => {
+    const usableBlocks = nodesTakeManyBlocks(subject) ? blocks : min(blocks, nodes);
+    return usableBlocks * podsPerBlock;
+  });
+  const nodeCount = counted(nodes, 'node');
+  const podCount = counted(sum(podsPerPool), 'pod');
+  return `IPv${family} has room for **${nodeCount}** (limited by ${limitedBy}) and **${podCount}**.`;
+}
+
+function enabledPools(subject: Subject, family: IpFamily): PoolCapacity[] {
+  const pools = subject.model.ranges.filter(({ role, cidr }) => role === 'pool' && cidr.family === family);
+  return pools.flatMap(({ cidr, blockSize }) =>
+    blockSize === undefined ? [] : [poolCapacity(subject, cidr, blockSize)],
+  );
+}
+
+function poolCapacity(subject: Subject, cidr: Cidr, blockSize: number): PoolCapacity {
+  const block = new Cidr(cidr.first, blockSize);
+  // A node's single block is a subnet, whose gateway takes one address.
+  const podsPerBlock = nodesTakeManyBlocks(subject) ? block.size : usableAddresses(block) - 1n;
+  return { blocks: cidr.size / block.size, podsPerBlock };
+}
+
+function tightestNodeLimit(subject: Subject, family: IpFamily, pools: readonly PoolCapacity[]): NodeLimit {
+  const limits: NodeLimit[] = [{ nodes: sum(pools.map(({ blocks }) => blocks)), limitedBy: "the pods' blocks" }];
+  const addAddressLimit = (role: RangeRole, limitedBy: string): void => {
+    const cidrs = cidrsWithRole(subject, role).filter((cidr) => cidr.family === family);
+    if (cidrs.length > 0) limits.push({ nodes: totalUsableAddresses(cidrs), limitedBy });
+  };
+  addAddressLimit('nodes', "the nodes' ranges");
+  addAddressLimit('mesh', "the mesh's range");
+  return limits.reduce((tightest, limit) => (limit.nodes < tightest.nodes ? limit : tightest));
+}
+
+function nodesTakeManyBlocks({ model }: Subject): boolean {
+  return podNetworkOf(model)?.blocksPerNode === 'many';
+}
+
+/** A CIDR inside a larger one adds no addresses. */
+function totalUsableAddresses(cidrs: readonly Cidr[]): bigint {
+  const isInsideLarger = (cidr: Cidr): boolean =>
+    cidrs.some((other) => other.prefix < cidr.prefix && other.contains(cidr));
+  const outermost = cidrs.filter((cidr) => !isInsideLarger(cidr));
+  return sum(outermost.map(usableAddresses));
+}
+
+/** The number of addresses in a CIDR, without the network address and IPv4's broadcast address. */
+function usableAddresses({ family, size }: Cidr): bigint {
+  if (size <= 2n) return size;
+  return family === 4 ? size - 2n : size - 1n;
+}
+
+function sum(counts: readonly bigint[]): bigint {
+  return counts.reduce((total, count) => total + count, 0n);
+}
+
+function min(a: bigint, b: bigint): bigint {
+  return a < b ? a : b;
 }

@@ -9,7 +9,7 @@ import { Cidr, IpFamily } from '../../values/address';
 import { grouped, sortedBy, unique } from '../../values/lists';
 
 /** More neighbours of one kind than this share a box; the tables name them all. */
-const MOST_BOXES = 3;
+const MAX_BOXES = 3;
 
 const NOUNS: Readonly<Record<NeighbourClaim['kind'], string>> = {
   router: 'router',
@@ -30,7 +30,7 @@ export function diagram({ path, facts, model }: Subject): string {
   const services = chart.box('workload', 'Services', ...facts.serviceCidrs.map(String));
   const pods = chart.box('workload', 'Pods', ...facts.podCidrs.map(String), ...mtuLine(podMtuOf(model)));
   const nodes = chart.box('host', 'Nodes', ...nodeCidrs.map(String), ...mtuLine(facts.mtu));
-  // Beside a gateway's arrows, this one would cost a column, and shrink the diagram on a page.
+  // Beside a gateway's arrows, this arrow would add a column, and the wider diagram would be shown smaller.
   if (model.grants.length === 0) chart.link(services, pods, 'reaches');
   drawPodNetwork(chart, model, facts.families, { pods, nodes });
 
@@ -53,13 +53,8 @@ export function diagram({ path, facts, model }: Subject): string {
   const users = neighbours.filter(({ kind }) => kind === 'vpnClient' || kind === 'vpnSite');
   const gateways = unique([...users, ...model.exposures].map(({ owner }) => owner)).sort();
   for (const gateway of gateways) {
-    drawGateway(
-      chart,
-      model,
-      gateway,
-      users.filter(({ owner }) => owner === gateway),
-      targets,
-    );
+    const gatewayUsers = users.filter(({ owner }) => owner === gateway);
+    drawGateway(chart, model, gateway, gatewayUsers, targets);
   }
   return `\`\`\`mermaid\n${chart}\n\`\`\``;
 }
@@ -88,13 +83,8 @@ function drawPodNetwork(
   const mesh = podMeshOf(model);
   if (mesh) {
     const meshMtu = podNetwork?.datapath?.mtuLayers.find(({ kind }) => kind === 'mesh')?.mtu;
-    const meshBox = chart.box(
-      'secure',
-      'WireGuard mesh',
-      mesh.interfaceName,
-      ...mesh.cidrs.map(String),
-      ...mtuLine(meshMtu),
-    );
+    const details = [mesh.interfaceName, ...mesh.cidrs.map(String), ...mtuLine(meshMtu)];
+    const meshBox = chart.box('secure', 'WireGuard mesh', ...details);
     chart.link(pods, meshBox, 'plain', ...title);
     chart.link(meshBox, nodes, 'encrypted', 'encrypted');
   } else {
@@ -111,7 +101,7 @@ function drawNeighbours(chart: Flowchart, neighbours: readonly NeighbourClaim[])
   return grouped(neighbours, ({ kind }) => kind).flatMap((sameKind) => {
     const noun = NOUNS[sameKind[0].kind];
     const distinct = grouped(sameKind, ({ name }) => name).map(([first]) => first);
-    if (distinct.length > MOST_BOXES) return [chart.box('outside', counted(distinct.length, noun))];
+    if (distinct.length > MAX_BOXES) return [chart.box('outside', counted(distinct.length, noun))];
     return distinct.map((neighbour) => chart.box('outside', neighbour.name, noun, detailOf(neighbour)));
   });
 }
@@ -128,27 +118,23 @@ function drawGateway(
   users: readonly NeighbourClaim[],
   targets: readonly Target[],
 ): void {
-  const isOwn = ({ owner }: Owned<object>): boolean => owner === path;
+  const isOfGateway = ({ owner }: Owned<object>): boolean => owner === path;
   const services = model.exposures
-    .filter(isOwn)
+    .filter(isOfGateway)
     .flatMap((exposure) => [exposure.serviceType, String(exposure.host), describePort(exposure)]);
   const nodePorts = model.hostFlows
-    .filter((flow) => isOwn(flow) && flow.nodePort)
+    .filter((flow) => isOfGateway(flow) && flow.nodePort)
     .map((flow) => `node port ${describePort(flow)}`);
   const gateway = chart.box('secure', 'VPN gateway', path, ...services, ...nodePorts);
   for (const user of drawNeighbours(chart, users)) chart.link(user, gateway, 'encrypted', 'OpenVPN');
 
-  const grants = model.grants.filter(isOwn);
+  const grants = model.grants.filter(isOfGateway);
   for (const target of targets) {
     const reachesTarget = ({ cidrs }: GrantClaim): boolean =>
-      cidrs.some((granted) => target.cidrs.some((own) => own.overlaps(granted)));
+      cidrs.some((granted) => target.cidrs.some((cidr) => cidr.overlaps(granted)));
     const grantees = unique(grants.filter(reachesTarget).map(({ grantee }) => describeGrantee(grantee))).sort();
     if (grantees.length === 0) continue;
-    chart.link(
-      gateway,
-      target.box,
-      'reaches',
-      grantees.length > MOST_BOXES ? counted(grantees.length, 'user') : grantees.join(', '),
-    );
+    const label = grantees.length > MAX_BOXES ? counted(grantees.length, 'user') : grantees.join(', ');
+    chart.link(gateway, target.box, 'reaches', label);
   }
 }

@@ -1,4 +1,4 @@
-// Colours are given in full, so that the diagram reads the same on a light page and a dark one.
+// Colours are given in full, so that the diagram reads the same in a light theme and a dark one.
 const BOX_STYLES = {
   workload: 'fill:#ddf4ff,stroke:#0969da,color:#1f2328',
   secure: 'fill:#dafbe1,stroke:#1a7f37,color:#1f2328',
@@ -16,57 +16,93 @@ const LINK_STYLES = {
 export type BoxStyle = keyof typeof BOX_STYLES;
 export type LinkStyle = keyof typeof LINK_STYLES;
 
-/** Even inside quotes, Mermaid acts on markup, links, list markers and the word "direction". */
-function escaped(text: string): string {
-  const special = /[^A-Za-z0-9 .,:/()-]|:(?=\/\/)|(?<=www)\.|(?<=direction) |(?<=^ *\d+)[.)](?= |$)|^[- ]/giu;
-  // It looks for formulas and icon names even after decoding, so a space of no width parts them.
-  return text
-    .replace(/\p{Cc}/gu, ' ')
-    .replace(/\$(?=\$)|:(?=fa-)/g, '$&\u200b')
-    .replace(special, (character) => `#${character.codePointAt(0)};`);
+interface Box {
+  readonly style: BoxStyle;
+  /** The line of Mermaid that declares the box. */
+  readonly line: string;
 }
 
-/** A Mermaid flowchart with one frame. Ids are made here, so no text of the user's is ever syntax. */
+interface Link {
+  readonly style: LinkStyle;
+  /** The line of Mermaid that declares the link. */
+  readonly line: string;
+}
+
+/** What Mermaid acts on even inside quotes. Each pattern matches the one character to escape. */
+const MERMAID_SYNTAX_PATTERNS = [
+  /[^A-Za-z0-9 .,:/()-]/, // markup
+  /:(?=\/\/)/, // a URL
+  /(?<=www)\./, // a link without a scheme
+  /(?<=direction) /, // the keyword "direction"
+  /(?<=^ *\d+)[.)](?= |$)/, // a numbered list
+  /^[- ]/, // a bulleted list, or an indent
+];
+const MERMAID_SYNTAX = new RegExp(MERMAID_SYNTAX_PATTERNS.map(({ source }) => source).join('|'), 'giu');
+
+/** Mermaid looks for `$$` formulas and `:fa-` icons even after it has decoded the escapes. */
+const FORMULA_OR_ICON = /\$(?=\$)|:(?=fa-)/g;
+const ZERO_WIDTH_SPACE = '\u200b';
+
+function escapeLabel(text: string): string {
+  const withoutControls = text.replace(/\p{Cc}/gu, ' ');
+  const withoutFormulas = withoutControls.replace(FORMULA_OR_ICON, (character) => character + ZERO_WIDTH_SPACE);
+  return withoutFormulas.replace(MERMAID_SYNTAX, (character) => `#${character.codePointAt(0)};`);
+}
+
+function indent(line: string): string {
+  return `  ${line}`;
+}
+
+/** A Mermaid flowchart with one frame. The chart generates every id, so the user's text never becomes syntax. */
 export class Flowchart {
-  private readonly boxes: { readonly framed: boolean; readonly style: BoxStyle; readonly line: string }[] = [];
-  private readonly links: { readonly style: LinkStyle; readonly line: string }[] = [];
+  private readonly boxes: Box[] = [];
+  private readonly links: Link[] = [];
 
   constructor(private readonly frameTitle: string) {}
 
-  /** Returns its id. What is not `outside` stands in the frame. */
+  /** Adds a box and returns its id. The box is inside the frame unless its style is `outside`. */
   public box(style: BoxStyle, title: string, ...details: string[]): string {
     const id = `n${this.boxes.length}`;
-    const label = `"${[`<b>${escaped(title)}</b>`, ...details.map(escaped)].join('<br>')}"`;
-    this.boxes.push({
-      framed: style !== 'outside',
-      style,
-      line: `${id}${style === 'outside' ? `([${label}])` : `(${label})`}:::${style}`,
-    });
+    const label = [`<b>${escapeLabel(title)}</b>`, ...details.map(escapeLabel)].join('<br>');
+    const shape = style === 'outside' ? `(["${label}"])` : `("${label}")`;
+    this.boxes.push({ style, line: `${id}${shape}:::${style}` });
     return id;
   }
 
   public link(from: string, to: string, style: LinkStyle, ...labels: string[]): void {
-    const label = labels.length > 0 ? `|"${labels.map(escaped).join('<br>')}"|` : '';
+    const label = labels.length > 0 ? `|"${labels.map(escapeLabel).join('<br>')}"|` : '';
     this.links.push({ style, line: `${from} ${LINK_STYLES[style].arrow}${label} ${to}` });
   }
 
   public toString(): string {
+    const outsideBoxes = this.boxes.filter(({ style }) => style === 'outside');
     const lines = [
-      ...this.boxes.filter(({ framed }) => !framed).map(({ line }) => line),
-      `subgraph frame["${escaped(this.frameTitle)}"]`,
-      '  direction LR',
-      ...this.boxes.filter(({ framed }) => framed).map(({ line }) => `  ${line}`),
-      'end',
+      ...outsideBoxes.map(({ line }) => line),
+      ...this.frameLines(),
       ...this.links.map(({ line }) => line),
       'style frame fill:none,stroke:#8c959f,stroke-dasharray:4',
-      ...Object.entries(BOX_STYLES)
-        .filter(([name]) => this.boxes.some(({ style }) => style === name))
-        .map(([name, style]) => `classDef ${name} ${style}`),
-      ...Object.entries(LINK_STYLES).flatMap(([name, { style }]) => {
-        const places = this.links.flatMap((link, place) => (link.style === name ? [place] : []));
-        return style && places.length > 0 ? [`linkStyle ${places.join(',')} ${style}`] : [];
-      }),
+      ...this.boxStyleLines(),
+      ...this.linkStyleLines(),
     ];
-    return ['flowchart LR', ...lines.map((line) => `  ${line}`)].join('\n');
+    return ['flowchart LR', ...lines.map(indent)].join('\n');
+  }
+
+  private frameLines(): string[] {
+    const insideBoxes = this.boxes.filter(({ style }) => style !== 'outside');
+    const body = ['direction LR', ...insideBoxes.map(({ line }) => line)];
+    return [`subgraph frame["${escapeLabel(this.frameTitle)}"]`, ...body.map(indent), 'end'];
+  }
+
+  private boxStyleLines(): string[] {
+    const usedStyles = Object.entries(BOX_STYLES).filter(([name]) => this.boxes.some((box) => box.style === name));
+    return usedStyles.map(([name, style]) => `classDef ${name} ${style}`);
+  }
+
+  /** Mermaid styles links by their index. */
+  private linkStyleLines(): string[] {
+    return Object.entries(LINK_STYLES).flatMap(([name, { style }]) => {
+      const indexes = this.links.flatMap((link, index) => (link.style === name ? [index] : []));
+      return style && indexes.length > 0 ? [`linkStyle ${indexes.join(',')} ${style}`] : [];
+    });
   }
 }

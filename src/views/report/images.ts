@@ -7,10 +7,8 @@ export function images({ workloads }: Subject): string[] {
   const uses = workloads.flatMap((workload) =>
     workload.containers.map(({ image }) => ({ image: code(image), user: code(describeObject(workload)) })),
   );
-  const byImage = grouped(
-    sortedBy(uses, ({ image, user }) => `${image},${user}`),
-    ({ image }) => image,
-  );
+  const sortedUses = sortedBy(uses, ({ image, user }) => `${image},${user}`);
+  const byImage = grouped(sortedUses, ({ image }) => image);
   const rows = byImage.map((sameImage) => [sameImage[0].image, list(sameImage.map(({ user }) => user))]);
   return [table(['Image', 'Used by'], rows)];
 }

@@ -16,7 +16,8 @@ function summary({ model }: Subject): string {
   const podNetwork = podNetworkOf(model);
   if (!podNetwork) return 'The app installs no pod network.';
   const name = prose(`${podNetwork.name} (${describeDatapath(model)})`);
-  return `The pod network is ${name}, and network policy is ${podNetwork.enforcesPolicy ? 'enforced' : '**not enforced**'}.`;
+  const enforcement = podNetwork.enforcesPolicy ? 'enforced' : '**not enforced**';
+  return `The pod network is ${name}, and network policy is ${enforcement}.`;
 }
 
 /** The whole model as Markdown. Every section is always there, so that two reports can be compared line by line. */
@@ -31,6 +32,8 @@ export function renderReport(subject: Subject): string {
     'Images': images(subject),
     'Warnings': warnings(subject),
   };
-  const body = Object.entries(sections).flatMap(([title, blocks]) => [`## ${title}`, ...blocks]);
-  return `${[`# Network report: ${code(subject.path)}`, summary(subject), diagram(subject), ...body].join('\n\n')}\n`;
+  const body = Object.entries(sections).flatMap(([heading, blocks]) => [`## ${heading}`, ...blocks]);
+  const title = `# Network report: ${code(subject.path)}`;
+  const report = [title, summary(subject), diagram(subject), ...body].join('\n\n');
+  return `${report}\n`;
 }

@@ -1,42 +1,62 @@
 import { unique } from '../../values/lists';
 
-const entity = (character: string): string => `&#${character.codePointAt(0)};`;
-const oneLine = (text: string): string => text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, ' ');
+const CONTROLS_AND_LINE_BREAKS = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu;
+/** Renderers disagree about what these characters mean inside backticks in a table. */
+const UNSAFE_IN_BACKTICKS = /[`|\\<]/;
+const ASCII_PUNCTUATION = /[!-/:-@[-`{-~]/g;
+/** Markdown's special characters, and the `:` or `.` that would make a link of `https://` or `www.`. */
+const MARKUP_OR_LINK = /[\\`*_[\]<>|~&$#]|:(?=\/\/)|(?<=www)\./gi;
+const THOUSANDS_BOUNDARY = /\B(?=(\d{3})+$)/g;
+const ZERO_WIDTH_SPACE = '&#8203;';
 
-/** A name or a value. As code, it also makes no link and mentions nobody in a pull request. */
+/** Formats a name or a value as code. In a pull request, code never becomes a link or an @mention. */
 export function code(value: unknown): string {
-  const name = oneLine(String(value));
-  // Renderers disagree about what a table does to these inside backticks.
-  return /[`|\\<]/.test(name) ? `<code>${name.replace(/[!-/:-@[-`{-~]/g, entity)}</code>` : `\`${name}\``;
+  const text = toOneLine(String(value));
+  if (!UNSAFE_IN_BACKTICKS.test(text)) return `\`${text}\``;
+  return `<code>${text.replace(ASCII_PUNCTUATION, toHtmlEntity)}</code>`;
 }
 
-/** A sentence that may quote the user. */
+/** Escapes a sentence that may quote the user, so that it has no markup, link or @mention. */
 export function prose(text: string): string {
-  return oneLine(text)
-    .replace(/[\\`*_[\]<>|~&$#]|:(?=\/\/)|(?<=www)\./gi, entity)
-    .replace(/@/g, '@&#8203;');
+  const escaped = toOneLine(text).replace(MARKUP_OR_LINK, toHtmlEntity);
+  return escaped.replace(/@/g, `@${ZERO_WIDTH_SPACE}`);
 }
 
-/** The cells are Markdown already. A row that repeats an earlier one is left out. */
+/** The cells must be Markdown already. A row that repeats an earlier one is left out. */
 export function table(
   headings: readonly string[],
   rows: readonly (readonly string[])[],
   whenEmpty: string = 'None.',
 ): string {
   if (rows.length === 0) return whenEmpty;
-  const line = (cells: readonly string[]): string => `| ${cells.join(' | ')} |`;
-  return [line(headings), `|${'---|'.repeat(headings.length)}`, ...new Set(rows.map(line))].join('\n');
+  const separator = `|${'---|'.repeat(headings.length)}`;
+  return [tableLine(headings), separator, ...unique(rows.map(tableLine))].join('\n');
 }
 
+/** Joins the distinct texts with commas. An empty list is `-`. */
 export function list(texts: readonly string[]): string {
   return unique(texts).join(', ') || '-';
 }
 
 /** Such as `1,024 nodes`, or `about 2^72 pods`. */
 export function counted(count: bigint | number, noun: string, plural: string = `${noun}s`): string {
-  const figure =
-    count >= 2 ** 32
-      ? `about 2^${Math.round(Math.log2(Number(count)))}`
-      : String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-  return `${figure} ${Number(count) === 1 ? noun : plural}`;
+  return `${formatCount(count)} ${Number(count) === 1 ? noun : plural}`;
+}
+
+function formatCount(count: bigint | number): string {
+  if (count < 2 ** 32) return String(count).replace(THOUSANDS_BOUNDARY, ',');
+  const exponent = Math.round(Math.log2(Number(count)));
+  return `about 2^${exponent}`;
+}
+
+function tableLine(cells: readonly string[]): string {
+  return `| ${cells.join(' | ')} |`;
+}
+
+function toOneLine(text: string): string {
+  return text.replace(CONTROLS_AND_LINE_BREAKS, ' ');
+}
+
+function toHtmlEntity(character: string): string {
+  return `&#${character.codePointAt(0)};`;
 }

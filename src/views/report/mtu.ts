@@ -10,7 +10,6 @@ export function mtuPath({ model }: Subject): string[] {
     index === 0 ? '-' : String(layer.overhead),
     layer.mtu === undefined ? 'detected on the node' : String(layer.mtu),
   ]);
-  return [
-    table(['Layer', 'Overhead', 'MTU'], rows, 'The app does not install the pod network, so its MTU is not known.'),
-  ];
+  const whenEmpty = 'The app does not install the pod network, so its MTU is not known.';
+  return [table(['Layer', 'Overhead', 'MTU'], rows, whenEmpty)];
 }

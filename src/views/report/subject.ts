@@ -7,14 +7,14 @@ import { RenderedWorkload } from '../workloads';
 
 /** The cluster that a report is about. */
 export interface Subject {
-  /** The path of its `ClusterNetwork`. */
+  /** The path of the `ClusterNetwork`. */
   readonly path: string;
   readonly facts: ClusterFacts;
   readonly model: ClusterModel;
   readonly workloads: readonly RenderedWorkload[];
-  /** Its Roles and ClusterRoles. */
+  /** The cluster's Roles and ClusterRoles. */
   readonly roles: readonly RenderedObject[];
-  /** Those that are not acknowledged. */
+  /** The warnings that are not acknowledged. */
   readonly warnings: readonly NetworkWarning[];
   readonly acceptedHazards: readonly NetworkWarning[];
 }
