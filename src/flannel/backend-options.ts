@@ -9,19 +9,19 @@ export interface FlannelVxlanOptions {
    */
   readonly vni?: number;
   /**
-   * The UDP port.
+   * The UDP port of the VXLAN packets.
    *
    * @default 8472
    */
   readonly port?: number;
   /**
-   * The MTU of the path between nodes, where that is smaller than their interfaces'. It is not the pods' MTU.
+   * The MTU of the path between nodes, if that is smaller than the MTU of their interfaces. This is not the pods' MTU.
    *
-   * @default - the interface's
+   * @default - the interface's MTU
    */
   readonly mtu?: number;
   /**
-   * Routes without VXLAN to nodes on the same link. flanneld never repairs those routes.
+   * Uses direct routes instead of VXLAN to nodes on the same link. flanneld never repairs those routes.
    *
    * @default false
    */
@@ -33,7 +33,7 @@ export interface FlannelVxlanOptions {
    */
   readonly gbp?: boolean;
   /**
-   * Lets the device learn where MAC addresses are from the packets that it gets.
+   * Lets the VXLAN device learn the location of MAC addresses from incoming packets.
    *
    * @default false
    */
@@ -42,9 +42,9 @@ export interface FlannelVxlanOptions {
 
 /** Which tunnels the wireguard backend uses in a dual-stack cluster. */
 export enum FlannelWireGuardMode {
-  /** One tunnel for each family. */
+  /** One tunnel for each IP family. */
   SEPARATE = 'separate',
-  /** One tunnel, over the family that flanneld picks for each peer. */
+  /** One tunnel, over the IP family that flanneld picks for each peer. */
   AUTO = 'auto',
   /** One tunnel, over IPv4. */
   IPV4 = 'ipv4',
@@ -67,13 +67,13 @@ export interface FlannelWireGuardOptions {
    */
   readonly listenPortV6?: number;
   /**
-   * The MTU of the path between nodes, where that is smaller than their interfaces'. It is not the pods' MTU.
+   * The MTU of the path between nodes, if that is smaller than the MTU of their interfaces. This is not the pods' MTU.
    *
-   * @default - the interface's
+   * @default - the interface's MTU
    */
   readonly mtu?: number;
   /**
-   * A Secret with a key from `wg genpsk`. It is read when the pod starts.
+   * A Secret with a key from `wg genpsk`. The key is read when the pod starts.
    *
    * @default - none
    */
@@ -81,7 +81,7 @@ export interface FlannelWireGuardOptions {
   /**
    * Seconds between keepalives to each peer. Nodes behind NAT need about 25.
    *
-   * @default - none are sent
+   * @default - no keepalives are sent
    */
   readonly persistentKeepaliveSeconds?: number;
   /**
@@ -95,7 +95,7 @@ export interface FlannelWireGuardOptions {
 /** Options of `FlannelBackend.ipip`. */
 export interface FlannelIpipOptions {
   /**
-   * Routes without IPIP to nodes on the same link.
+   * Uses direct routes instead of IPIP to nodes on the same link.
    *
    * @default false
    */

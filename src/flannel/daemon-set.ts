@@ -1,26 +1,29 @@
 import {
-  FLANNELD_FILES,
+  FLANNELD_CONFIG_MOUNT,
   FLANNELD_REQUESTS,
   flanneldContainer,
   flanneldFiles,
   flanneldVolumes,
   guardInitContainers,
 } from './flanneld';
-import { flanneldBefore, FlanneldConfig } from './flanneld-config';
+import { FlanneldConfig } from './flanneld-config';
 import { PolicyController } from './policy-controller';
+import { isFlannelOlderThan } from './version';
 import { binaryInstallers, CniChain, conflist, NodeGroup } from '../cni/chain';
 import { k8s } from '../kube/k8s';
+import { Manifest } from '../kube/manifest';
 import { hostPathVolume } from '../kube/pod';
 import { Workload } from '../kube/workload-options';
 import { ConstructContext } from '../network/construct-context';
 
 // Upstream's names, labels and selector, so that an install from its manifest can be taken over.
-export const ACCOUNT = 'flannel';
+export const SERVICE_ACCOUNT = 'flannel';
 const CONFIG_MAP = 'kube-flannel-cfg';
 const LABELS = { 'tier': 'node', 'app': 'flannel', 'k8s-app': 'flannel' };
-const CONF_DIR = '/etc/cni/net.d';
 
-/** `FlannelProps`, checked and settled. */
+const CNI_CONF_MOUNT: k8s.VolumeMount = { name: 'cni', mountPath: '/etc/cni/net.d' };
+
+/** `FlannelProps`, checked and with defaults filled in. */
 export interface FlannelConfig {
   readonly namespace: string;
   readonly flanneld: FlanneldConfig;
@@ -29,105 +32,116 @@ export interface FlannelConfig {
   readonly workload: Workload;
 }
 
-function confKey({ suffix }: NodeGroup): string {
+/** The ConfigMap key of a node group's CNI conflist. */
+function conflistKey({ suffix }: NodeGroup): string {
   return `cni-conf${suffix}.json`;
 }
 
-function groupConflist({ chain, flanneld: { ipMasq, mtu } }: FlannelConfig, group: NodeGroup): string {
-  return conflist(chain, group, 'cbr0', {
+function groupConflist(config: FlannelConfig, group: NodeGroup): string {
+  const { ipMasq, mtu } = config.flanneld;
+  return conflist(config.chain, group, 'cbr0', {
     type: 'flannel',
     delegate: {
       hairpinMode: true,
       isDefaultGateway: true,
-      // Where flanneld does not masquerade, the plugin would have the bridge do it.
+      // If flanneld does not masquerade, the flannel plugin tells the bridge plugin to do so, unless this is false.
       ipMasq: ipMasq ? undefined : false,
-      // host-gw and ipip have no MTU field, and would give pods the interface's whatever the path carries.
+      // host-gw and ipip have no MTU field, and would give pods the interface's MTU whatever the path carries.
       mtu: mtu.backendField === undefined ? mtu.pods : undefined,
     },
   });
 }
 
-function installers({ chain, flanneld: { facts } }: FlannelConfig, group: NodeGroup): k8s.Container[] {
-  const image = facts.images.reference('flannel');
-  const confDir = { name: 'cni', mountPath: CONF_DIR };
+function installCniPluginContainer({ flanneld }: FlannelConfig): k8s.Container {
+  return {
+    name: 'install-cni-plugin',
+    image: flanneld.facts.images.reference('flannelCniPlugin'),
+    command: ['cp'],
+    args: ['-f', '/flannel', '/opt/cni/bin/flannel'],
+    volumeMounts: [{ name: 'cni-plugin', mountPath: '/opt/cni/bin' }],
+  };
+}
+
+function installConflistContainer({ chain, flanneld }: FlannelConfig, group: NodeGroup): k8s.Container {
+  const source = FLANNELD_CONFIG_MOUNT.mountPath + conflistKey(group);
+  const destination = `${CNI_CONF_MOUNT.mountPath}/${chain.confFile}`;
+  return {
+    name: 'install-cni',
+    image: flanneld.facts.images.reference('flannel'),
+    command: isFlannelOlderThan(flanneld.facts, 28, 6) ? ['cp', '-f'] : ['/opt/bin/install-conf'],
+    args: [source, destination],
+    volumeMounts: [CNI_CONF_MOUNT, FLANNELD_CONFIG_MOUNT],
+  };
+}
+
+function removeOldConflistContainer({ flanneld }: FlannelConfig, oldConfFile: string): k8s.Container {
+  return {
+    name: 'remove-old-cni',
+    image: flanneld.facts.images.reference('flannel'),
+    command: ['rm', '-f', `${CNI_CONF_MOUNT.mountPath}/${oldConfFile}`],
+    volumeMounts: [CNI_CONF_MOUNT],
+  };
+}
+
+function initContainers(config: FlannelConfig, group: NodeGroup): k8s.Container[] {
+  const { oldConfFile } = config.chain;
   return [
-    {
-      name: 'install-cni-plugin',
-      image: facts.images.reference('flannelCniPlugin'),
-      command: ['cp'],
-      args: ['-f', '/flannel', '/opt/cni/bin/flannel'],
-      volumeMounts: [{ name: 'cni-plugin', mountPath: '/opt/cni/bin' }],
-    },
+    ...guardInitContainers(config.flanneld),
+    installCniPluginContainer(config),
     ...binaryInstallers(group, 'cni-plugin'),
-    {
-      name: 'install-cni',
-      image,
-      command: flanneldBefore(facts, 28, 6) ? ['cp', '-f'] : ['/opt/bin/install-conf'],
-      args: [FLANNELD_FILES.mountPath + confKey(group), `${CONF_DIR}/${chain.confFile}`],
-      volumeMounts: [confDir, FLANNELD_FILES],
-    },
-    ...(chain.oldConfFile
-      ? [
-          {
-            name: 'remove-old-cni',
-            image,
-            command: ['rm', '-f', `${CONF_DIR}/${chain.oldConfFile}`],
-            volumeMounts: [confDir],
-          },
-        ]
-      : []),
+    installConflistContainer(config, group),
+    ...(oldConfFile ? [removeOldConflistContainer(config, oldConfFile)] : []),
   ];
 }
 
-function addDaemonSet(context: ConstructContext, config: FlannelConfig, group: NodeGroup): void {
-  const { namespace, flanneld, chain, policy } = config;
+function podSpec(config: FlannelConfig, group: NodeGroup): k8s.PodSpec {
+  const { flanneld, chain, policy } = config;
+  return {
+    serviceAccountName: SERVICE_ACCOUNT,
+    hostNetwork: true,
+    priorityClassName: 'system-node-critical',
+    affinity: group.affinity,
+    tolerations: [
+      { operator: 'Exists', effect: 'NoSchedule' },
+      { operator: 'Exists', effect: 'NoExecute' },
+    ],
+    initContainers: initContainers(config, group),
+    containers: [flanneldContainer(flanneld), ...policy.containers],
+    volumes: [
+      hostPathVolume('cni-plugin', chain.binDir),
+      hostPathVolume('cni', chain.confDir),
+      ...flanneldVolumes(flanneld, CONFIG_MAP),
+      ...policy.volumes,
+    ],
+  };
+}
+
+function daemonSet(context: ConstructContext, config: FlannelConfig, group: NodeGroup): Manifest {
   const selector = { app: `flannel${group.suffix}` };
   const labels = { ...LABELS, ...selector };
-  const template = context.podTemplate(
-    {
-      labels,
-      config: [flanneldFiles(flanneld), groupConflist(config, group)],
-      requests: FLANNELD_REQUESTS,
-      spec: {
-        serviceAccountName: ACCOUNT,
-        hostNetwork: true,
-        priorityClassName: 'system-node-critical',
-        affinity: group.affinity,
-        tolerations: [
-          { operator: 'Exists', effect: 'NoSchedule' },
-          { operator: 'Exists', effect: 'NoExecute' },
-        ],
-        initContainers: [...guardInitContainers(flanneld), ...installers(config, group)],
-        containers: [flanneldContainer(flanneld), ...policy.containers],
-        volumes: [
-          hostPathVolume('cni-plugin', chain.binDir),
-          hostPathVolume('cni', chain.confDir),
-          ...flanneldVolumes(flanneld, CONFIG_MAP),
-          ...policy.volumes,
-        ],
-      },
-    },
-    config.workload,
-  );
-  context.addObject(
-    k8s.KubeDaemonSet.manifest({
-      metadata: { name: `kube-flannel-ds${group.suffix}`, namespace, labels },
-      spec: { selector: { matchLabels: selector }, template },
-    }),
-  );
+  const pod = {
+    labels,
+    config: [flanneldFiles(config.flanneld), groupConflist(config, group)],
+    requests: FLANNELD_REQUESTS,
+    spec: podSpec(config, group),
+  };
+  return k8s.KubeDaemonSet.manifest({
+    metadata: { name: `kube-flannel-ds${group.suffix}`, namespace: config.namespace, labels },
+    spec: { selector: { matchLabels: selector }, template: context.podTemplate(pod, config.workload) },
+  });
+}
+
+function configMap(config: FlannelConfig): Manifest {
+  const data = flanneldFiles(config.flanneld);
+  for (const group of config.chain.groups) data[conflistKey(group)] = groupConflist(config, group);
+  return k8s.KubeConfigMap.manifest({
+    metadata: { name: CONFIG_MAP, namespace: config.namespace, labels: LABELS },
+    data,
+  });
 }
 
 /** Adds the ConfigMap, and a DaemonSet for each group of nodes. */
 export function addWorkloads(context: ConstructContext, config: FlannelConfig): void {
-  const { groups } = config.chain;
-  context.addObject(
-    k8s.KubeConfigMap.manifest({
-      metadata: { name: CONFIG_MAP, namespace: config.namespace, labels: LABELS },
-      data: {
-        ...flanneldFiles(config.flanneld),
-        ...Object.fromEntries(groups.map((group) => [confKey(group), groupConflist(config, group)])),
-      },
-    }),
-  );
-  for (const group of groups) addDaemonSet(context, config, group);
+  context.addObject(configMap(config));
+  for (const group of config.chain.groups) context.addObject(daemonSet(context, config, group));
 }

@@ -15,44 +15,45 @@ export interface FlannelNetworkPolicyOptions {
    */
   readonly failOpen?: boolean;
   /**
-   * The host port of its metrics.
+   * The host port of the controller's metrics.
    *
    * @default 9080
    */
   readonly metricsPort?: number;
   /**
-   * Its requests and limits.
+   * The controller's resource requests and limits.
    *
-   * @default - requests of 100m and 50Mi, and no limits
+   * @default - requests of 100m CPU and 50Mi memory, and no limits
    */
   readonly resources?: ContainerResources;
 }
 
 /** Props of `Flannel`. */
 export interface FlannelProps extends FlanneldProps, CniProps, WorkloadOptions {
-  /** The cluster. Every Node needs a `spec.podCIDR` within its pod range. */
+  /** The cluster to install Flannel in. Every Node needs a `spec.podCIDR` within the cluster's pod CIDR. */
   readonly network: ClusterNetwork;
   /**
-   * A namespace of yours, which must allow privileged pods.
+   * An existing namespace for the pods. The namespace must allow privileged pods.
    *
    * @default - `kube-flannel`, which is created
    */
   readonly namespace?: string;
   /**
-   * Runs kube-network-policies beside flanneld. Without it, NetworkPolicy objects are accepted and ignored.
+   * Runs kube-network-policies beside flanneld. Without that controller, NetworkPolicy objects are accepted and
+   * ignored.
    *
    * @default false
    */
   readonly networkPolicy?: boolean;
   /**
-   * Options of that controller.
+   * Options of the controller that `networkPolicy` turns on.
    *
-   * @default - its defaults
+   * @default - the default of each option
    */
   readonly networkPolicyOptions?: FlannelNetworkPolicyOptions;
 }
 
-export const policyOptions = struct<FlannelNetworkPolicyOptions>()({
+export const parsePolicyOptions = struct<FlannelNetworkPolicyOptions>()({
   failOpen: withDefault(bool, false),
   metricsPort: withDefault(portNumber, 9080),
   resources: WORKLOAD_FIELDS.resources,
@@ -65,5 +66,7 @@ export const parseFlannelProps = struct<FlannelProps>()({
   ...WORKLOAD_FIELDS,
   namespace: optional(dnsLabel),
   networkPolicy: withDefault(bool, false),
-  networkPolicyOptions: optional(policyOptions),
+  networkPolicyOptions: optional(parsePolicyOptions),
 });
+
+export type ParsedFlannelProps = ReturnType<typeof parseFlannelProps>;

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { ACCOUNT, addWorkloads } from './daemon-set';
+import { addWorkloads, SERVICE_ACCOUNT } from './daemon-set';
 import { FlannelProps, parseFlannelProps } from './flannel-props';
 import { FLANNELD_RULES } from './flanneld';
 import { resolveFlanneld } from './flanneld-config';
@@ -10,7 +10,7 @@ import { addClusterRole, addServiceAccount } from '../kube/rbac';
 import { resolveNamespace } from '../network/namespace';
 import { confineOnMesh } from '../wireguard/mesh/admission';
 
-const PROVIDER: CniProvider = { type: 'flannel', confName: 'flannel', binaries: ['portmap'] };
+const CNI_PROVIDER: CniProvider = { type: 'flannel', confName: 'flannel', binaries: ['portmap'] };
 
 /**
  * Flannel as the cluster's pod network.
@@ -20,14 +20,14 @@ const PROVIDER: CniProvider = { type: 'flannel', confName: 'flannel', binaries: 
 export class Flannel extends Component {
   /** The namespace of the pods. */
   public readonly namespace: string;
-  /** The pods' MTU; undefined where flanneld detects it on the node. */
+  /** The pods' MTU. Undefined if flanneld detects the MTU on each node. */
   public readonly podMtu?: number;
 
   constructor(scope: Construct, id: string, props: FlannelProps) {
     super(scope, id);
     const parsed = parseFlannelProps(props, propPathOf(this));
     const context = parsed.network._contextOf(this);
-    const chain = resolveChain(parsed, PROVIDER, context.propPath);
+    const chain = resolveChain(parsed, CNI_PROVIDER, context.propPath);
     const flanneld = resolveFlanneld(context, parsed.network, parsed, {
       name: 'Flannel',
       enforcesPolicy: parsed.networkPolicy,
@@ -44,9 +44,9 @@ export class Flannel extends Component {
       level: 'privileged',
     });
 
-    const account = addServiceAccount(context, ACCOUNT, this.namespace);
+    const account = addServiceAccount(context, SERVICE_ACCOUNT, this.namespace);
     confineOnMesh(context, flanneld.underlay.mesh, account);
-    addClusterRole(context, ACCOUNT, [...FLANNELD_RULES, ...policy.rules], [account]);
+    addClusterRole(context, SERVICE_ACCOUNT, [...FLANNELD_RULES, ...policy.rules], [account]);
     addWorkloads(context, { namespace: this.namespace, flanneld, chain, policy, workload: parsed });
   }
 }

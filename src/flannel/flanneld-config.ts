@@ -2,6 +2,7 @@ import { ParsedFlanneldProps } from './flanneld-props';
 import { FlannelMtu, resolveMtu } from './mtu';
 import { Transport } from './transports';
 import { resolveUnderlay, Underlay } from './underlay';
+import { isFlannelOlderThan } from './version';
 import { Workload } from '../kube/workload-options';
 import { ClusterFacts } from '../model/facts';
 import { FlowPeer } from '../model/flow-peers';
@@ -10,7 +11,9 @@ import { ClusterNetwork } from '../network/cluster-network';
 import { ConstructContext } from '../network/construct-context';
 import { Guards, podGuards } from '../wireguard/guards/guards';
 
-/** What the construct around flanneld tells it. */
+const MIN_MEMORY_LIMIT_BYTES = 128 * 2 ** 20;
+
+/** What flanneld needs to know about the construct that runs it: `Flannel` or `Canal`. */
 export interface FlanneldHost {
   /** The pod network's name, such as `Flannel`. */
   readonly name: string;
@@ -19,22 +22,22 @@ export interface FlanneldHost {
   readonly podInterfaces: readonly string[];
   /** Whether the CNI configuration must state the pods' MTU. If so, `mtu.pods` is never undefined. */
   readonly needsPodMtu?: boolean;
-  /** Has flanneld blackhole the node's own podCIDR, where no bridge holds that range. */
+  /** Makes flanneld add a blackhole route for the node's podCIDR. Needed if no bridge has a route for that CIDR. */
   readonly blackholeRoute?: boolean;
   /** The pod's node selector. */
   readonly nodeSelector: Workload['nodeSelector'];
-  /** The user's options for flanneld's own container, where there are any. */
+  /** The user's options for flanneld's own container, if there are any. */
   readonly container?: Pick<Workload, 'env' | 'resources'>;
 }
 
-/** `FlanneldProps`, checked and settled. */
+/** `FlanneldProps`, checked and with defaults filled in. */
 export interface FlanneldConfig {
   readonly facts: ClusterFacts;
   readonly backendType: string;
   readonly transport: Transport;
   readonly underlay: Underlay;
   readonly mtu: FlannelMtu;
-  /** Undefined where traffic is not encrypted. */
+  /** Undefined if traffic is not encrypted. */
   readonly guards?: Guards;
   readonly removeGuards: boolean;
   readonly ipMasq: boolean;
@@ -43,12 +46,6 @@ export interface FlanneldConfig {
   readonly blackholeRoute: boolean;
   readonly healthPort: number;
   readonly verbosity: number;
-}
-
-/** Whether the flanneld image is a release before `0.minor.patch`. A tag that names no release counts as current. */
-export function flanneldBefore({ images }: ClusterFacts, minor: number, patch: number): boolean {
-  const parts = /^v?0\.(\d+)\.(\d+)/.exec(images.tag('flannel'));
-  return parts !== null && (Number(parts[1]) - minor || Number(parts[2]) - patch) < 0;
 }
 
 /** Checks flanneld's props, and claims the pod network. */
@@ -66,51 +63,64 @@ export function resolveFlanneld(
     nodeSelector: host.nodeSelector,
     env: host.container?.env ?? {},
   });
+  const mtu = resolveMtu(context, {
+    facts,
+    underlay,
+    ifaceMtu: props.ifaceMtu,
+    transport,
+    needsPodMtu: host.needsPodMtu ?? false,
+  });
   const config: FlanneldConfig = {
     ...props,
     facts,
     backendType: props.backend.type,
     transport,
     underlay,
-    mtu: resolveMtu(context, {
-      facts,
-      underlay,
-      ifaceMtu: props.ifaceMtu,
-      transport,
-      needsFigure: host.needsPodMtu ?? false,
-    }),
-    guards: guardsOf(facts, underlay, transport, host),
-    blackholeRoute: (host.blackholeRoute ?? false) && !flanneldBefore(facts, 27, 1),
+    mtu,
+    guards: resolveGuards(facts, underlay, transport, host),
+    blackholeRoute: (host.blackholeRoute ?? false) && !isFlannelOlderThan(facts, 27, 1),
   };
-  checkOptions(context, config, host);
+  checkOptions(context, config);
+  warnOfLowMemoryLimit(context, host);
   claimPodNetwork(context, config, host);
+  claimEncryption(context, config);
+  claimHostTraffic(context, config);
   return config;
 }
 
-function guardsOf(
+function resolveGuards(
   { podCidrs }: ClusterFacts,
   { mesh }: Underlay,
   transport: Transport,
   host: FlanneldHost,
 ): Guards | undefined {
-  // flanneld deletes flannel-wg whenever it stops, and the pod range would then follow the default route.
-  if (!mesh) return transport.encrypts ? { ranges: podCidrs } : undefined;
-  const [flow] = transport.flows;
+  // flanneld deletes flannel-wg whenever it stops, and pod traffic would then follow the default route.
+  if (!mesh) return transport.encrypts ? { cidrs: podCidrs } : undefined;
   return podGuards(mesh, mesh.agent ? 'agent' : 'hosts', {
-    ranges: podCidrs,
+    cidrs: podCidrs,
     interfaces: [...Object.values(transport.devices), ...host.podInterfaces],
-    overlay: flow && (flow.protocol === 'UDP' ? `udp dport ${flow.port}` : 'meta l4proto 4'),
+    overlayMatch: overlayMatch(transport),
   });
 }
 
-function checkOptions(context: ConstructContext, config: FlanneldConfig, host: FlanneldHost): void {
+/** The nftables match for the backend's encapsulated packets. host-gw has none. */
+function overlayMatch({ flows }: Transport): string | undefined {
+  if (flows.length === 0) return undefined;
+  const { protocol, port } = flows[0];
+  // IPIP is IP protocol 4.
+  return protocol === 'UDP' ? `udp dport ${port}` : 'meta l4proto 4';
+}
+
+function checkOptions({ propPath }: ConstructContext, config: FlanneldConfig): void {
   const { facts, guards, removeGuards, nftables, ipMasq, ipMasqFullyRandom } = config;
-  const { propPath } = context;
-  const tooOld = (floor: string): string =>
-    `needs flannel ${floor}, but the image's tag is ${facts.images.tag('flannel')}; use a newer one, or leave it out`;
-  if (nftables && flanneldBefore(facts, 25, 0)) propPath.at('nftables').invalid(true, tooOld('v0.25.0'));
-  if (!ipMasqFullyRandom && flanneldBefore(facts, 27, 4)) {
-    propPath.at('ipMasqFullyRandom').invalid(false, tooOld('v0.27.4'));
+  const tag = facts.images.tag('flannel');
+  const needsRelease = (release: string): string =>
+    `needs flannel ${release}, but the image's tag is ${tag}; use a newer one, or leave it out`;
+  if (nftables && isFlannelOlderThan(facts, 25, 0)) {
+    propPath.at('nftables').invalid(true, needsRelease('v0.25.0'));
+  }
+  if (!ipMasqFullyRandom && isFlannelOlderThan(facts, 27, 4)) {
+    propPath.at('ipMasqFullyRandom').invalid(false, needsRelease('v0.27.4'));
   }
   if (!ipMasqFullyRandom && !ipMasq) {
     propPath.at('ipMasqFullyRandom').invalid(false, 'means nothing without ipMasq; remove it');
@@ -118,8 +128,11 @@ function checkOptions(context: ConstructContext, config: FlanneldConfig, host: F
   if (guards && removeGuards) {
     propPath.at('removeGuards').invalid(true, 'would let this encrypted install leak; remove it');
   }
+}
+
+function warnOfLowMemoryLimit(context: ConstructContext, host: FlanneldHost): void {
   const limit = host.container?.resources.limits.memory;
-  if (limit && limit.amount < 128 * 2 ** 20) {
+  if (limit && limit.amount < MIN_MEMORY_LIMIT_BYTES) {
     context.warn(
       'flannel-memory-limit',
       `flanneld is often killed under a memory limit of ${limit.text}; use 128Mi or more, or no limit`,
@@ -127,16 +140,14 @@ function checkOptions(context: ConstructContext, config: FlanneldConfig, host: F
   }
 }
 
-function claimPodNetwork(
-  context: ConstructContext,
-  { facts, transport, underlay: { mesh }, mtu, healthPort }: FlanneldConfig,
-  host: FlanneldHost,
-): void {
+function claimPodNetwork(context: ConstructContext, config: FlanneldConfig, host: FlanneldHost): void {
+  const { facts, transport, underlay, mtu } = config;
+  const meshPath = underlay.mesh?.construct.node.path;
   context.claim('podNetworks', {
     name: host.name,
     enforcesPolicy: host.enforcesPolicy,
     blocksPerNode: 'one',
-    datapath: { encapsulations: [transport.name], mtuLayers: mtu.layers, meshPath: mesh?.construct.node.path },
+    datapath: { encapsulations: [transport.name], mtuLayers: mtu.layers, meshPath },
   });
   for (const { range, maskSize } of nodeBlocks(facts, context.propPath)) {
     context.claim('ranges', {
@@ -147,22 +158,32 @@ function claimPodNetwork(
       mayOverlap: ['pods'],
     });
   }
+}
+
+function claimEncryption(context: ConstructContext, { facts, transport, underlay }: FlanneldConfig): void {
+  const { mesh } = underlay;
   for (const family of facts.families) {
     const device = transport.devices[family];
-    const overlayDevice = transport.directRouting ? undefined : device;
     if (mesh) {
+      const overlayDevice = transport.directRouting ? undefined : device;
       context.claim('encryption', { kind: 'interface', family, interfaceName: mesh.interfaceName, overlayDevice });
     }
     if (transport.encrypts) context.claim('encryption', { kind: 'interface', family, interfaceName: device! });
   }
-  // Only the node's own kubelet calls it, so it needs no flow.
+}
+
+/** Claims flanneld's host ports, and the backend's flows between nodes. */
+function claimHostTraffic(context: ConstructContext, { transport, underlay, healthPort }: FlanneldConfig): void {
+  // Only the node's own kubelet calls the health port, so the port needs no flow.
   context.claim('hostPorts', { protocol: 'TCP', port: healthPort, purpose: 'flanneld health', prop: 'healthPort' });
-  const from: readonly FlowPeer[] = mesh?.cidrs ?? [transport.keepsAlive ? 'anywhere' : 'nodes'];
-  for (const { protocol, port, option, family } of transport.flows) {
-    const purpose = `Flannel ${transport.name}`;
+
+  const { mesh } = underlay;
+  const purpose = `Flannel ${transport.name}`;
+  const from: readonly FlowPeer[] = mesh?.cidrs ?? [transport.peersMayBeBehindNat ? 'anywhere' : 'nodes'];
+  for (const { protocol, port, portOption, family } of transport.flows) {
     context.claim('hostFlows', { protocol, port, purpose, from, family, interfaceName: mesh?.interfaceName });
     if (protocol === 'UDP') {
-      context.claim('hostPorts', { protocol, port: port!, purpose, prop: `the backend's ${option}` });
+      context.claim('hostPorts', { protocol, port: port!, purpose, prop: `the backend's ${portOption}` });
     }
   }
 }

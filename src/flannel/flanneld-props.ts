@@ -10,43 +10,46 @@ import { IWireGuardMesh } from '../wireguard/mesh/mesh-props';
 /** The props of flanneld, which `Flannel` and `Canal` both run. */
 export interface FlanneldProps {
   /**
-   * How packets cross between nodes.
+   * How Flannel carries packets between nodes.
    *
    * @default FlannelBackend.vxlan()
    */
   readonly backend?: FlannelBackend;
   /**
-   * Sends all pod traffic between nodes through this mesh, with guards that stop it while the mesh is broken.
+   * Sends all pod traffic between nodes through this WireGuard mesh. Guards (unreachable routes and nftables rules)
+   * drop that traffic while the mesh is broken.
    *
    * @default - no mesh
    */
   readonly mesh?: IWireGuardMesh;
   /**
-   * The name of the interface between nodes. flanneld waits for it, and starts again when it is re-created.
+   * The name of the interface between nodes. flanneld waits for the interface, and restarts when the interface is
+   * re-created.
    *
-   * @default - the default route's
+   * @default - the interface of the default route
    */
   readonly iface?: string;
   /**
    * Picks the interface by a Go regular expression, tried on addresses and then on names.
    *
-   * @default - the default route's
+   * @default - the interface of the default route
    */
   readonly ifaceRegex?: string;
   /**
    * Picks the interface that routes to this address.
    *
-   * @default - the default route's
+   * @default - the interface of the default route
    */
   readonly ifaceCanReach?: string;
   /**
-   * The MTU of the interface that `iface`, `ifaceRegex` or `ifaceCanReach` picks. The network's `mtu` does not apply to it.
+   * The MTU of the interface that `iface`, `ifaceRegex` or `ifaceCanReach` picks. The network's `mtu` does not apply to
+   * that interface.
    *
-   * @default - read on the node
+   * @default - the MTU is read on each node
    */
   readonly ifaceMtu?: number;
   /**
-   * Masquerades traffic that leaves the pod range.
+   * Masquerades traffic that leaves the pod CIDR.
    *
    * @default true
    */
@@ -58,7 +61,7 @@ export interface FlanneldProps {
    */
   readonly ipMasqFullyRandom?: boolean;
   /**
-   * Writes flanneld's rules with nftables in place of iptables. Upstream calls it experimental.
+   * Writes flanneld's rules with nftables instead of iptables. Upstream calls this experimental.
    *
    * @default false
    */
@@ -76,7 +79,8 @@ export interface FlanneldProps {
    */
   readonly verbosity?: number;
   /**
-   * Removes the guards that an earlier, encrypted install left on the nodes, so that traffic may flow in clear.
+   * Removes the guards (unreachable routes and nftables rules) that an earlier, encrypted install left on the nodes, so
+   * that traffic can flow unencrypted.
    *
    * @default false
    */

@@ -1,4 +1,5 @@
-import { flanneldBefore, FlanneldConfig } from './flanneld-config';
+import { FlanneldConfig } from './flanneld-config';
+import { isFlannelOlderThan } from './version';
 import { asset } from '../kube/assets';
 import { k8s } from '../kube/k8s';
 import { apiServerEnv, envVars, fieldEnv, hostPathVolume, literal } from '../kube/pod';
@@ -6,140 +7,150 @@ import { READ, rule } from '../kube/rbac';
 import { guardEnv, guardFiles } from '../wireguard/guards/guards';
 import { pskVolume } from '../wireguard/psk';
 
-// flanneld in a pod, for Flannel and Canal. The pod must be on the host's network.
+// The parts of a pod that run flanneld, for both Flannel and Canal. The pod must use the host's network.
 
 /** Where the ConfigMap that holds `flanneldFiles` is mounted. */
-export const FLANNELD_FILES: k8s.VolumeMount = { name: 'flannel-cfg', mountPath: '/etc/kube-flannel/' };
-const FILES = '/etc/kube-flannel';
-const SCRATCH = '/run/flanneld';
+export const FLANNELD_CONFIG_MOUNT: k8s.VolumeMount = { name: 'flannel-cfg', mountPath: '/etc/kube-flannel/' };
+const CONFIG_DIR = '/etc/kube-flannel';
+const SCRATCH_DIR = '/run/flanneld';
 
 export const FLANNELD_REQUESTS: Readonly<Record<string, string>> = { cpu: '100m', memory: '50Mi' };
 
-/** With `NODE_NAME` set, flanneld does not read its own pod. */
+/** With `NODE_NAME` set, flanneld does not read its own pod, and so needs no rights on pods. */
 export const FLANNELD_RULES: readonly k8s.PolicyRule[] = [
   rule([''], ['nodes'], READ),
   rule([''], ['nodes/status'], ['patch']),
 ];
 
-/** Whether run-flanneld.sh has anything to do. Otherwise flanneld runs as upstream runs it. */
-function supervised({ guards, underlay }: FlanneldConfig): boolean {
+/**
+ * Whether flanneld is started by run-flanneld.sh. If the script has nothing to do, flanneld runs as upstream's does.
+ */
+function usesWrapperScript({ guards, underlay }: FlanneldConfig): boolean {
   return guards !== undefined || underlay.interfaceName !== undefined;
 }
 
-export function netConf({ facts, nftables, backendType, transport, mtu }: FlanneldConfig): string {
-  const [v4, v6] = [4, 6].map((family) => facts.podCidrs.find((range) => range.family === family)?.toString());
-  return `${JSON.stringify(
-    {
-      Network: v4,
-      EnableIPv4: v4 ? undefined : false,
-      IPv6Network: v6,
-      EnableIPv6: v6 ? true : undefined,
-      EnableNFTables: nftables,
-      Backend: { Type: backendType, ...transport.fields, MTU: mtu.backendField },
-    },
-    undefined,
-    2,
-  )}\n`;
+function netConf({ facts, nftables, backendType, transport, mtu }: FlanneldConfig): string {
+  const ipv4Cidr = facts.podCidrs.find(({ family }) => family === 4);
+  const ipv6Cidr = facts.podCidrs.find(({ family }) => family === 6);
+  const settings = {
+    Network: ipv4Cidr?.toString(),
+    EnableIPv4: ipv4Cidr ? undefined : false,
+    IPv6Network: ipv6Cidr?.toString(),
+    EnableIPv6: ipv6Cidr ? true : undefined,
+    EnableNFTables: nftables,
+    Backend: { Type: backendType, ...transport.fields, MTU: mtu.backendField },
+  };
+  return `${JSON.stringify(settings, undefined, 2)}\n`;
 }
 
-/** flanneld's keys of the ConfigMap. They are read only at the start, so they belong in the pod's config hash. */
+/** flanneld's files in the ConfigMap. They are read only at startup, so they belong in the pod's config hash. */
 export function flanneldFiles(config: FlanneldConfig): Record<string, string> {
-  return {
-    'net-conf.json': netConf(config),
-    ...(supervised(config) && { 'run-flanneld.sh': asset('flannel/run-flanneld.sh') }),
-    ...((config.guards || config.removeGuards) && guardFiles(config.guards ?? { ranges: [] })),
-  };
+  const files: Record<string, string> = { 'net-conf.json': netConf(config) };
+  if (usesWrapperScript(config)) files['run-flanneld.sh'] = asset('flannel/run-flanneld.sh');
+  if (!config.guards && !config.removeGuards) return files;
+  // Removing the guards takes guards.sh too.
+  return { ...files, ...guardFiles(config.guards ?? { cidrs: [] }) };
 }
 
 /** The volumes of flanneld's containers. Among them is `xtables-lock`, under upstream's name. */
 export function flanneldVolumes(config: FlanneldConfig, configMapName: string): k8s.Volume[] {
   return [
     hostPathVolume('run', '/run/flannel'),
-    { name: FLANNELD_FILES.name, configMap: { name: configMapName } },
+    { name: FLANNELD_CONFIG_MOUNT.name, configMap: { name: configMapName } },
     hostPathVolume('xtables-lock', '/run/xtables.lock', 'FileOrCreate'),
-    ...(supervised(config) ? [{ name: 'flanneld-scratch', emptyDir: { medium: 'Memory' } }] : []),
+    ...(usesWrapperScript(config) ? [{ name: 'flanneld-scratch', emptyDir: { medium: 'Memory' } }] : []),
     ...pskVolume(config.transport.presharedKey).volumes,
   ];
 }
 
-/** Init containers that apply or remove the guards. They go first, so that the guards stand before the CNI file lets a pod start. */
+/**
+ * The init container that applies or removes the guards, if any. Put it first, so that the guards are in place before
+ * the CNI conflist lets a pod start.
+ */
 export function guardInitContainers({ facts, guards, removeGuards }: FlanneldConfig): k8s.Container[] {
   if (!guards && !removeGuards) return [];
-  return [
-    {
-      name: guards ? 'apply-guards' : 'remove-guards',
-      image: facts.images.reference('flannel'),
-      command: ['sh', '-c', `. ${FILES}/guards.sh && ${guards ? 'apply_guards' : 'remove_pod_guards'}`],
-      env: guards && envVars(guardEnv(guards, FILES)),
-      securityContext: { capabilities: { add: ['NET_ADMIN'] } },
-      volumeMounts: [FLANNELD_FILES],
-    },
-  ];
-}
-
-function flags(config: FlanneldConfig): string[] {
-  return [
-    config.ipMasq && '--ip-masq',
-    '--kube-subnet-mgr',
-    `--healthz-port=${config.healthPort}`,
-    config.underlay.flag,
-    !config.ipMasqFullyRandom && '--ip-masq-fully-random-disable',
-    config.blackholeRoute && '--ip-blackhole-route',
-    config.transport.presharedKey && `--net-config-path=${SCRATCH}/net-conf.json`,
-    config.verbosity > 0 && `-v=${config.verbosity}`,
-  ].flatMap((flag) => (flag ? [literal(flag)] : []));
-}
-
-function probes({ facts, healthPort, underlay: { interfaceName } }: FlanneldConfig): Partial<k8s.Container> {
-  const get = (path: string): k8s.HttpGetAction => ({ path, port: k8s.IntOrString.fromNumber(healthPort) });
-  return {
-    // The health server starts only once the interface is there and the Nodes have synced, for which flanneld allows ten minutes.
-    startupProbe: { httpGet: get('/healthz'), periodSeconds: 2, failureThreshold: 450 },
-    readinessProbe: { httpGet: get(flanneldBefore(facts, 28, 9) ? '/healthz' : '/readyz'), periodSeconds: 5 },
-    // /healthz stays green on a re-created interface. The script restarts flanneld itself, and this probe backs it up.
-    livenessProbe: interfaceName
-      ? {
-          exec: { command: ['grep', '-qxFf', `${SCRATCH}/ifindex`, `/sys/class/net/${interfaceName}/ifindex`] },
-          periodSeconds: 15,
-          timeoutSeconds: 5,
-        }
-      : { httpGet: get('/healthz'), periodSeconds: 30 },
+  const shellFunction = guards ? 'apply_guards' : 'remove_pod_guards';
+  const container: k8s.Container = {
+    name: guards ? 'apply-guards' : 'remove-guards',
+    image: facts.images.reference('flannel'),
+    command: ['sh', '-c', `. ${CONFIG_DIR}/guards.sh && ${shellFunction}`],
+    env: guards && envVars(guardEnv(guards, CONFIG_DIR)),
+    securityContext: { capabilities: { add: ['NET_ADMIN'] } },
+    volumeMounts: [FLANNELD_CONFIG_MOUNT],
   };
+  return [container];
 }
 
-/** The container, without resources. */
+function flanneldFlags(config: FlanneldConfig): string[] {
+  const flags: string[] = [];
+  if (config.ipMasq) flags.push('--ip-masq');
+  flags.push('--kube-subnet-mgr', `--healthz-port=${config.healthPort}`);
+  if (config.underlay.flag) flags.push(config.underlay.flag);
+  if (!config.ipMasqFullyRandom) flags.push('--ip-masq-fully-random-disable');
+  if (config.blackholeRoute) flags.push('--ip-blackhole-route');
+  if (config.transport.presharedKey) flags.push(`--net-config-path=${SCRATCH_DIR}/net-conf.json`);
+  if (config.verbosity > 0) flags.push(`-v=${config.verbosity}`);
+  return flags.map((flag) => literal(flag));
+}
+
+function flanneldEnv({ facts, guards, underlay }: FlanneldConfig, pskFile: string | undefined): k8s.EnvVar[] {
+  const settings = envVars({
+    EVENT_QUEUE_DEPTH: 5000,
+    CONT_WHEN_CACHE_NOT_READY: false,
+    IFACE: underlay.interfaceName,
+    IFACE_FAMILIES: underlay.interfaceName && facts.families.join(' '),
+    PSK_FILE: pskFile,
+    ...(guards && guardEnv(guards, CONFIG_DIR)),
+    ...apiServerEnv(facts),
+  });
+  return [fieldEnv('NODE_NAME', 'spec.nodeName'), ...settings];
+}
+
+function healthRequest({ healthPort }: FlanneldConfig, path: string): k8s.HttpGetAction {
+  return { path, port: k8s.IntOrString.fromNumber(healthPort) };
+}
+
+function startupProbe(config: FlanneldConfig): k8s.Probe {
+  // The health server starts only once the interface exists and the Nodes have synced. flanneld allows ten minutes for
+  // the sync.
+  return { httpGet: healthRequest(config, '/healthz'), periodSeconds: 2, failureThreshold: 450 };
+}
+
+function readinessProbe(config: FlanneldConfig): k8s.Probe {
+  const path = isFlannelOlderThan(config.facts, 28, 9) ? '/healthz' : '/readyz';
+  return { httpGet: healthRequest(config, path), periodSeconds: 5 };
+}
+
+function livenessProbe(config: FlanneldConfig): k8s.Probe {
+  const { interfaceName } = config.underlay;
+  if (!interfaceName) return { httpGet: healthRequest(config, '/healthz'), periodSeconds: 30 };
+  // /healthz still succeeds after the interface is re-created, so this probe compares the interface's index instead. It
+  // is a fallback: run-flanneld.sh restarts flanneld by itself.
+  const command = ['grep', '-qxFf', `${SCRATCH_DIR}/ifindex`, `/sys/class/net/${interfaceName}/ifindex`];
+  return { exec: { command }, periodSeconds: 15, timeoutSeconds: 5 };
+}
+
+/** The flanneld container. The caller adds its resources. */
 export function flanneldContainer(config: FlanneldConfig): k8s.Container {
-  const {
-    facts,
-    guards,
-    underlay: { interfaceName },
-  } = config;
   const psk = pskVolume(config.transport.presharedKey);
+  const isWrapped = usesWrapperScript(config);
+  const wrapper = isWrapped ? ['sh', `${CONFIG_DIR}/run-flanneld.sh`] : [];
   return {
     name: 'kube-flannel',
-    image: facts.images.reference('flannel'),
-    command: [...(supervised(config) ? ['sh', `${FILES}/run-flanneld.sh`] : []), '/opt/bin/flanneld'],
-    args: flags(config),
-    env: [
-      fieldEnv('NODE_NAME', 'spec.nodeName'),
-      ...envVars({
-        EVENT_QUEUE_DEPTH: 5000,
-        CONT_WHEN_CACHE_NOT_READY: false,
-        IFACE: interfaceName,
-        IFACE_FAMILIES: interfaceName && facts.families.join(' '),
-        PSK_FILE: psk.file,
-        ...(guards && guardEnv(guards, FILES)),
-        ...apiServerEnv(facts),
-      }),
-    ],
+    image: config.facts.images.reference('flannel'),
+    command: [...wrapper, '/opt/bin/flanneld'],
+    args: flanneldFlags(config),
+    env: flanneldEnv(config, psk.file),
     ports: [{ name: 'healthz', containerPort: config.healthPort, protocol: 'TCP' }],
-    ...probes(config),
+    startupProbe: startupProbe(config),
+    readinessProbe: readinessProbe(config),
+    livenessProbe: livenessProbe(config),
     securityContext: { privileged: false, capabilities: { add: ['NET_ADMIN', 'NET_RAW'] } },
     volumeMounts: [
       { name: 'run', mountPath: '/run/flannel' },
-      FLANNELD_FILES,
+      FLANNELD_CONFIG_MOUNT,
       { name: 'xtables-lock', mountPath: '/run/xtables.lock' },
-      ...(supervised(config) ? [{ name: 'flanneld-scratch', mountPath: SCRATCH }] : []),
+      ...(isWrapped ? [{ name: 'flanneld-scratch', mountPath: SCRATCH_DIR }] : []),
       ...psk.mounts,
     ],
   };

@@ -10,11 +10,11 @@ import { WIREGUARD_OVERHEAD } from '../wireguard/protocol';
 const ETHERNET_MTU = 1500;
 
 export interface FlannelMtu {
-  /** From the physical link inwards. */
+  /** The MTU at each layer, from the physical link to the pods. */
   readonly layers: readonly MtuLayer[];
-  /** Undefined where flanneld detects it. */
+  /** The pods' MTU. Undefined if flanneld detects the MTU on each node. */
   readonly pods?: number;
-  /** `Backend.MTU`, from which flanneld takes its own idea of the overhead. */
+  /** `Backend.MTU` in `net-conf.json`. flanneld subtracts `Transport.flanneldOverhead` from it to get the pods' MTU. */
   readonly backendField?: number;
 }
 
@@ -24,62 +24,82 @@ export interface MtuInputs {
   readonly ifaceMtu?: number;
   readonly transport: Transport;
   /** Whether the CNI configuration must state the pods' MTU. */
-  readonly needsFigure: boolean;
-}
-
-/** The layers up to the interface that flanneld uses, and the prop that states its MTU. */
-function interfaceLayers({ facts, underlay: { mesh, flag, interfaceName }, ifaceMtu }: MtuInputs): {
-  layers: MtuLayer[];
-  prop: string;
-} {
-  const physical: MtuLayer = { kind: 'link', overhead: 0, mtu: facts.mtu };
-  if (!mesh) {
-    return flag
-      ? { layers: [{ kind: 'interface', name: interfaceName, overhead: 0, mtu: ifaceMtu }], prop: 'ifaceMtu' }
-      : { layers: [physical], prop: "the network's mtu" };
-  }
-  const overhead = facts.mtu === undefined || mesh.mtu === undefined ? WIREGUARD_OVERHEAD : facts.mtu - mesh.mtu;
-  return {
-    layers: [physical, { kind: 'mesh', name: mesh.interfaceName, overhead, mtu: mesh.mtu }],
-    prop: "the network's or the mesh's mtu",
-  };
+  readonly needsPodMtu: boolean;
 }
 
 export function resolveMtu(context: ConstructContext, inputs: MtuInputs): FlannelMtu {
-  const { overhead, flanneldOverhead, pathMtu, name } = inputs.transport;
-  const { layers: known, prop } = interfaceLayers(inputs);
-  let layers = known;
-  const carrier = layers[layers.length - 1];
-  if (pathMtu !== undefined) {
-    if (pathMtu > (carrier.mtu ?? pathMtu)) {
-      context.propPath
-        .at('backend')
-        .at('mtu')
-        .invalid(pathMtu, `is above the ${carrier.mtu} of ${describeMtuLayer(carrier)}; lower it, or leave it out`);
-    }
-    layers = [...layers, { kind: 'path', overhead: (carrier.mtu ?? pathMtu) - pathMtu, mtu: pathMtu }];
-  } else if (carrier.mtu === undefined && (inputs.needsFigure || overhead > (flanneldOverhead ?? overhead))) {
-    layers = layers.map((layer) => ({ ...layer, mtu: ETHERNET_MTU - layer.overhead }));
-    const assumed = ETHERNET_MTU - carrier.overhead;
-    context.warn(
-      'flannel-mtu-assumed',
-      `the pods' MTU cannot be detected here, so ${describeMtuLayer(carrier)} is assumed to carry ${assumed}, which leaves pods ${assumed - overhead}; set ${prop}`,
-    );
-  }
-  const base = layers[layers.length - 1].mtu;
-  const pods = base === undefined ? undefined : base - overhead;
-  const family = inputs.facts.families[inputs.facts.families.length - 1];
-  if (pods !== undefined && pods < MIN_MTU[family]) {
-    context.propPath
-      .at('backend')
-      .invalid(
-        name,
-        `leaves pods ${pods} of an MTU of ${base}, but IPv${family} needs ${MIN_MTU[family]}; raise ${pathMtu ? "the backend's mtu" : prop}`,
-      );
-  }
+  const { name, overhead, flanneldOverhead } = inputs.transport;
+  const layers = underlayLayers(context, inputs);
+  const underlayMtu = layers[layers.length - 1].mtu;
+  if (underlayMtu === undefined) return { layers: [...layers, { kind: 'pods', name, overhead }] };
+
+  checkPodMtu(context, inputs, underlayMtu);
+  const podMtu = underlayMtu - overhead;
   return {
-    layers: [...layers, { kind: 'pods', name, overhead, mtu: pods }],
-    pods,
-    backendField: pods === undefined || flanneldOverhead === undefined ? undefined : pods + flanneldOverhead,
+    layers: [...layers, { kind: 'pods', name, overhead, mtu: podMtu }],
+    pods: podMtu,
+    backendField: flanneldOverhead === undefined ? undefined : podMtu + flanneldOverhead,
   };
+}
+
+/** The layers below the backend. The last one has no MTU if flanneld can be left to detect it. */
+function underlayLayers(context: ConstructContext, inputs: MtuInputs): MtuLayer[] {
+  const { overhead, flanneldOverhead, pathMtu } = inputs.transport;
+  const layers = interfaceLayers(inputs);
+  const interfaceLayer = layers[layers.length - 1];
+  if (pathMtu !== undefined) return [...layers, pathLayer(context, interfaceLayer, pathMtu)];
+
+  const flanneldSubtractsTooLittle = flanneldOverhead !== undefined && flanneldOverhead < overhead;
+  const mustStateMtu = inputs.needsPodMtu || flanneldSubtractsTooLittle;
+  if (interfaceLayer.mtu !== undefined || !mustStateMtu) return layers;
+
+  const assumedMtu = ETHERNET_MTU - interfaceLayer.overhead;
+  context.warn(
+    'flannel-mtu-assumed',
+    "the pods' MTU cannot be detected here, " +
+      `so ${describeMtuLayer(interfaceLayer)} is assumed to carry ${assumedMtu}, ` +
+      `which leaves pods ${assumedMtu - overhead}; set ${interfaceMtuProp(inputs)}`,
+  );
+  return layers.map((layer) => ({ ...layer, mtu: ETHERNET_MTU - layer.overhead }));
+}
+
+/** The layers up to and including the interface that flanneld uses. */
+function interfaceLayers({ facts, underlay, ifaceMtu }: MtuInputs): MtuLayer[] {
+  const { mesh } = underlay;
+  const physicalLink: MtuLayer = { kind: 'link', overhead: 0, mtu: facts.mtu };
+  if (mesh) {
+    const overhead = facts.mtu === undefined || mesh.mtu === undefined ? WIREGUARD_OVERHEAD : facts.mtu - mesh.mtu;
+    return [physicalLink, { kind: 'mesh', name: mesh.interfaceName, overhead, mtu: mesh.mtu }];
+  }
+  if (underlay.flag) return [{ kind: 'interface', name: underlay.interfaceName, overhead: 0, mtu: ifaceMtu }];
+  return [physicalLink];
+}
+
+/** How messages name the prop that sets the MTU of flanneld's interface. */
+function interfaceMtuProp({ underlay }: MtuInputs): string {
+  if (underlay.mesh) return "the network's or the mesh's mtu";
+  return underlay.flag ? 'ifaceMtu' : "the network's mtu";
+}
+
+/** The layer for the backend's `mtu` option, which may lower the interface's MTU but not raise it. */
+function pathLayer(context: ConstructContext, interfaceLayer: MtuLayer, pathMtu: number): MtuLayer {
+  const interfaceMtu = interfaceLayer.mtu ?? pathMtu;
+  if (pathMtu > interfaceMtu) {
+    const problem = `is above the ${interfaceMtu} of ${describeMtuLayer(interfaceLayer)}; lower it, or leave it out`;
+    context.propPath.at('backend').at('mtu').invalid(pathMtu, problem);
+  }
+  return { kind: 'path', overhead: interfaceMtu - pathMtu, mtu: pathMtu };
+}
+
+function checkPodMtu(context: ConstructContext, inputs: MtuInputs, underlayMtu: number): void {
+  const { facts, transport } = inputs;
+  const podMtu = underlayMtu - transport.overhead;
+  // IPv6 comes last, and has the higher minimum.
+  const family = facts.families[facts.families.length - 1];
+  if (podMtu >= MIN_MTU[family]) return;
+  const propToRaise = transport.pathMtu ? "the backend's mtu" : interfaceMtuProp(inputs);
+  const problem =
+    `leaves pods ${podMtu} of an MTU of ${underlayMtu}, but IPv${family} needs ${MIN_MTU[family]}; ` +
+    `raise ${propToRaise}`;
+  context.propPath.at('backend').invalid(transport.name, problem);
 }

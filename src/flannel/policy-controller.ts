@@ -1,29 +1,28 @@
-import { parseFlannelProps, policyOptions } from './flannel-props';
+import { ParsedFlannelProps, parsePolicyOptions } from './flannel-props';
 import { k8s } from '../kube/k8s';
 import { apiServerEnv, containerResources, envVars, fieldEnv, hostPathVolume } from '../kube/pod';
 import { rule } from '../kube/rbac';
+import { ClusterFacts } from '../model/facts';
 import { ConstructContext } from '../network/construct-context';
 
-/** What kube-network-policies adds to Flannel's pod and role; all empty where it is off. */
+/** What kube-network-policies adds to Flannel's pod and ClusterRole. The lists are empty if it is turned off. */
 export interface PolicyController {
   readonly containers: k8s.Container[];
   readonly volumes: k8s.Volume[];
   readonly rules: k8s.PolicyRule[];
 }
 
-export function policyController(
-  context: ConstructContext,
-  props: ReturnType<typeof parseFlannelProps>,
-): PolicyController {
-  const at = context.propPath.at('networkPolicyOptions');
+type PolicyOptions = ReturnType<typeof parsePolicyOptions>;
+
+export function policyController(context: ConstructContext, props: ParsedFlannelProps): PolicyController {
+  const optionsPath = context.propPath.at('networkPolicyOptions');
   if (!props.networkPolicy) {
     if (props.networkPolicyOptions) {
-      at.error('would do nothing, and no policy would be enforced; set networkPolicy: true');
+      optionsPath.error('would do nothing, and no policy would be enforced; set networkPolicy: true');
     }
     return { containers: [], volumes: [], rules: [] };
   }
-  const facts = props.network._facts;
-  const options = props.networkPolicyOptions ?? policyOptions({}, at);
+  const options = props.networkPolicyOptions ?? parsePolicyOptions({}, optionsPath);
   context.claim('hostPorts', {
     protocol: 'TCP',
     port: options.metricsPort,
@@ -31,27 +30,29 @@ export function policyController(
     prop: 'networkPolicyOptions.metricsPort',
   });
   return {
-    containers: [
-      {
-        name: 'kube-network-policies',
-        image: facts.images.reference('kubeNetworkPolicies'),
-        command: ['/bin/netpol'],
-        args: [
-          '--hostname-override=$(MY_NODE_NAME)',
-          '--v=2',
-          `--fail-open=${options.failOpen}`,
-          `--metrics-bind-address=:${options.metricsPort}`,
-        ],
-        env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
-        resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
-        securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },
-        volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
-      },
-    ],
+    containers: [controllerContainer(props.network._facts, options)],
     volumes: [hostPathVolume('lib-modules', '/lib/modules')],
     rules: [
       rule([''], ['pods', 'namespaces'], ['list', 'watch']),
       rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch']),
     ],
+  };
+}
+
+function controllerContainer(facts: ClusterFacts, options: PolicyOptions): k8s.Container {
+  return {
+    name: 'kube-network-policies',
+    image: facts.images.reference('kubeNetworkPolicies'),
+    command: ['/bin/netpol'],
+    args: [
+      '--hostname-override=$(MY_NODE_NAME)',
+      '--v=2',
+      `--fail-open=${options.failOpen}`,
+      `--metrics-bind-address=:${options.metricsPort}`,
+    ],
+    env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
+    resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
+    securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },
+    volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
   };
 }

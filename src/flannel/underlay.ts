@@ -6,128 +6,143 @@ import { MeshLink } from '../wireguard/mesh/link';
 
 const WIREGUARD_NAME = /^(wg|wireguard)/;
 const TUNNEL_NAME = /^(wg|wireguard|tailscale|wt\d|netmaker|nebula|zt|tun\d|tap\d|ipsec|vti)/;
-const CHOICES = ['mesh', 'iface', 'ifaceRegex', 'ifaceCanReach'] as const;
-/** The variables by which flanneld would take another interface or address. */
-const DETOURS = /^FLANNELD_(IFACE|PUBLIC_IP)/;
+/** The props that select the interface. Only one may be set. */
+const INTERFACE_PROPS = ['mesh', 'iface', 'ifaceRegex', 'ifaceCanReach'] as const;
+/** The environment variables that would make flanneld use another interface or address. */
+const INTERFACE_OVERRIDE_ENV = /^FLANNELD_(IFACE|PUBLIC_IP)/;
 
 /** The interface between nodes. */
 export interface Underlay {
-  /** The flag that picks it; none for the default route's. */
+  /** The flanneld flag that selects the interface. Undefined for the interface of the default route. */
   readonly flag?: string;
-  /** Its name, where that is known. */
+  /** The interface's name, if it is known at synth time. */
   readonly interfaceName?: string;
   readonly mesh?: MeshLink;
 }
 
 /** What the underlay is checked against. */
-export interface UnderlaySurroundings {
+export interface UnderlayInputs {
   readonly network: ClusterNetwork;
   readonly transport: Transport;
   readonly nodeSelector: Readonly<Record<string, string>>;
-  /** The user's variables for flanneld's container. */
+  /** The user's environment variables for flanneld's container. */
   readonly env: Readonly<Record<string, string>>;
 }
 
 export function resolveUnderlay(
   context: ConstructContext,
   props: ParsedFlanneldProps,
-  surroundings: UnderlaySurroundings,
+  inputs: UnderlayInputs,
 ): Underlay {
-  const { mesh, iface, ifaceRegex, ifaceCanReach, ifaceMtu } = props;
-  const [choice, second] = CHOICES.filter((prop) => props[prop] !== undefined);
-  if (second) {
-    const risk = mesh ? ', and would be a way round the mesh in clear' : '';
-    context.propPath
-      .at(second)
-      .invalid(String(props[second]), `picks the interface a second time beside ${choice}${risk}; keep one of them`);
-  }
-  if (ifaceMtu !== undefined && (mesh || !choice)) {
-    context.propPath
-      .at('ifaceMtu')
-      .invalid(
-        ifaceMtu,
-        `goes with iface, ifaceRegex or ifaceCanReach; set mtu on the ${mesh ? 'mesh' : 'network'} instead`,
-      );
-  }
-  // A regular expression's plain start tells as much as a name does.
-  const name = mesh?.interfaceName ?? iface ?? ifaceRegex?.replace(/^[\^(]+/, '') ?? '';
-  if (mesh || TUNNEL_NAME.test(name)) checkTunnel(context, props, surroundings, name);
-  if (mesh) checkMesh(context, mesh, props, surroundings);
+  const { mesh, iface, ifaceRegex, ifaceCanReach } = props;
+  checkInterfaceProps(context, props);
 
   const interfaceName = mesh?.interfaceName ?? iface;
+  // The literal start of a regular expression is enough to recognise a tunnel.
+  const nameHint = interfaceName ?? ifaceRegex?.replace(/^[\^(]+/, '') ?? '';
+  if (mesh || TUNNEL_NAME.test(nameHint)) checkTunnel(context, props, inputs, nameHint);
+  if (mesh) {
+    checkMesh(context, mesh, inputs);
+    warnOfUnencapsulatedPackets(context, mesh, props, inputs.transport);
+  }
+
   if (interfaceName) return { flag: `--iface=${interfaceName}`, interfaceName, mesh };
-  return { flag: ifaceRegex ? `--iface-regex=${ifaceRegex}` : ifaceCanReach && `--iface-can-reach=${ifaceCanReach}` };
+  if (ifaceRegex) return { flag: `--iface-regex=${ifaceRegex}` };
+  if (ifaceCanReach) return { flag: `--iface-can-reach=${ifaceCanReach}` };
+  return {};
 }
 
+function checkInterfaceProps({ propPath }: ConstructContext, props: ParsedFlanneldProps): void {
+  const { mesh, ifaceMtu } = props;
+  const [firstProp, secondProp] = INTERFACE_PROPS.filter((prop) => props[prop] !== undefined);
+  if (secondProp) {
+    const risk = mesh ? ', and would be a way round the mesh in clear' : '';
+    const problem = `picks the interface a second time beside ${firstProp}${risk}; keep one of them`;
+    propPath.at(secondProp).invalid(String(props[secondProp]), problem);
+  }
+  if (ifaceMtu !== undefined && (mesh || !firstProp)) {
+    const mtuOwner = mesh ? 'mesh' : 'network';
+    const problem = `goes with iface, ifaceRegex or ifaceCanReach; set mtu on the ${mtuOwner} instead`;
+    propPath.at('ifaceMtu').invalid(ifaceMtu, problem);
+  }
+}
+
+/** The checks for an interface that is a mesh, or whose name suggests a tunnel. */
 function checkTunnel(
   context: ConstructContext,
   { mesh, backend }: ParsedFlanneldProps,
-  { transport, env }: UnderlaySurroundings,
-  name: string,
+  { transport, env }: UnderlayInputs,
+  tunnelName: string,
 ): void {
-  if (transport.encrypts && (mesh || WIREGUARD_NAME.test(name))) {
-    context.propPath
-      .at('backend')
-      .invalid(backend, `would encrypt a second time on ${name}; use FlannelBackend.vxlan() or .hostGw() on it`);
+  const { propPath } = context;
+  if (transport.encrypts && (mesh || WIREGUARD_NAME.test(tunnelName))) {
+    const problem = `would encrypt a second time on ${tunnelName}; use FlannelBackend.vxlan() or .hostGw() on it`;
+    propPath.at('backend').invalid(backend, problem);
   }
-  for (const variable of Object.keys(env).filter((each) => DETOURS.test(each))) {
-    context.propPath
-      .at('env')
-      .at(variable)
-      .invalid(env[variable], `would lead pod traffic round ${name} in clear; remove it`);
+  const override = Object.keys(env).find((variable) => INTERFACE_OVERRIDE_ENV.test(variable));
+  if (override) {
+    const problem = `would lead pod traffic round ${tunnelName} in clear; remove it`;
+    propPath.at('env').at(override).invalid(env[override], problem);
   }
   if (transport.directRouting && backend.type === 'vxlan') {
     context.warn(
       'flannel-direct-routing',
-      `directRouting's routes are lost whenever ${name} goes down, and never come back; use FlannelBackend.hostGw(), which repairs its routes`,
+      `directRouting's routes are lost whenever ${tunnelName} goes down, and never come back; ` +
+        'use FlannelBackend.hostGw(), which repairs its routes',
     );
   }
   if (!mesh && !transport.encrypts) {
     context.warn(
       'flannel-unguarded-tunnel',
-      `nothing guards ${name}, so pod traffic leaves in clear whenever it fails; pass WireGuardMesh.fromExisting(...) as mesh in its place`,
+      `nothing guards ${tunnelName}, so pod traffic leaves in clear whenever it fails; ` +
+        'pass WireGuardMesh.fromExisting(...) as mesh in its place',
     );
   }
 }
 
-function checkMesh(
-  context: ConstructContext,
-  mesh: MeshLink,
-  { ipMasq }: ParsedFlanneldProps,
-  { network, transport, nodeSelector }: UnderlaySurroundings,
-): void {
-  const at = context.propPath.at('mesh');
-  const meshPath = mesh.construct.node.path;
+/** Refuses a mesh that cannot carry all of this pod network's traffic. */
+function checkMesh(context: ConstructContext, mesh: MeshLink, { network, nodeSelector }: UnderlayInputs): void {
+  const meshProp = context.propPath.at('mesh');
+  const refuse = (problem: string): never => meshProp.invalid(mesh.construct.node.path, problem);
+
   if (mesh.network !== network) {
-    at.invalid(
-      meshPath,
+    refuse(
       `belongs to the network ${mesh.network.node.path}, not ${network.node.path}; pass one ClusterNetwork to both`,
     );
   }
-  context.requires(at, mesh.construct);
+  context.requires(meshProp, mesh.construct);
   if (mesh.agent?.uninstall) {
-    at.invalid(meshPath, 'is being uninstalled, which would stop all pod traffic; take the pod network off it first');
+    refuse('is being uninstalled, which would stop all pod traffic; take the pod network off it first');
   }
-  for (const family of network._facts.families.filter((each) => !mesh.cidrs.some((range) => range.family === each))) {
-    at.invalid(
-      meshPath,
-      `has no IPv${family} range, so it cannot carry the IPv${family} pods; give it ${family === 6 ? 'a cidrV6' : 'an IPv4 cidr'}`,
+  for (const family of network._facts.families) {
+    if (mesh.cidrs.some((cidr) => cidr.family === family)) continue;
+    const missingProp = family === 6 ? 'a cidrV6' : 'an IPv4 cidr';
+    refuse(`has no IPv${family} range, so it cannot carry the IPv${family} pods; give it ${missingProp}`);
+  }
+  const flanneldSelector: Record<string, string> = { 'kubernetes.io/os': 'linux', ...nodeSelector };
+  for (const [key, value] of Object.entries(mesh.agent?.nodeSelector ?? {})) {
+    if (flanneldSelector[key] === value) continue;
+    refuse(
+      `runs only on nodes with ${key}=${value}, and flanneld would wait for ever on the others; ` +
+        'give both the same nodeSelector',
     );
   }
-  const selected: Record<string, string> = { 'kubernetes.io/os': 'linux', ...nodeSelector };
-  for (const [key, value] of Object.entries(mesh.agent?.nodeSelector ?? {}).filter(
-    (entry) => selected[entry[0]] !== entry[1],
-  )) {
-    at.invalid(
-      meshPath,
-      `runs only on nodes with ${key}=${value}, and flanneld would wait for ever on the others; give both the same nodeSelector`,
-    );
-  }
-  if (transport.overhead > 0 && !transport.directRouting) return;
+}
+
+/** With host-gw or directRouting, WireGuard sees the pods' own addresses, and filters them by its AllowedIPs. */
+function warnOfUnencapsulatedPackets(
+  context: ConstructContext,
+  mesh: MeshLink,
+  { ipMasq }: ParsedFlanneldProps,
+  transport: Transport,
+): void {
+  const alwaysEncapsulates = transport.overhead > 0 && !transport.directRouting;
+  if (alwaysEncapsulates) return;
   if (!mesh.agent) {
     context.warn(
       'mesh-allowed-ips',
-      `pod packets enter ${mesh.interfaceName} unwrapped; add each peer's podCIDR to its AllowedIPs on the hosts, or use plain vxlan`,
+      `pod packets enter ${mesh.interfaceName} unwrapped; ` +
+        "add each peer's podCIDR to its AllowedIPs on the hosts, or use plain vxlan",
     );
   }
   if (!ipMasq) {

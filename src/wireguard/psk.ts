@@ -1,9 +1,10 @@
 import { k8s } from '../kube/k8s';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 
-const NAME = 'wireguard-psk';
+const VOLUME_NAME = 'wireguard-psk';
+const MOUNT_PATH = `/etc/${VOLUME_NAME}`;
 
-/** A pre-shared key as a file in a container; all empty where there is no key. */
+/** What a pod needs to read a pre-shared key from a file. Without a key, the lists are empty and there is no file. */
 export interface PskVolume {
   readonly volumes: k8s.Volume[];
   readonly mounts: k8s.VolumeMount[];
@@ -12,14 +13,10 @@ export interface PskVolume {
 
 export function pskVolume(secret: SecretKeyRef | undefined): PskVolume {
   if (!secret) return { volumes: [], mounts: [] };
-  return {
-    volumes: [
-      {
-        name: NAME,
-        secret: { secretName: secret.name, items: [{ key: secret.key, path: 'psk' }], defaultMode: 0o400 },
-      },
-    ],
-    mounts: [{ name: NAME, mountPath: `/etc/${NAME}`, readOnly: true }],
-    file: `/etc/${NAME}/psk`,
+  const volume: k8s.Volume = {
+    name: VOLUME_NAME,
+    secret: { secretName: secret.name, items: [{ key: secret.key, path: 'psk' }], defaultMode: 0o400 },
   };
+  const mount: k8s.VolumeMount = { name: VOLUME_NAME, mountPath: MOUNT_PATH, readOnly: true };
+  return { volumes: [volume], mounts: [mount], file: `${MOUNT_PATH}/psk` };
 }

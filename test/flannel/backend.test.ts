@@ -62,7 +62,7 @@ describe('the wireguard backend', () => {
     ]);
   });
 
-  test('gets guard A for every pod range, and no other', () => {
+  test('gets an unreachable route for every pod CIDR, and no other guard', () => {
     const { container, files } = flannelIn({ backend: wireguard() }, DUAL_STACK);
     expect(envOf(container()).GUARD_RANGES).toBe('10.244.0.0/16 fd00:10:244::/56');
     expect(files()['guards.nft']).toBeUndefined();

@@ -19,7 +19,7 @@ describe.each([
     expect(warningIds()).toEqual([]);
   });
 
-  test('guard A covers the mesh and the whole pod range, before the CNI file and again at each start of flanneld', () => {
+  test('unreachable routes cover the mesh and the pod CIDR, before the CNI file and at each start of flanneld', () => {
     const { pod, container } = on({}, { podCidrs: ['10.224.0.0/16'] });
     expect(pod().initContainers[0].name).toBe('apply-guards');
     for (const name of ['apply-guards', 'kube-flannel']) {
@@ -27,7 +27,7 @@ describe.each([
     }
   });
 
-  test("guards B and C follow the backend's port, and are not narrowed to mesh addresses", () => {
+  test("the egress and ingress rules follow the backend's port, and are not narrowed to mesh addresses", () => {
     expect(rulesOf(on({ backend: vxlan({ port: 4789, vni: 5 }) }).files())).toEqual([
       `ip daddr ${range} oifname != "lo" oifname != "wg0" counter drop`,
       'ip daddr 10.244.0.0/16 oifname != "lo" oifname != "wg0" oifname != "flannel.5" oifname != "cni0" counter drop',
@@ -52,7 +52,8 @@ describe.each([
   test.each<[object, string]>([
     [
       { iface: 'eth0' },
-      'prod/flannel: iface "eth0" picks the interface a second time beside mesh, and would be a way round the mesh in clear',
+      'prod/flannel: iface "eth0" picks the interface a second time beside mesh, ' +
+        'and would be a way round the mesh in clear',
     ],
     [{ ifaceRegex: 'eth.*' }, 'ifaceRegex "eth.*" picks the interface a second time'],
     [{ ifaceCanReach: '192.0.2.1' }, 'ifaceCanReach "192.0.2.1" picks the interface a second time'],

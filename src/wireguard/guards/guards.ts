@@ -8,100 +8,106 @@ export interface GuardedTunnel {
   readonly cidrs: readonly Cidr[];
 }
 
-/** What keeps traffic off the physical network while its tunnel is broken. */
+/** An nftables table that drops traffic which would bypass a tunnel. */
+export interface GuardTable {
+  readonly name: string;
+  readonly egressRules: readonly string[];
+  readonly ingressRules: readonly string[];
+}
+
+/** The routes and nftables rules that keep traffic off the physical network while its tunnel is broken. */
 export interface Guards {
-  /** These get an unreachable route, so that they never follow the default route. */
-  readonly ranges: readonly Cidr[];
-  /** The nftables table with the egress rules (`output`) and the ingress rules (`input`). */
-  readonly table?: { readonly name: string; readonly output: readonly string[]; readonly input: readonly string[] };
-  /** A tunnel whose routes are the hosts' own, and which the unreachable routes must not hide. */
+  /** Each of these CIDRs gets an unreachable route, so that its traffic never follows the default route. */
+  readonly cidrs: readonly Cidr[];
+  readonly table?: GuardTable;
+  /** A tunnel that the hosts route themselves. The unreachable routes must not hide those routes. */
   readonly hostsTunnel?: GuardedTunnel;
 }
 
 /** How a pod network uses a mesh. */
 export interface GuardedPods {
-  readonly ranges: readonly Cidr[];
-  /** The interfaces beside the mesh's that lead to pods. A final `*` matches any ending. */
+  readonly cidrs: readonly Cidr[];
+  /** The interfaces that lead to pods, other than the mesh's. A final `*` matches any suffix. */
   readonly interfaces: readonly string[];
-  /** The overlay's own packets, as an nftables match. */
-  readonly overlay?: string;
+  /** An nftables match for the overlay's encapsulated packets, such as `udp dport 8472`. */
+  readonly overlayMatch?: string;
 }
 
-function familyOf({ family }: Cidr): string {
+function nftFamily({ family }: Cidr): string {
   return family === 4 ? 'ip' : 'ip6';
 }
 
-/** Drops what is addressed to `ranges` and about to leave by any other interface, whatever route or rule led it there. */
-function leaveOnlyBy(interfaces: readonly string[], ranges: readonly Cidr[]): string[] {
-  // By name, not by index, which changes when an interface is re-created.
-  const elsewhere = ['lo', ...interfaces].map((name) => `oifname != "${name}"`).join(' ');
-  return ranges.map((range) => `${familyOf(range)} daddr ${range} ${elsewhere} counter drop`);
+/** Drops packets for `cidrs` that are about to leave by any other interface, whichever route or rule sent them. */
+function dropUnlessLeavingBy(interfaces: readonly string[], cidrs: readonly Cidr[]): string[] {
+  // Interfaces are matched by name, because the index changes when an interface is re-created.
+  const otherInterface = ['lo', ...interfaces].map((name) => `oifname != "${name}"`).join(' ');
+  return cidrs.map((cidr) => `${nftFamily(cidr)} daddr ${cidr} ${otherInterface} counter drop`);
 }
 
-/** The guards of a mesh's own range. */
+/** The guards of a mesh's own CIDRs. */
 export function meshGuards({ cidrs, interfaceName }: GuardedTunnel): Guards {
+  const egressRules = dropUnlessLeavingBy([interfaceName], cidrs);
+  return { cidrs, table: { name: `netfabric-mesh-${interfaceName}`, egressRules, ingressRules: [] } };
+}
+
+/** The guards of a pod network on a mesh. They cover the mesh's CIDRs too, because the mesh may have no agent. */
+export function podGuards(tunnel: GuardedTunnel, routedBy: 'hosts' | 'agent', pods: GuardedPods): Guards {
+  const { interfaceName } = tunnel;
+  const egressRules = [
+    ...dropUnlessLeavingBy([interfaceName], tunnel.cidrs),
+    ...dropUnlessLeavingBy([interfaceName, ...pods.interfaces], pods.cidrs),
+  ];
+  const ingressRules: string[] = [];
+  if (pods.overlayMatch) {
+    // The overlay's packets come from the node. Pods may use the same port for an overlay of their own.
+    egressRules.push(...pods.cidrs.map((cidr) => `${nftFamily(cidr)} saddr ${cidr} return`));
+    // These rules are not narrowed to mesh destinations, because a peer may announce its physical address.
+    egressRules.push(`${pods.overlayMatch} oifname != "${interfaceName}" counter drop`);
+    ingressRules.push(`${pods.overlayMatch} iifname != "${interfaceName}" counter drop`);
+  }
   return {
-    ranges: cidrs,
-    table: { name: `netfabric-mesh-${interfaceName}`, output: leaveOnlyBy([interfaceName], cidrs), input: [] },
+    cidrs: [...tunnel.cidrs, ...pods.cidrs],
+    hostsTunnel: routedBy === 'hosts' ? tunnel : undefined,
+    // guards.sh and uninstall.sh refer to the table by this name.
+    table: { name: 'netfabric-pods', egressRules, ingressRules },
   };
 }
 
-/** The guards of a pod network on a mesh. They are whole by themselves, as the mesh may have no agent. */
-export function podGuards(
-  tunnel: GuardedTunnel,
-  routedBy: 'hosts' | 'agent',
-  { ranges, interfaces, overlay }: GuardedPods,
-): Guards {
-  const { cidrs, interfaceName } = tunnel;
-  // Not narrowed to mesh destinations: a peer may announce its physical address.
-  const overlayOutside = (side: string): string[] =>
-    overlay ? [`${overlay} ${side} != "${interfaceName}" counter drop`] : [];
-  return {
-    ranges: [...cidrs, ...ranges],
-    hostsTunnel: routedBy === 'hosts' ? tunnel : undefined,
-    table: {
-      // guards.sh and uninstall.sh know this name.
-      name: 'netfabric-pods',
-      output: [
-        ...leaveOnlyBy([interfaceName], cidrs),
-        ...leaveOnlyBy([interfaceName, ...interfaces], ranges),
-        // The overlay's packets come from the node. Pods may use its port for an overlay of their own.
-        ...(overlay ? ranges.map((range) => `${familyOf(range)} saddr ${range} return`) : []),
-        ...overlayOutside('oifname'),
-      ],
-      input: overlayOutside('iifname'),
-    },
-  };
+function renderChain(hook: string, rules: readonly string[]): string[] {
+  if (rules.length === 0) return [];
+  return [
+    `  chain ${hook} {`,
+    `    type filter hook ${hook} priority 0; policy accept;`,
+    ...rules.map((rule) => `    ${rule}`),
+    '  }',
+  ];
+}
+
+function renderTable({ name, egressRules, ingressRules }: GuardTable): string {
+  const lines = [
+    // One transaction replaces the table, so the node is never without it.
+    `add table inet ${name}`,
+    `delete table inet ${name}`,
+    `table inet ${name} {`,
+    ...renderChain('postrouting', egressRules),
+    ...renderChain('input', ingressRules),
+    '}',
+  ];
+  return `${lines.join('\n')}\n`;
 }
 
 /** The files that a pod needs in one directory to apply the guards. */
 export function guardFiles({ table }: Guards): Record<string, string> {
-  const script = { 'guards.sh': asset('wireguard/guards.sh') };
-  if (!table) return script;
-  const chain = (hook: string, rules: readonly string[]): string[] =>
-    rules.length === 0
-      ? []
-      : [
-          `  chain ${hook} {`,
-          `    type filter hook ${hook} priority 0; policy accept;`,
-          ...rules.map((rule) => `    ${rule}`),
-          '  }',
-        ];
-  // One transaction replaces the table, so there is no moment without it.
-  const lines = [`add table inet ${table.name}`, `delete table inet ${table.name}`, `table inet ${table.name} {`];
-  return {
-    ...script,
-    'guards.nft': [...lines, ...chain('postrouting', table.output), ...chain('input', table.input), '}', ''].join('\n'),
-  };
+  const files: Record<string, string> = { 'guards.sh': asset('wireguard/guards.sh') };
+  if (table) files['guards.nft'] = renderTable(table);
+  return files;
 }
 
-/** The variables that `guards.sh` reads, where `directory` holds `guardFiles`. */
-export function guardEnv(
-  { ranges, table, hostsTunnel }: Guards,
-  directory: string,
-): Record<string, string | undefined> {
+/** The environment variables that `guards.sh` reads. `directory` is where `guardFiles` are mounted. */
+export function guardEnv(guards: Guards, directory: string): Record<string, string | undefined> {
+  const { cidrs, table, hostsTunnel } = guards;
   return {
-    GUARD_RANGES: ranges.join(' '),
+    GUARD_RANGES: cidrs.join(' '),
     GUARD_TABLE: table?.name,
     GUARD_RULES: table && `${directory}/guards.nft`,
     GUARD_INTERFACE: hostsTunnel?.interfaceName,

@@ -11,7 +11,7 @@ import { PropPath } from '../../values/prop-path';
 import { refuseUnusableRange } from '../../values/unusable-ranges';
 import { OVERHEAD_OVER_IPV4, WIREGUARD_OVERHEAD, WIREGUARD_PORT } from '../protocol';
 
-/** The parsers of what every mesh takes. */
+/** The parsers of the props that `WireGuardMesh` and `WireGuardMesh.fromExisting` share. */
 export const LINK_FIELDS = {
   network: clusterNetwork,
   cidr,
@@ -21,20 +21,22 @@ export const LINK_FIELDS = {
   mtu: optional(mtu),
 };
 
-/** What the library's own agent adds to a mesh. */
+type LinkProps = Parsed<typeof LINK_FIELDS>;
+
+/** The settings of the agent: the DaemonSet that creates the mesh's interface and peers on each node. */
 export interface MeshAgent {
   readonly nodeSelector: Readonly<Record<string, string>>;
-  /** The Node annotations that it trusts. */
+  /** The Node annotations from which the agent takes each peer's public key and endpoint. */
   readonly annotations: { readonly key: string; readonly endpoint: string };
   readonly admissionPolicy: boolean;
   readonly uninstall: boolean;
 }
 
-/** A mesh, settled: what a pod network needs to know to run on it. */
+/** What a pod network needs to know about a mesh to run on it. */
 export interface MeshLink {
   readonly construct: Construct;
   readonly network: ClusterNetwork;
-  /** One for each family, IPv4 first. */
+  /** One CIDR for each IP family, IPv4 first. */
   readonly cidrs: readonly Cidr[];
   readonly interfaceName: string;
   readonly port: number;
@@ -43,79 +45,80 @@ export interface MeshLink {
   readonly agent?: MeshAgent;
 }
 
-/** The prop that gave each of a mesh's ranges. */
-export const RANGE_PROPS = ['cidr', 'cidrV6'] as const;
+/** The name of the prop behind each item of `MeshLink.cidrs`. */
+export const CIDR_PROPS = ['cidr', 'cidrV6'] as const;
 
-/** Checks what every mesh has, and claims its CIDRs and interface. */
-export function resolveLink(context: ConstructContext, props: Parsed<typeof LINK_FIELDS>, agent?: MeshAgent): MeshLink {
-  const { network, interfaceName: name, port } = props;
-  const cidrs = resolveRanges(props, context.propPath);
-  cidrs.forEach((range, index) =>
+/** Checks the props that every mesh has, and claims the mesh's CIDRs and interface. */
+export function resolveLink(context: ConstructContext, props: LinkProps, agent?: MeshAgent): MeshLink {
+  const cidrs = resolveCidrs(props, context.propPath);
+  for (const [index, meshCidr] of cidrs.entries()) {
     context.claim('ranges', {
-      prop: RANGE_PROPS[index],
-      cidr: range,
+      prop: CIDR_PROPS[index],
+      cidr: meshCidr,
       role: 'mesh',
       mayOverlap: agent ? [] : ['nodes'],
-    }),
-  );
-  context.claim('meshes', { interfaceName: name, cidrs });
-  if (!agent?.uninstall) context.warn('mesh-unused', (model) => unusedMeshWarning(model, context.path, name));
+    });
+  }
+  context.claim('meshes', { interfaceName: props.interfaceName, cidrs });
+  if (!agent?.uninstall) {
+    context.warn('mesh-unused', (model) => unusedMeshWarning(model, context.path, props.interfaceName));
+  }
   return {
     construct: context.construct,
-    network,
+    network: props.network,
     cidrs,
-    interfaceName: name,
-    port,
+    interfaceName: props.interfaceName,
+    port: props.port,
     mtu: resolveMtu(props, cidrs, context.propPath),
     agent,
   };
 }
 
-function unusedMeshWarning(model: ClusterModel, meshPath: string, name: string): string | undefined {
+function unusedMeshWarning(model: ClusterModel, meshPath: string, meshInterface: string): string | undefined {
   const podNetwork = podNetworkOf(model);
-  const usedPath = podNetwork?.datapath?.meshPath;
-  if (!podNetwork || usedPath === meshPath) return undefined;
-  const user = `${podNetwork.name} of ${podNetwork.owner}`;
-  if (usedPath) {
-    return `${user} runs on the mesh ${usedPath}, so ${name} carries no pod traffic; remove this mesh, unless the hosts use it`;
+  const usedMeshPath = podNetwork?.datapath?.meshPath;
+  if (!podNetwork || usedMeshPath === meshPath) return undefined;
+  const podNetworkTitle = `${podNetwork.name} of ${podNetwork.owner}`;
+  if (usedMeshPath) {
+    return (
+      `${podNetworkTitle} runs on the mesh ${usedMeshPath}, so ${meshInterface} carries no pod traffic; ` +
+      'remove this mesh, unless the hosts use it'
+    );
   }
-  // Beside a pod network that encrypts by itself, a mesh is plainly for the hosts.
+  // If the pod network encrypts by itself, the mesh is evidently meant for the hosts.
   if (model.encryption.length > 0) return undefined;
-  return `${user} is not bound to ${name}, so pod traffic can cross the network in clear; pass this mesh to Flannel or Canal as mesh`;
+  return (
+    `${podNetworkTitle} is not bound to ${meshInterface}, so pod traffic can cross the network in clear; ` +
+    'pass this mesh to Flannel or Canal as mesh'
+  );
 }
 
-function resolveRanges({ cidr: first, cidrV6 }: Parsed<typeof LINK_FIELDS>, propPath: PropPath): Cidr[] {
+function resolveCidrs(props: LinkProps, propPath: PropPath): Cidr[] {
+  const { cidrV6 } = props;
   if (cidrV6?.family === 4) {
     propPath.at('cidrV6').invalid(String(cidrV6), 'is IPv4; give an IPv6 range, like "fd00:10:250::/64"');
   }
-  if (cidrV6 && first.family === 6) {
+  if (cidrV6 && props.cidr.family === 6) {
     propPath.at('cidrV6').invalid(String(cidrV6), 'is a second IPv6 range; make cidr the IPv4 one, or remove this one');
   }
-  const cidrs = cidrV6 ? [first, cidrV6] : [first];
-  cidrs.forEach((range, index) => refuseUnusableRange(range, propPath.at(RANGE_PROPS[index])));
+  const cidrs = cidrV6 ? [props.cidr, cidrV6] : [props.cidr];
+  cidrs.forEach((meshCidr, index) => refuseUnusableRange(meshCidr, propPath.at(CIDR_PROPS[index])));
   return cidrs;
 }
 
-function resolveMtu(
-  { mtu: given, network }: Parsed<typeof LINK_FIELDS>,
-  cidrs: Cidr[],
-  propPath: PropPath,
-): number | undefined {
-  const physical = network._facts.mtu;
-  if (given !== undefined && physical !== undefined && given > physical - OVERHEAD_OVER_IPV4) {
-    propPath
-      .at('mtu')
-      .invalid(
-        given,
-        `does not fit in links of ${physical} with WireGuard's headers; use ${physical - WIREGUARD_OVERHEAD}, or leave it out`,
-      );
+function resolveMtu(props: LinkProps, cidrs: Cidr[], propPath: PropPath): number | undefined {
+  const linkMtu = props.network._facts.mtu;
+  const defaultMtu = linkMtu === undefined ? undefined : linkMtu - WIREGUARD_OVERHEAD;
+  if (props.mtu !== undefined && linkMtu !== undefined && props.mtu > linkMtu - OVERHEAD_OVER_IPV4) {
+    const problem = `does not fit in links of ${linkMtu} with WireGuard's headers; use ${defaultMtu}, or leave it out`;
+    propPath.at('mtu').invalid(props.mtu, problem);
   }
-  const settled = given ?? (physical === undefined ? undefined : physical - WIREGUARD_OVERHEAD);
+  const meshMtu = props.mtu ?? defaultMtu;
+  // IPv6 comes last, and has the higher minimum.
   const { family } = cidrs[cidrs.length - 1];
-  if (settled !== undefined && settled < MIN_MTU[family]) {
-    propPath
-      .at(given ? 'mtu' : "mtu (by default the network's less 80)")
-      .invalid(settled, `is too small for IPv${family}; it needs at least ${MIN_MTU[family]}`);
+  if (meshMtu !== undefined && meshMtu < MIN_MTU[family]) {
+    const prop = props.mtu ? 'mtu' : "mtu (by default the network's less 80)";
+    propPath.at(prop).invalid(meshMtu, `is too small for IPv${family}; it needs at least ${MIN_MTU[family]}`);
   }
-  return settled;
+  return meshMtu;
 }

@@ -1,4 +1,4 @@
-import { LINK_FIELDS, MeshAgent, MeshLink, RANGE_PROPS, resolveLink } from './link';
+import { CIDR_PROPS, LINK_FIELDS, MeshAgent, MeshLink, resolveLink } from './link';
 import { WireGuardEndpointType, WireGuardMeshProps } from './mesh-props';
 import { nameOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
@@ -13,28 +13,30 @@ import { dnsLabel } from '../../values/names';
 import { bool, integer, memberOf, optional, refine, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
-const FIRST_MINOR_WITH_POLICIES = 30;
-const PREFIX = 'wireguard-';
+const FIRST_MINOR_WITH_ADMISSION_POLICIES = 30;
+const NAME_PREFIX = 'wireguard-';
+const MAX_NAME_LENGTH = 63 - NAME_PREFIX.length;
 
-const meshName = refine(dnsLabel, (name, propPath) =>
-  name.length + PREFIX.length <= 63
-    ? name
-    : propPath.invalid(name, `is too long; use at most ${63 - PREFIX.length} characters`),
-);
+const meshName = refine(dnsLabel, (name, propPath) => {
+  if (name.length > MAX_NAME_LENGTH) propPath.invalid(name, `is too long; use at most ${MAX_NAME_LENGTH} characters`);
+  return name;
+});
+
+/** The interface's name is part of the keys of the Node annotations, which limits how it may start. */
+const meshInterfaceName = refine(LINK_FIELDS.interfaceName, (name, propPath) => {
+  if (!/^[A-Za-z]/.test(name)) propPath.invalid(name, 'does not start with a letter; write it like "wg0"');
+  return name;
+});
+
+const endpointType = memberOf(WireGuardEndpointType, 'WireGuardEndpointType');
 
 export const parseMeshProps = struct<WireGuardMeshProps>()({
   ...WORKLOAD_FIELDS,
   ...LINK_FIELDS,
-  // It is part of the annotations' keys.
-  interfaceName: refine(LINK_FIELDS.interfaceName, (name, propPath) =>
-    /^[A-Za-z]/.test(name) ? name : propPath.invalid(name, 'does not start with a letter; write it like "wg0"'),
-  ),
+  interfaceName: meshInterfaceName,
   name: optional(meshName),
   namespace: optional(dnsLabel),
-  endpointType: withDefault(
-    memberOf(WireGuardEndpointType, 'WireGuardEndpointType'),
-    WireGuardEndpointType.INTERNAL_IP,
-  ),
+  endpointType: withDefault(endpointType, WireGuardEndpointType.INTERNAL_IP),
   persistentKeepaliveSeconds: withDefault(integer(0, 65535), 0),
   presharedKey: optional(secretKeyRef),
   syncIntervalSeconds: withDefault(integer(2, 3600), 10),
@@ -43,15 +45,17 @@ export const parseMeshProps = struct<WireGuardMeshProps>()({
   uninstall: withDefault(bool, false),
 });
 
-/** `WireGuardMeshProps`, checked and settled. */
+type ParsedMeshProps = ReturnType<typeof parseMeshProps>;
+
+/** `WireGuardMeshProps`, checked and with defaults filled in. */
 export interface MeshConfig extends MeshLink {
   readonly agent: MeshAgent;
   readonly facts: ClusterFacts;
   readonly name: string;
-  /** The name of its cluster-scoped objects. */
-  readonly clusterName: string;
+  /** The name of the mesh's cluster-scoped objects. */
+  readonly clusterScopedName: string;
   readonly namespace: string;
-  /** The pod range whose blocks number the nodes, and then the other family's. */
+  /** How each family's pod CIDR is split among the nodes. A node's block of the first one decides its mesh address. */
   readonly blocks: readonly NodeBlocks[];
   readonly endpointType: WireGuardEndpointType;
   readonly persistentKeepaliveSeconds: number;
@@ -61,84 +65,85 @@ export interface MeshConfig extends MeshLink {
   readonly workload: Workload;
 }
 
-export function resolveMesh(context: ConstructContext, props: ReturnType<typeof parseMeshProps>): MeshConfig {
+export function resolveMesh(context: ConstructContext, props: ParsedMeshProps): MeshConfig {
   const facts = props.network._facts;
   const name = nameOf(context.construct, props.name, meshName);
-  const agent = {
+  const agent = resolveAgent(context, props);
+  const link = resolveLink(context, props, agent);
+  const blocks = nodeBlocks(facts, context.propPath);
+  checkCidrs(link, blocks[0], facts, context.propPath);
+  if (!props.uninstall) claimPort(context, props);
+  const clusterScopedName = NAME_PREFIX + name;
+  const namespace = resolveNamespace(context, {
+    given: props.namespace,
+    own: clusterScopedName,
+    followsChart: true,
+    level: 'privileged',
+  });
+  return { ...props, ...link, agent, facts, name, clusterScopedName, namespace, blocks, workload: props };
+}
+
+function resolveAgent(context: ConstructContext, props: ParsedMeshProps): MeshAgent {
+  return {
     nodeSelector: props.nodeSelector,
     annotations: {
       key: `${KEY_PREFIX}/${props.interfaceName}-public-key`,
       endpoint: `${KEY_PREFIX}/${props.interfaceName}-endpoint`,
     },
-    admissionPolicy: resolveAdmissionPolicy(context, props.admissionPolicy, facts.kubernetesMinor),
+    admissionPolicy: resolveAdmissionPolicy(context, props),
     uninstall: props.uninstall,
   };
-  const link = resolveLink(context, props, agent);
-  const blocks = nodeBlocks(facts, context.propPath);
-  checkRanges(link, blocks[0], facts, context.propPath);
+}
+
+function resolveAdmissionPolicy(context: ConstructContext, props: ParsedMeshProps): boolean {
+  const minor = props.network._facts.kubernetesMinor;
+  const isSupported = minor === undefined || minor >= FIRST_MINOR_WITH_ADMISSION_POLICIES;
+  if (props.admissionPolicy && !isSupported) {
+    const problem = `needs Kubernetes 1.30, but kubernetesVersion is 1.${minor}; upgrade, or leave it out`;
+    context.propPath.at('admissionPolicy').invalid(true, problem);
+  }
+  const isEnabled = props.admissionPolicy ?? isSupported;
+  if (!isEnabled) {
+    const fix = isSupported
+      ? 'remove admissionPolicy: false'
+      : `the admission policy that stops this needs Kubernetes 1.30, not 1.${minor}`;
+    context.warn('mesh-keys-unconfined', `one node's token can replace any other node's key; ${fix}`);
+  }
+  return isEnabled;
+}
+
+function claimPort(context: ConstructContext, props: ParsedMeshProps): void {
   // Behind NAT a peer's packets come from an address that no Node lists.
   const behindNat = props.endpointType === WireGuardEndpointType.EXTERNAL_IP || props.persistentKeepaliveSeconds > 0;
-  if (!props.uninstall) {
-    context.claimListener({
-      protocol: 'UDP',
-      port: link.port,
-      purpose: 'WireGuard mesh',
-      prop: 'port',
-      from: [behindNat ? 'anywhere' : 'nodes'],
-      family: 'either',
-    });
-  }
-  const clusterName = PREFIX + name;
-  const namespace = resolveNamespace(context, {
-    given: props.namespace,
-    own: clusterName,
-    followsChart: true,
-    level: 'privileged',
+  context.claimListener({
+    protocol: 'UDP',
+    port: props.port,
+    purpose: 'WireGuard mesh',
+    prop: 'port',
+    from: [behindNat ? 'anywhere' : 'nodes'],
+    family: 'either',
   });
-  return { ...props, ...link, agent, facts, name, clusterName, namespace, blocks, workload: props };
 }
 
-function resolveAdmissionPolicy(
-  context: ConstructContext,
-  given: boolean | undefined,
-  minor: number | undefined,
-): boolean {
-  const served = minor === undefined || minor >= FIRST_MINOR_WITH_POLICIES;
-  if (given && !served) {
-    context.propPath
-      .at('admissionPolicy')
-      .invalid(given, `needs Kubernetes 1.30, but kubernetesVersion is 1.${minor}; upgrade, or leave it out`);
+/** Each of the mesh's CIDRs must have an address for every possible node, and must not contain the API server. */
+function checkCidrs(link: MeshLink, blocks: NodeBlocks, { apiServer }: ClusterFacts, propPath: PropPath): void {
+  const { range: podCidr, maskSize } = blocks;
+  const nodeBits = maskSize - podCidr.prefix;
+  // No node gets the first or the last address of a CIDR, so the CIDR needs one more bit.
+  const hostBits = Math.max(nodeBits, 1) + 1;
+  for (const [index, meshCidr] of link.cidrs.entries()) {
+    const cidrPath = propPath.at(CIDR_PROPS[index]);
+    const maxPrefixLength = ADDRESS_BITS[meshCidr.family] - hostBits;
+    if (meshCidr.prefix > maxPrefixLength) {
+      const problem =
+        `is too small for the ${2 ** nodeBits} nodes that ${podCidr} holds in blocks of /${maskSize}; ` +
+        `use a /${maxPrefixLength} or larger`;
+      cidrPath.invalid(String(meshCidr), problem);
+    }
+    if (apiServer?.host instanceof IpAddress && meshCidr.contains(apiServer.host)) {
+      const problem =
+        `holds the API server ${apiServer.host}, which the mesh needs before it is up; ` + 'pick a range outside it';
+      cidrPath.invalid(String(meshCidr), problem);
+    }
   }
-  const wanted = given ?? served;
-  const fix = served
-    ? 'remove admissionPolicy: false'
-    : `the admission policy that stops this needs Kubernetes 1.30, not 1.${minor}`;
-  if (!wanted) context.warn('mesh-keys-unconfined', `one node's token can replace any other node's key; ${fix}`);
-  return wanted;
-}
-
-function checkRanges(
-  { cidrs }: MeshLink,
-  { range: pods, maskSize }: NodeBlocks,
-  { apiServer }: ClusterFacts,
-  propPath: PropPath,
-): void {
-  const nodeBits = maskSize - pods.prefix;
-  cidrs.forEach((range, index) => {
-    const at = propPath.at(RANGE_PROPS[index]);
-    // The first and last address of a range are no node's, so it takes one more bit.
-    const longest = ADDRESS_BITS[range.family] - 1 - Math.max(nodeBits, 1);
-    if (range.prefix > longest) {
-      at.invalid(
-        String(range),
-        `is too small for the ${2 ** nodeBits} nodes that ${pods} holds in blocks of /${maskSize}; use a /${longest} or larger`,
-      );
-    }
-    if (apiServer?.host instanceof IpAddress && range.contains(apiServer.host)) {
-      at.invalid(
-        String(range),
-        `holds the API server ${apiServer.host}, which the mesh needs before it is up; pick a range outside it`,
-      );
-    }
-  });
 }

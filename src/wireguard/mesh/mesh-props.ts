@@ -3,36 +3,36 @@ import { SecretKeyRef } from '../../kube/secret-key-ref';
 import { WorkloadOptions } from '../../kube/workload-options';
 import { ClusterNetwork } from '../../network/cluster-network';
 
-/** A WireGuard interface on every node, whether the library makes it or the hosts already have it. */
+/** A WireGuard interface on every node, whether `WireGuardMesh` creates it or the hosts already have it. */
 export interface IWireGuardMesh extends IConstruct {
-  /** The range of the nodes' addresses on the mesh. */
+  /** The CIDR of the nodes' addresses on the mesh. */
   readonly cidr: string;
-  /** The IPv6 range of a dual-stack mesh. */
+  /** The IPv6 CIDR of a dual-stack mesh. */
   readonly cidrV6?: string;
   /** The interface's name on every node. */
   readonly interfaceName: string;
-  /** The UDP port that it listens on. */
+  /** The UDP port that the interface listens on. */
   readonly port: number;
-  /** The interface's MTU; undefined where it is found on the node. */
+  /** The interface's MTU. Undefined if the MTU is detected on each node. */
   readonly mtu?: number;
 }
 
 /** Which of a Node's addresses its peers send to. */
 export enum WireGuardEndpointType {
-  /** Its `InternalIP`. */
+  /** The Node's `InternalIP`. */
   INTERNAL_IP = 'InternalIP',
-  /** Its `ExternalIP`, or its `InternalIP` if it has none. */
+  /** The Node's `ExternalIP`, or its `InternalIP` if it has none. */
   EXTERNAL_IP = 'ExternalIP',
 }
 
-/** A mesh that the hosts already have. */
+/** Describes a mesh that the hosts already have, for `WireGuardMesh.fromExisting`. */
 export interface WireGuardMeshAttributes {
-  /** The cluster. */
+  /** The cluster whose nodes are on the mesh. */
   readonly network: ClusterNetwork;
-  /** The whole range that the hosts route to the interface. It may be the nodes' own. */
+  /** The whole CIDR that the hosts route to the interface. This may be the nodes' own CIDR. */
   readonly cidr: string;
   /**
-   * The IPv6 range, beside an IPv4 `cidr`.
+   * The IPv6 CIDR of a dual-stack mesh. `cidr` must then be IPv4.
    *
    * @default - none
    */
@@ -44,7 +44,7 @@ export interface WireGuardMeshAttributes {
    */
   readonly interfaceName?: string;
   /**
-   * The UDP port that it listens on, which a host firewall leaves open.
+   * The UDP port that the interface listens on. A host firewall leaves this port open.
    *
    * @default 51820
    */
@@ -52,25 +52,28 @@ export interface WireGuardMeshAttributes {
   /**
    * The interface's MTU.
    *
-   * @default - the network's `mtu` less 80; without that, it is read on the node
+   * @default - the network's `mtu` minus 80; if the network has no `mtu`, the MTU is read on each node
    */
   readonly mtu?: number;
 }
 
 /** Props of `WireGuardMesh`. */
 export interface WireGuardMeshProps extends WorkloadOptions {
-  /** The cluster. Its Nodes need a `spec.podCIDR`, from which their mesh addresses are worked out. */
+  /** The cluster to run in. Each Node needs a `spec.podCIDR`, from which its mesh address is derived. */
   readonly network: ClusterNetwork;
-  /** An unused range with an address for every node that the pod range can hold: a /23 for a /16 of /24s. */
+  /**
+   * An unused CIDR for the nodes' mesh addresses. It needs an address for every node that the pod CIDR has room for: a
+   * /16 pod CIDR with a /24 for each node needs a /23.
+   */
   readonly cidr: string;
   /**
-   * An IPv6 range beside an IPv4 `cidr`, which a dual-stack pod network needs.
+   * An IPv6 CIDR in addition to an IPv4 `cidr`. A dual-stack pod network needs both.
    *
    * @default - none
    */
   readonly cidrV6?: string;
   /**
-   * The interface to create. One that holds somebody else's key is never taken over.
+   * The name of the interface to create. An existing interface with somebody else's key is never taken over.
    *
    * @default "wg0"
    */
@@ -84,23 +87,24 @@ export interface WireGuardMeshProps extends WorkloadOptions {
   /**
    * The interface's MTU.
    *
-   * @default - the network's `mtu` less 80; without that, the MTU of each node's own link less 80
+   * @default - the network's `mtu` minus 80; if the network has no `mtu`, the MTU of each node's link minus 80
    */
   readonly mtu?: number;
   /**
-   * The name of the DaemonSet and the objects beside it.
+   * The name of the DaemonSet and its related objects.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * A namespace of yours, which must allow privileged pods.
+   * An existing namespace for the pods. The namespace must allow privileged pods.
    *
-   * @default - the chart's; else `wireguard-<name>`, which is created
+   * @default - the chart's namespace, or else `wireguard-<name>`, which is created
    */
   readonly namespace?: string;
   /**
-   * Which of a Node's addresses its peers send to. The Node annotation `endpointAnnotation` overrides it.
+   * Which of a Node's addresses its peers send to. The annotation named by `endpointAnnotation` overrides this for one
+   * Node.
    *
    * @default WireGuardEndpointType.INTERNAL_IP
    */
@@ -108,7 +112,7 @@ export interface WireGuardMeshProps extends WorkloadOptions {
   /**
    * Seconds between keepalives to each peer. Nodes behind NAT need about 25.
    *
-   * @default - none are sent
+   * @default - no keepalives are sent
    */
   readonly persistentKeepaliveSeconds?: number;
   /**
@@ -118,25 +122,27 @@ export interface WireGuardMeshProps extends WorkloadOptions {
    */
   readonly presharedKey?: SecretKeyRef;
   /**
-   * Seconds between two readings of the cluster's Nodes.
+   * How often each node reads the cluster's Nodes to update its peers, in seconds.
    *
    * @default 10
    */
   readonly syncIntervalSeconds?: number;
   /**
-   * Runs `wireguard-go` in a sidecar, for kernels without WireGuard. It is slower, and the interface ends with the pod.
+   * Runs `wireguard-go` in a sidecar, for kernels without WireGuard. This is slower, and the interface disappears when
+   * the pod stops.
    *
    * @default false
    */
   readonly userspace?: boolean;
   /**
-   * Confines each node to its own key with a ValidatingAdmissionPolicy, which needs Kubernetes 1.30.
+   * Adds a ValidatingAdmissionPolicy that lets each node change only its own public key. Needs Kubernetes 1.30.
    *
    * @default - true, unless the network's `kubernetesVersion` is older
    */
   readonly admissionPolicy?: boolean;
   /**
-   * Makes the pods remove the interface, the key, the guards and the annotation from their nodes. They turn ready when done.
+   * Makes the pods remove the interface, the key, the guards and the annotation from their nodes. Each pod becomes
+   * ready when its node is clean.
    *
    * @default false
    */

@@ -2,20 +2,25 @@ import { Construct } from 'constructs';
 import { confineAgent } from './admission';
 import { addAgent } from './agent';
 import { LINK_FIELDS, MeshLink, resolveLink } from './link';
-import { parseMeshProps, resolveMesh } from './mesh-config';
+import { MeshConfig, parseMeshProps, resolveMesh } from './mesh-config';
 import { IWireGuardMesh, WireGuardMeshAttributes, WireGuardMeshProps } from './mesh-props';
 import { Component, propPathOf } from '../../kube/component';
 import { addClusterRole, addServiceAccount, rule } from '../../kube/rbac';
+import { ConstructContext } from '../../network/construct-context';
 import { instanceOfAny } from '../../values/instance';
 import { Parser, refine, struct } from '../../values/parse';
 
 /**
- * A WireGuard interface on every node, with every other node as its peer. Pass it to `Flannel` or `Canal` to encrypt pod traffic.
+ * A WireGuard interface on every node, with every other node as its peer. Pass the mesh to `Flannel` or `Canal` to
+ * encrypt pod traffic.
  *
- * Each node makes its own key, which never leaves it, and publishes the public half on its Node.
+ * Each node generates a private key that never leaves the node, and publishes the public key on its Node object.
  */
 export class WireGuardMesh extends Component implements IWireGuardMesh {
-  /** A mesh that the hosts already have. It emits nothing; the pod network that is given it brings the guards. */
+  /**
+   * Refers to a mesh that the hosts already have. This emits no objects: the pod network that runs on the mesh installs
+   * the guards, which drop traffic while the mesh is broken.
+   */
   public static fromExisting(scope: Construct, id: string, attributes: WireGuardMeshAttributes): IWireGuardMesh {
     return new ExistingMesh(scope, id, attributes);
   }
@@ -43,7 +48,8 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
     const context = parsed.network._contextOf(this);
     const config = resolveMesh(context, parsed);
     this._link = config;
-    [this.cidr, this.cidrV6] = config.cidrs.map(String);
+    this.cidr = config.cidrs[0].toString();
+    this.cidrV6 = config.cidrs[1]?.toString();
     this.interfaceName = config.interfaceName;
     this.port = config.port;
     this.mtu = config.mtu;
@@ -52,17 +58,17 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
     this.publicKeyAnnotation = config.agent.annotations.key;
     this.endpointAnnotation = config.agent.annotations.endpoint;
 
-    const account = addServiceAccount(context, config.name, config.namespace);
-    // The policy comes before the right that it narrows.
-    if (config.agent.admissionPolicy) confineAgent(context, config.clusterName, account, config.agent);
-    addClusterRole(
-      context,
-      config.clusterName,
-      [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])],
-      [account],
-    );
+    addRbac(context, config);
     addAgent(context, config);
   }
+}
+
+function addRbac(context: ConstructContext, { name, namespace, clusterScopedName, agent }: MeshConfig): void {
+  const account = addServiceAccount(context, name, namespace);
+  // The admission policy is applied before the ClusterRole whose rights it narrows.
+  if (agent.admissionPolicy) confineAgent(context, clusterScopedName, account, agent);
+  const rules = [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])];
+  addClusterRole(context, clusterScopedName, rules, [account]);
 }
 
 const parseAttributes = struct<WireGuardMeshAttributes>()(LINK_FIELDS);
@@ -81,11 +87,12 @@ class ExistingMesh extends Construct implements IWireGuardMesh {
     const context = parsed.network._contextOf(this);
     const link = resolveLink(context, parsed);
     this._link = link;
-    [this.cidr, this.cidrV6] = link.cidrs.map(String);
+    this.cidr = link.cidrs[0].toString();
+    this.cidrV6 = link.cidrs[1]?.toString();
     this.interfaceName = link.interfaceName;
     this.port = link.port;
     this.mtu = link.mtu;
-    // The library does not know the peers' physical addresses: the Nodes' own may be those on the mesh.
+    // The peers' physical addresses are unknown, because the Nodes may list their mesh addresses instead.
     context.claimListener({
       protocol: 'UDP',
       port: link.port,
@@ -96,7 +103,7 @@ class ExistingMesh extends Construct implements IWireGuardMesh {
   }
 }
 
-/** A `mesh` prop. */
+/** Parses a `mesh` prop. */
 export const meshLink: Parser<MeshLink> = refine(
   instanceOfAny<WireGuardMesh | ExistingMesh>(
     () => [WireGuardMesh, ExistingMesh],

@@ -143,7 +143,8 @@ describe('WireGuardMesh', () => {
     [
       { cidr: '10.250.0.0/24' },
       {},
-      'prod/mesh: cidr "10.250.0.0/24" is too small for the 256 nodes that 10.244.0.0/16 holds in blocks of /24; use a /23 or larger',
+      'prod/mesh: cidr "10.250.0.0/24" is too small for the 256 nodes that 10.244.0.0/16 holds in blocks of /24; ' +
+        'use a /23 or larger',
     ],
     [{}, { nodeCidrMaskSize: 25 }, 'use a /22 or larger'],
     [{ cidr: 'fd00:1::/120' }, IPV6_ONLY, 'use a /119 or larger'],
