@@ -1,45 +1,137 @@
 import { Parser, rawText } from '../values/parse';
 
-/** OpenVPN stops at a line of 256 characters, its end included. */
+/** OpenVPN refuses a line of 256 characters, counting the line break. */
 export const LONGEST_LINE = 250;
 
-/** Each pattern matches whole directive names. */
-const REFUSED: readonly (readonly [string, string])[] = [
-  ['client-to-client', 'would let packets bypass the firewall; grant OpenVpnAccess.site() instead'],
-  ['duplicate-cn|ifconfig-pool.*', 'is written for shared clients; use addSharedClient'],
-  ['keysize|ncp-.*|no-replay|no-iv|key-method', 'is gone from OpenVPN, which would not start; remove it'],
-  ['compress|comp-.*|allow-compression', 'concerns compression, which can leak what the tunnel carries; remove it'],
-  ['cipher|data-ciphers.*', 'chooses ciphers; use dataCiphers'],
-  ['keepalive|ping|ping-.*', 'times the tunnel; use keepaliveIntervalSeconds and keepaliveTimeoutSeconds'],
-  ['mssfix|fragment|.*-mtu.*', 'sizes packets, on which both ends must agree; use pathMtu'],
-  ['verb', 'is written by the construct; use verbosity'],
-  ['crl-verify', 'is written by the construct; use revokedSerials'],
-  ['push.*|i?route.*|redirect-.*', 'sets routes or what clients are told; use access, addSite or dnsServers'],
-  [
-    'secret|tls-auth|tls-crypt.*|auth|ca|capath|cert|key|pkcs12|dh|peer-fingerprint',
-    'concerns keys; use pki and tlsCrypt',
-  ],
-  [
-    'verify-client-cert|client-cert-not-required|username-as-common-name|x509-username-field|auth-user-pass.*|remote-cert-.*|ccd-exclusive' +
-      '|client-config-dir|tls-version-min|compat-mode|disable',
-    'would change who is admitted; remove it',
-  ],
-  [
-    'user|group|daemon|chroot|cd|log|log-append|syslog|management.*',
-    'does not suit a container without privileges; remove it',
-  ],
-  [
-    'config|setenv|plugin|script-security|up|down|client-connect|client-disconnect|learn-address|tls-verify',
-    'would load or run something that is not checked here; remove it',
-  ],
-  [
-    'dev|dev-.*|mode|server|server-.*|client|pull|remote|local|[lr]?port|proto|nobind|topology|ifconfig.*|persist-tun|disable-dco|tls-client|tls-server' +
-      '|status.*|tmp-dir|explicit-exit-notify|max-clients|max-routes-per-client',
-    'is settled by the construct; remove it',
-  ],
+interface RefusedDirectives {
+  /** Regular expressions, each of which must match a directive's whole name. */
+  readonly names: readonly string[];
+  readonly problem: string;
+}
+
+const REFUSED_DIRECTIVES: readonly RefusedDirectives[] = [
+  {
+    names: ['client-to-client'],
+    problem: 'would let packets bypass the firewall; grant OpenVpnAccess.site() instead',
+  },
+  {
+    names: ['duplicate-cn', 'ifconfig-pool.*'],
+    problem: 'is written for shared clients; use addSharedClient',
+  },
+  {
+    names: ['keysize', 'ncp-.*', 'no-replay', 'no-iv', 'key-method'],
+    problem: 'is gone from OpenVPN, which would not start; remove it',
+  },
+  {
+    names: ['compress', 'comp-.*', 'allow-compression'],
+    problem: 'concerns compression, which can leak what the tunnel carries; remove it',
+  },
+  {
+    names: ['cipher', 'data-ciphers.*'],
+    problem: 'chooses ciphers; use dataCiphers',
+  },
+  {
+    names: ['keepalive', 'ping', 'ping-.*'],
+    problem: 'times the tunnel; use keepaliveIntervalSeconds and keepaliveTimeoutSeconds',
+  },
+  {
+    names: ['mssfix', 'fragment', '.*-mtu.*'],
+    problem: 'sizes packets, on which both ends must agree; use pathMtu',
+  },
+  {
+    names: ['verb'],
+    problem: 'is written by the construct; use verbosity',
+  },
+  {
+    names: ['crl-verify'],
+    problem: 'is written by the construct; use revokedSerials',
+  },
+  {
+    names: ['push.*', 'i?route.*', 'redirect-.*'],
+    problem: 'sets routes or what clients are told; use access, addSite or dnsServers',
+  },
+  {
+    names: [
+      'secret',
+      'tls-auth',
+      'tls-crypt.*',
+      'auth',
+      'ca',
+      'capath',
+      'cert',
+      'key',
+      'pkcs12',
+      'dh',
+      'peer-fingerprint',
+    ],
+    problem: 'concerns keys; use pki and tlsCrypt',
+  },
+  {
+    names: [
+      'verify-client-cert',
+      'client-cert-not-required',
+      'username-as-common-name',
+      'x509-username-field',
+      'auth-user-pass.*',
+      'remote-cert-.*',
+      'ccd-exclusive',
+      'client-config-dir',
+      'tls-version-min',
+      'compat-mode',
+      'disable',
+    ],
+    problem: 'would change who is admitted; remove it',
+  },
+  {
+    names: ['user', 'group', 'daemon', 'chroot', 'cd', 'log', 'log-append', 'syslog', 'management.*'],
+    problem: 'does not suit a container without privileges; remove it',
+  },
+  {
+    names: [
+      'config',
+      'setenv',
+      'plugin',
+      'script-security',
+      'up',
+      'down',
+      'client-connect',
+      'client-disconnect',
+      'learn-address',
+      'tls-verify',
+    ],
+    problem: 'would load or run something that is not checked here; remove it',
+  },
+  {
+    names: [
+      'dev',
+      'dev-.*',
+      'mode',
+      'server',
+      'server-.*',
+      'client',
+      'pull',
+      'remote',
+      'local',
+      '[lr]?port',
+      'proto',
+      'nobind',
+      'topology',
+      'ifconfig.*',
+      'persist-tun',
+      'disable-dco',
+      'tls-client',
+      'tls-server',
+      'status.*',
+      'tmp-dir',
+      'explicit-exit-notify',
+      'max-clients',
+      'max-routes-per-client',
+    ],
+    problem: 'is settled by the construct; remove it',
+  },
 ];
 
-/** One more line of the server's configuration. */
+/** Parses an item of `extraDirectives`: one line of the server's configuration. */
 export const extraDirective: Parser<string> = (value, propPath) => {
   const line = rawText(value, propPath)
     .replace(/^--/, '')
@@ -47,14 +139,16 @@ export const extraDirective: Parser<string> = (value, propPath) => {
   if (!/^[a-z][-a-z\d]*( [-\w.,:/=+@]+)*$/.test(line)) {
     propPath.invalid(
       value,
-      'is not one plain directive; write it like "reneg-sec 1800", with no line break, quote, backslash or shell character',
+      'is not one plain directive; ' +
+        'write it like "reneg-sec 1800", with no line break, quote, backslash or shell character',
     );
   }
   if (line.length > LONGEST_LINE) {
     propPath.invalid(value, `is too long for OpenVPN; use at most ${LONGEST_LINE} characters`);
   }
-  const refusal = REFUSED.find(([names]) => new RegExp(`^(${names})$`).test(line.split(' ')[0]));
-  return refusal ? propPath.invalid(value, refusal[1]) : line;
+  const [name] = line.split(' ');
+  const refusal = REFUSED_DIRECTIVES.find(({ names }) => new RegExp(`^(${names.join('|')})$`).test(name));
+  return refusal ? propPath.invalid(value, refusal.problem) : line;
 };
 
 /** The text of a file with these lines. */

@@ -1,44 +1,65 @@
-import { PodConfig } from './pod';
-import { Transport } from './values';
+import { PodConfig } from './pod-config';
+import { TunnelProtocol } from './values';
 import { PodFlowClaim } from '../model/claims';
 import { Cidr } from '../values/address';
 import { Port } from '../values/port';
 
 export const DNS_PORTS: readonly Port[] = [Port.udp(53), Port.tcp(53)];
 
-/** Lists what a pod sends on behalf of the tunnel, each flow once however many clients have it. */
-export class Egress {
+/** A protocol, with or without port numbers. */
+type PortMatch = Pick<Port, 'protocol' | 'first' | 'last'>;
+
+/**
+ * Collects the egress flows that an OpenVPN pod needs for the tunnel's traffic. A flow that many clients have is listed
+ * once.
+ */
+export class EgressFlows {
   public readonly flows: PodFlowClaim[] = [];
   private readonly keys = new Set<string>();
 
   constructor(private readonly config: PodConfig) {}
 
-  /** @param ports none for all traffic */
-  public to(target: Cidr, ports: readonly Port[]): void {
-    const { serviceCidrs, dnsIp } = this.config.network._facts;
-    const isDns = (port?: Port): boolean =>
-      port?.first === 53 && port.last === 53 && String(target) === String(dnsIp?.toCidr());
-    for (const port of ports.length > 0 ? ports : [undefined]) {
-      if (target.prefix === 0) this.add('everything', ['anywhere'], port);
-      else if (!serviceCidrs.some((range) => range.contains(target))) this.add(String(target), [target], port);
-      if (!serviceCidrs.some((range) => range.overlaps(target))) continue;
-      // A policy sees a Service's traffic after translation: with an endpoint's address, and a target port that is not known here.
-      if (isDns(port)) this.add('cluster DNS', ['pods'], port);
-      else this.add("Services' endpoints", ['pods', 'nodes', 'apiServer'], port && { protocol: port.protocol });
-    }
+  /** @param ports empty for all traffic */
+  public addCidr(cidr: Cidr, ports: readonly Port[]): void {
+    if (ports.length === 0) this.addCidrPort(cidr);
+    for (const port of ports) this.addCidrPort(cidr, port);
   }
 
-  public add(what: string, peers: PodFlowClaim['peers'], port?: Pick<Port, 'protocol' | 'first' | 'last'>): void {
-    const key = `${what} ${port?.protocol} ${port?.first} ${port?.last}`;
+  public add(destination: string, peers: PodFlowClaim['peers'], port?: PortMatch): void {
+    const key = `${destination} ${port?.protocol} ${port?.first} ${port?.last}`;
     if (this.keys.has(key)) return;
     this.keys.add(key);
     this.flows.push({
-      purpose: `OpenVPN to ${what}`,
+      purpose: `OpenVPN to ${destination}`,
       pods: this.config.pods,
       direction: 'egress',
       peers,
-      protocol: port?.protocol as Transport | undefined,
+      protocol: port?.protocol as TunnelProtocol | undefined,
       ports: port?.first === undefined ? undefined : [port.first, port.last!],
     });
+  }
+
+  private addCidrPort(cidr: Cidr, port?: Port): void {
+    const { serviceCidrs } = this.config.network._facts;
+    if (cidr.prefix === 0) {
+      this.add('everything', ['anywhere'], port);
+    } else if (!serviceCidrs.some((serviceCidr) => serviceCidr.contains(cidr))) {
+      this.add(String(cidr), [cidr], port);
+    }
+    if (serviceCidrs.some((serviceCidr) => serviceCidr.overlaps(cidr))) this.addServiceEndpoints(cidr, port);
+  }
+
+  /**
+   * A policy sees a Service's traffic after DNAT: with an endpoint's address, and a target port that is not known here.
+   */
+  private addServiceEndpoints(cidr: Cidr, port?: Port): void {
+    const { dnsIp } = this.config.network._facts;
+    const isClusterDns = port?.first === 53 && port.last === 53 && String(cidr) === String(dnsIp?.toCidr());
+    if (isClusterDns) {
+      this.add('cluster DNS', ['pods'], port);
+    } else {
+      const anyPortOfProtocol = port && { protocol: port.protocol };
+      this.add("Services' endpoints", ['pods', 'nodes', 'apiServer'], anyPortOfProtocol);
+    }
   }
 }

@@ -2,17 +2,19 @@ import { fileOf } from './directives';
 import { Cidr, IpAddress } from '../values/address';
 import { Port } from '../values/port';
 
-/** The rules of one pod's network namespace, beyond those that every pod has. */
+/** The iptables rules of one OpenVPN pod, in addition to those that `renderFirewall` gives every such pod. */
 export interface Firewall {
   /** The pod's own address in the tunnel. */
   readonly address: IpAddress;
-  /** The matches of the new connections that are forwarded. */
+  /** iptables matches for the new connections that the pod forwards. */
   readonly accept: readonly string[];
-  /** Whole rules of the nat table's PREROUTING chain. */
+  /** Rules (match and target) of the nat table's PREROUTING chain. */
   readonly translate: readonly string[];
-  /** The sources that leave the tunnel under the pod's address, since nothing else has a route back to them. */
+  /**
+   * The source CIDRs that get the pod's address when they leave the tunnel, because nothing has a route back to them.
+   */
   readonly masquerade: readonly Cidr[];
-  /** Whole rules of the mangle table. */
+  /** Complete lines of the mangle table. */
   readonly mangle?: readonly string[];
 }
 
@@ -27,7 +29,7 @@ export function renderFirewall({ address, accept, translate, masquerade, mangle 
     `-A INPUT -i tun0 -d ${address} -p icmp --icmp-type echo-request -j ACCEPT`,
     '-A INPUT -i tun0 -j DROP',
     '-A FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT',
-    // NAT skips such a packet, which would leave with its tunnel address.
+    // NAT skips an invalid packet, which would then leave with its tunnel address.
     '-A FORWARD -m conntrack --ctstate INVALID -j DROP',
     ...accept.map((match) => `-A FORWARD ${match} -j ACCEPT`),
     'COMMIT',
@@ -40,7 +42,10 @@ export function renderFirewall({ address, accept, translate, masquerade, mangle 
   ]);
 }
 
+/** The iptables match for a protocol and its destination ports. */
 export function portMatch({ protocol, first, last }: Port): string {
-  const ports = first === undefined ? '' : ` --dport ${first}${last === first ? '' : `:${last}`}`;
-  return `-p ${protocol.toLowerCase()}${ports}`;
+  const protocolMatch = `-p ${protocol.toLowerCase()}`;
+  if (first === undefined) return protocolMatch;
+  const ports = first === last ? first : `${first}:${last}`;
+  return `${protocolMatch} --dport ${ports}`;
 }

@@ -1,8 +1,9 @@
 import { ApiObject } from 'cdk8s';
 import { portMatch } from './firewall';
-import { PodConfig } from './pod';
-import { ipv4Address, serviceName, tcpOrUdpPort, Transport } from './values';
+import { PodConfig } from './pod-config';
+import { ipv4Address, serviceName, tcpOrUdpPort } from './values';
 import { k8s } from '../kube/k8s';
+import { Manifest } from '../kube/manifest';
 import { GrantClaim, PodFlowClaim } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
 import { IpAddress } from '../values/address';
@@ -10,14 +11,14 @@ import { sortedBy } from '../values/lists';
 import { optional, refine, struct } from '../values/parse';
 import { Port, portNumber } from '../values/port';
 
-/** Something at the tunnel's other end that pods reach through a Service. */
+/** A target at the other end of the tunnel, which pods reach through a Service. */
 export interface OpenVpnForwardedPortOptions {
-  /** Its IPv4 address. */
+  /** The target's IPv4 address. */
   readonly address: string;
-  /** Its one TCP or UDP port, which the Service has too. */
+  /** The target's TCP or UDP port: a single port, not a range. The Service uses the same port. */
   readonly port: Port;
   /**
-   * The port of the OpenVPN pod that leads to it. Each forwarded port needs its own.
+   * The port of the OpenVPN pod that forwards to the target. Each forwarded port needs a different one.
    *
    * @default - the same as `port`
    */
@@ -32,76 +33,79 @@ export interface ForwardedPort {
   readonly service: ApiObject;
 }
 
+const singlePort = refine(tcpOrUdpPort, (port, propPath) => {
+  const isSingle = port.first !== undefined && port.first === port.last;
+  return isSingle ? port : propPath.invalid(port, 'is more than one port; give one, such as Port.tcp(5432)');
+});
+
 const parseOptions = struct<OpenVpnForwardedPortOptions>()({
   address: ipv4Address,
-  port: refine(tcpOrUdpPort, (port, propPath) =>
-    port.first !== undefined && port.first === port.last
-      ? port
-      : propPath.invalid(port, 'is more than one port; give one, such as Port.tcp(5432)'),
-  ),
+  port: singlePort,
   podPort: optional(portNumber),
 });
 
-/** The fields of a Service in front of an OpenVPN pod, which listens on IPv4 alone. */
+/** The fields of a Service in front of an OpenVPN pod, which listens on IPv4 only. */
 export function serviceBase({ pods, network }: PodConfig): k8s.ServiceSpec {
-  return { selector: pods.labels, ipFamilies: network._facts.serviceCidrs.length > 1 ? ['IPv4'] : undefined };
+  const isDualStack = network._facts.serviceCidrs.length > 1;
+  return { selector: pods.labels, ipFamilies: isDualStack ? ['IPv4'] : undefined };
+}
+
+function forwardingService(config: PodConfig, name: string, port: Port, podPort: number): Manifest {
+  const servicePort = { protocol: port.protocol, port: port.first!, targetPort: k8s.IntOrString.fromNumber(podPort) };
+  return k8s.KubeService.manifest({
+    metadata: { name, namespace: config.namespace, labels: config.pods.labels },
+    spec: { ...serviceBase(config), ports: [servicePort] },
+  });
 }
 
 /** The forwarded ports of one pod. */
 export class ForwardedPorts {
   private readonly ports: ForwardedPort[] = [];
-  /** Who has each of the pod's ports. */
-  private readonly holders: Map<string, string>;
+  /** What uses each of the pod's ports, by keys such as `UDP 1194`. */
+  private readonly portUsers: Map<string, string>;
 
-  /** @param listening the ports that OpenVPN itself has, such as `UDP 1194` */
+  /** @param openVpnPorts the ports that OpenVPN itself listens on, such as `UDP 1194` */
   constructor(
     private readonly context: ConstructContext,
     private readonly config: PodConfig,
-    listening: readonly string[] = [],
+    openVpnPorts: readonly string[] = [],
   ) {
-    this.holders = new Map(listening.map((port) => [port, 'OpenVPN']));
+    this.portUsers = new Map(openVpnPorts.map((port) => [port, 'OpenVPN']));
     const { exporter } = config;
     if (!exporter) return;
-    if (this.holders.has(`TCP ${exporter.port}`)) {
+    if (this.portUsers.has(`TCP ${exporter.port}`)) {
       context.propPath.at('exporter').at('port').invalid(exporter.port, "is OpenVPN's own; pick another");
     }
-    this.holders.set(`TCP ${exporter.port}`, 'the exporter');
+    this.portUsers.set(`TCP ${exporter.port}`, 'the exporter');
   }
 
-  /** By name. */
+  /** Sorted by name. */
   public get all(): ForwardedPort[] {
     return sortedBy(this.ports, ({ name }) => name);
   }
 
   /** Adds the Service, and returns its name in the cluster's DNS. */
-  public add(given: string, options: OpenVpnForwardedPortOptions): string {
-    const {
-      context,
-      config: { pods, namespace, network },
-    } = this;
-    const name = serviceName()(given, context.propPath.at('addForwardedPort name'));
-    const propPath = context.propPath.at(`forwarded port "${name}"`);
-    const { address, port, podPort = port.first! } = parseOptions(options, propPath);
-    const protocol = port.protocol as Transport;
-    const holder = this.holders.get(`${protocol} ${podPort}`);
-    if (holder) propPath.at('podPort').invalid(podPort, `is taken by ${holder}; set podPort to a free port`);
-    this.holders.set(`${protocol} ${podPort}`, `the forwarded port "${name}"`);
+  public add(givenName: string, options: OpenVpnForwardedPortOptions): string {
+    const { context, config } = this;
+    const name = serviceName()(givenName, context.propPath.at('addForwardedPort name'));
+    const title = `forwarded port "${name}"`;
+    const propPath = context.propPath.at(title);
+    const parsed = parseOptions(options, propPath);
+    const { address, port } = parsed;
+    const podPort = parsed.podPort ?? port.first!;
 
-    const service = context.addObject(
-      k8s.KubeService.manifest({
-        metadata: { name, namespace, labels: pods.labels },
-        spec: {
-          ...serviceBase(this.config),
-          ports: [{ protocol, port: port.first!, targetPort: k8s.IntOrString.fromNumber(podPort) }],
-        },
-      }),
-    );
+    const portKey = `${port.protocol} ${podPort}`;
+    const portUser = this.portUsers.get(portKey);
+    if (portUser) propPath.at('podPort').invalid(podPort, `is taken by ${portUser}; set podPort to a free port`);
+    this.portUsers.set(portKey, `the ${title}`);
+
+    const service = context.addObject(forwardingService(config, name, port, podPort));
     this.ports.push({ name, address, port, podPort, service });
-    return `${name}.${namespace}.svc.${network._facts.clusterDomain}`;
+    return `${name}.${config.namespace}.svc.${config.network._facts.clusterDomain}`;
   }
 }
 
-/** Claims the flows and grants of a pod's forwarded ports, whenever they are added. */
+/** Claims the flows and grants of a pod's forwarded ports, including those that are added later. */
 export function claimForwardedPorts(
   context: ConstructContext,
   { pods, namespace }: PodConfig,
@@ -127,15 +131,17 @@ export function claimForwardedPorts(
   );
 }
 
-/** The firewall's part in forwarded ports. A packet that was routed to the pod with the target's own address is not let through. */
+/** The iptables rules for forwarded ports. */
 export function forwardingRules(ports: readonly ForwardedPort[]): { accept: string[]; translate: string[] } {
-  return {
-    accept: ports.map(
-      ({ address, port }) => `! -i tun0 -o tun0 -d ${address} ${portMatch(port)} -m conntrack --ctstate DNAT`,
-    ),
-    translate: ports.map(
-      ({ address, port, podPort }) =>
-        `! -i tun0 -p ${port.protocol.toLowerCase()} --dport ${podPort} -j DNAT --to-destination ${address}:${port.first}`,
-    ),
-  };
+  return { accept: ports.map(acceptMatch), translate: ports.map(dnatRule) };
+}
+
+/** Requiring DNAT keeps out a packet that was routed to the pod with the target's own address. */
+function acceptMatch({ address, port }: ForwardedPort): string {
+  return `! -i tun0 -o tun0 -d ${address} ${portMatch(port)} -m conntrack --ctstate DNAT`;
+}
+
+function dnatRule({ address, port, podPort }: ForwardedPort): string {
+  const protocol = port.protocol.toLowerCase();
+  return `! -i tun0 -p ${protocol} --dport ${podPort} -j DNAT --to-destination ${address}:${port.first}`;
 }

@@ -10,7 +10,8 @@ import { PropPath } from '../values/prop-path';
 /** Options of `OpenVpnPki.certManager`. */
 export interface OpenVpnCertManagerOptions {
   /**
-   * An issuer of yours. Whoever gets a certificate from it with a client's name becomes that client, so keep it for this gateway.
+   * An existing cert-manager issuer. Anyone who gets a certificate with a client's name from this issuer can connect as
+   * that client, so use the issuer for this gateway only.
    *
    * @default - a self-signed CA for this gateway alone, valid for ten years
    */
@@ -22,13 +23,13 @@ export interface OpenVpnCertManagerOptions {
    */
   readonly ca?: SecretKeyRef;
   /**
-   * The life of the server's certificate, which the gateway reloads by itself.
+   * The lifetime of the server's certificate, which the gateway reloads when it is renewed.
    *
    * @default Duration.days(90)
    */
   readonly serverDuration?: Duration;
   /**
-   * The life of each client's and site's certificate. A profile that was handed out does not renew itself.
+   * The lifetime of each client's and site's certificate. A profile that was handed out does not renew itself.
    *
    * @default Duration.days(365)
    */
@@ -52,7 +53,7 @@ export interface OpenVpnCredentials {
    */
   readonly privateKeyKey?: string;
   /**
-   * The CA certificate. Only this key of its Secret is mounted.
+   * The CA certificate. Only the named key of the Secret is mounted.
    *
    * @default - `ca.crt` of the Secret `secretName`
    */
@@ -62,7 +63,7 @@ export interface OpenVpnCredentials {
 /** Options of `OpenVpnPki.fromSecrets`. */
 export interface OpenVpnSecretsOptions extends OpenVpnCredentials {
   /**
-   * The common name in the server's certificate. Clients accept no other.
+   * The common name in the server's certificate. Clients accept no other name.
    *
    * @default - the gateway's name
    */
@@ -78,8 +79,8 @@ export const CREDENTIAL_FIELDS = {
 
 export type Credentials = Parsed<typeof CREDENTIAL_FIELDS>;
 
-/** A life in Go's notation. */
-const life: Parser<string> = refine(
+/** Parses a certificate's lifetime into Go's duration notation, which cert-manager reads. */
+const lifetime: Parser<string> = refine(
   instanceOf(() => Duration, 'a Duration of cdk8s, such as Duration.days(90)'),
   (duration, propPath) => {
     const minutes = Math.floor(duration.toMinutes({ integral: false }));
@@ -90,39 +91,39 @@ const life: Parser<string> = refine(
   },
 );
 
-const certManagerOptions = struct<OpenVpnCertManagerOptions>()({
+const parseCertManagerOptions = struct<OpenVpnCertManagerOptions>()({
   issuer: optional(issuerRef),
   ca: optional(secretKeyRef),
-  serverDuration: withDefault(life, Duration.days(90)),
-  clientDuration: withDefault(life, Duration.days(365)),
+  serverDuration: withDefault(lifetime, Duration.days(90)),
+  clientDuration: withDefault(lifetime, Duration.days(365)),
 });
 
-const secretsOptions = struct<OpenVpnSecretsOptions>()({
+const parseSecretsOptions = struct<OpenVpnSecretsOptions>()({
   ...CREDENTIAL_FIELDS,
   serverCommonName: optional(serverCommonName),
 });
 
 export type Pki =
-  | (ReturnType<typeof certManagerOptions> & { readonly kind: 'certManager' })
-  | (ReturnType<typeof secretsOptions> & { readonly kind: 'secrets' });
+  | (ReturnType<typeof parseCertManagerOptions> & { readonly kind: 'certManager' })
+  | (ReturnType<typeof parseSecretsOptions> & { readonly kind: 'secrets' });
 
 /** Where a gateway's certificates come from. */
 export class OpenVpnPki {
   /** cert-manager issues and renews a certificate for the server and for each client and site. */
   public static certManager(options: OpenVpnCertManagerOptions = {}): OpenVpnPki {
     const propPath = new PropPath('OpenVpnPki.certManager');
-    const parsed = certManagerOptions(options, propPath);
+    const parsed = parseCertManagerOptions(options, propPath);
     if (parsed.ca && !parsed.issuer) {
-      propPath
-        .at('ca')
-        .invalid(parsed.ca, "would not match the gateway's own CA; give the issuer that signs with it, or remove it");
+      const problem = "would not match the gateway's own CA; give the issuer that signs with it, or remove it";
+      propPath.at('ca').invalid(parsed.ca, problem);
     }
     return new OpenVpnPki({ ...parsed, kind: 'certManager' });
   }
 
-  /** You issue the certificates, and keep the server's in a Secret. */
+  /** You issue the certificates, and keep the server's certificate in a Secret. */
   public static fromSecrets(options: OpenVpnSecretsOptions): OpenVpnPki {
-    return new OpenVpnPki({ ...secretsOptions(options, new PropPath('OpenVpnPki.fromSecrets')), kind: 'secrets' });
+    const parsed = parseSecretsOptions(options, new PropPath('OpenVpnPki.fromSecrets'));
+    return new OpenVpnPki({ ...parsed, kind: 'secrets' });
   }
 
   /** @internal */

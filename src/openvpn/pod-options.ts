@@ -19,7 +19,8 @@ export interface OpenVpnExporterOptions {
    */
   readonly scrapeAnnotations?: boolean;
   /**
-   * Labels each client's metrics by its name alone. Otherwise each connection starts new series, with its addresses.
+   * Labels each client's metrics by the client's name only. Otherwise each connection starts new series, labelled with
+   * its addresses.
    *
    * @default true
    */
@@ -32,12 +33,12 @@ export interface OpenVpnExporterOptions {
   readonly resources?: ContainerResources;
 }
 
-/** What a gateway and a site client both take. */
+/** Options that `OpenVpnGateway` and `OpenVpnSiteClient` share. */
 export interface OpenVpnPodOptions extends WorkloadOptions {
   /** The cluster that the pod runs in. */
   readonly network: ClusterNetwork;
   /**
-   * The name of the Deployment, and the start of the other objects' names.
+   * The name of the Deployment, and the prefix of the other objects' names.
    *
    * @default - the construct's id
    */
@@ -45,48 +46,49 @@ export interface OpenVpnPodOptions extends WorkloadOptions {
   /**
    * The namespace, which needs the Pod Security level `privileged` for the init container.
    *
-   * @default - the chart's, or else `openvpn-<name>`, which is created and labelled
+   * @default - the chart's namespace, or else `openvpn-<name>`, which is created and labelled
    */
   readonly namespace?: string;
   /**
-   * Runs the metrics exporter; `{}` takes its defaults.
+   * Runs the Prometheus exporter. Pass `{}` for the default options.
    *
    * @default - no exporter
    */
   readonly exporter?: OpenVpnExporterOptions;
   /**
-   * The largest packet that gets from one end to the other. TCP inside the tunnel is clamped to fit it.
+   * The MTU of the path between the two ends of the tunnel. The MSS of TCP inside the tunnel is clamped to fit.
    *
    * @default - the MTU of the pod's interface, and at most 1492
    */
   readonly pathMtu?: number;
   /**
-   * Makes OpenVPN's own container privileged, for runtimes that let no other open a tun device: runc 1.2.0 to 1.2.3, and crun 1.5 to 1.19.
+   * Makes OpenVPN's own container privileged. Needed with runtimes in which only a privileged container can open a tun
+   * device: runc 1.2.0 to 1.2.3, and crun 1.5 to 1.19.
    *
    * @default false
    */
   readonly privileged?: boolean;
   /**
-   * OpenVPN's `verb`, from 0 to 6.
+   * OpenVPN's log level `verb`, from 0 to 6.
    *
    * @default 3
    */
   readonly verbosity?: number;
 }
 
+const parseExporterOptions = struct<OpenVpnExporterOptions>()({
+  port: withDefault(integer(1024, 65535), 9176),
+  scrapeAnnotations: withDefault(bool, true),
+  ignoreIndividuals: withDefault(bool, true),
+  resources: WORKLOAD_FIELDS.resources,
+});
+
 export const POD_FIELDS = {
   ...WORKLOAD_FIELDS,
   network: clusterNetwork,
   name: optional(rawText),
   namespace: optional(dnsLabel),
-  exporter: optional(
-    struct<OpenVpnExporterOptions>()({
-      port: withDefault(integer(1024, 65535), 9176),
-      scrapeAnnotations: withDefault(bool, true),
-      ignoreIndividuals: withDefault(bool, true),
-      resources: WORKLOAD_FIELDS.resources,
-    }),
-  ),
+  exporter: optional(parseExporterOptions),
   pathMtu: optional(mtu),
   privileged: withDefault(bool, false),
   // From 7 up, OpenVPN logs key material.

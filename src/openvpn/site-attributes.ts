@@ -5,77 +5,76 @@ import {
   peerName,
   serverCommonName,
   siteCidrs,
-  transport,
+  tunnelProtocol,
   tunnelAddress,
   tunnelCidr,
 } from './values';
+import { Cidr } from '../values/address';
 import { bool, distinct, listOf, refine, struct } from '../values/parse';
 import { portNumber, Protocol } from '../values/port';
+import { PropPath } from '../values/prop-path';
 
-/** All that a site's own end must know. Every field is required, so that one lost on the way is an error. */
+/**
+ * Everything that a site's `OpenVpnSiteClient` needs to know. Every field is required, so that a field lost between two
+ * apps is an error.
+ */
 export interface OpenVpnSiteAttributes {
   /** The common name of the site's certificate. */
   readonly name: string;
   /** The site's address in the tunnel. */
   readonly address: string;
-  /** The tunnel's range. */
+  /** The tunnel's CIDR. */
   readonly clientCidr: string;
-  /** The ranges behind the site. */
+  /** The CIDRs behind the site. */
   readonly cidrs: string[];
-  /** The ranges in which the site was granted something. The gateway enforces the grants themselves. */
+  /** The CIDRs to which the site has some access. The gateway enforces the grants themselves. */
   readonly routes: string[];
   /** The gateway's name or address. */
   readonly host: string;
-  /** The port to dial. */
+  /** The gateway's port. */
   readonly port: number;
-  /** UDP or TCP. */
+  /** The protocol that carries the tunnel: UDP or TCP. */
   readonly protocol: Protocol;
   /** The common name of the gateway's certificate. */
   readonly serverCommonName: string;
-  /** Whether the gateway wants a tls-crypt key. */
+  /** Whether the gateway requires a tls-crypt key. */
   readonly tlsCrypt: boolean;
 }
 
 /** A site of a gateway in this app or another. */
 export interface IOpenVpnSite {
-  /** All that the site's own end must know, as plain data with no secret. */
+  /** Everything that the site's `OpenVpnSiteClient` needs to know, as plain data with no secrets. */
   readonly attributes: OpenVpnSiteAttributes;
 }
 
-export const siteAttributes = refine(
-  struct<OpenVpnSiteAttributes>()({
-    name: peerName,
-    address: ipv4Address,
-    clientCidr: tunnelCidr,
-    cidrs: siteCidrs,
-    routes: distinct(listOf(ipv4Cidr)),
-    host: ipv4Host,
-    port: portNumber,
-    protocol: transport,
-    serverCommonName,
-    tlsCrypt: bool,
-  }),
-  (site, propPath) => {
-    tunnelAddress(site.clientCidr)(String(site.address), propPath.at('address'));
-    for (const [prop, others] of [
-      ['cidrs', [site.clientCidr]],
-      ['routes', [site.clientCidr, ...site.cidrs]],
-    ] as const) {
-      site[prop].forEach((range, index) => {
-        const other = others.find((each) => each.overlaps(range));
-        if (other) {
-          propPath
-            .at(prop)
-            .at(index)
-            .invalid(
-              String(range),
-              `overlaps ${other}, so the site could not route it; mend the site in the gateway's app`,
-            );
-        }
-      });
-    }
-    return site;
-  },
-);
+const parseFields = struct<OpenVpnSiteAttributes>()({
+  name: peerName,
+  address: ipv4Address,
+  clientCidr: tunnelCidr,
+  cidrs: siteCidrs,
+  routes: distinct(listOf(ipv4Cidr)),
+  host: ipv4Host,
+  port: portNumber,
+  protocol: tunnelProtocol,
+  serverCommonName,
+  tlsCrypt: bool,
+});
+
+function refuseOverlaps(cidrs: readonly Cidr[], others: readonly Cidr[], propPath: PropPath): void {
+  for (const [index, cidr] of cidrs.entries()) {
+    const overlap = others.find((other) => other.overlaps(cidr));
+    if (!overlap) continue;
+    const problem = `overlaps ${overlap}, so the site could not route it; mend the site in the gateway's app`;
+    propPath.at(index).invalid(String(cidr), problem);
+  }
+}
+
+export const siteAttributes = refine(parseFields, (site, propPath) => {
+  const checkAddress = tunnelAddress(site.clientCidr);
+  checkAddress(String(site.address), propPath.at('address'));
+  refuseOverlaps(site.cidrs, [site.clientCidr], propPath.at('cidrs'));
+  refuseOverlaps(site.routes, [site.clientCidr, ...site.cidrs], propPath.at('routes'));
+  return site;
+});
 
 export type SiteAttributes = ReturnType<typeof siteAttributes>;

@@ -1,46 +1,51 @@
-import { peerSecretName } from './gateway-certificates';
+import { peerSecretName } from './certificates';
 import { AccessTarget, Peer, routesOf } from './peer-config';
 import { PeerRegistry } from './peer-registry';
 import { profileCommand } from './profile';
-import { IOpenVpnSite, OpenVpnSiteAttributes, siteAttributes } from './site-attributes';
-import { ipv4CidrOrAddress, tcpOrUdpPort } from './values';
-import { instanceOf } from '../values/instance';
-import { unique } from '../values/lists';
-import { distinct, nonEmptyListOf, optional, Parser } from '../values/parse';
-import { Port, Protocol } from '../values/port';
-import { PropPath } from '../values/prop-path';
+import { instanceOf } from '../../values/instance';
+import { unique } from '../../values/lists';
+import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
+import { Port, Protocol } from '../../values/port';
+import { PropPath } from '../../values/prop-path';
+import { IOpenVpnSite, OpenVpnSiteAttributes, siteAttributes } from '../site-attributes';
+import { ipv4CidrOrAddress, tcpOrUdpPort } from '../values';
 
-// Peers and `OpenVpnAccess` share this file because each names the other: a peer takes access, and access can name a site.
+// Peers and `OpenVpnAccess` share this file because each names the other: a peer takes access, and access can name a
+// site.
 
-/** A name that a gateway admits: a client or a site. */
+/** A client or a site of a gateway. */
 export abstract class OpenVpnPeer {
   /** @internal */
   public abstract readonly _registry: PeerRegistry;
   /** @internal */
   public abstract readonly _peer: Peer;
 
-  /** The common name that its certificate must have. */
+  /** The common name that the peer's certificate must have. */
   public get name(): string {
     return this._peer.name;
   }
 
-  /** The Secret with its certificate, in the gateway's namespace. cert-manager writes it; otherwise you do, if you want `profileCommand`. */
+  /**
+   * The name of the Secret with the peer's certificate, in the gateway's namespace. cert-manager writes this Secret.
+   * Without cert-manager, create the Secret yourself if you want to use `profileCommand`.
+   */
   public get secretName(): string {
     return peerSecretName(this._registry.config.name, this.name);
   }
 
-  /** The shell command that turns its Secret into `<name>.ovpn`, keys included. */
+  /** The shell command that turns the peer's Secret into the profile `<name>.ovpn`, keys included. */
   public get profileCommand(): string {
     return profileCommand(this._registry.config, this.name, this.secretName);
   }
 
-  /** Grants more, such as a site that was added later. */
+  /** Grants more access, for example to a site that was added later. */
   public addAccess(...access: OpenVpnAccess[]): void {
-    this._registry.grant(this._peer, accessList(access, this._registry.propPathOf(this._peer).at('access')));
+    const propPath = this._registry.propPathOf(this._peer).at('access');
+    this._registry.grant(this._peer, accessList(access, propPath));
   }
 }
 
-/** A person or machine that dials a gateway, from `addClient` or `addSharedClient`. */
+/** A person or machine that connects to a gateway, from `addClient` or `addSharedClient`. */
 export class OpenVpnClient extends OpenVpnPeer {
   /** @internal */
   public static _of(registry: PeerRegistry, peer: Peer): OpenVpnClient {
@@ -54,13 +59,13 @@ export class OpenVpnClient extends OpenVpnPeer {
     super();
   }
 
-  /** Its fixed address in the tunnel. A shared client has none. */
+  /** The client's fixed address in the tunnel. A shared client has none. */
   public get address(): string | undefined {
     return this._peer.kind === 'shared' ? undefined : String(this._peer.source.first);
   }
 }
 
-/** A network that dials a gateway and has ranges behind it, from `addSite`. */
+/** A remote network that connects to a gateway and has CIDRs behind it, from `addSite`. */
 export class OpenVpnSite extends OpenVpnPeer implements IOpenVpnSite {
   /** A site of a gateway that another app defines, from the `attributes` which that app exported. */
   public static fromAttributes(attributes: OpenVpnSiteAttributes): IOpenVpnSite {
@@ -90,15 +95,19 @@ export class OpenVpnSite extends OpenVpnPeer implements IOpenVpnSite {
     super();
   }
 
-  /** All that the site's own end must know, as plain data with no secret. Read it after the last `addAccess`. */
+  /**
+   * Everything that the site's `OpenVpnSiteClient` needs to know, as plain data with no secrets. Read this after the
+   * last `addAccess`.
+   */
   public get attributes(): OpenVpnSiteAttributes {
     const { remote, clientCidr, tlsCrypt } = this._registry.config;
+    const routes = routesOf(this._peer).map(({ cidr }) => String(cidr));
     return {
       name: this.name,
       address: String(this._peer.source.first),
       clientCidr: String(clientCidr),
       cidrs: this._peer.cidrs.map(String),
-      routes: unique(routesOf(this._peer).map(({ cidr }) => String(cidr))).sort(),
+      routes: unique(routes).sort(),
       host: String(remote.host),
       port: remote.port,
       protocol: Protocol[remote.protocol],
@@ -117,7 +126,7 @@ export class OpenVpnAccess {
   /**
    * The pods of the gateway's cluster, by their own IPv4 addresses.
    *
-   * @param ports without them, all traffic
+   * @param ports the ports to allow; omit to allow all traffic
    */
   public static pods(ports?: Port[]): OpenVpnAccess {
     return new OpenVpnAccess({ kind: 'pods' }, ports);
@@ -126,47 +135,43 @@ export class OpenVpnAccess {
   /**
    * The Services of the gateway's cluster, by their IPv4 cluster IPs.
    *
-   * @param ports the Services' ports, not their target ports; without them, all traffic
+   * @param ports the Services' ports, not their target ports; omit to allow all traffic
    */
   public static services(ports?: Port[]): OpenVpnAccess {
     return new OpenVpnAccess({ kind: 'services' }, ports);
   }
 
   /**
-   * The nodes of the gateway's cluster. It needs the network's `nodeCidrs`.
+   * The nodes of the gateway's cluster. Needs the network's `nodeCidrs`.
    *
-   * @param ports without them, all traffic
+   * @param ports the ports to allow; omit to allow all traffic
    */
   public static nodes(ports?: Port[]): OpenVpnAccess {
     return new OpenVpnAccess({ kind: 'nodes' }, ports);
   }
 
   /**
-   * An IPv4 range or address that the gateway's pod can reach, or that lies behind one of its sites.
+   * An IPv4 CIDR or address that the gateway's pod can reach, or that lies behind one of the gateway's sites.
    * `0.0.0.0/0` sends all of a client's IPv4 traffic through the gateway, but grants no site and no other client.
    *
    * @param cidr such as `10.96.4.20/32`
-   * @param ports without them, all traffic
+   * @param ports the ports to allow; omit to allow all traffic
    */
   public static cidr(cidr: string, ports?: Port[]): OpenVpnAccess {
-    return new OpenVpnAccess(
-      { kind: 'cidr', cidr: ipv4CidrOrAddress(cidr, new PropPath('OpenVpnAccess.cidr', 'cidr')) },
-      ports,
-    );
+    const parsed = ipv4CidrOrAddress(cidr, new PropPath('OpenVpnAccess.cidr', 'cidr'));
+    return new OpenVpnAccess({ kind: 'cidr', cidr: parsed }, ports);
   }
 
   /**
-   * Every range behind a site of the same gateway.
+   * Every CIDR behind a site of the same gateway.
    *
    * @param site what `addSite` returned
-   * @param ports without them, all traffic
+   * @param ports the ports to allow; omit to allow all traffic
    */
   public static site(site: OpenVpnSite, ports?: Port[]): OpenVpnAccess {
-    const parser = instanceOf(() => OpenVpnSite, "what the gateway's addSite returned");
-    return new OpenVpnAccess(
-      { kind: 'site', site: parser(site, new PropPath('OpenVpnAccess.site', 'site'))._peer },
-      ports,
-    );
+    const parseSite = instanceOf(() => OpenVpnSite, "what the gateway's addSite returned");
+    const parsed = parseSite(site, new PropPath('OpenVpnAccess.site', 'site'));
+    return new OpenVpnAccess({ kind: 'site', site: parsed._peer }, ports);
   }
 
   /** @internal */
@@ -183,10 +188,12 @@ export class OpenVpnAccess {
     this._ports = portList(ports, new PropPath(`OpenVpnAccess.${target.kind}`, 'ports')) ?? [];
   }
 
-  /** The call that made it, less its ports. */
+  /** The call that created this access, without the ports. */
   public toString(): string {
     const target = this._target;
-    return `OpenVpnAccess.${target.kind}(${target.kind === 'cidr' ? target.cidr : target.kind === 'site' ? target.site.name : ''})`;
+    if (target.kind === 'cidr') return `OpenVpnAccess.cidr(${target.cidr})`;
+    if (target.kind === 'site') return `OpenVpnAccess.site(${target.site.name})`;
+    return `OpenVpnAccess.${target.kind}()`;
   }
 }
 

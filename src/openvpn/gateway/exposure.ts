@@ -1,20 +1,20 @@
-import { ipv4Address, ipv4Cidr, ipv4Host, SERVER_PORT } from './values';
-import { Cidr, IpAddress } from '../values/address';
-import { instanceOf } from '../values/instance';
-import { annotations, labelKey } from '../values/names';
-import { bool, distinct, memberOf, nonEmptyListOf, optional, Parser, struct, withDefault } from '../values/parse';
-import { portNumber } from '../values/port';
-import { PropPath } from '../values/prop-path';
+import { Cidr, IpAddress } from '../../values/address';
+import { instanceOf } from '../../values/instance';
+import { annotations, labelKey } from '../../values/names';
+import { bool, distinct, memberOf, nonEmptyListOf, optional, Parser, struct, withDefault } from '../../values/parse';
+import { portNumber } from '../../values/port';
+import { PropPath } from '../../values/prop-path';
+import { ipv4Address, ipv4Cidr, ipv4Host, SERVER_PORT } from '../values';
 
 /** Which nodes take a Service's traffic from outside the cluster. */
 export enum ExternalTrafficPolicy {
-  /** Every node; the gateway then logs a node's address for each client. */
+  /** Every node takes the traffic. The gateway then logs a node's address instead of the client's. */
   CLUSTER = 'Cluster',
-  /** Only a node that runs the gateway, which then sees each client's own address. */
+  /** Only nodes that run the gateway take the traffic. The gateway then sees each client's own address. */
   LOCAL = 'Local',
 }
 
-/** What every kind of the gateway's Service takes. */
+/** Options for every type of the gateway's Service. */
 export interface OpenVpnServiceOptions {
   /**
    * The Service's port.
@@ -33,19 +33,19 @@ export interface OpenVpnServiceOptions {
 /** Options of `OpenVpnExposure.clusterIp`. */
 export interface OpenVpnClusterIpOptions extends OpenVpnServiceOptions {
   /**
-   * The name or IPv4 address that clients dial, where a proxy of yours leads to the Service.
+   * The name or IPv4 address that clients connect to, if your own proxy forwards to the Service.
    *
    * @default - the Service's name in the cluster's DNS
    */
   readonly host?: string;
 }
 
-/** What a Service that is reached from outside the cluster takes. */
+/** Options for a Service that is reached from outside the cluster. */
 export interface OpenVpnExternalServiceOptions extends OpenVpnServiceOptions {
-  /** The name or IPv4 address that clients dial. */
+  /** The name or IPv4 address that clients connect to. */
   readonly host: string;
   /**
-   * Which nodes take the traffic.
+   * Which nodes take the Service's traffic from outside the cluster.
    *
    * @default ExternalTrafficPolicy.CLUSTER
    */
@@ -54,14 +54,16 @@ export interface OpenVpnExternalServiceOptions extends OpenVpnServiceOptions {
 
 /** Options of `OpenVpnExposure.nodePort`. */
 export interface OpenVpnNodePortOptions extends OpenVpnExternalServiceOptions {
-  /** The port that clients dial. It is required because profiles are written before Kubernetes could choose one. */
+  /**
+   * The node port that clients connect to. Required, because profiles are written before Kubernetes could choose one.
+   */
   readonly nodePort: number;
 }
 
 /** Options of `OpenVpnExposure.loadBalancer`. */
 export interface OpenVpnLoadBalancerOptions extends OpenVpnExternalServiceOptions {
   /**
-   * The node port behind the load balancer. A host firewall can open only one that is fixed here.
+   * The node port behind the load balancer. A host firewall can open the node port only if it is set here.
    *
    * @default - Kubernetes chooses one
    */
@@ -73,7 +75,7 @@ export interface OpenVpnLoadBalancerOptions extends OpenVpnExternalServiceOption
    */
   readonly allocateLoadBalancerNodePorts?: boolean;
   /**
-   * The IPv4 ranges that may use the load balancer. They do not guard its node port.
+   * The IPv4 CIDRs that may use the load balancer. They do not restrict access to the node port.
    *
    * @default - every address
    */
@@ -85,14 +87,14 @@ export interface OpenVpnLoadBalancerOptions extends OpenVpnExternalServiceOption
    */
   readonly loadBalancerClass?: string;
   /**
-   * The address to ask the controller for.
+   * The address to request from the load balancer's controller.
    *
    * @default - the controller chooses one
    */
   readonly loadBalancerIp?: string;
 }
 
-/** An exposure, settled. */
+/** An `OpenVpnExposure`, checked and with defaults filled in. */
 export interface Exposure {
   readonly type: 'ClusterIP' | 'NodePort' | 'LoadBalancer';
   readonly host?: IpAddress | string;
@@ -113,42 +115,44 @@ const EXTERNAL_FIELDS = {
   externalTrafficPolicy: optional(memberOf(ExternalTrafficPolicy, 'ExternalTrafficPolicy')),
 };
 
-/** How clients get to a gateway: the type of its Service, and the address in their profiles. */
+const sourceRanges = distinct(
+  nonEmptyListOf(ipv4Cidr, 'Kubernetes would admit every address, so give a range or leave it out'),
+);
+
+const parseLoadBalancerOptions = struct<OpenVpnLoadBalancerOptions>()({
+  ...EXTERNAL_FIELDS,
+  nodePort: optional(portNumber),
+  allocateLoadBalancerNodePorts: optional(bool),
+  loadBalancerSourceRanges: optional(sourceRanges),
+  loadBalancerClass: optional(labelKey),
+  loadBalancerIp: optional(ipv4Address),
+});
+const parseNodePortOptions = struct<OpenVpnNodePortOptions>()({ ...EXTERNAL_FIELDS, nodePort: portNumber });
+const parseClusterIpOptions = struct<OpenVpnClusterIpOptions>()({ ...SERVICE_FIELDS, host: optional(ipv4Host) });
+
+/** How clients reach a gateway: the type of its Service, and the address in their profiles. */
 export class OpenVpnExposure {
   /** A Service of type LoadBalancer. */
   public static loadBalancer(options: OpenVpnLoadBalancerOptions): OpenVpnExposure {
     const propPath = new PropPath('OpenVpnExposure.loadBalancer');
-    const parsed = struct<OpenVpnLoadBalancerOptions>()({
-      ...EXTERNAL_FIELDS,
-      nodePort: optional(portNumber),
-      allocateLoadBalancerNodePorts: optional(bool),
-      loadBalancerSourceRanges: optional(
-        distinct(nonEmptyListOf(ipv4Cidr, 'Kubernetes would admit every address, so give a range or leave it out')),
-      ),
-      loadBalancerClass: optional(labelKey),
-      loadBalancerIp: optional(ipv4Address),
-    })(options, propPath);
+    const parsed = parseLoadBalancerOptions(options, propPath);
     if (parsed.nodePort !== undefined && parsed.allocateLoadBalancerNodePorts === false) {
-      propPath
-        .at('nodePort')
-        .invalid(
-          parsed.nodePort,
-          'would be opened although allocateLoadBalancerNodePorts is false; remove one of them',
-        );
+      const problem = 'would be opened although allocateLoadBalancerNodePorts is false; remove one of them';
+      propPath.at('nodePort').invalid(parsed.nodePort, problem);
     }
     return new OpenVpnExposure({ ...parsed, type: 'LoadBalancer' });
   }
 
   /** A Service of type NodePort. */
   public static nodePort(options: OpenVpnNodePortOptions): OpenVpnExposure {
-    const parse = struct<OpenVpnNodePortOptions>()({ ...EXTERNAL_FIELDS, nodePort: portNumber });
-    return new OpenVpnExposure({ ...parse(options, new PropPath('OpenVpnExposure.nodePort')), type: 'NodePort' });
+    const parsed = parseNodePortOptions(options, new PropPath('OpenVpnExposure.nodePort'));
+    return new OpenVpnExposure({ ...parsed, type: 'NodePort' });
   }
 
-  /** A Service of type ClusterIP, for clients inside the cluster or behind a proxy of yours. */
+  /** A Service of type ClusterIP, for clients inside the cluster or behind your own proxy. */
   public static clusterIp(options: OpenVpnClusterIpOptions = {}): OpenVpnExposure {
-    const parse = struct<OpenVpnClusterIpOptions>()({ ...SERVICE_FIELDS, host: optional(ipv4Host) });
-    return new OpenVpnExposure({ ...parse(options, new PropPath('OpenVpnExposure.clusterIp')), type: 'ClusterIP' });
+    const parsed = parseClusterIpOptions(options, new PropPath('OpenVpnExposure.clusterIp'));
+    return new OpenVpnExposure({ ...parsed, type: 'ClusterIP' });
   }
 
   /** @internal */

@@ -1,18 +1,20 @@
-import { GrantTarget } from '../model/claims';
-import { Cidr, compareCidrs } from '../values/address';
-import { Port } from '../values/port';
+import { GrantTarget } from '../../model/claims';
+import { Cidr, compareCidrs } from '../../values/address';
+import { Port } from '../../values/port';
 
 /** A client or site of a gateway. */
 export interface Peer {
   readonly kind: 'client' | 'shared' | 'site';
   readonly name: string;
-  /** Its one address in the tunnel, or a shared client's pool. */
+  /** The peer's address in the tunnel as a /32, or a shared client's pool. */
   readonly source: Cidr;
   /** The CIDRs behind a site. */
   readonly cidrs: readonly Cidr[];
   /** `addAccess` adds to these. */
   readonly grants: Grant[];
 }
+
+export type PeerId = Pick<Peer, 'kind' | 'name'>;
 
 /** One `OpenVpnAccess` of a peer, with the addresses that it stands for. */
 export interface Grant {
@@ -42,16 +44,19 @@ export interface AccessRequest {
 }
 
 /** How errors and warnings name a peer. */
-export function titleOf({ kind, name }: Pick<Peer, 'kind' | 'name'>): string {
+export function titleOf({ kind, name }: PeerId): string {
   return `${kind === 'shared' ? 'shared client' : kind} "${name}"`;
 }
 
-/** What the peer was granted, CIDR by CIDR. The gateway's resolvers are not among them. */
+/** What the peer was granted, CIDR by CIDR. The gateway's DNS servers are not included. */
 export function routesOf({ grants }: Peer): Route[] {
   return grants.flatMap(({ cidrs, ports }) => cidrs.map((cidr) => ({ cidr, ports })));
 }
 
-/** Whether a peer is told of the gateway's resolvers, and may ask them: a client that is granted more than sites. */
+/**
+ * Whether a peer gets the gateway's DNS settings and may query the DNS servers. True for a client with access to
+ * something other than a site.
+ */
 export function usesDns({ kind, grants }: Peer): boolean {
   return kind !== 'site' && grants.some(({ target }) => target.kind !== 'site');
 }
@@ -63,7 +68,7 @@ export interface SiteRange {
 
 /** The CIDRs behind a gateway's sites. */
 export class SiteIndex {
-  /** In the order of their addresses. */
+  /** Sorted by address. */
   public readonly ranges: readonly SiteRange[];
 
   constructor(peers: readonly Peer[]) {
@@ -72,9 +77,13 @@ export class SiteIndex {
       .sort((a, b) => compareCidrs(a.cidr, b.cidr));
   }
 
-  /** A site's CIDR that overlaps `range`. Sites do not overlap each other, so only the last that starts before its end can. */
+  /**
+   * Finds a site's CIDR that overlaps `range`, by binary search. Sites do not overlap each other, so the only candidate
+   * is the last CIDR that starts before `range` ends.
+   */
   public overlapping(range: Cidr): SiteRange | undefined {
-    let [low, high] = [0, this.ranges.length];
+    let low = 0;
+    let high = this.ranges.length;
     while (low < high) {
       const middle = Math.floor((low + high) / 2);
       if (this.ranges[middle].cidr.first.value <= range.last.value) low = middle + 1;

@@ -1,27 +1,27 @@
 import { OpenVpnExposure } from './exposure';
-import { OpenVpnPki } from './pki';
-import { OpenVpnPodOptions } from './pod-options';
-import { SecretKeyRef } from '../kube/secret-key-ref';
-import { Protocol } from '../values/port';
+import { SecretKeyRef } from '../../kube/secret-key-ref';
+import { Protocol } from '../../values/port';
+import { OpenVpnPki } from '../pki';
+import { OpenVpnPodOptions } from '../pod-options';
 
 /** Props of `OpenVpnGateway`. */
 export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
   /** Where the certificates come from. */
   readonly pki: OpenVpnPki;
   /**
-   * How clients get to the gateway.
+   * How clients reach the gateway.
    *
    * @default OpenVpnExposure.clusterIp()
    */
   readonly exposure?: OpenVpnExposure;
   /**
-   * UDP, or TCP where a load balancer or a client's network passes nothing else.
+   * The protocol that carries the tunnel. Use TCP only if a load balancer or a client's network does not pass UDP.
    *
    * @default Protocol.UDP
    */
   readonly protocol?: Protocol;
   /**
-   * The tunnel's IPv4 range, from /16 to /29. The gateway takes its first host address.
+   * The tunnel's IPv4 CIDR, with a prefix length from 16 to 29. The gateway takes the first host address.
    *
    * @default "10.20.0.0/24"
    */
@@ -33,31 +33,34 @@ export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
    */
   readonly replicas?: number;
   /**
-   * A key from `openvpn --genkey secret`. The gateway does not answer a peer that lacks it.
+   * A key from `openvpn --genkey secret`. The gateway does not answer a peer that lacks this key.
    *
    * @default - none: anyone who reaches the port can start a TLS handshake
    */
   readonly tlsCrypt?: SecretKeyRef;
   /**
-   * The serial numbers of certificates to refuse, as `serial=4A1F`, `0x4a1f` or `4a:1f`, or in decimal where that cannot be mistaken.
+   * The serial numbers of certificates to refuse. Write each as `serial=4A1F`, `0x4a1f` or `4a:1f`, or in decimal if it
+   * cannot be mistaken for hexadecimal.
    *
    * @default - none
    */
   readonly revokedSerials?: string[];
   /**
-   * At most four IPv4 resolvers, for each client that has a grant other than a site. An empty list pushes no DNS settings.
+   * Up to four IPv4 DNS servers. They are pushed to each client that has access to something other than a site. An
+   * empty list pushes no DNS settings.
    *
    * @default - the network's `dnsIp`, if it has one
    */
   readonly dnsServers?: string[];
   /**
-   * At most ten search domains. Clients ask `dnsServers` about these and the cluster's domain.
+   * Up to ten DNS search domains. Clients ask `dnsServers` about these domains and the cluster's domain.
    *
    * @default - `svc.<clusterDomain>` and `<clusterDomain>`
    */
   readonly searchDomains?: string[];
   /**
-   * Clamps the MSS of the TCP connection that carries the tunnel, for paths that lose large packets. It needs `Protocol.TCP`.
+   * Clamps the MSS of the TCP connection that carries the tunnel, for paths that lose large packets. Needs
+   * `Protocol.TCP`.
    *
    * @default - not clamped
    */
@@ -69,7 +72,8 @@ export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
    */
   readonly keepaliveIntervalSeconds?: number;
   /**
-   * How long a client hears nothing before it reconnects: at least twice the interval. The gateway waits twice as long.
+   * How long a client waits for a packet before it reconnects. Must be at least twice the interval. The gateway waits
+   * twice as long as the client.
    *
    * @default - three times the interval
    */
@@ -81,13 +85,15 @@ export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
    */
   readonly dataCiphers?: string[];
   /**
-   * More lines for the server's configuration, such as `reneg-sec 1800`. One that would undo the design is refused.
+   * More lines for the server's configuration, such as `reneg-sec 1800`. A directive that conflicts with the
+   * construct's own settings or weakens its security is refused.
    *
    * @default - none
    */
   readonly extraDirectives?: string[];
   /**
-   * Says that the YAML is applied on the server side, which raises the size limit of each ConfigMap from 256 KiB to 1 MiB.
+   * Set this if you apply the YAML with `kubectl apply --server-side`. That raises the size limit of each ConfigMap
+   * from 256 KiB to 1 MiB.
    *
    * @default false
    */

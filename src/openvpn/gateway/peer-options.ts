@@ -1,9 +1,9 @@
 import { OpenVpnAccess } from './peers';
 
-/** What every client and site takes. */
+/** Options for every client and site. */
 export interface OpenVpnPeerOptions {
   /**
-   * What it may reach. For a site, this holds for the hosts behind it too.
+   * What the client or site may reach. A site's access also applies to the hosts behind the site.
    *
    * @default - nothing
    */
@@ -12,7 +12,7 @@ export interface OpenVpnPeerOptions {
 
 /** Options of `addClient`. */
 export interface OpenVpnClientOptions extends OpenVpnPeerOptions {
-  /** Its address in `clientCidr`, on which its firewall rules hang. */
+  /** A fixed address in the gateway's `clientCidr`. The gateway's firewall rules identify the peer by this address. */
   readonly address: string;
 }
 
@@ -28,6 +28,6 @@ export interface OpenVpnSharedClientOptions extends OpenVpnPeerOptions {
 
 /** Options of `addSite`. */
 export interface OpenVpnSiteOptions extends OpenVpnClientOptions {
-  /** The IPv4 ranges behind the site. */
+  /** The IPv4 CIDRs behind the site. */
   readonly cidrs: string[];
 }

@@ -1,14 +1,14 @@
-import { ForwardedPorts } from './forwarded-ports';
-import { sizeProblems } from './gateway-checks';
+import { ForwardedPorts } from '../forwarded-ports';
+import { configMapSizeProblems } from './checks';
 import { GatewayConfig } from './gateway-config';
 import { PeerRegistry } from './peer-registry';
-import { deployment } from './pod';
+import { k8s } from '../../kube/k8s';
+import { Manifest } from '../../kube/manifest';
+import { ConstructContext } from '../../network/construct-context';
+import { deployment } from '../deployment';
 import { profileConfigMapName, profileTemplate } from './profile';
 import { clientFiles, configFiles, revocationFiles } from './server-files';
-import { SERVER_PORT } from './values';
-import { k8s } from '../kube/k8s';
-import { Manifest } from '../kube/manifest';
-import { ConstructContext } from '../network/construct-context';
+import { SERVER_PORT } from '../values';
 
 /** Adds a gateway's ConfigMaps, its Deployment and, with several replicas, a PodDisruptionBudget. */
 export function addGatewayWorkload(context: ConstructContext, registry: PeerRegistry, forwarded: ForwardedPorts): void {
@@ -52,12 +52,12 @@ function addFilesConfigMap(
   name: string,
   renderFiles: () => Record<string, string>,
 ): void {
-  // The data goes around the generated class, which copies the whole map once for each of its keys.
+  // The data bypasses the generated class, which copies the whole map once for each of its keys.
   context.addLazyObject(() => ({
     ...k8s.KubeConfigMap.manifest({ metadata: metadataOf(config, name) }),
     data: renderFiles(),
   }));
-  context.check(() => sizeProblems(config, name, renderFiles()));
+  context.check(() => configMapSizeProblems(config, name, renderFiles()));
 }
 
 function profileConfigMap(config: GatewayConfig): Manifest {

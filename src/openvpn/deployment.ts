@@ -1,0 +1,204 @@
+import { PodConfig } from './pod-config';
+import { KEY_FILES, PATHS } from './pod-files';
+import { k8s } from '../kube/k8s';
+import { Manifest } from '../kube/manifest';
+import { containerResources, envVars } from '../kube/pod';
+import { SecretKeyRef } from '../kube/secret-key-ref';
+import { ConstructContext } from '../network/construct-context';
+import { unlessEmpty } from '../values/lists';
+
+const NOBODY = 65534;
+
+const RESTRICTED: k8s.SecurityContext = {
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  readOnlyRootFilesystem: true,
+};
+
+/** What differs between a gateway's pod and a site client's pod. */
+export interface PodRole {
+  readonly replicas: number;
+  /** The checks that probe.sh runs for the readiness probe. */
+  readonly readiness: readonly string[];
+  /** The checks that probe.sh runs for the liveness probe. */
+  readonly liveness: readonly string[];
+  readonly ports?: k8s.ContainerPort[];
+  /** The names of further ConfigMaps to mount, by their key in `PATHS`. */
+  readonly configMaps?: { readonly clients: string; readonly revoked?: string };
+  /** The data of all the pod's ConfigMaps. A change to it starts a rollout. */
+  readonly contents: unknown;
+}
+
+export function deployment(context: ConstructContext, config: PodConfig, role: PodRole): Manifest {
+  const { labels } = config.pods;
+  const pod = {
+    labels,
+    annotations: scrapeAnnotations(config),
+    requests: { cpu: '100m', memory: '32Mi' },
+    config: role.contents,
+    spec: podSpec(config, role),
+  };
+  const template = withInitContainerResources(context.podTemplate(pod, config));
+  return k8s.KubeDeployment.manifest({
+    metadata: { name: config.name, namespace: config.namespace, labels },
+    spec: {
+      replicas: role.replicas,
+      // Two pods at once would split a site from its callers, or fight over a site's address.
+      strategy: { type: role.replicas === 1 ? 'Recreate' : 'RollingUpdate' },
+      selector: { matchLabels: labels },
+      template,
+    },
+  });
+}
+
+function scrapeAnnotations({ exporter }: PodConfig): Record<string, string> {
+  if (!exporter?.scrapeAnnotations) return {};
+  return {
+    'prometheus.io/scrape': 'true',
+    'prometheus.io/port': String(exporter.port),
+    'prometheus.io/path': '/metrics',
+  };
+}
+
+/**
+ * Copies the main container's resources to the init containers. A ResourceQuota requires resources on every container,
+ * and an init container with the same ones adds nothing to the pod's total.
+ */
+function withInitContainerResources(template: k8s.PodTemplateSpec): k8s.PodTemplateSpec {
+  const spec = template.spec!;
+  const { resources } = spec.containers[0];
+  const initContainers = spec.initContainers!.map((container) => ({ ...container, resources }));
+  return { ...template, spec: { ...spec, initContainers } };
+}
+
+function podSpec(config: PodConfig, role: PodRole): k8s.PodSpec {
+  return {
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    terminationGracePeriodSeconds: 5,
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: NOBODY,
+      runAsGroup: NOBODY,
+      fsGroup: NOBODY,
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+    topologySpreadConstraints: role.replicas > 1 ? [spreadOverNodes(config)] : undefined,
+    initContainers: [initContainer(config, role)],
+    containers: [openVpnContainer(config, role), ...exporterContainers(config)],
+    volumes: volumes(config, role),
+  };
+}
+
+function spreadOverNodes({ pods }: PodConfig): k8s.TopologySpreadConstraint {
+  return {
+    maxSkew: 1,
+    topologyKey: 'kubernetes.io/hostname',
+    whenUnsatisfiable: 'ScheduleAnyway',
+    labelSelector: { matchLabels: pods.labels },
+  };
+}
+
+function readOnlyMount(name: keyof typeof PATHS): k8s.VolumeMount {
+  return { name, mountPath: PATHS[name], readOnly: true };
+}
+
+function writableMount(name: keyof typeof PATHS): k8s.VolumeMount {
+  return { name, mountPath: PATHS[name] };
+}
+
+function scriptCommand(script: string, args: readonly string[] = []): string[] {
+  return ['/bin/sh', `${PATHS.config}/${script}`, ...args];
+}
+
+function probe(checks: readonly string[], periodSeconds: number): k8s.Probe {
+  const command = scriptCommand('probe.sh', checks);
+  return { exec: { command }, periodSeconds, timeoutSeconds: 5, failureThreshold: 2 };
+}
+
+function initContainer(config: PodConfig, role: PodRole): k8s.Container {
+  return {
+    name: 'init',
+    image: config.network._facts.images.reference('openVpn'),
+    command: scriptCommand('init.sh'),
+    env: unlessEmpty(envVars({ PATH_MTU: config.pathMtu })),
+    securityContext: { privileged: true, runAsNonRoot: false, runAsUser: 0, runAsGroup: 0 },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    volumeMounts: [
+      readOnlyMount('config'),
+      ...(role.configMaps ? [readOnlyMount('clients')] : []),
+      writableMount('state'),
+      writableMount('run'),
+    ],
+  };
+}
+
+function openVpnContainer(config: PodConfig, role: PodRole): k8s.Container {
+  return {
+    name: 'openvpn',
+    image: config.network._facts.images.reference('openVpn'),
+    command: scriptCommand('start.sh'),
+    ports: role.ports,
+    securityContext: config.privileged ? { privileged: true, readOnlyRootFilesystem: true } : RESTRICTED,
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    readinessProbe: probe(role.readiness, 5),
+    livenessProbe: probe(role.liveness, 10),
+    volumeMounts: [
+      readOnlyMount('config'),
+      readOnlyMount('keys'),
+      ...(role.configMaps?.revoked ? [readOnlyMount('revoked')] : []),
+      readOnlyMount('state'),
+      writableMount('run'),
+    ],
+  };
+}
+
+function exporterContainers({ exporter, network }: PodConfig): k8s.Container[] {
+  if (!exporter) return [];
+  const container: k8s.Container = {
+    name: 'exporter',
+    image: network._facts.images.reference('openVpnExporter'),
+    args: [
+      `-openvpn.status-files=${PATHS.run}/status`,
+      `-openvpn.listen-address=:${exporter.port}`,
+      '-openvpn.metrics-path=/metrics',
+      `-openvpn.ignore-individuals=${exporter.ignoreIndividuals}`,
+    ],
+    ports: [{ name: 'metrics', containerPort: exporter.port, protocol: 'TCP' }],
+    resources: containerResources({ cpu: '5m', memory: '16Mi' }, exporter),
+    securityContext: RESTRICTED,
+    volumeMounts: [readOnlyMount('run')],
+  };
+  return [container];
+}
+
+function volumes(config: PodConfig, { configMaps }: PodRole): k8s.Volume[] {
+  return [
+    { name: 'config', configMap: { name: config.name } },
+    ...(configMaps ? [{ name: 'clients', configMap: { name: configMaps.clients } }] : []),
+    ...(configMaps?.revoked ? [{ name: 'revoked', configMap: { name: configMaps.revoked } }] : []),
+    keysVolume(config),
+    // The kubelet mounts a memory volume without nodev, so the tun device node in this volume can be opened.
+    { name: 'state', emptyDir: { medium: 'Memory' } },
+    { name: 'run', emptyDir: { medium: 'Memory' } },
+  ];
+}
+
+/**
+ * Projects single keys of the Secrets, so that a CA's private key stays out of the pod. Unlike a subPath mount, a
+ * projected volume also receives renewed certificates.
+ */
+function keysVolume({ credentials, tlsCrypt }: PodConfig): k8s.Volume {
+  const { secretName, certificateKey, privateKeyKey, ca } = credentials;
+  const sources = [
+    secretProjection(ca ?? { name: secretName, key: KEY_FILES.ca }, KEY_FILES.ca),
+    secretProjection({ name: secretName, key: certificateKey }, KEY_FILES.cert),
+    secretProjection({ name: secretName, key: privateKeyKey }, KEY_FILES.key),
+  ];
+  if (tlsCrypt) sources.push(secretProjection(tlsCrypt, KEY_FILES['tls-crypt']));
+  return { name: 'keys', projected: { defaultMode: 0o440, sources } };
+}
+
+function secretProjection({ name, key }: SecretKeyRef, path: string): k8s.VolumeProjection {
+  return { secret: { name, items: [{ key, path }] } };
+}
