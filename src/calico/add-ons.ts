@@ -12,17 +12,17 @@ export interface FelixOverride {
   readonly spec: Spec;
 }
 
-/** What the add-ons of one install must know of each other, and the install of them. All of it comes from props. */
+/** What the add-ons of one install declare, for each other and for the install to read. All of it comes from props. */
 export class AddOns {
   public readonly pools = new Declarations<PoolConfig>();
   public readonly racks = new Declarations<Rack>();
   public readonly peerings = new Declarations<Peering>();
   public readonly felixOverrides = new Declarations<FelixOverride>();
   public readonly policies = new Declarations<PolicyEffects>();
-  /** The label keys of each declared host endpoint, and none for the automatic ones of a firewall. */
+  /** The label keys of each declared host endpoint. A firewall's automatic host endpoints declare no keys. */
   public readonly hostEndpoints = new Declarations<readonly string[]>();
   /** The path of the `HostFirewall`. */
   public readonly firewalls = new Declarations<string>();
-  /** The objects that calico-node reads at its start, and which are therefore applied before it. */
+  /** The objects that calico-node reads at startup, and which are therefore applied before it. */
   public readonly startupObjects = new Declarations<ApiObject>();
 }

@@ -9,16 +9,16 @@ import { Parser, refine } from '../values/parse';
 
 /** A Calico that pools, peers and policies can be added to: `Calico`, `Canal` or `Calico.fromExisting`. */
 export interface ICalico extends IConstruct {
-  /** The API group in which its objects are written. */
+  /** The API group in which Calico's objects are written. */
   readonly apiGroup: CalicoApiGroup;
-  /** The warnings and hazards that hold and are not acknowledged: its network's, if it has one. */
+  /** The warnings and hazards that are not acknowledged. With a `ClusterNetwork`, these are the whole network's. */
   readonly warnings: NetworkWarning[];
 
   /** @internal */
   readonly _capabilities: CalicoCapabilities;
 
   /**
-   * Accepts one kind of warning or hazard for a construct and those below it, also where there is no `ClusterNetwork`.
+   * Acknowledges one kind of warning or hazard for a construct and its descendants. Works without a `ClusterNetwork`.
    *
    * @param id the id in brackets in the message
    * @param construct the construct that the message names, or a scope above it
@@ -26,28 +26,29 @@ export interface ICalico extends IConstruct {
   acknowledge(id: string, construct: IConstruct): void;
 }
 
-/** What every Calico has, whoever installed it. */
+/** The base class of `Calico`, `Canal` and the result of `Calico.fromExisting`. */
 export abstract class CalicoBase extends Component implements ICalico {
   /** @internal */
   public abstract readonly _capabilities: CalicoCapabilities;
 
-  /** The API group in which its objects are written. */
+  /** The API group in which Calico's objects are written. */
   public get apiGroup(): CalicoApiGroup {
     return this._capabilities.apiGroup;
   }
 
-  /** The warnings and hazards that hold and are not acknowledged: its network's, if it has one. */
+  /** The warnings and hazards that are not acknowledged. With a `ClusterNetwork`, these are the whole network's. */
   public get warnings(): NetworkWarning[] {
     return this._capabilities.context.cluster.warnings().open.map(toNetworkWarning);
   }
 
-  /** Accepts one kind of warning or hazard for a construct and those below it. */
+  /** Acknowledges one kind of warning or hazard for a construct and its descendants. */
   public acknowledge(id: string, construct: IConstruct): void {
-    this._capabilities.context.cluster.warningLog.acknowledge(id, construct, propPathOf(this).at('acknowledge'));
+    const { warningLog } = this._capabilities.context.cluster;
+    warningLog.acknowledge(id, construct, propPathOf(this).at('acknowledge'));
   }
 }
 
-/** A `calico` prop. */
+/** Parses a `calico` prop. */
 export const calicoCapabilities: Parser<CalicoCapabilities> = refine(
   instanceOf(() => CalicoBase, 'a Calico, a Canal or the result of Calico.fromExisting'),
   (calico) => calico._capabilities,

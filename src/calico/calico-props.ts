@@ -6,9 +6,9 @@ import { bool, integer, memberOf, optional, struct, withDefault } from '../value
 
 /** Which LoadBalancer Services get an address from Calico's pools. */
 export enum LoadBalancerAssignment {
-  /** All that name no other `loadBalancerClass`. */
+  /** All Services that name no other `loadBalancerClass`. */
   ALL_SERVICES = 'AllServices',
-  /** Those with the `loadBalancerClass` `calico`, or one of Calico's annotations. */
+  /** Only Services with the `loadBalancerClass` `calico`, or one of Calico's annotations. */
   REQUESTED_SERVICES_ONLY = 'RequestedServicesOnly',
 }
 
@@ -17,43 +17,44 @@ export interface CalicoProps extends CalicoInstallProps {
   /**
    * Encrypts pod traffic between nodes, for every address family in use.
    *
-   * Calico fails open: traffic to and from a node whose kernel lacks WireGuard goes in clear. `NetworkCheck` names such nodes.
+   * Calico fails open: traffic to and from a node whose kernel lacks WireGuard is not encrypted. `NetworkCheck` reports
+   * such nodes.
    *
    * @default false
    */
   readonly wireguardEnabled?: boolean;
   /**
-   * Also encrypts the nodes' own traffic. Calico supports it on EKS and AKS only.
+   * Also encrypts the nodes' own traffic. Calico supports this on EKS and AKS only.
    *
    * @default false
    */
   readonly wireguardHostEncryptionEnabled?: boolean;
   /**
-   * How pods' packets cross between nodes.
+   * How pod traffic is carried between nodes.
    *
    * @default Encapsulation.VXLAN
    */
   readonly encapsulation?: Encapsulation;
   /**
-   * The same for IPv6 pods alone.
+   * Overrides `encapsulation` for IPv6 pods.
    *
-   * @default - `encapsulation`; or none beside IPIP, which cannot carry IPv6
+   * @default - `encapsulation`, or no encapsulation if that is IPIP, which cannot carry IPv6
    */
   readonly encapsulationV6?: Encapsulation;
   /**
-   * Makes one pool of each of the network's `podCidrs`. Without them, add a `CalicoIpPool` for each family.
+   * Creates an IP pool for each of the network's `podCidrs`. If false, add a `CalicoIpPool` for each IP family.
    *
    * @default true
    */
   readonly defaultPools?: boolean;
   /**
-   * The block size of the default IPv4 pool, 20 to 32. It can never change.
+   * The prefix length of the default IPv4 pool's blocks, 20 to 32. Cannot be changed once the pool exists.
    *
    * @default 26
    */
   readonly blockSize?: number;
   /**
-   * The block size of the default IPv6 pool, 116 to 128. It can never change.
+   * The prefix length of the default IPv6 pool's blocks, 116 to 128. Cannot be changed once the pool exists.
    *
    * @default 122
    */
@@ -61,7 +62,7 @@ export interface CalicoProps extends CalicoInstallProps {
   /**
    * Whether the default pools masquerade traffic that leaves them.
    *
-   * @default - true, but false for a global IPv6 range
+   * @default - true, but false for a global IPv6 CIDR
    */
   readonly natOutgoing?: boolean;
   /**
@@ -71,7 +72,7 @@ export interface CalicoProps extends CalicoInstallProps {
    */
   readonly nodeAddressDetection?: NodeAddressDetection;
   /**
-   * The same for IPv6 alone.
+   * Overrides `nodeAddressDetection` for IPv6.
    *
    * @default - `nodeAddressDetection`
    */

@@ -1,33 +1,38 @@
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
+import { ConstructContext } from '../network/construct-context';
 import { configureBgp } from './bgp/configuration';
 import { CalicoBase, ICalico } from './calico-base';
 import { CalicoProps, parseCalicoProps } from './calico-props';
 import { CalicoCapabilities } from './capabilities';
 import { MODES } from './encapsulation';
 import { CalicoClient } from './identity';
+import { IpFamily } from '../values/address';
 import { InstallConfig, resolveInstall } from './install/config';
 import { CalicoAttributes, ExistingCalico } from './install/existing';
 import { kubeconfigOf } from './install/identities';
 import { install } from './install/manifest';
 import { CALICO_NAMES } from './install/names';
 import { addDefaultPools } from './pools/default-pools';
-import { resolveRouting } from './routing';
+import { resolveRouting, Routing } from './routing';
 import { propPathOf } from '../kube/component';
 import { unique } from '../values/lists';
 
-/** A complete install of Calico, with no operator: pod networking, network policy and, on request, WireGuard and BGP. */
+/** Installs Calico without the operator: pod networking, network policy and, optionally, WireGuard and BGP. */
 export class Calico extends CalicoBase {
-  /** A Calico that the operator, kops or a cloud installed, to add pools, peers and policies to without touching the install. */
+  /**
+   * References a Calico that the operator, kops or a cloud provider installed. Use the result to add pools, BGP peers
+   * and policies without changing the install.
+   */
   public static fromExisting(scope: Construct, id: string, attributes: CalicoAttributes): ICalico {
     return new ExistingCalico(scope, id, attributes);
   }
 
   /** The chart with the CRDs, `<chart>-crds`, if any are emitted. Apply its file first. */
   public readonly crdChart?: Chart;
-  /** The namespace of its pods. */
+  /** The namespace of Calico's pods. */
   public readonly namespace: string;
-  /** The pods' MTU; undefined where Felix detects it, as the network has no `mtu`. */
+  /** The pod MTU. Undefined if the network has no `mtu`, in which case Felix detects it. */
   public readonly podMtu?: number;
 
   /** @internal */
@@ -40,23 +45,18 @@ export class Calico extends CalicoBase {
     const context = parsed.network._contextOf(this);
     const facts = parsed.network._facts;
     const routing = resolveRouting(context, parsed);
-    const podMtu = routing.mtuLayers.at(-1)!.mtu;
+    const { podMtu } = routing;
     const config = resolveInstall(context, parsed, {
       names: CALICO_NAMES,
       podMtu,
       routing,
       assignIps: parsed.loadBalancerAssignment,
     });
+
     const { calico, crdChart } = install(context, config);
     addDefaultPools(calico, facts.families, routing);
     configureBgp(calico, facts, routing.bgp);
-    const encapsulations = unique(facts.families.map((family) => MODES[routing.encapsulation[family]].label));
-    context.claim('podNetworks', {
-      name: 'Calico',
-      enforcesPolicy: true,
-      blocksPerNode: 'many',
-      datapath: { encapsulations, mtuLayers: routing.mtuLayers },
-    });
+    claimPodNetwork(context, facts.families, routing);
 
     this._capabilities = calico;
     this.config = config;
@@ -65,8 +65,21 @@ export class Calico extends CalicoBase {
     this.podMtu = podMtu;
   }
 
-  /** The kubeconfig of one of `identities`. It names certificate and token files, holds no key, and needs the network's `apiServer`. */
+  /**
+   * Returns the kubeconfig of a client in `identities`. The kubeconfig refers to certificate and token files, and
+   * contains no key. Requires the network's `apiServer`.
+   */
   public kubeconfig(client: CalicoClient): string {
     return kubeconfigOf(this.config, client, propPathOf(this).at('kubeconfig'));
   }
+}
+
+function claimPodNetwork(context: ConstructContext, families: readonly IpFamily[], routing: Routing): void {
+  const encapsulations = unique(families.map((family) => MODES[routing.encapsulation[family]].label));
+  context.claim('podNetworks', {
+    name: 'Calico',
+    enforcesPolicy: true,
+    blocksPerNode: 'many',
+    datapath: { encapsulations, mtuLayers: routing.mtuLayers },
+  });
 }

@@ -9,7 +9,7 @@ import { ClusterFacts } from '../model/facts';
 import { ConstructContext } from '../network/construct-context';
 import { IpFamily } from '../values/address';
 
-/** Where calico-node runs, and as whom. */
+/** The ServiceAccount of calico-node. */
 export interface NodeAccount {
   readonly namespace: string;
   readonly name: string;
@@ -25,18 +25,18 @@ export type BgpCapability =
 export interface PoolIpam {
   readonly kind: 'pools';
   readonly defaultPools: readonly PoolConfig[];
-  /** What a pool uses unless it says otherwise. */
+  /** The encapsulation of a pool that does not set its own. */
   readonly encapsulation: Readonly<Record<IpFamily, Encapsulation>>;
-  /** The bytes that the pods' MTU leaves for a tunnel. */
-  readonly tunnelRoom: number;
-  /** Undefined where Felix detects it, and so follows the pools. */
+  /** The largest tunnel overhead, in bytes, that the pod MTU allows for. */
+  readonly maxTunnelOverhead: number;
+  /** Undefined if Felix detects the MTU, which then adapts to the pools. */
   readonly podMtu?: number;
 }
 
-/** Where pods get their addresses. With `nodePodCidr` they come from each Node's `podCIDR`, and pools are not used. */
+/** Where pod addresses come from. `nodePodCidr` means each Node's `podCIDR`; pools are then not used. */
 export type IpamCapability = PoolIpam | { readonly kind: 'nodePodCidr' } | { readonly kind: 'unknown' };
 
-/** The names of the variables that the user has given the install's pods. A variable beats every Calico object. */
+/** The names of the environment variables that the user set on Calico's pods. They override every Calico object. */
 export type CustomVariables = Readonly<Record<'calicoNode' | 'kubeControllers', readonly string[]>>;
 
 /**
@@ -49,7 +49,7 @@ export interface CalicoCapabilities {
   /** Undefined for an existing install that was given no network. */
   readonly facts?: ClusterFacts;
   readonly apiGroup: CalicoApiGroup;
-  /** With etcd, Calico's resources are no Kubernetes objects. */
+  /** With etcd, Calico's resources are not Kubernetes objects. */
   readonly datastore: 'kubernetes' | 'etcd';
   readonly bgp: BgpCapability;
   readonly ipam: IpamCapability;
@@ -59,13 +59,13 @@ export interface CalicoCapabilities {
   /** The namespaces in which Calico's own pods may run. */
   readonly namespaces: readonly string[];
   readonly customVariables: CustomVariables;
-  /** Who owns the objects named `default`. Those of an `installer` hold more fields than this app knows of. */
+  /** Who owns the objects named `default`. If an `installer` does, they hold fields that this app does not know. */
   readonly defaultsOwner: 'app' | 'installer';
   readonly defaults: DefaultObjects;
   /** What the add-ons of this install have declared. */
   readonly addOns: AddOns;
 
-  /** The Felix settings of all nodes, merged from every construct that states some in its props. */
+  /** The Felix settings of all nodes, merged from every construct that sets any in its props. */
   felixSettings(): Spec;
 }
 

@@ -9,7 +9,7 @@ export interface EtcdDatastoreOptions {
   /** The client URLs, such as `https://192.168.0.10:2379`. */
   readonly endpoints: string[];
   /**
-   * The Secret in Calico's namespace with etcd's CA and a client certificate. Required for `https`.
+   * The name of a Secret in Calico's namespace that holds etcd's CA and a client certificate. Required for `https`.
    *
    * @default - no TLS
    */
@@ -36,12 +36,12 @@ export interface EtcdDatastoreOptions {
 
 const clientUrl: Parser<string> = (value, propPath) => {
   const fix = 'write it like "https://192.168.0.10:2379"';
-  const [, scheme, rest] =
-    /^(https?):\/\/(.*?)\/*$/i.exec(rawText(value, propPath)) ?? propPath.invalid(value, `is not a URL; ${fix}`);
-  const address = hostAndPort(rest, propPath);
-  return address.port === undefined
-    ? propPath.invalid(value, `has no port; ${fix}`)
-    : `${scheme.toLowerCase()}://${formatHostAndPort(address)}`;
+  const match = /^(?<scheme>https?):\/\/(?<authority>.*?)\/*$/i.exec(rawText(value, propPath));
+  if (!match) return propPath.invalid(value, `is not a URL; ${fix}`);
+  const { scheme, authority } = match.groups!;
+  const address = hostAndPort(authority, propPath);
+  if (address.port === undefined) propPath.invalid(value, `has no port; ${fix}`);
+  return `${scheme.toLowerCase()}://${formatHostAndPort(address)}`;
 };
 
 const parseEtcd = struct<EtcdDatastoreOptions>()({
@@ -54,26 +54,21 @@ const parseEtcd = struct<EtcdDatastoreOptions>()({
 
 export type EtcdConfig = ReturnType<typeof parseEtcd>;
 
-/** Where Calico keeps its data. An install cannot change from one to the other. */
+/** Where Calico keeps its data. A running install cannot switch to the other datastore. */
 export class CalicoDatastore {
-  /** In custom resources. */
+  /** Keeps Calico's data in Kubernetes custom resources. */
   public static kubernetes(): CalicoDatastore {
     return new CalicoDatastore();
   }
 
-  /** In etcd. Pools, peers and Calico's policies are then no Kubernetes objects, and are written with calicoctl. */
+  /**
+   * Keeps Calico's data in etcd. Pools, BGP peers and Calico policies are then not Kubernetes objects; write them with
+   * calicoctl.
+   */
   public static etcd(options: EtcdDatastoreOptions): CalicoDatastore {
     const propPath = new PropPath('CalicoDatastore.etcd');
     const etcd = parseEtcd(options, propPath);
-    etcd.endpoints.forEach((url, index) => {
-      const at = propPath.at('endpoints').at(index);
-      if (url.startsWith('https') && !etcd.secretName) {
-        at.invalid(url, "needs etcd's CA and a client certificate; give secretName");
-      }
-      if (!url.startsWith('https') && etcd.secretName) {
-        at.invalid(url, 'would not use the certificates of secretName; write it with "https://"');
-      }
-    });
+    checkEndpointSchemes(etcd, propPath.at('endpoints'));
     return new CalicoDatastore(etcd);
   }
 
@@ -89,3 +84,16 @@ export const calicoDatastore: Parser<CalicoDatastore> = instanceOf(
   () => CalicoDatastore,
   'CalicoDatastore.kubernetes() or CalicoDatastore.etcd(options)',
 );
+
+/** An `https` endpoint needs the Secret, and an `http` endpoint would ignore it. */
+function checkEndpointSchemes({ endpoints, secretName }: EtcdConfig, propPath: PropPath): void {
+  endpoints.forEach((url, index) => {
+    const usesTls = url.startsWith('https');
+    if (usesTls && !secretName) {
+      propPath.at(index).invalid(url, "needs etcd's CA and a client certificate; give secretName");
+    }
+    if (!usesTls && secretName) {
+      propPath.at(index).invalid(url, 'would not use the certificates of secretName; write it with "https://"');
+    }
+  });
+}

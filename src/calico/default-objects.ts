@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { AddOns } from './add-ons';
 import { CalicoApiGroup } from './api-group';
-import { mergeSpecs, Spec } from './spec';
+import { mergeSpecs, OwnedSpec, Spec } from './spec';
 import { Component } from '../kube/component';
 import { KEEP_ON_PRUNE, Manifest } from '../kube/manifest';
 import { lazyManifest } from '../kube/objects';
@@ -16,7 +16,7 @@ export type DefaultKind = 'FelixConfiguration' | 'BGPConfiguration' | 'KubeContr
 export type DefaultFields = Spec | ((model: ClusterModel) => Spec);
 
 /** The Calico through which a construct sets fields. */
-interface Holder {
+interface CalicoRef {
   readonly context: ConstructContext;
   readonly apiGroup: CalicoApiGroup;
   readonly defaultsOwner: 'app' | 'installer';
@@ -24,12 +24,12 @@ interface Holder {
 
 interface Contribution {
   readonly owner: string;
-  readonly holder: Holder;
+  readonly calico: CalicoRef;
   readonly fields: DefaultFields;
 }
 
 /**
- * One of Calico's `default` objects. Several constructs set its fields, so it stands under the install and is rendered
+ * One of Calico's `default` objects. Several constructs set its fields, so it is a child of the install and is rendered
  * at synth. It exists for as long as one of those constructs is in the tree.
  */
 export class DefaultObject {
@@ -47,48 +47,50 @@ export class DefaultObject {
   }
 
   /** Sets fields for the construct of `context`. Two constructs that disagree on a field fail validation. */
-  public set(holder: Holder, context: ConstructContext, fields: DefaultFields): void {
+  public set(calico: CalicoRef, context: ConstructContext, fields: DefaultFields): void {
     this.arrange();
-    this.contributions.add(context.construct, { owner: context.path, holder, fields });
-    this.current ??= this.emit(
-      holder,
-      holder.context.lazyManifest((model) => this.manifest(holder, model)),
-    );
+    this.contributions.add(context.construct, { owner: context.path, calico, fields });
+    if (!this.current) {
+      const manifest = calico.context.lazyManifest((model) => this.manifest(calico, model));
+      this.current = this.emit(calico, manifest);
+    }
     if (context.construct instanceof Component) context.construct._listObject(() => this.current);
   }
 
   /** The fields that are stated in props. Claims may read these. */
   public statedSpec(): Spec {
-    const stated = this.contributions
-      .list()
-      .flatMap(({ owner, fields }) => (typeof fields === 'function' ? [] : [{ owner, fields }]));
+    const stated: OwnedSpec[] = [];
+    for (const { owner, fields } of this.contributions.list()) {
+      if (typeof fields !== 'function') stated.push({ owner, fields });
+    }
     return mergeSpecs(this.kind, stated).spec;
   }
 
-  /** All fields, and an error line for each on which two constructs disagree. */
+  /** All fields, and an error line for each field on which two constructs disagree. */
   public merge(model: ClusterModel): { spec: Spec; conflicts: string[] } {
-    const parts = this.contributions
-      .list()
-      .map(({ owner, fields }) => ({ owner, fields: typeof fields === 'function' ? fields(model) : fields }));
+    const parts = this.contributions.list().map(({ owner, fields }) => ({
+      owner,
+      fields: typeof fields === 'function' ? fields(model) : fields,
+    }));
     return mergeSpecs(`${this.kind} default`, parts);
   }
 
-  /** Follows removals from the tree: the object belongs under the Calico of the first construct that still sets a field. */
+  /** After removals from the tree, moves the object under the Calico of the first construct that still sets a field. */
   public arrange(): void {
     const previous = this.current;
-    const holder = this.contributions.first()?.holder;
-    if (!previous || previous.node.scope === holder?.context.construct) return;
+    const calico = this.contributions.first()?.calico;
+    if (!previous || previous.node.scope === calico?.context.construct) return;
     removeFromTree(previous);
-    // A construct cannot move. Its successor renders through it, and so keeps its patches.
-    this.current =
-      holder &&
-      this.emit(
-        holder,
-        lazyManifest(() => previous.toJson()),
-      );
+    if (!calico) {
+      this.current = undefined;
+      return;
+    }
+    // A construct cannot move, so a new object replaces it. Rendering through the old object keeps its JSON patches.
+    const manifest = lazyManifest(() => previous.toJson());
+    this.current = this.emit(calico, manifest);
   }
 
-  private manifest({ apiGroup, defaultsOwner }: Holder, model: ClusterModel): Manifest {
+  private manifest({ apiGroup, defaultsOwner }: CalicoRef, model: ClusterModel): Manifest {
     const annotations = defaultsOwner === 'installer' ? KEEP_ON_PRUNE : undefined;
     return {
       apiVersion: apiGroup,
@@ -98,7 +100,7 @@ export class DefaultObject {
     };
   }
 
-  private emit({ context, apiGroup }: Holder, manifest: Manifest): ApiObject {
+  private emit({ context, apiGroup }: CalicoRef, manifest: Manifest): ApiObject {
     const object = context.addObject({ ...manifest, apiVersion: apiGroup });
     this.startupObjects.add(object, object);
     return object;

@@ -9,11 +9,11 @@ export enum CalicoClient {
   CNI = 'calico-cni',
   /** The command line tool. */
   CALICOCTL = 'calicoctl',
-  /** The chained istio-cni plugin, on each node that has it. */
+  /** The chained istio-cni plugin, on each node where it is installed. */
   ISTIO_CNI = 'istio-cni',
 }
 
-/** Options of `CalicoIdentity.serviceAccount`. The paths are those that its kubeconfig names. */
+/** Options of `CalicoIdentity.serviceAccount`. The file paths are written into the client's kubeconfig. */
 export interface ServiceAccountIdentityOptions {
   /**
    * The ServiceAccount's name, in Calico's namespace.
@@ -22,20 +22,20 @@ export interface ServiceAccountIdentityOptions {
    */
   readonly name?: string;
   /**
-   * The file with its token.
+   * The file with the ServiceAccount's token.
    *
-   * @default - where a pod has it
+   * @default - the path at which Kubernetes mounts the file in a pod
    */
   readonly tokenFile?: string;
   /**
    * The file with the cluster's CA.
    *
-   * @default - where a pod has it
+   * @default - the path at which Kubernetes mounts the file in a pod
    */
   readonly caFile?: string;
 }
 
-/** Options of `CalicoIdentity.user`. The paths are those that its kubeconfig names. */
+/** Options of `CalicoIdentity.user`. The file paths are written into the client's kubeconfig. */
 export interface UserIdentityOptions {
   /**
    * The user's name, which is the common name of its certificate.
@@ -43,9 +43,9 @@ export interface UserIdentityOptions {
    * @default - `calico-cni`, `calicoctl` or `istio-cni`
    */
   readonly name?: string;
-  /** The file with its client certificate. */
+  /** The file with the user's client certificate. */
   readonly certFile: string;
-  /** The file with its private key. */
+  /** The file with the user's private key. */
   readonly keyFile: string;
   /** The file with the cluster's CA. */
   readonly caFile: string;
@@ -55,37 +55,41 @@ export interface IdentityConfig {
   readonly kind: 'ServiceAccount' | 'User';
   readonly name?: string;
   readonly caFile: string;
-  /** The `user` entry of its kubeconfig. */
+  /** The `user` entry of the kubeconfig. */
   readonly credentials: Readonly<Record<string, string>>;
 }
 
-const IN_POD = '/var/run/secrets/kubernetes.io/serviceaccount';
+const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-/** Who a client is to the API server. Either way it gets only the rights that it needs. */
+const parseServiceAccount = struct<ServiceAccountIdentityOptions>()({
+  name: optional(dnsSubdomain),
+  tokenFile: withDefault(absolutePath, `${SERVICE_ACCOUNT_DIR}/token`),
+  caFile: withDefault(absolutePath, `${SERVICE_ACCOUNT_DIR}/ca.crt`),
+});
+
+const userName = matching(
+  /^(?!system:)[!-~]{1,64}$/,
+  'is not a name for a user of its own; use at most 64 plain characters, not starting with "system:"',
+);
+
+const parseUser = struct<UserIdentityOptions>()({
+  name: optional(userName),
+  certFile: absolutePath,
+  keyFile: absolutePath,
+  caFile: absolutePath,
+});
+
+/** How a client authenticates to the API server. With either kind, the client gets only the permissions it needs. */
 export class CalicoIdentity {
   /** A ServiceAccount, which the install creates. */
   public static serviceAccount(options: ServiceAccountIdentityOptions = {}): CalicoIdentity {
-    const { name, tokenFile, caFile } = struct<ServiceAccountIdentityOptions>()({
-      name: optional(dnsSubdomain),
-      tokenFile: withDefault(absolutePath, `${IN_POD}/token`),
-      caFile: withDefault(absolutePath, `${IN_POD}/ca.crt`),
-    })(options, new PropPath('CalicoIdentity.serviceAccount'));
+    const { name, tokenFile, caFile } = parseServiceAccount(options, new PropPath('CalicoIdentity.serviceAccount'));
     return new CalicoIdentity({ kind: 'ServiceAccount', name, caFile, credentials: { tokenFile } });
   }
 
   /** A user with a client certificate, which you issue. */
   public static user(options: UserIdentityOptions): CalicoIdentity {
-    const { name, certFile, keyFile, caFile } = struct<UserIdentityOptions>()({
-      name: optional(
-        matching(
-          /^(?!system:)[!-~]{1,64}$/,
-          'is not a name for a user of its own; use at most 64 plain characters, not starting with "system:"',
-        ),
-      ),
-      certFile: absolutePath,
-      keyFile: absolutePath,
-      caFile: absolutePath,
-    })(options, new PropPath('CalicoIdentity.user'));
+    const { name, certFile, keyFile, caFile } = parseUser(options, new PropPath('CalicoIdentity.user'));
     return new CalicoIdentity({
       kind: 'User',
       name,
@@ -105,21 +109,22 @@ export class CalicoIdentity {
 /** The identities of the programs that run outside Calico's pods. */
 export interface CalicoIdentities {
   /**
-   * The CNI plugin. As a user, it reads `calico-cni.kubeconfig` in the CNI configuration directory, which you put on each node.
+   * The identity of the CNI plugin. With `CalicoIdentity.user`, put its kubeconfig on each node, as
+   * `calico-cni.kubeconfig` in the CNI configuration directory.
    *
    * @default - a ServiceAccount, whose kubeconfig Calico writes and renews itself
    */
   readonly cni?: CalicoIdentity;
   /**
-   * calicoctl.
+   * The identity of calicoctl.
    *
    * @default - none
    */
   readonly calicoctl?: CalicoIdentity;
   /**
-   * The istio-cni plugin.
+   * The identity of the istio-cni plugin.
    *
-   * @default - a ServiceAccount where `cniPlugins` has that plugin, else none
+   * @default - a ServiceAccount if `cniPlugins` has that plugin, else none
    */
   readonly istioCni?: CalicoIdentity;
 }

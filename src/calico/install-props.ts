@@ -13,50 +13,51 @@ import { dnsLabel } from '../values/names';
 import { bool, memberOf, optional, Parsed, struct, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
 
-/** What Felix programs to enforce policy. */
+/** The data plane with which Felix enforces policy. */
 export enum CalicoDataplane {
   /** iptables. */
   IPTABLES = 'Iptables',
   /** nftables. kube-proxy must be in its nftables mode, which needs Kubernetes 1.31. */
   NFTABLES = 'Nftables',
-  /** eBPF, which also takes over Services. It needs the network's `apiServer`. */
+  /** eBPF, which also takes over Services. Requires the network's `apiServer`. */
   EBPF = 'BPF',
 }
 
-/** Prometheus metrics. Those of Felix and Typha are served on every address of the node, with no authentication. */
+/** Prometheus metrics. Felix and Typha serve theirs on every address of the node, with no authentication. */
 export interface CalicoMetricsOptions {
   /**
-   * Felix's port on each node.
+   * Felix's metrics port, on every node.
    *
    * @default 9091
    */
   readonly felixPort?: number;
   /**
-   * Typha's port on its nodes.
+   * Typha's metrics port, on the nodes that run Typha.
    *
    * @default 9093
    */
   readonly typhaPort?: number;
   /**
-   * The port of the kube-controllers pod.
+   * The metrics port of the kube-controllers pod.
    *
    * @default 9094
    */
   readonly kubeControllersPort?: number;
   /**
-   * Scrapers outside the cluster, for the host firewall to admit.
+   * The CIDRs of scrapers outside the cluster, which the host firewall then allows.
    *
    * @default - only pods and nodes
    */
   readonly scraperCidrs?: string[];
 }
 
-/** What `Calico` and `Canal` both take. */
+/** The props that `Calico` and `Canal` share. */
 export interface CalicoInstallProps extends CniProps {
   /** The cluster's network. */
   readonly network: ClusterNetwork;
   /**
-   * The namespace of its pods. Any other than the default is yours to create, and must allow privileged pods.
+   * The namespace of Calico's pods. Create any other namespace than the default yourself, and allow privileged pods in
+   * it.
    *
    * @default "kube-system"
    */
@@ -74,13 +75,13 @@ export interface CalicoInstallProps extends CniProps {
    */
   readonly datastore?: CalicoDatastore;
   /**
-   * What Felix programs.
+   * The data plane with which Felix enforces policy.
    *
    * @default - iptables or nftables, whichever kube-proxy uses
    */
   readonly dataplane?: CalicoDataplane;
   /**
-   * Runs Typha.
+   * Runs Typha, which watches the API server on behalf of the nodes.
    *
    * @default - each node watches the API server itself
    */
@@ -88,35 +89,35 @@ export interface CalicoInstallProps extends CniProps {
   /**
    * Serves Prometheus metrics and annotates the pods for scraping; `{}` takes upstream's ports.
    *
-   * @default - only kube-controllers serves them
+   * @default - only kube-controllers serves metrics
    */
   readonly metrics?: CalicoMetricsOptions;
   /**
-   * Who the CNI plugin, calicoctl and istio-cni are to the API server.
+   * How the CNI plugin, calicoctl and istio-cni authenticate to the API server.
    *
    * @default - ServiceAccounts for the plugins, and nothing for calicoctl
    */
   readonly identities?: CalicoIdentities;
   /**
-   * Sends Calico's version and the cluster's size to its makers.
+   * Sends Calico's version and the cluster's size to Calico's maintainers.
    *
    * @default false
    */
   readonly usageReportingEnabled?: boolean;
   /**
-   * Leaves IP forwarding on inside every pod. An `OpenVpnGateway` does not need it.
+   * Leaves IP forwarding on inside every pod. An `OpenVpnGateway` does not need this.
    *
    * @default false
    */
   readonly allowIpForwarding?: boolean;
   /**
-   * Any other field of the `default` FelixConfiguration. One that another prop sets is refused.
+   * Any other field of the `default` FelixConfiguration. A field that another prop sets is an error.
    *
    * @default - Felix's own defaults
    */
   readonly felix?: crd.FelixConfigurationSpec;
   /**
-   * Options of the pods on every node.
+   * Options of the calico-node pods, which run on every node.
    *
    * @default - a request of 250m CPU; every taint tolerated
    */
@@ -129,6 +130,13 @@ export interface CalicoInstallProps extends CniProps {
   readonly kubeControllers?: WorkloadOptions;
 }
 
+const metricsOptions = struct<CalicoMetricsOptions>()({
+  felixPort: withDefault(portNumber, 9091),
+  typhaPort: withDefault(portNumber, 9093),
+  kubeControllersPort: withDefault(portNumber, KUBE_CONTROLLERS_METRICS_PORT),
+  scraperCidrs: optional(cidrs),
+});
+
 /** The parsers of `CalicoInstallProps`. */
 export const INSTALL_FIELDS = {
   ...CNI_FIELDS,
@@ -138,14 +146,7 @@ export const INSTALL_FIELDS = {
   datastore: optional(calicoDatastore),
   dataplane: optional(memberOf(CalicoDataplane, 'CalicoDataplane')),
   typha: optional(typhaOptions),
-  metrics: optional(
-    struct<CalicoMetricsOptions>()({
-      felixPort: withDefault(portNumber, 9091),
-      typhaPort: withDefault(portNumber, 9093),
-      kubeControllersPort: withDefault(portNumber, KUBE_CONTROLLERS_METRICS_PORT),
-      scraperCidrs: optional(cidrs),
-    }),
-  ),
+  metrics: optional(metricsOptions),
   identities: withDefault(calicoIdentities, {}),
   usageReportingEnabled: withDefault(bool, false),
   allowIpForwarding: withDefault(bool, false),

@@ -6,21 +6,23 @@ import { ConstructContext } from '../network/construct-context';
 
 // How an add-on joins a Calico, and emits Calico's resources.
 
-/** The context of a construct that was given `calico`. Refuses an install whose resources cannot be Kubernetes objects. */
+/**
+ * The context of a construct that was given `calico`. Refuses an install whose resources cannot be Kubernetes objects.
+ */
 export function addOnContext(calico: CalicoCapabilities, construct: Construct): ConstructContext {
   const context = calico.context.forDependent(construct, 'calico');
   if (calico.datastore === 'etcd') {
-    context.propPath
-      .at('calico')
-      .invalid(
-        calico.context.path,
-        'keeps its data in etcd, where this cannot be a Kubernetes object; use calicoctl, or the Kubernetes datastore',
-      );
+    const problem =
+      'keeps its data in etcd, where this cannot be a Kubernetes object; use calicoctl, or the Kubernetes datastore';
+    context.propPath.at('calico').invalid(calico.context.path, problem);
   }
   return context;
 }
 
-/** Emits a resource in the install's API group. A namespaced one keeps its place in the file, as its Namespace may come just before it. */
+/**
+ * Emits a resource in the install's API group. A cluster-scoped resource is applied before calico-node. A namespaced
+ * resource keeps its place in the file, because its Namespace may come just before it.
+ */
 export function addResource(calico: CalicoCapabilities, context: ConstructContext, manifest: Manifest): ApiObject {
   const object = context.addObject({ ...manifest, apiVersion: calico.apiGroup });
   if (manifest.metadata.namespace === undefined) calico.addOns.startupObjects.add(object, object);

@@ -3,6 +3,7 @@ import { BgpConfig } from './bgp/options';
 import { ParsedCalicoProps } from './calico-props';
 import { Encapsulation, MODES, needsBgp, overhead } from './encapsulation';
 import { CalicoDataplane } from './install-props';
+import { ClusterFacts } from '../model/facts';
 import { needsNat, refuseIpipOnIpv6, resolveBlockSize } from './pools/pool';
 import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pools/pool-config';
 import { MtuLayer } from '../model/claims';
@@ -12,79 +13,102 @@ import { MIN_MTU } from '../values/mtu';
 import { PropPath } from '../values/prop-path';
 import { Selector } from '../values/selector';
 
-/** How Calico's own networking, which Canal does without, connects the pods. */
+/** How Calico's own networking connects the pods. Canal has none. */
 export interface Routing {
   readonly encapsulation: Readonly<Record<IpFamily, Encapsulation>>;
   readonly defaultPools: readonly PoolConfig[];
   /** The families that WireGuard encrypts. */
   readonly wireguard: readonly IpFamily[];
   readonly hostEncryption: boolean;
-  /** Whether BIRD runs. */
-  readonly bird: boolean;
+  /** BIRD is Calico's BGP daemon. */
+  readonly runsBird: boolean;
   readonly bgp?: BgpConfig;
-  /** Calico's word for how a node's address is found, for each family in use. */
+  /** The value of `IP_AUTODETECTION_METHOD` for each family in use. */
   readonly detection: Readonly<Partial<Record<IpFamily, string>>>;
   /** The largest overhead of any tunnel in use: a packet takes only one of them. */
   readonly overhead: number;
+  /** Undefined if Felix detects the MTU. */
+  readonly podMtu?: number;
   readonly mtuLayers: readonly MtuLayer[];
+}
+
+/** The bytes that one tunnel adds to a packet. */
+interface TunnelOverhead {
+  readonly name: string;
+  readonly bytes: number;
 }
 
 export function resolveRouting(context: ConstructContext, props: ParsedCalicoProps): Routing {
   const { propPath } = context;
   const { families, mtu } = props.network._facts;
-  refuseUnused(props, propPath);
+  refuseUnusedProps(props, propPath);
   const encapsulation = { 4: props.encapsulation, 6: resolveIpv6Encapsulation(context, props) };
-  const wireguard = props.wireguardEnabled ? families : [];
   const hostEncryption = props.wireguardHostEncryptionEnabled;
   if (hostEncryption && !props.wireguardEnabled) {
     propPath.at('wireguardHostEncryptionEnabled').invalid(true, 'encrypts nothing by itself; set wireguardEnabled too');
   }
-  // The eBPF data plane forwards node ports to other nodes in VXLAN, whatever the pools use.
-  const nodePortTunnel = props.dataplane === CalicoDataplane.EBPF;
-
-  const [widest] = [
-    ...families.map((family) => ({
-      name: MODES[encapsulation[family]].label,
-      bytes: overhead(MODES[encapsulation[family]].tunnel, family),
-    })),
-    ...wireguard.map((family) => ({ name: `WireGuard over IPv${family}`, bytes: overhead('WireGuard', family) })),
-    ...(nodePortTunnel
-      ? families.map((family) => ({ name: 'VXLAN for node ports', bytes: overhead('VXLAN', family) }))
-      : []),
-  ].sort((a, b) => b.bytes - a.bytes);
-  const podMtu = mtu === undefined ? undefined : mtu - widest.bytes;
-  const least = Math.max(...families.map((family) => MIN_MTU[family]));
-  if (podMtu !== undefined && podMtu < least) {
-    propPath
-      .at('network.mtu')
-      .invalid(
-        mtu,
-        `leaves pods ${podMtu} under ${widest.name}, and they need ${least}; use links of at least ${least + widest.bytes}`,
-      );
-  }
+  const tunnel = largestOverhead(props, encapsulation);
+  const podMtu = resolvePodMtu(props.network._facts, tunnel, propPath.at('network.mtu'));
 
   return {
     encapsulation,
     defaultPools: props.defaultPools ? defaultPools(props, encapsulation, propPath) : [],
-    wireguard,
+    wireguard: props.wireguardEnabled ? families : [],
     hostEncryption,
-    bird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
+    runsBird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
     bgp: props.bgp,
     detection: Object.fromEntries(families.map((family) => [family, detectionMethod(props, family, propPath)])),
-    overhead: widest.bytes,
+    overhead: tunnel.bytes,
+    podMtu,
     mtuLayers: [
       { kind: 'link', overhead: 0, mtu },
-      { kind: 'pods', name: widest.name, overhead: widest.bytes, mtu: podMtu },
+      { kind: 'pods', name: tunnel.name, overhead: tunnel.bytes, mtu: podMtu },
     ],
   };
 }
 
-/** A prop that would do nothing is a misunderstanding. */
-function refuseUnused(props: ParsedCalicoProps, propPath: PropPath): void {
+function largestOverhead(props: ParsedCalicoProps, encapsulation: Routing['encapsulation']): TunnelOverhead {
+  const { families } = props.network._facts;
+  const tunnels: TunnelOverhead[] = [];
+  for (const family of families) {
+    const { label, tunnel } = MODES[encapsulation[family]];
+    tunnels.push({ name: label, bytes: overhead(tunnel, family) });
+  }
+  if (props.wireguardEnabled) {
+    for (const family of families) {
+      tunnels.push({ name: `WireGuard over IPv${family}`, bytes: overhead('WireGuard', family) });
+    }
+  }
+  // The eBPF data plane forwards node ports to other nodes in VXLAN, whatever the pools use.
+  if (props.dataplane === CalicoDataplane.EBPF) {
+    for (const family of families) {
+      tunnels.push({ name: 'VXLAN for node ports', bytes: overhead('VXLAN', family) });
+    }
+  }
+  return tunnels.reduce((largest, tunnel) => (tunnel.bytes > largest.bytes ? tunnel : largest));
+}
+
+function resolvePodMtu(
+  { mtu, families }: ClusterFacts,
+  tunnel: TunnelOverhead,
+  propPath: PropPath,
+): number | undefined {
+  if (mtu === undefined) return undefined;
+  const podMtu = mtu - tunnel.bytes;
+  const minPodMtu = Math.max(...families.map((family) => MIN_MTU[family]));
+  if (podMtu < minPodMtu) {
+    const fix = `use links of at least ${minPodMtu + tunnel.bytes}`;
+    propPath.invalid(mtu, `leaves pods ${podMtu} under ${tunnel.name}, and they need ${minPodMtu}; ${fix}`);
+  }
+  return podMtu;
+}
+
+/** Refuses a prop that would have no effect, because the user evidently expects one. */
+function refuseUnusedProps(props: ParsedCalicoProps, propPath: PropPath): void {
   const { families } = props.network._facts;
   const refuse = (names: (keyof ParsedCalicoProps)[], problem: string): void => {
-    const name = names.find((each) => props[each] !== undefined);
-    if (name) propPath.at(name).invalid(props[name], problem);
+    const given = names.find((name) => props[name] !== undefined);
+    if (given) propPath.at(given).invalid(props[given], problem);
   };
   if (!props.defaultPools) {
     refuse(
@@ -107,12 +131,16 @@ function resolveIpv6Encapsulation(
 ): Encapsulation {
   const { families } = network._facts;
   if (!families.includes(4)) refuseIpipOnIpv6(encapsulation, 6, context.propPath.at('encapsulation'));
-  if (encapsulationV6) refuseIpipOnIpv6(encapsulationV6, 6, context.propPath.at('encapsulationV6'));
-  if (encapsulationV6 || MODES[encapsulation].tunnel !== 'IPIP') return encapsulationV6 ?? encapsulation;
+  if (encapsulationV6) {
+    refuseIpipOnIpv6(encapsulationV6, 6, context.propPath.at('encapsulationV6'));
+    return encapsulationV6;
+  }
+  if (MODES[encapsulation].tunnel !== 'IPIP') return encapsulation;
   if (families.includes(6)) {
     context.warn(
       'calico-ipv6-unencapsulated',
-      'IPIP cannot carry IPv6, so IPv6 pods need the nodes on one layer 2 network; set encapsulationV6 to NONE to say so, or to VXLAN',
+      'IPIP cannot carry IPv6, so IPv6 pods need the nodes on one layer 2 network; ' +
+        'set encapsulationV6 to NONE to say so, or to VXLAN',
     );
   }
   return Encapsulation.NONE;
@@ -142,9 +170,9 @@ function defaultPools(
 
 function detectionMethod(props: ParsedCalicoProps, family: IpFamily, propPath: PropPath): string {
   const prop = family === 6 && props.nodeAddressDetectionV6 ? 'nodeAddressDetectionV6' : 'nodeAddressDetection';
+  const detection = props[prop] ?? NodeAddressDetection.kubernetesInternalIp();
+  const method = detection._method(family);
+  if (method !== undefined) return method;
   const fix = family === 6 ? 'give nodeAddressDetectionV6 an IPv6 one' : 'give it an IPv4 one';
-  return (
-    (props[prop] ?? NodeAddressDetection.kubernetesInternalIp())._method(family) ??
-    propPath.at(prop).error(`names no IPv${family} address, so calico-node would find none and stop; ${fix}`)
-  );
+  return propPath.at(prop).error(`names no IPv${family} address, so calico-node would find none and stop; ${fix}`);
 }

@@ -7,7 +7,9 @@ export type Spec = Readonly<Record<string, unknown>>;
 /** The fields that the construct at `owner` sets. */
 export type OwnedSpec = Owned<{ readonly fields: Spec }>;
 
-/** Merges what several constructs set in one object. The first value of a field wins, and a different one is a conflict. */
+/**
+ * Merges what several constructs set in one object. The first value of a field wins; a different value is a conflict.
+ */
 export function mergeSpecs(objectTitle: string, parts: readonly OwnedSpec[]): { spec: Spec; conflicts: string[] } {
   const conflicts: string[] = [];
   const ownerOfField = new Map<string, string>();
@@ -34,4 +36,9 @@ export function mergeSpecs(objectTitle: string, parts: readonly OwnedSpec[]): { 
   const spec = {};
   for (const part of parts) mergeInto(spec, part, '');
   return { spec, conflicts };
+}
+
+/** A copy of the spec without the fields whose value is undefined. */
+export function withoutUndefined(spec: Spec): Spec {
+  return Object.fromEntries(Object.entries(spec).filter(([, value]) => value !== undefined));
 }

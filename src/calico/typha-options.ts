@@ -8,14 +8,17 @@ import { PropPath } from '../values/prop-path';
 /** Options of `TyphaTls.certManager`. */
 export interface TyphaCertManagerOptions {
   /**
-   * A CA issuer for Typha alone: whoever gets a certificate from it can read all of Calico's data.
+   * A CA issuer used only for Typha. Anyone who gets a certificate from this issuer can read all of Calico's data.
    *
-   * @default - a self-signed CA of its own
+   * @default - a new self-signed CA
    */
   readonly issuer?: IssuerRef;
 }
 
-/** Options of `TyphaTls.fromSecrets`. Each Secret is in Calico's namespace, with the keys `tls.crt`, `tls.key` and `ca.crt`. */
+/**
+ * Options of `TyphaTls.fromSecrets`. Each Secret is in Calico's namespace, with the keys `tls.crt`, `tls.key` and
+ * `ca.crt`.
+ */
 export interface TyphaSecretsOptions {
   /** The Secret with Typha's certificate, which needs the usage `serverAuth`. */
   readonly serverSecretName: string;
@@ -44,24 +47,29 @@ const parseSecrets = struct<TyphaSecretsOptions>()({
   clientCommonName: withDefault(commonName, 'calico-node'),
 });
 
+const parseCertManager = struct<TyphaCertManagerOptions>()({ issuer: optional(issuerRef) });
+
+const CERT_MANAGER_SECRETS = { serverSecretName: 'calico-typha-tls', clientSecretName: 'calico-node-tls' };
+
 export interface TyphaTlsConfig extends Required<TyphaSecretsOptions> {
-  /** Set where cert-manager fills the Secrets. */
+  /** Set if cert-manager fills the Secrets. */
   readonly certManager?: TyphaCertManagerOptions;
 }
 
 /** Where the certificates for mutual TLS between calico-node and Typha come from. */
 export class TyphaTls {
-  /** From cert-manager, which on a new cluster must run on the host network: there is no pod network until it has issued them. */
+  /**
+   * Has cert-manager issue the certificates. On a new cluster, cert-manager must run on the host network, because there
+   * is no pod network until the certificates exist.
+   */
   public static certManager(options: TyphaCertManagerOptions = {}): TyphaTls {
     const propPath = new PropPath('TyphaTls.certManager');
-    const certManager = struct<TyphaCertManagerOptions>()({ issuer: optional(issuerRef) })(options, propPath);
-    return new TyphaTls({
-      ...parseSecrets({ serverSecretName: 'calico-typha-tls', clientSecretName: 'calico-node-tls' }, propPath),
-      certManager,
-    });
+    const certManager = parseCertManager(options, propPath);
+    const secrets = parseSecrets(CERT_MANAGER_SECRETS, propPath);
+    return new TyphaTls({ ...secrets, certManager });
   }
 
-  /** From Secrets that you create. */
+  /** Reads the certificates from Secrets that you create. */
   public static fromSecrets(options: TyphaSecretsOptions): TyphaTls {
     const propPath = new PropPath('TyphaTls.fromSecrets');
     const config = parseSecrets(options, propPath);
@@ -81,12 +89,12 @@ export class TyphaTls {
   }
 }
 
-/** Typha, which shields the API server from one watch per node. Upstream advises it above 50 nodes. */
+/** Options of Typha, which saves the API server one watch per node. Calico recommends Typha above 50 nodes. */
 export interface TyphaOptions extends WorkloadOptions {
   /**
-   * How many to run; at most one fits on a node.
+   * The number of Typha pods. At most one fits on a node.
    *
-   * @default - from `nodeCount`, which is then required
+   * @default - computed from `nodeCount`, which is then required
    */
   readonly replicas?: number;
   /**
@@ -96,16 +104,18 @@ export interface TyphaOptions extends WorkloadOptions {
    */
   readonly nodeCount?: number;
   /**
-   * Mutual TLS. Without it, whoever reaches port 5473 of a node can read all of Calico's data.
+   * Mutual TLS between calico-node and Typha. Without TLS, anyone who reaches port 5473 of a node can read all of
+   * Calico's data.
    *
    * @default - none, with a warning
    */
   readonly tls?: TyphaTls;
 }
 
-/** The number that Calico's operator would run. */
+/** The number of Typha pods that Calico's operator would run. */
 function replicasFor(nodeCount: number): number {
-  if (nodeCount <= 4) return nodeCount <= 2 ? 1 : 2;
+  if (nodeCount <= 2) return 1;
+  if (nodeCount <= 4) return 2;
   return Math.max(3, Math.floor(nodeCount / 200) + 2);
 }
 
@@ -114,19 +124,23 @@ const typhaTls: Parser<TyphaTls> = instanceOf(
   'TyphaTls.certManager() or TyphaTls.fromSecrets(options)',
 );
 
-export const typhaOptions = refine(
-  struct<TyphaOptions>()({
-    ...WORKLOAD_FIELDS,
-    replicas: optional(integer(1, 1000)),
-    nodeCount: optional(integer(1, 100_000)),
-    tls: optional(typhaTls),
-  }),
-  (parsed, propPath) => ({
-    ...parsed,
-    replicas:
-      parsed.replicas ?? replicasFor(parsed.nodeCount ?? propPath.error('has no size; give replicas or nodeCount')),
-    tls: parsed.tls?._config,
-  }),
-);
+const parseOptions = struct<TyphaOptions>()({
+  ...WORKLOAD_FIELDS,
+  replicas: optional(integer(1, 1000)),
+  nodeCount: optional(integer(1, 100_000)),
+  tls: optional(typhaTls),
+});
+
+function resolveReplicas({ replicas, nodeCount }: ReturnType<typeof parseOptions>, propPath: PropPath): number {
+  if (replicas !== undefined) return replicas;
+  if (nodeCount !== undefined) return replicasFor(nodeCount);
+  return propPath.error('has no size; give replicas or nodeCount');
+}
+
+export const typhaOptions = refine(parseOptions, (parsed, propPath) => ({
+  ...parsed,
+  replicas: resolveReplicas(parsed, propPath),
+  tls: parsed.tls?._config,
+}));
 
 export type TyphaConfig = ReturnType<typeof typhaOptions>;

@@ -93,7 +93,8 @@ describe('the pod MTU', () => {
 
   test('is refused below 1280 for IPv6', () => {
     expect(() => testCalico({ wireguardEnabled: true }, { ...DUAL_STACK, mtu: 1350 })).toThrow(
-      'prod/calico: network.mtu 1350 leaves pods 1270 under WireGuard over IPv6, and they need 1280; use links of at least 1360',
+      'prod/calico: network.mtu 1350 leaves pods 1270 under WireGuard over IPv6, and they need 1280; ' +
+        'use links of at least 1360',
     );
   });
 });

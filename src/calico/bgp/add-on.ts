@@ -7,7 +7,7 @@ import { PropPath } from '../../values/prop-path';
 import { CalicoCapabilities } from '../capabilities';
 import { addOnContext } from '../resources';
 
-/** The context of a BGP construct. Refuses an install without BIRD, on which it would do nothing. */
+/** The context of a BGP construct. Refuses an install without BIRD, on which the construct would do nothing. */
 export function bgpContext(calico: CalicoCapabilities, construct: Construct): ConstructContext {
   const context = addOnContext(calico, construct);
   if (calico.bgp.state === 'off') {
@@ -16,38 +16,36 @@ export function bgpContext(calico: CalicoCapabilities, construct: Construct): Co
   return context;
 }
 
-/** A rack or a filter. */
-type BgpPart = Construct & { readonly _calico: CalicoCapabilities };
+type RackOrFilter = Construct & { readonly _calico: CalicoCapabilities };
 
 /** Refuses a prop that names a rack or filter of another Calico, or one that is later removed from the tree. */
-export function requirePart(
+export function requireSameCalico(
   calico: CalicoCapabilities,
   context: ConstructContext,
-  part: BgpPart | undefined,
+  target: RackOrFilter | undefined,
   prop: PropPath,
 ): void {
-  if (!part) return;
-  if (part._calico.addOns !== calico.addOns) {
-    prop.invalid(part.node.path, `belongs to ${part._calico.context.path}; use one of ${calico.context.path}`);
+  if (!target) return;
+  if (target._calico.addOns !== calico.addOns) {
+    prop.invalid(target.node.path, `belongs to ${target._calico.context.path}; use one of ${calico.context.path}`);
   }
-  context.requires(prop, part);
+  context.requires(prop, target);
 }
 
-/** Lets calico-node read one password's Secret. Were it forbidden to, it would peer with no password. */
+/** Lets calico-node read one password's Secret. Without that permission, calico-node peers with no password. */
 export function grantPassword(
   calico: CalicoCapabilities,
   context: ConstructContext,
   roleName: string,
   password: SecretKeyRef,
 ): void {
-  const account =
-    calico.nodeAccount ??
-    context.propPath
-      .at('password')
-      .invalid(
-        password.name,
-        `must be a Secret in calico-node's namespace, which is unknown; give it as namespace to ${calico.context.path}`,
-      );
+  const account = calico.nodeAccount;
+  if (!account) {
+    const problem =
+      "must be a Secret in calico-node's namespace, which is unknown; " +
+      `give it as namespace to ${calico.context.path}`;
+    return context.propPath.at('password').invalid(password.name, problem);
+  }
   const beforeCalicoNode: ObjectSink = {
     addObject: (manifest) => {
       const object = context.addObject(manifest);
@@ -55,11 +53,6 @@ export function grantPassword(
       return object;
     },
   };
-  addRole(
-    beforeCalicoNode,
-    roleName,
-    account.namespace,
-    [rule([''], ['secrets'], READ, [password.name])],
-    [{ kind: 'ServiceAccount', ...account }],
-  );
+  const readSecret = rule([''], ['secrets'], READ, [password.name]);
+  addRole(beforeCalicoNode, roleName, account.namespace, [readSecret], [{ kind: 'ServiceAccount', ...account }]);
 }

@@ -1,17 +1,21 @@
 import { grantPassword } from './add-on';
 import { BgpConfig } from './options';
-import { checkTopology } from './topology';
+import { checkTopology, Topology } from './topology';
 import { DEFAULT_AS_NUMBER } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { ClusterFacts } from '../../model/facts';
+import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
-import { unlessEmpty } from '../../values/lists';
+import { unique, unlessEmpty } from '../../values/lists';
 import { CalicoCapabilities } from '../capabilities';
 import { needsBgp } from '../encapsulation';
-import { IpPoolUse, PoolConfig } from '../pools/pool-config';
+import { isLoadBalancerPool, PoolConfig } from '../pools/pool-config';
 import { Spec } from '../spec';
 
-/** Emits the `default` BGPConfiguration of an install that runs BIRD, and checks that its peerings give every node its routes. */
+/**
+ * Emits the `default` BGPConfiguration of an install that runs BIRD, and checks that its peerings give every node its
+ * routes.
+ */
 export function configureBgp(calico: CalicoCapabilities, facts: ClusterFacts, bgp: BgpConfig | undefined): void {
   if (calico.bgp.state !== 'on') return;
   const { context, addOns } = calico;
@@ -24,40 +28,45 @@ export function configureBgp(calico: CalicoCapabilities, facts: ClusterFacts, bg
     bgp: true,
   });
   if (calico.datastore === 'etcd') return;
-  calico.defaults.bgp.set(calico, context, () => render(addOns.pools.list(), facts, bgp));
+  calico.defaults.bgp.set(calico, context, () => bgpConfigurationSpec(addOns.pools.list(), facts, bgp));
   if (bgp?.nodeMeshPassword) grantPassword(calico, context, 'calico-bgp-mesh-password', bgp.nodeMeshPassword);
+  if (bgp) claimServiceCidrs(context, bgp);
+  checkTopology(context, bgp?.nodeMesh ?? true, () => topologyOf(calico, bgp));
+}
+
+function claimServiceCidrs(context: ConstructContext, bgp: BgpConfig): void {
   for (const prop of ['serviceExternalIps', 'serviceLoadBalancerIps'] as const) {
-    // Such addresses may come from the nodes' network, or from a LoadBalancer pool.
-    bgp?.[prop]?.forEach((cidr, index) =>
+    bgp[prop]?.forEach((cidr, index) => {
       context.claim('ranges', {
         prop: `bgp.${prop}[${index}]`,
         cidr,
         role: 'loadBalancers',
+        // Such addresses may come from the nodes' network, or from a LoadBalancer pool.
         mayOverlap: ['nodes', 'loadBalancers'],
-      }),
-    );
+      });
+    });
   }
-  checkTopology(context, bgp?.nodeMesh ?? true, () => ({
+}
+
+function topologyOf({ addOns }: CalicoCapabilities, bgp: BgpConfig | undefined): Topology {
+  return {
     asNumber: bgp?.asNumber ?? DEFAULT_AS_NUMBER,
     racks: addOns.racks.list(),
     peerings: addOns.peerings.list(),
-    routedPools: addOns.pools
-      .list()
-      .filter(
-        ({ encapsulation, allowedUses }) => needsBgp(encapsulation) && !allowedUses.includes(IpPoolUse.LOAD_BALANCER),
-      ),
-  }));
+    routedPools: addOns.pools.list().filter((pool) => needsBgp(pool.encapsulation) && !isLoadBalancerPool(pool)),
+  };
 }
 
-function blocks(ranges: readonly Cidr[] = []): { cidr: string }[] | undefined {
-  return unlessEmpty([...new Set(ranges.map(String))].sort().map((cidr) => ({ cidr })));
+function cidrEntries(cidrs: readonly Cidr[] = []): { cidr: string }[] | undefined {
+  const sorted = unique(cidrs.map(String)).sort();
+  return unlessEmpty(sorted.map((cidr) => ({ cidr })));
 }
 
-// Only what was given is written, so that a takeover leaves the live AS and mesh alone.
-function render(allPools: readonly PoolConfig[], facts: ClusterFacts, bgp: BgpConfig | undefined): Spec {
-  const pools = allPools
-    .filter(({ allowedUses }) => allowedUses.includes(IpPoolUse.LOAD_BALANCER))
-    .map(({ cidr }) => cidr);
+/** Writes only what was given, so that an apply over a running Calico leaves its AS number and mesh alone. */
+function bgpConfigurationSpec(pools: readonly PoolConfig[], facts: ClusterFacts, bgp: BgpConfig | undefined): Spec {
+  const poolCidrs = pools.filter(isLoadBalancerPool).map(({ cidr }) => cidr);
+  const loadBalancerCidrs = [...(bgp?.serviceLoadBalancerIps ?? []), ...poolCidrs];
+  const namedCommunities = Object.entries(bgp?.communities ?? {}).map(([name, value]) => ({ name, value }));
   return crd.toJson_BgpConfigurationSpec({
     logSeverityScreen: 'Info',
     asNumber: bgp?.asNumber,
@@ -66,10 +75,10 @@ function render(allPools: readonly PoolConfig[], facts: ClusterFacts, bgp: BgpCo
     nodeMeshMaxRestartTime: bgp?.nodeMeshMaxRestartTime,
     listenPort: bgp?.listenPort,
     bindMode: bgp?.bindToNodeIp ? crd.BgpConfigurationSpecBindMode.NODE_IP : undefined,
-    serviceClusterIPs: bgp?.advertiseServiceClusterIps ? blocks(facts.serviceCidrs) : undefined,
-    serviceExternalIPs: blocks(bgp?.serviceExternalIps),
-    serviceLoadBalancerIPs: blocks([...(bgp?.serviceLoadBalancerIps ?? []), ...pools]),
-    communities: unlessEmpty(Object.entries(bgp?.communities ?? {}).map(([name, value]) => ({ name, value }))),
+    serviceClusterIPs: bgp?.advertiseServiceClusterIps ? cidrEntries(facts.serviceCidrs) : undefined,
+    serviceExternalIPs: cidrEntries(bgp?.serviceExternalIps),
+    serviceLoadBalancerIPs: cidrEntries(loadBalancerCidrs),
+    communities: unlessEmpty(namedCommunities),
     prefixAdvertisements: bgp?.prefixAdvertisements?.map(({ cidr, communities }) => ({
       cidr: String(cidr),
       communities,

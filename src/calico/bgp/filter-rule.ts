@@ -9,28 +9,28 @@ import { PropPath } from '../../values/prop-path';
 
 /** How a route is compared with a rule's `cidr`. */
 export enum BgpMatchOperator {
-  /** The route lies within the range. */
+  /** The route lies within the CIDR. */
   IN = 'In',
-  /** The route does not lie within the range. */
+  /** The route does not lie within the CIDR. */
   NOT_IN = 'NotIn',
-  /** The route is exactly the range. */
+  /** The route is exactly the CIDR. */
   EQUAL = 'Equal',
-  /** The route is anything but the range. */
+  /** The route is anything but the CIDR. */
   NOT_EQUAL = 'NotEqual',
 }
 
 /** A kind of BGP session. */
 export enum BgpPeerType {
-  /** With another AS. */
+  /** A session with another AS. */
   EXTERNAL = 'eBGP',
-  /** Within the node's own AS. */
+  /** A session within the node's own AS. */
   INTERNAL = 'iBGP',
 }
 
-/** The routes that a rule is for: those that meet every condition given. */
+/** The routes that a rule matches. A route must meet every condition given. */
 export interface BgpRouteMatch {
   /**
-   * A range, which also confines the rule to its family.
+   * The CIDR that routes are compared with. Also limits the rule to the CIDR's IP family.
    *
    * @default - every route of both families
    */
@@ -42,72 +42,72 @@ export interface BgpRouteMatch {
    */
   readonly matchOperator?: BgpMatchOperator;
   /**
-   * The shortest prefix that matches; needs `cidr`.
+   * The minimum prefix length that matches; needs `cidr`.
    *
-   * @default - that of `cidr`
+   * @default - the prefix length of `cidr`
    */
   readonly minPrefixLength?: number;
   /**
-   * The longest prefix that matches; needs `cidr`.
+   * The maximum prefix length that matches; needs `cidr`.
    *
-   * @default - a single address
+   * @default - 32, or 128 for IPv6
    */
   readonly maxPrefixLength?: number;
   /**
-   * Only routes that were learnt from other peers.
+   * Matches only routes that were learnt from other peers.
    *
    * @default false
    */
   readonly fromRemotePeers?: boolean;
   /**
-   * Only routes through this interface; `*` is a wildcard.
+   * Matches only routes through this interface; `*` is a wildcard.
    *
    * @default - any
    */
   readonly interfaceName?: string;
   /**
-   * Only on this kind of session.
+   * Matches only on this kind of session.
    *
    * @default - both
    */
   readonly peerType?: BgpPeerType;
   /**
-   * Only routes with this community.
+   * Matches only routes with this community.
    *
    * @default - any
    */
   readonly community?: string;
   /**
-   * Only routes whose AS path starts like this.
+   * Matches only routes whose AS path starts with these AS numbers.
    *
    * @default - any
    */
   readonly asPathPrefix?: number[];
 }
 
-/** Options of `BgpFilterRule.accept`: which routes, and how to change them. */
+/** Options of `BgpFilterRule.accept`: which routes to accept, and how to change them. */
 export interface BgpAcceptOptions extends BgpRouteMatch {
   /**
-   * Communities to add.
+   * Communities to add to the accepted routes.
    *
    * @default - none
    */
   readonly addCommunities?: string[];
   /**
-   * AS numbers to put in front of the path.
+   * AS numbers to prepend to the AS path of the accepted routes.
    *
    * @default - none
    */
   readonly prependAsPath?: number[];
   /**
-   * The priority to give; lower wins.
+   * The priority to give the accepted routes; lower wins.
    *
    * @default - unchanged
    */
   readonly setPriority?: number;
 }
 
-const MOST_OPERATIONS = 10;
+const MAX_OPERATIONS = 10;
 
 const MATCH_FIELDS = {
   cidr: optional(cidr),
@@ -130,24 +130,16 @@ const parseAccept = struct<BgpAcceptOptions>()({
 });
 
 type Match = ReturnType<typeof parseMatch>;
+type AcceptOptions = ReturnType<typeof parseAccept>;
 
-/** One rule of a `CalicoBgpFilter`. The first that matches a route decides. */
+/** One rule of a `CalicoBgpFilter`. The first rule that matches a route decides. */
 export class BgpFilterRule {
   /** Lets the matching routes through, and can change them. */
   public static accept(options: BgpAcceptOptions): BgpFilterRule {
     const propPath = new PropPath('BgpFilterRule.accept');
     const parsed = parseAccept(options, propPath);
-    const operations = [
-      ...(parsed.addCommunities ?? []).map((value) => ({ addCommunity: { value } })),
-      ...(parsed.prependAsPath ? [{ prependAsPath: { prefix: parsed.prependAsPath } }] : []),
-      ...(parsed.setPriority ? [{ setPriority: { value: parsed.setPriority } }] : []),
-    ];
-    if (operations.length > MOST_OPERATIONS) {
-      propPath
-        .at('addCommunities')
-        .invalid(parsed.addCommunities, `makes more than ${MOST_OPERATIONS} changes; add fewer`);
-    }
-    if (!Object.values(parsed).some(Boolean)) {
+    const operations = resolveOperations(parsed, propPath);
+    if (isEmpty(parsed)) {
       propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.acceptAll()');
     }
     return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.ACCEPT, parsed, propPath, operations);
@@ -157,7 +149,7 @@ export class BgpFilterRule {
   public static reject(match: BgpRouteMatch): BgpFilterRule {
     const propPath = new PropPath('BgpFilterRule.reject');
     const parsed = parseMatch(match, propPath);
-    if (!Object.values(parsed).some(Boolean)) {
+    if (isEmpty(parsed)) {
       propPath.invalid({}, 'is empty; give a condition, or say BgpFilterRule.rejectAll()');
     }
     return BgpFilterRule.of(crd.BgpFilterSpecExportV4Action.REJECT, parsed, propPath);
@@ -180,29 +172,11 @@ export class BgpFilterRule {
     operations: object[] = [],
   ): BgpFilterRule {
     checkPrefixLengths(match, propPath);
-    const { minPrefixLength: min, maxPrefixLength: max } = match;
-    return new BgpFilterRule(
-      {
-        action,
-        cidr: match.cidr?.toString(),
-        matchOperator:
-          match.cidr &&
-          ((match.matchOperator ?? BgpMatchOperator.IN) as string as crd.BgpFilterSpecExportV4MatchOperator),
-        prefixLength: min === undefined && max === undefined ? undefined : { min, max },
-        source: match.fromRemotePeers ? crd.BgpFilterSpecExportV4Source.REMOTE_PEERS : undefined,
-        interface: match.interfaceName,
-        peerType: match.peerType as string as crd.BgpFilterSpecExportV4PeerType,
-        communities: match.community ? { values: [match.community] } : undefined,
-        asPathPrefix: match.asPathPrefix,
-        operations: unlessEmpty(operations),
-      },
-      false,
-      match.cidr?.family,
-    );
+    return new BgpFilterRule(ruleSpec(action, match, operations), false, match.cidr?.family);
   }
 
   /**
-   * Its entry in any of the four lists, whose generated types are alike.
+   * The rule's entry in any of a BGPFilter's four lists, whose generated types are alike.
    *
    * @internal
    */
@@ -219,18 +193,56 @@ export class BgpFilterRule {
   }
 }
 
+function isEmpty(options: Match): boolean {
+  return !Object.values(options).some(Boolean);
+}
+
+/** The changes that an accepting rule makes to a route. */
+function resolveOperations(
+  { addCommunities, prependAsPath, setPriority }: AcceptOptions,
+  propPath: PropPath,
+): object[] {
+  const operations: object[] = (addCommunities ?? []).map((value) => ({ addCommunity: { value } }));
+  if (prependAsPath) operations.push({ prependAsPath: { prefix: prependAsPath } });
+  if (setPriority) operations.push({ setPriority: { value: setPriority } });
+  if (operations.length > MAX_OPERATIONS) {
+    propPath.at('addCommunities').invalid(addCommunities, `makes more than ${MAX_OPERATIONS} changes; add fewer`);
+  }
+  return operations;
+}
+
+function ruleSpec(
+  action: crd.BgpFilterSpecExportV4Action,
+  match: Match,
+  operations: object[],
+): crd.BgpFilterSpecExportV4 {
+  const { minPrefixLength: min, maxPrefixLength: max } = match;
+  const operator: string = match.matchOperator ?? BgpMatchOperator.IN;
+  return {
+    action,
+    cidr: match.cidr?.toString(),
+    matchOperator: match.cidr && (operator as crd.BgpFilterSpecExportV4MatchOperator),
+    prefixLength: min === undefined && max === undefined ? undefined : { min, max },
+    source: match.fromRemotePeers ? crd.BgpFilterSpecExportV4Source.REMOTE_PEERS : undefined,
+    interface: match.interfaceName,
+    peerType: match.peerType as string as crd.BgpFilterSpecExportV4PeerType,
+    communities: match.community ? { values: [match.community] } : undefined,
+    asPathPrefix: match.asPathPrefix,
+    operations: unlessEmpty(operations),
+  };
+}
+
 function checkPrefixLengths(match: Match, propPath: PropPath): void {
   const { cidr: range, minPrefixLength: min, maxPrefixLength: max } = match;
   if (!range) {
-    const stray = (['matchOperator', 'minPrefixLength', 'maxPrefixLength'] as const).find(
-      (prop) => match[prop] !== undefined,
-    );
-    if (stray) propPath.at(stray).invalid(match[stray], 'applies to a range; give cidr too');
+    for (const prop of ['matchOperator', 'minPrefixLength', 'maxPrefixLength'] as const) {
+      if (match[prop] !== undefined) propPath.at(prop).invalid(match[prop], 'applies to a range; give cidr too');
+    }
     return;
   }
-  const length = optional(integer(range.prefix, ADDRESS_BITS[range.family]));
-  length(min, propPath.at('minPrefixLength'));
-  length(max, propPath.at('maxPrefixLength'));
+  const checkFitsCidr = optional(integer(range.prefix, ADDRESS_BITS[range.family]));
+  checkFitsCidr(min, propPath.at('minPrefixLength'));
+  checkFitsCidr(max, propPath.at('maxPrefixLength'));
   if (min !== undefined && max !== undefined && max < min) {
     propPath.at('maxPrefixLength').invalid(max, `is below minPrefixLength ${min}; swap the two`);
   }

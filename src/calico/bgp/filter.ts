@@ -13,18 +13,18 @@ import { addMainResource } from '../resources';
 
 /** Props of `CalicoBgpFilter`. */
 export interface CalicoBgpFilterProps {
-  /** The Calico whose peers use it. */
+  /** The Calico whose BGP peers use the filter. */
   readonly calico: ICalico;
   /**
-   * The object's name.
+   * The name of the BGPFilter.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * Rules for the routes that a peer sends. Each goes into the list of its range's family.
+   * Rules for the routes that a peer sends. A rule with a `cidr` applies only to that CIDR's IP family.
    *
-   * @default - all are accepted
+   * @default - all routes are accepted
    */
   readonly importRules?: BgpFilterRule[];
   /**
@@ -35,26 +35,24 @@ export interface CalicoBgpFilterProps {
   readonly exportRules?: BgpFilterRule[];
 }
 
-const rules = optional(
-  refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, propPath) => {
-    const last = list.findIndex((rule) => rule._matchesAll);
-    if (last >= 0 && last < list.length - 1) {
-      propPath.at(last + 1).error('comes after a rule for all routes, and would never apply; move it up');
-    }
-    return list;
-  }),
-);
+const rules = refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, propPath) => {
+  const catchAllIndex = list.findIndex((rule) => rule._matchesAll);
+  if (catchAllIndex >= 0 && catchAllIndex < list.length - 1) {
+    propPath.at(catchAllIndex + 1).error('comes after a rule for all routes, and would never apply; move it up');
+  }
+  return list;
+});
 
 const parseProps = struct<CalicoBgpFilterProps>()({
   calico: calicoCapabilities,
   name: optional(dnsSubdomain),
-  importRules: rules,
-  exportRules: rules,
+  importRules: optional(rules),
+  exportRules: optional(rules),
 });
 
-/** Rules for the routes of the `CalicoBgpPeer`s that list it. */
+/** Filters the routes that are exchanged with each `CalicoBgpPeer` that lists this filter. */
 export class CalicoBgpFilter extends Component {
-  /** The object's name. */
+  /** The name of the BGPFilter. */
   public readonly name: string;
 
   /** @internal */
@@ -68,28 +66,28 @@ export class CalicoBgpFilter extends Component {
     this.name = nameOf(this, name);
     if (!importRules && !exportRules) context.propPath.error('have no rules; give importRules or exportRules');
     // Accepting an export adds a route that would not be sent; accepting an import changes nothing.
-    if (
-      importRules?.every(({ _spec, _matchesAll }) => _spec.action === 'Accept' && !_spec.operations && !_matchesAll)
-    ) {
+    if (importRules?.every(onlyAcceptsSomeRoutes)) {
       context.warn(
         'bgp-filter-rejects-nothing',
         'importRules only accept, and what no rule matches is accepted too; end them with BgpFilterRule.rejectAll()',
       );
     }
-    const ofFamily = (list: BgpFilterRule[] = [], family: IpFamily): any[] | undefined =>
-      unlessEmpty(list.filter((rule) => (rule._family ?? family) === family).map((rule) => rule._spec));
-    addMainResource(
-      calico,
-      context,
-      crd.BgpFilter.manifest({
-        metadata: { name: this.name },
-        spec: {
-          importV4: ofFamily(importRules, 4),
-          importV6: ofFamily(importRules, 6),
-          exportV4: ofFamily(exportRules, 4),
-          exportV6: ofFamily(exportRules, 6),
-        },
-      }),
-    );
+    const spec: crd.BgpFilterSpec = {
+      importV4: specsOfFamily(importRules, 4),
+      importV6: specsOfFamily(importRules, 6),
+      exportV4: specsOfFamily(exportRules, 4),
+      exportV6: specsOfFamily(exportRules, 6),
+    };
+    addMainResource(calico, context, crd.BgpFilter.manifest({ metadata: { name: this.name }, spec }));
   }
+}
+
+function onlyAcceptsSomeRoutes(rule: BgpFilterRule): boolean {
+  return rule._spec.action === 'Accept' && !rule._spec.operations && !rule._matchesAll;
+}
+
+/** A rule without a CIDR applies to both families. The result is `any[]`, as each list has its own generated type. */
+function specsOfFamily(list: BgpFilterRule[] | undefined, family: IpFamily): any[] | undefined {
+  const ofFamily = list?.filter((rule) => rule._family === undefined || rule._family === family);
+  return unlessEmpty(ofFamily?.map((rule) => rule._spec));
 }

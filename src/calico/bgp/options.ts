@@ -15,11 +15,11 @@ import {
   struct,
 } from '../../values/parse';
 import { portNumber } from '../../values/port';
-import { suggest } from '../../values/prop-path';
+import { PropPath, suggest } from '../../values/prop-path';
 
-/** Communities to put on the routes within a range. */
+/** BGP communities to put on the routes within a CIDR. */
 export interface BgpPrefixAdvertisement {
-  /** The range. */
+  /** The CIDR whose routes get the communities. */
   readonly cidr: string;
   /** Values such as `65000:100`, or names from `communities`. */
   readonly communities: string[];
@@ -28,13 +28,14 @@ export interface BgpPrefixAdvertisement {
 /** The cluster's own BGP settings. */
 export interface CalicoBgpOptions {
   /**
-   * The AS of every node that is in no `CalicoRack`; four-byte numbers work.
+   * The AS number of every node that is in no `CalicoRack`; four-byte numbers work.
    *
    * @default 64512
    */
   readonly asNumber?: number;
   /**
-   * Peers every node with every other, which suits about 100 nodes. Without it, add reflectors or routers.
+   * Peers every node with every other, which suits up to about 100 nodes. If false, add `CalicoRouteReflectors`, or a
+   * `CalicoBgpPeer` for your routers.
    *
    * @default true
    */
@@ -58,7 +59,7 @@ export interface CalicoBgpOptions {
    */
   readonly listenPort?: number;
   /**
-   * Listens on the node's own address alone.
+   * Makes BIRD listen only on the node's own address.
    *
    * @default false
    */
@@ -70,19 +71,19 @@ export interface CalicoBgpOptions {
    */
   readonly advertiseServiceClusterIps?: boolean;
   /**
-   * Ranges of Services' `externalIPs` to advertise.
+   * CIDRs of Services' `externalIPs` to advertise.
    *
    * @default - none
    */
   readonly serviceExternalIps?: string[];
   /**
-   * Ranges of LoadBalancer addresses to advertise, beside those of the LoadBalancer pools.
+   * CIDRs of LoadBalancer addresses to advertise, in addition to the LoadBalancer pools.
    *
-   * @default - the LoadBalancer pools alone
+   * @default - only the LoadBalancer pools
    */
   readonly serviceLoadBalancerIps?: string[];
   /**
-   * Names for community values, for `prefixAdvertisements`.
+   * Names for community values, for use in `prefixAdvertisements`.
    *
    * @default - none
    */
@@ -110,8 +111,16 @@ const communityName = matching(
   /^[A-Za-z][-\w]*$/,
   'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"',
 );
-const communityOrName: Parser<string> = (value, propPath) =>
-  (/^\d/.test(rawText(value, propPath)) ? community : communityName)(value, propPath);
+
+const communityOrName: Parser<string> = (value, propPath) => {
+  const startsWithDigit = /^\d/.test(rawText(value, propPath));
+  return startsWithDigit ? community(value, propPath) : communityName(value, propPath);
+};
+
+const prefixAdvertisement = struct<BgpPrefixAdvertisement>()({
+  cidr,
+  communities: distinct(nonEmptyListOf(communityOrName)),
+});
 
 const parseOptions = struct<CalicoBgpOptions>()({
   asNumber: optional(asNumber),
@@ -124,9 +133,7 @@ const parseOptions = struct<CalicoBgpOptions>()({
   serviceExternalIps: optional(cidrs),
   serviceLoadBalancerIps: optional(cidrs),
   communities: optional(mapOf(communityName, community)),
-  prefixAdvertisements: optional(
-    nonEmptyListOf(struct<BgpPrefixAdvertisement>()({ cidr, communities: distinct(nonEmptyListOf(communityOrName)) })),
-  ),
+  prefixAdvertisements: optional(nonEmptyListOf(prefixAdvertisement)),
   ignoredInterfaces: optional(distinct(nonEmptyListOf(interfacePattern))),
 });
 
@@ -134,25 +141,31 @@ const parseOptions = struct<CalicoBgpOptions>()({
 export type BgpConfig = ReturnType<typeof parseOptions>;
 
 export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, propPath) => {
+  checkMeshOptions(bgp, propPath);
+  checkCommunityNames(bgp, propPath);
+  return bgp;
+});
+
+function checkMeshOptions(bgp: BgpConfig, propPath: PropPath): void {
   for (const prop of ['nodeMeshPassword', 'nodeMeshMaxRestartTime'] as const) {
     if (bgp.nodeMesh === false && bgp[prop]) {
       propPath.at(prop).invalid(bgp[prop], 'is for the mesh, and nodeMesh is false; set it on the peers');
     }
   }
+}
+
+function checkCommunityNames(bgp: BgpConfig, propPath: PropPath): void {
   const names = Object.keys(bgp.communities ?? {});
   if (names.length > 0 && !bgp.prefixAdvertisements) {
     propPath.at('communities').invalid(names, 'are put on no route; add prefixAdvertisements that use them');
   }
-  bgp.prefixAdvertisements?.forEach(({ communities }, index) =>
-    communities.forEach((each, place) => {
-      const at = propPath.at('prefixAdvertisements').at(index).at('communities').at(place);
-      if (!each.includes(':') && !names.includes(each)) {
-        at.invalid(
-          each,
-          `is not defined in communities; ${names.length > 0 ? suggest(each, names) : 'define it there'}`,
-        );
-      }
-    }),
-  );
-  return bgp;
-});
+  bgp.prefixAdvertisements?.forEach(({ communities }, index) => {
+    const listPath = propPath.at('prefixAdvertisements').at(index).at('communities');
+    communities.forEach((entry, entryIndex) => {
+      const isValue = entry.includes(':');
+      if (isValue || names.includes(entry)) return;
+      const fix = names.length > 0 ? suggest(entry, names) : 'define it there';
+      listPath.at(entryIndex).invalid(entry, `is not defined in communities; ${fix}`);
+    });
+  });
+}

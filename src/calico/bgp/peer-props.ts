@@ -5,7 +5,7 @@ import { ICalico } from '../calico-base';
 
 /** The next hop of the routes sent to a peer. */
 export enum BgpNextHopMode {
-  /** BGP's own rule: the node itself towards another AS. */
+  /** BGP's standard behaviour: the node itself if the peer is in another AS. */
   AUTO = 'Auto',
   /** Always the node itself. */
   SELF = 'Self',
@@ -18,7 +18,7 @@ export interface CalicoBgpPeerProps {
   /** The Calico whose nodes peer. */
   readonly calico: ICalico;
   /**
-   * The object's name.
+   * The name of the BGPPeer.
    *
    * @default - the construct's id
    */
@@ -26,41 +26,42 @@ export interface CalicoBgpPeerProps {
   /**
    * A router's address, with its port if that is not 179: `192.168.10.1` or `[2001:db8::1]:180`.
    *
-   * @default - the far side is `peerSelector`; give one of the two
+   * @default - the peers are the nodes of `peerSelector`; give one of the two
    */
   readonly peerIp?: string;
   /**
-   * The router's AS; required with `peerIp`.
+   * The router's AS number; required with `peerIp`.
    *
-   * @default - with `peerSelector`, each node's own
+   * @default - with `peerSelector`, the AS number of each selected node
    */
   readonly asNumber?: number;
   /**
-   * Other nodes as the far side.
+   * Selects other nodes to peer with, in place of a router.
    *
-   * @default - the far side is `peerIp`
+   * @default - the peer is `peerIp`
    */
   readonly peerSelector?: string;
   /**
-   * The one node that peers, by its Kubernetes name.
+   * The Kubernetes name of a single node that gets this peer.
    *
-   * @default - those of `nodeSelector` or `rack`
+   * @default - the nodes of `nodeSelector` or `rack`
    */
   readonly node?: string;
   /**
-   * The nodes that peer.
+   * Selects the nodes that get this peer.
    *
    * @default - every node
    */
   readonly nodeSelector?: string;
   /**
-   * The rack whose nodes peer.
+   * The rack whose nodes get this peer.
    *
    * @default - every node
    */
   readonly rack?: CalicoRack;
   /**
-   * The session's password: at most 80 characters, with no `"` or line break. calico-node may read that Secret alone.
+   * The session's password: at most 80 characters, with no `"` or line break. calico-node is granted read access to
+   * this Secret only.
    *
    * @default - none
    */
@@ -72,9 +73,9 @@ export interface CalicoBgpPeerProps {
    */
   readonly filters?: CalicoBgpFilter[];
   /**
-   * The AS that the nodes show to this peer.
+   * The AS number that the nodes present to this peer.
    *
-   * @default - each node's own
+   * @default - each node's own AS number
    */
   readonly localAsNumber?: number;
   /**
@@ -84,13 +85,14 @@ export interface CalicoBgpPeerProps {
    */
   readonly numAllowedLocalAsNumbers?: number;
   /**
-   * The next hop of the routes sent.
+   * The next hop of the routes sent to this peer.
    *
    * @default BgpNextHopMode.AUTO
    */
   readonly nextHopMode?: BgpNextHopMode;
   /**
-   * Connects from the node's own address. If false, the kernel picks one, as for a router on a second interface.
+   * Connects from the node's own address. If false, the kernel picks the source address, which suits a router on a
+   * second interface.
    *
    * @default true
    */
@@ -110,7 +112,7 @@ export interface CalicoBgpPeerProps {
   /**
    * The time between keepalives, such as `10s`.
    *
-   * @default - BIRD's
+   * @default - BIRD's default
    */
   readonly keepaliveTime?: string;
   /**

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { bgpContext, grantPassword, requirePart } from './add-on';
+import { bgpContext, grantPassword, requireSameCalico } from './add-on';
 import { CalicoBgpFilter } from './filter';
 import { BgpNextHopMode, CalicoBgpPeerProps } from './peer-props';
 import { calicoRack } from './rack';
@@ -30,35 +30,37 @@ import { calicoCapabilities } from '../calico-base';
 import { bgpPortOf } from '../capabilities';
 import { addMainResource } from '../resources';
 
-const MOST_REPEATS = 10;
+const MAX_LOCAL_AS_REPEATS = 10;
 
-const router = refine(hostAndPort, ({ host, port }, propPath) =>
+const routerAddress = refine(hostAndPort, ({ host, port }, propPath) =>
   host instanceof IpAddress
     ? { host, port }
     : propPath.invalid(host, 'is a name, which BIRD cannot look up; give the address'),
 );
 
-const repeatCount: Parser<number> = (value, propPath) =>
-  typeof value === 'number' && value > MOST_REPEATS
-    ? propPath.invalid(
-        value,
-        `counts how often the local AS may occur in a path, and is no AS number; give at most ${MOST_REPEATS}`,
-      )
-    : integer(0, MOST_REPEATS)(value, propPath);
+const repeatCount: Parser<number> = (value, propPath) => {
+  if (typeof value === 'number' && value > MAX_LOCAL_AS_REPEATS) {
+    propPath.invalid(
+      value,
+      `counts how often the local AS may occur in a path, and is no AS number; give at most ${MAX_LOCAL_AS_REPEATS}`,
+    );
+  }
+  return integer(0, MAX_LOCAL_AS_REPEATS)(value, propPath);
+};
+
+const bgpFilter = instanceOf(() => CalicoBgpFilter, 'a CalicoBgpFilter');
 
 const parseProps = struct<CalicoBgpPeerProps>()({
   calico: calicoCapabilities,
   name: optional(dnsSubdomain),
-  peerIp: optional(router),
+  peerIp: optional(routerAddress),
   asNumber: optional(asNumber),
   peerSelector: optional(selector),
   node: optional(dnsSubdomain),
   nodeSelector: optional(selector),
   rack: optional(calicoRack),
   password: optional(secretKeyRef),
-  filters: optional(
-    distinct(nonEmptyListOf(instanceOf(() => CalicoBgpFilter, 'a CalicoBgpFilter')), ({ name }) => name),
-  ),
+  filters: optional(distinct(nonEmptyListOf(bgpFilter), ({ name }) => name)),
   localAsNumber: optional(asNumber),
   numAllowedLocalAsNumbers: optional(repeatCount),
   nextHopMode: optional(memberOf(BgpNextHopMode, 'BgpNextHopMode')),
@@ -79,35 +81,12 @@ export class CalicoBgpPeer extends Component {
     const { calico, peerIp, password } = peer;
     const context = bgpContext(calico, this);
     const name = nameOf(this, peer.name);
-    checkNearSide(peer, context);
-    checkFarSide(peer, context.propPath);
+    checkLocalNodes(peer, context);
+    checkRemotePeer(peer, context.propPath);
     const nodeSelector = (peer.rack?._selector ?? peer.nodeSelector)?.toString();
 
     if (password) grantPassword(calico, context, `calico-bgp-password-${name}`, password);
-    addMainResource(
-      calico,
-      context,
-      crd.BgpPeer.manifest({
-        metadata: { name },
-        spec: {
-          node: peer.node,
-          nodeSelector,
-          peerIp: peerIp && formatHostAndPort(peerIp),
-          asNumber: peer.asNumber,
-          peerSelector: peer.peerSelector?.toString(),
-          password: password && { secretKeyRef: password },
-          filters: peer.filters?.map((filter) => filter.name),
-          localAsNumber: peer.localAsNumber,
-          numAllowedLocalAsNumbers: peer.numAllowedLocalAsNumbers,
-          nextHopMode: peer.nextHopMode as string as crd.BgpPeerSpecNextHopMode,
-          sourceAddress: peer.useNodeIp === false ? crd.BgpPeerSpecSourceAddress.NONE : undefined,
-          reachableBy: peer.reachableBy?.toString(),
-          ttlSecurity: peer.ttlSecurity,
-          keepaliveTime: peer.keepaliveTime,
-          maxRestartTime: peer.maxRestartTime,
-        },
-      }),
-    );
+    addMainResource(calico, context, crd.BgpPeer.manifest({ metadata: { name }, spec: peerSpec(peer, nodeSelector) }));
     calico.addOns.peerings.add(this, {
       nodes: peer.node ? undefined : (nodeSelector ?? String(Selector.ALL)),
       family: peerIp?.host.family,
@@ -116,50 +95,68 @@ export class CalicoBgpPeer extends Component {
   }
 }
 
-function checkNearSide(peer: Props, context: ConstructContext): void {
-  const { propPath } = context;
-  const [first, second] = (['node', 'nodeSelector', 'rack'] as const).filter((prop) => peer[prop]);
-  if (second) propPath.at(second).invalid(String(peer[second]), `cannot go with ${first}; keep one of them`);
-  requirePart(peer.calico, context, peer.rack, propPath.at('rack'));
-  peer.filters?.forEach((filter, index) => requirePart(peer.calico, context, filter, propPath.at('filters').at(index)));
+function peerSpec(peer: Props, nodeSelector: string | undefined): crd.BgpPeerSpec {
+  return {
+    node: peer.node,
+    nodeSelector,
+    peerIp: peer.peerIp && formatHostAndPort(peer.peerIp),
+    asNumber: peer.asNumber,
+    peerSelector: peer.peerSelector?.toString(),
+    password: peer.password && { secretKeyRef: peer.password },
+    filters: peer.filters?.map((filter) => filter.name),
+    localAsNumber: peer.localAsNumber,
+    numAllowedLocalAsNumbers: peer.numAllowedLocalAsNumbers,
+    nextHopMode: peer.nextHopMode as string as crd.BgpPeerSpecNextHopMode,
+    sourceAddress: peer.useNodeIp === false ? crd.BgpPeerSpecSourceAddress.NONE : undefined,
+    reachableBy: peer.reachableBy?.toString(),
+    ttlSecurity: peer.ttlSecurity,
+    keepaliveTime: peer.keepaliveTime,
+    maxRestartTime: peer.maxRestartTime,
+  };
 }
 
-function checkFarSide(
-  { calico, peerIp, asNumber: peerAs, peerSelector, reachableBy }: Props,
-  propPath: PropPath,
-): void {
+function checkLocalNodes(peer: Props, context: ConstructContext): void {
+  const { propPath } = context;
+  const givenProps = (['node', 'nodeSelector', 'rack'] as const).filter((prop) => peer[prop]);
+  const [first, second] = givenProps;
+  if (second) propPath.at(second).invalid(String(peer[second]), `cannot go with ${first}; keep one of them`);
+  requireSameCalico(peer.calico, context, peer.rack, propPath.at('rack'));
+  peer.filters?.forEach((filter, index) =>
+    requireSameCalico(peer.calico, context, filter, propPath.at('filters').at(index)),
+  );
+}
+
+function checkRemotePeer(peer: Props, propPath: PropPath): void {
+  const { peerIp, reachableBy } = peer;
   if (reachableBy && reachableBy.family !== peerIp?.host.family) {
-    propPath
-      .at('reachableBy')
-      .invalid(
-        String(reachableBy),
-        `is a gateway to an IPv${reachableBy.family} peerIp, and there is none; give both in one family`,
-      );
+    const problem = `is a gateway to an IPv${reachableBy.family} peerIp, and there is none; give both in one family`;
+    propPath.at('reachableBy').invalid(String(reachableBy), problem);
   }
-  if (!peerIp) {
-    if (!peerSelector) propPath.error('name no far side; give peerIp with asNumber, or peerSelector');
-    if (peerAs !== undefined) {
-      propPath.at('asNumber').invalid(peerAs, "cannot go with peerSelector, which takes each node's own AS; remove it");
-    }
-    return;
+  if (peerIp) checkRouterPeer(peer, peerIp.host, propPath);
+  else checkNodePeer(peer, propPath);
+}
+
+function checkNodePeer({ peerSelector, asNumber: peerAs }: Props, propPath: PropPath): void {
+  if (!peerSelector) propPath.error('name no far side; give peerIp with asNumber, or peerSelector');
+  if (peerAs !== undefined) {
+    propPath.at('asNumber').invalid(peerAs, "cannot go with peerSelector, which takes each node's own AS; remove it");
   }
-  const { host } = peerIp;
+}
+
+function checkRouterPeer({ calico, peerSelector, asNumber: peerAs }: Props, host: IpAddress, propPath: PropPath): void {
   const { facts, bgp } = calico;
   if (peerSelector) {
     propPath.at('peerSelector').invalid(String(peerSelector), 'cannot go with peerIp; keep one of them');
   }
   if (peerAs === undefined) propPath.at('asNumber').error(`is required with peerIp; give the AS of ${host}`);
   if (bgp.state === 'on' && !bgp.families.includes(host.family)) {
-    propPath
-      .at('peerIp')
-      .invalid(
-        String(host),
-        `is IPv${host.family}, for which the nodes run no BGP; give an address in the family of podCidrs`,
-      );
+    const problem = `is IPv${host.family}, for which the nodes run no BGP; give an address in the family of podCidrs`;
+    propPath.at('peerIp').invalid(String(host), problem);
   }
-  const services = facts?.serviceCidrs.find((range) => range.contains(host));
-  if (services) {
-    propPath.at('peerIp').invalid(String(host), `lies in the Service range ${services}; give the router's own address`);
+  const serviceCidr = facts?.serviceCidrs.find((cidr) => cidr.contains(host));
+  if (serviceCidr) {
+    const problem = `lies in the Service range ${serviceCidr}; give the router's own address`;
+    propPath.at('peerIp').invalid(String(host), problem);
   }
 }
 

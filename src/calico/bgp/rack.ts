@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { bgpContext } from './add-on';
-import { labelled, nodeCommands, nodeNames } from './node-commands';
+import { labelEquals, nodeCommands, nodeNames } from './node-commands';
 import { asNumber } from './values';
 import { nameOf, propPathOf } from '../../kube/component';
 import { instanceOf } from '../../values/instance';
@@ -14,24 +14,24 @@ import { CalicoCapabilities } from '../capabilities';
 export interface CalicoRackProps {
   /** The Calico that the rack's nodes run. */
   readonly calico: ICalico;
-  /** The AS of the rack's nodes. */
+  /** The AS number of the rack's nodes. */
   readonly asNumber: number;
   /**
-   * The value of the label that marks its nodes.
+   * The value of the label that marks the rack's nodes.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * The key of that label.
+   * The key of the label that marks the rack's nodes.
    *
    * @default "rack"
    */
   readonly label?: string;
   /**
-   * Nodes for `commands` to label.
+   * The names of the nodes that `commands` should label.
    *
-   * @default - its nodes have the label already
+   * @default - the rack's nodes have the label already
    */
   readonly nodes?: string[];
 }
@@ -44,11 +44,17 @@ const parseProps = struct<CalicoRackProps>()({
   nodes: optional(nodeNames),
 });
 
-/** Nodes that share a label and an AS. Calico reads a node's AS from an annotation, so this emits nothing: run its `commands`. */
+/**
+ * A group of nodes that share a label and an AS number. Calico reads a node's AS number from an annotation, so this
+ * construct emits no object. Run its `commands` instead.
+ */
 export class CalicoRack extends Construct {
-  /** The Calico selector of its nodes. */
+  /** The Calico selector of the rack's nodes. */
   public readonly nodeSelector: string;
-  /** The kubectl commands that label its nodes and give them their AS. Run the last again when a node joins. */
+  /**
+   * The kubectl commands that label the rack's nodes and set their AS number. Run the last command again when a node
+   * joins.
+   */
   public readonly commands: string[];
 
   /** @internal */
@@ -64,10 +70,12 @@ export class CalicoRack extends Construct {
     const { calico, label } = parsed;
     const { propPath } = bgpContext(calico, this);
     const name = nameOf(this, parsed.name, labelValue);
-    const selector = labelled(label, name);
-    const twin = calico.addOns.racks.list().find((rack) => rack.selector === String(selector));
-    if (twin) {
-      propPath.at('name').invalid(name, `is also that of ${twin.path}, and a node has one AS; give each rack its own`);
+    const selector = labelEquals(label, name);
+    const duplicate = calico.addOns.racks.list().find((rack) => rack.selector === String(selector));
+    if (duplicate) {
+      propPath
+        .at('name')
+        .invalid(name, `is also that of ${duplicate.path}, and a node has one AS; give each rack its own`);
     }
     calico.addOns.racks.add(this, { path: propPath.owner, asNumber: parsed.asNumber, selector: String(selector) });
 
@@ -75,11 +83,8 @@ export class CalicoRack extends Construct {
     this._selector = selector;
     this._nodes = parsed.nodes;
     this.nodeSelector = String(selector);
-    this.commands = nodeCommands(
-      { names: parsed.nodes, label: `${label}=${name}`, selector },
-      `projectcalico.org/ASNumber=${parsed.asNumber}`,
-      propPath,
-    );
+    const target = { names: parsed.nodes, label: `${label}=${name}`, selector };
+    this.commands = nodeCommands(target, `projectcalico.org/ASNumber=${parsed.asNumber}`, propPath);
   }
 }
 

@@ -1,11 +1,12 @@
 import { Construct } from 'constructs';
-import { bgpContext, grantPassword, requirePart } from './add-on';
-import { both, labelled, nodeCommands, nodeNames } from './node-commands';
+import { bgpContext, grantPassword, requireSameCalico } from './add-on';
+import { labelEquals, matchingBoth, nodeCommands, nodeNames } from './node-commands';
 import { CalicoRack, calicoRack } from './rack';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
+import { ConstructContext } from '../../network/construct-context';
 import { ipAddress } from '../../values/address';
 import { dnsLabel } from '../../values/names';
 import { optional, refine, struct, withDefault } from '../../values/parse';
@@ -20,15 +21,15 @@ export interface CalicoRouteReflectorsProps {
   /** The Calico that the nodes run. */
   readonly calico: ICalico;
   /**
-   * The nodes that reflect, which `commands` labels.
+   * The names of the nodes that become route reflectors. `commands` labels them.
    *
-   * @default - those of `nodeSelector`; give one of the two
+   * @default - the nodes that match `nodeSelector`; give one of the two
    */
   readonly nodes?: string[];
   /**
-   * The nodes that reflect, by labels that they have already.
+   * Selects the route reflectors by labels that the nodes already have.
    *
-   * @default - those of `nodes`
+   * @default - the nodes named in `nodes`
    */
   readonly nodeSelector?: string;
   /**
@@ -38,13 +39,13 @@ export interface CalicoRouteReflectorsProps {
    */
   readonly clusterId?: string;
   /**
-   * The one rack that they are in and serve.
+   * The rack that the reflectors are in. They then serve only that rack.
    *
-   * @default - they serve every node
+   * @default - the reflectors serve every node
    */
   readonly rack?: CalicoRack;
   /**
-   * The password of their sessions.
+   * The password of the reflectors' BGP sessions.
    *
    * @default - none
    */
@@ -57,79 +58,79 @@ export interface CalicoRouteReflectorsProps {
   readonly name?: string;
 }
 
+const clusterId = refine(ipAddress, (id, propPath) => {
+  const isValid = id.family === 4 && id.value !== 0n;
+  return isValid ? id : propPath.invalid(String(id), 'is not a cluster id; write it like "224.0.0.1"');
+});
+
 const parseProps = struct<CalicoRouteReflectorsProps>()({
   calico: calicoCapabilities,
   nodes: optional(nodeNames),
   nodeSelector: optional(selector),
-  clusterId: withDefault(
-    refine(ipAddress, (id, propPath) =>
-      id.family === 4 && id.value !== 0n
-        ? id
-        : propPath.invalid(String(id), 'is not a cluster id; write it like "224.0.0.1"'),
-    ),
-    '224.0.0.1',
-  ),
+  clusterId: withDefault(clusterId, '224.0.0.1'),
   rack: optional(calicoRack),
   password: optional(secretKeyRef),
   name: optional(dnsLabel),
 });
 
-/** Peers every node, control planes and the reflectors themselves included, with a few nodes that pass routes on. */
+type Props = ReturnType<typeof parseProps>;
+
+/** Makes a few nodes BGP route reflectors, and peers every node with them, control planes and reflectors included. */
 export class CalicoRouteReflectors extends Component {
-  /** The Calico selector of the reflectors, for a `CalicoBgpPeer` that they alone should have. */
+  /** The Calico selector of the reflectors, for a `CalicoBgpPeer` that only they should have. */
   public readonly nodeSelector: string;
-  /** The kubectl commands that make the chosen nodes reflectors, which no object can. Run them before the mesh goes off. */
+  /**
+   * The kubectl commands that make the chosen nodes reflectors, which no manifest can do. Run them before you switch
+   * off the node mesh.
+   */
   public readonly commands: string[];
 
   constructor(scope: Construct, id: string, props: CalicoRouteReflectorsProps) {
     super(scope, id);
     const parsed = parseProps(props, propPathOf(this));
-    const { calico, rack, password, nodes: names } = parsed;
+    const { calico, rack, password, nodes } = parsed;
     const context = bgpContext(calico, this);
     const { propPath } = context;
     const name = nameOf(this, parsed.name, dnsLabel);
-    requirePart(calico, context, rack, propPath.at('rack'));
-    if (names && parsed.nodeSelector) {
-      propPath.at('nodes').invalid(names, 'cannot go with nodeSelector; keep one of them');
-    }
-    if (!names && !parsed.nodeSelector) propPath.error('choose no reflectors; give nodes or nodeSelector');
-    const stranger = names?.find((node) => rack?._nodes?.includes(node) === false);
-    if (stranger) {
-      propPath
-        .at('nodes')
-        .invalid(stranger, `is not among the nodes of ${rack!.node.path}; add it there, or choose one of those`);
-    }
-    if (names?.length === 1) {
-      context.warn(
-        'bgp-single-reflector',
-        `${names[0]} is the only reflector, so all routes go when it does; name a second node`,
-      );
-    }
+    requireSameCalico(calico, context, rack, propPath.at('rack'));
+    checkReflectorNodes(context, parsed);
 
-    const chosen = parsed.nodeSelector ?? labelled(LABEL, name);
-    const reflectors = rack ? both(rack._selector, chosen) : chosen;
+    const chosen = parsed.nodeSelector ?? labelEquals(LABEL, name);
+    const reflectors = rack ? matchingBoth(rack._selector, chosen) : chosen;
     const clients = String(rack?._selector ?? Selector.ALL);
-    this.nodeSelector = String(reflectors);
+    const target = { names: nodes, label: `${LABEL}=${name}`, selector: reflectors };
     const annotation = `projectcalico.org/RouteReflectorClusterID=${parsed.clusterId}`;
-    this.commands = nodeCommands(
-      { names, label: `${LABEL}=${name}`, selector: reflectors },
-      annotation,
-      propPath.at('nodeSelector'),
-    );
+    this.nodeSelector = String(reflectors);
+    this.commands = nodeCommands(target, annotation, propPath.at('nodeSelector'));
 
     if (password) grantPassword(calico, context, `calico-bgp-password-${name}`, password);
-    addMainResource(
-      calico,
-      context,
-      crd.BgpPeer.manifest({
-        metadata: { name },
-        spec: {
-          nodeSelector: clients,
-          peerSelector: this.nodeSelector,
-          password: password && { secretKeyRef: password },
-        },
-      }),
-    );
+    const spec: crd.BgpPeerSpec = {
+      nodeSelector: clients,
+      peerSelector: this.nodeSelector,
+      password: password && { secretKeyRef: password },
+    };
+    addMainResource(calico, context, crd.BgpPeer.manifest({ metadata: { name }, spec }));
     calico.addOns.peerings.add(this, { nodes: clients, reflectors: this.nodeSelector });
+  }
+}
+
+function checkReflectorNodes(context: ConstructContext, { nodes, nodeSelector, rack }: Props): void {
+  const { propPath } = context;
+  if (!nodes) {
+    if (!nodeSelector) propPath.error('choose no reflectors; give nodes or nodeSelector');
+    return;
+  }
+  if (nodeSelector) propPath.at('nodes').invalid(nodes, 'cannot go with nodeSelector; keep one of them');
+  for (const node of nodes) {
+    if (rack?._nodes && !rack._nodes.includes(node)) {
+      const problem = `is not among the nodes of ${rack.node.path}; add it there, or choose one of those`;
+      propPath.at('nodes').invalid(node, problem);
+    }
+  }
+  if (nodes.length === 1) {
+    context.warn(
+      'bgp-single-reflector',
+      `${nodes[0]} is the only reflector, so all routes go when it does; name a second node`,
+    );
   }
 }

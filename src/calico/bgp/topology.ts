@@ -13,9 +13,9 @@ export interface Rack {
 export interface Peering {
   /** The text of the selector of the nodes that peer; undefined for a single node. */
   readonly nodes?: string;
-  /** Whether the far side are route reflectors, and then the text of their selector. */
+  /** If the peers are route reflectors, the text of their selector. */
   readonly reflectors?: string;
-  /** A session with a router carries its address's family alone; those between nodes carry both. */
+  /** A session with a router carries only the family of the router's address; sessions between nodes carry both. */
   readonly family?: IpFamily;
 }
 
@@ -32,8 +32,16 @@ export interface Topology {
 interface Coverage {
   /** Why some nodes certainly get no routes. */
   readonly problems: readonly string[];
-  /** Whether some nodes may get none. */
+  /** Whether some nodes may get no routes. */
   readonly isUncertain?: boolean;
+}
+
+/** The peerings of one IP family, by the selector of the nodes that peer. */
+interface PeeringIndex {
+  /** The nodes that have a peer other than route reflectors. Undefined stands for a single node. */
+  readonly peeredDirectly: ReadonlySet<string | undefined>;
+  /** The selector of the route reflectors that serve each group of nodes. */
+  readonly reflectorsOf: ReadonlyMap<string | undefined, string>;
 }
 
 const ALL_NODES = 'all()';
@@ -41,30 +49,36 @@ const FAMILIES: readonly IpFamily[] = [4, 6];
 
 /** Refuses, at synth, an install in which some nodes would have no routes to the others' pods. */
 export function checkTopology(context: ConstructContext, hasNodeMesh: boolean, readTopology: () => Topology): void {
-  if (hasNodeMesh) {
-    context.warn('bgp-mesh-beside-reflectors', () =>
-      readTopology().peerings.some(({ reflectors }) => reflectors)
-        ? 'has route reflectors, but still peers every other node with every other; set bgp.nodeMesh to false once their sessions are up'
-        : undefined,
-    );
-    return;
-  }
-  const coverages = (): Coverage[] => FAMILIES.map((family) => coverageWithoutMesh(readTopology(), family));
-  context.check(() => coverages().flatMap(({ problems }) => problems));
-  context.warn('bgp-coverage-unknown', () =>
-    coverages().some(({ isUncertain }) => isUncertain)
-      ? 'bgp.nodeMesh is false and no peering covers all(); make sure that every node has a peer, control planes included'
-      : undefined,
-  );
+  if (hasNodeMesh) warnOfMeshBesideReflectors(context, readTopology);
+  else checkCoverage(context, readTopology);
 }
 
-function coverageWithoutMesh(
-  { asNumber, racks, peerings: allPeerings, routedPools }: Topology,
-  family: IpFamily,
-): Coverage {
-  const pool = routedPools.find(({ cidr }) => cidr.family === family);
+function warnOfMeshBesideReflectors(context: ConstructContext, readTopology: () => Topology): void {
+  context.warn('bgp-mesh-beside-reflectors', () => {
+    if (!readTopology().peerings.some(({ reflectors }) => reflectors)) return undefined;
+    return (
+      'has route reflectors, but still peers every other node with every other; ' +
+      'set bgp.nodeMesh to false once their sessions are up'
+    );
+  });
+}
+
+function checkCoverage(context: ConstructContext, readTopology: () => Topology): void {
+  const coverages = (): Coverage[] => FAMILIES.map((family) => coverageWithoutMesh(readTopology(), family));
+  context.check(() => coverages().flatMap(({ problems }) => problems));
+  context.warn('bgp-coverage-unknown', () => {
+    if (!coverages().some(({ isUncertain }) => isUncertain)) return undefined;
+    return (
+      'bgp.nodeMesh is false and no peering covers all(); ' +
+      'make sure that every node has a peer, control planes included'
+    );
+  });
+}
+
+function coverageWithoutMesh(topology: Topology, family: IpFamily): Coverage {
+  const pool = topology.routedPools.find(({ cidr }) => cidr.family === family);
   if (!pool) return { problems: [] };
-  const peerings = allPeerings.filter((peering) => (peering.family ?? family) === family);
+  const peerings = topology.peerings.filter((peering) => peering.family === undefined || peering.family === family);
   const noRoutes = `bgp.nodeMesh false leaves the pool ${pool.name} without routes`;
   if (peerings.length === 0) {
     return {
@@ -72,30 +86,44 @@ function coverageWithoutMesh(
     };
   }
 
-  const peeredDirectly = new Set(peerings.filter(({ reflectors }) => !reflectors).map(({ nodes }) => nodes));
-  if (peeredDirectly.has(ALL_NODES)) return { problems: [] };
-  const reflectorsOf = new Map(
-    peerings.filter(({ reflectors }) => reflectors).map(({ nodes, reflectors }) => [nodes, reflectors!]),
-  );
-  const hasCentralReflectors = reflectorsOf.has(ALL_NODES);
-  const strandedRacks = racks.filter((rack) => {
-    if (peeredDirectly.has(rack.selector)) return false;
-    const ownReflectors = reflectorsOf.get(rack.selector);
-    // A node drops a route that has passed through its own AS, so only reflectors of that AS can join a rack's nodes.
-    if (ownReflectors === undefined) return !(hasCentralReflectors && rack.asNumber === asNumber);
-    return !hasCentralReflectors && racks.length > 1 && !peeredDirectly.has(ownReflectors);
-  });
-
-  // A peering whose nodes are no rack and no set of reflectors might cover anything.
-  const knownGroups = new Set([...racks.map(({ selector }) => selector), ...reflectorsOf.values()]);
-  if ([...peeredDirectly].some((nodes) => nodes === undefined || !knownGroups.has(nodes))) {
-    return { problems: [], isUncertain: !hasCentralReflectors || strandedRacks.length > 0 };
+  const index = indexPeerings(peerings);
+  if (index.peeredDirectly.has(ALL_NODES)) return { problems: [] };
+  const hasCentralReflectors = index.reflectorsOf.has(ALL_NODES);
+  const racksWithoutRoutes = topology.racks.filter((rack) => !getsRoutes(rack, topology, index));
+  if (peersUnknownNodes(topology.racks, index)) {
+    return { problems: [], isUncertain: !hasCentralReflectors || racksWithoutRoutes.length > 0 };
   }
   return {
-    problems: strandedRacks.map(
+    problems: racksWithoutRoutes.map(
       ({ path }) => `${noRoutes} in the rack ${path}; add an IPv${family} CalicoBgpPeer for that rack's router`,
     ),
     // Without central reflectors, a node that is in no rack has no peer.
     isUncertain: !hasCentralReflectors,
   };
+}
+
+function indexPeerings(peerings: readonly Peering[]): PeeringIndex {
+  const peeredDirectly = new Set<string | undefined>();
+  const reflectorsOf = new Map<string | undefined, string>();
+  for (const { nodes, reflectors } of peerings) {
+    if (reflectors) reflectorsOf.set(nodes, reflectors);
+    else peeredDirectly.add(nodes);
+  }
+  return { peeredDirectly, reflectorsOf };
+}
+
+function getsRoutes(rack: Rack, topology: Topology, { peeredDirectly, reflectorsOf }: PeeringIndex): boolean {
+  if (peeredDirectly.has(rack.selector)) return true;
+  const hasCentralReflectors = reflectorsOf.has(ALL_NODES);
+  const rackReflectors = reflectorsOf.get(rack.selector);
+  // A node drops a route that has passed through its own AS, so only reflectors of that AS can join a rack's nodes.
+  if (rackReflectors === undefined) return hasCentralReflectors && rack.asNumber === topology.asNumber;
+  const isOnlyRack = topology.racks.length === 1;
+  return hasCentralReflectors || isOnlyRack || peeredDirectly.has(rackReflectors);
+}
+
+/** Whether a peering is for nodes that are neither a rack nor a set of reflectors, and so might cover any node. */
+function peersUnknownNodes(racks: readonly Rack[], { peeredDirectly, reflectorsOf }: PeeringIndex): boolean {
+  const knownGroups = new Set([...racks.map(({ selector }) => selector), ...reflectorsOf.values()]);
+  return [...peeredDirectly].some((nodes) => nodes === undefined || !knownGroups.has(nodes));
 }

@@ -9,15 +9,15 @@ import { instanceOf } from '../../values/instance';
 import { Parser, rawText } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
-/** Which definitions of Calico's kinds get installed. */
+/** Which CustomResourceDefinitions (CRDs) get installed for Calico. */
 export class CalicoCrds {
-  /** The library's own compact definitions, which Kubernetes 1.25 and later accept. */
+  /** The library's own compact CRDs, which Kubernetes 1.25 and later accept. */
   public static builtIn(): CalicoCrds {
     return new CalicoCrds(builtInCrds);
   }
 
   /**
-   * Upstream's own, with all of their checks.
+   * Upstream's CRDs, with all of their validation rules.
    *
    * @param path a downloaded `manifests/crds.yaml`; anything else in the file is left out
    */
@@ -26,7 +26,7 @@ export class CalicoCrds {
     return new CalicoCrds((propPath) => readCrds(file, propPath));
   }
 
-  /** None: something else installs them, before this app is applied. */
+  /** No CRDs. Something else must install them before this app is applied. */
   public static external(): CalicoCrds {
     return new CalicoCrds(() => []);
   }
@@ -44,43 +44,57 @@ export const calicoCrds: Parser<CalicoCrds> = instanceOf(
   'CalicoCrds.builtIn(), CalicoCrds.fromFile(path) or CalicoCrds.external()',
 );
 
-/** What upstream's rules use, with the first Kubernetes 1.x that takes it. */
+/** The CEL features that upstream's rules use: the text that reveals each, and the first Kubernetes 1.x that has it. */
 const CEL_FEATURES = [
-  ['isCIDR(', 31],
-  ['"reason":"FieldValue', 28],
-] as const;
+  { marker: 'isCIDR(', sinceMinor: 31 },
+  { marker: '"reason":"FieldValue', sinceMinor: 28 },
+];
 
 /** Emits the CRDs into a chart beside the construct's own, so that they get a file that can be applied first. */
 export function addCrdChart(context: ConstructContext, crds: CalicoCrds, kubernetesMinor?: number): Chart | undefined {
   const propPath = context.propPath.at('crds');
   const manifests = crds._load(propPath);
   if (manifests.length === 0) return undefined;
-  for (const [feature, since] of CEL_FEATURES) {
-    if (kubernetesMinor !== undefined && kubernetesMinor < since && JSON.stringify(manifests).includes(feature)) {
-      propPath.error(
-        `has rules that need Kubernetes 1.${since}, but kubernetesVersion is 1.${kubernetesMinor}; use CalicoCrds.builtIn()`,
-      );
-    }
-  }
+  if (kubernetesMinor !== undefined) checkCelFeatures(manifests, kubernetesMinor, propPath);
 
   const installChart = Chart.of(context.construct);
-  const parent = installChart.node.scope!;
-  const id = `${installChart.node.id}-crds`;
-  // A second install in one chart is for validation to report.
-  const sibling = parent.node.tryFindChild(id);
-  const chart = Chart.isChart(sibling) ? sibling : new Chart(parent, id, { labels: installChart.labels });
-  const objects = manifests.map((manifest) => {
-    const annotations = { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE };
-    return context.addObject({ ...manifest, metadata: { ...manifest.metadata, annotations } }, chart);
-  });
-  leaveWith(context.construct, chart, objects);
-  // Elsewhere a dependency would renumber every file of the app; in a single file it only puts the CRDs first.
+  const chart = crdChartBeside(installChart);
+  const objects = manifests.map((manifest) => context.addObject(keptOnPrune(manifest), chart));
+  removeWithInstall(context.construct, chart, objects);
+  // In a single file, a dependency only puts the CRDs first. With other output types it would renumber every file.
   if (App.of(installChart).yamlOutputType === YamlOutputType.FILE_PER_APP) installChart.addDependency(chart);
   return chart;
 }
 
-/** A chart under the install would get another file name, so this one stands outside it, and has to notice its removal. */
-function leaveWith(install: Construct, chart: Chart, crds: readonly ApiObject[]): void {
+function checkCelFeatures(manifests: readonly Manifest[], kubernetesMinor: number, propPath: PropPath): void {
+  for (const { marker, sinceMinor } of CEL_FEATURES) {
+    if (kubernetesMinor < sinceMinor && JSON.stringify(manifests).includes(marker)) {
+      propPath.error(
+        `has rules that need Kubernetes 1.${sinceMinor}, but kubernetesVersion is 1.${kubernetesMinor}; ` +
+          'use CalicoCrds.builtIn()',
+      );
+    }
+  }
+}
+
+function crdChartBeside(installChart: Chart): Chart {
+  const parent = installChart.node.scope!;
+  const id = `${installChart.node.id}-crds`;
+  // A second install in the same chart reuses the CRD chart, so that validation can report the clash.
+  const existing = parent.node.tryFindChild(id);
+  return Chart.isChart(existing) ? existing : new Chart(parent, id, { labels: installChart.labels });
+}
+
+function keptOnPrune(manifest: Manifest): Manifest {
+  const annotations = { ...manifest.metadata.annotations, ...KEEP_ON_PRUNE };
+  return { ...manifest, metadata: { ...manifest.metadata, annotations } };
+}
+
+/**
+ * Removes the CRDs once the install has left the tree. Their chart is not a child of the install, because that would
+ * change its file name.
+ */
+function removeWithInstall(install: Construct, chart: Chart, crds: readonly ApiObject[]): void {
   const validate = (): string[] => {
     if (isInTree(install)) return [];
     crds.forEach(removeFromTree);

@@ -5,12 +5,12 @@ const STRING = { type: 'string' };
 const BOOLEAN = { type: 'boolean' };
 const INTEGER = { type: 'integer' };
 const STRINGS = { type: 'array', items: STRING };
-// Upstream declares 32 bits with a sign, which four-byte AS numbers exceed.
+// Upstream declares a signed 32-bit integer, which four-byte AS numbers exceed.
 const AS_NUMBER = { type: 'integer', format: 'int64', minimum: 0, maximum: 2 ** 32 - 1 };
 const PORTS = { type: 'array', items: { 'x-kubernetes-int-or-string': true } };
 
 /** An object that keeps the fields which it does not list. */
-export function open(properties?: Record<string, Schema>): Schema {
+export function openObject(properties?: Record<string, Schema>): Schema {
   return { 'type': 'object', 'x-kubernetes-preserve-unknown-fields': true, properties };
 }
 
@@ -18,15 +18,15 @@ function listOf(items: Schema): Schema {
   return { type: 'array', items };
 }
 
-function choice(...words: string[]): Schema {
+function stringEnum(...words: string[]): Schema {
   return { type: 'string', enum: words };
 }
 
-function defaulted(value: string): Schema {
+function stringWithDefault(value: string): Schema {
   return { type: 'string', default: value };
 }
 
-/** Calico hands out one address twice after either field of a pool has changed. */
+/** After a pool's `cidr` or `blockSize` has changed, Calico can hand out the same address twice. */
 function immutable(schema: Schema): Schema {
   return {
     ...schema,
@@ -36,23 +36,25 @@ function immutable(schema: Schema): Schema {
   };
 }
 
-const TUNNEL_MODE = choice('Never', 'Always', 'CrossSubnet');
-const PASSWORD = open({ secretKeyRef: open({ name: defaulted(''), key: STRING }) });
-const CIDR_LIST = listOf(open({ cidr: STRING }));
-const FILTER_RULES = listOf(open({ action: choice('Accept', 'Reject'), cidr: STRING }));
-const ENTITY = open({ nets: STRINGS, notNets: STRINGS, ports: PORTS, selector: STRING });
-const RULES = listOf(open({ action: choice('Allow', 'Deny', 'Log', 'Pass'), source: ENTITY, destination: ENTITY }));
-const POLICY = { tier: defaulted('default'), order: { type: 'number' }, selector: STRING, types: STRINGS };
-const ENFORCED_POLICY = open({ ...POLICY, ingress: RULES, egress: RULES });
-const STAGED = { stagedAction: defaulted('Set') };
-const STAGED_POLICY = open({ ...POLICY, ...STAGED, ingress: RULES, egress: RULES });
-const NETWORK_SET = open({ nets: STRINGS });
+const TUNNEL_MODE = stringEnum('Never', 'Always', 'CrossSubnet');
+const PASSWORD = openObject({ secretKeyRef: openObject({ name: stringWithDefault(''), key: STRING }) });
+const CIDR_LIST = listOf(openObject({ cidr: STRING }));
+const FILTER_RULES = listOf(openObject({ action: stringEnum('Accept', 'Reject'), cidr: STRING }));
+const ENTITY = openObject({ nets: STRINGS, notNets: STRINGS, ports: PORTS, selector: STRING });
+const RULES = listOf(
+  openObject({ action: stringEnum('Allow', 'Deny', 'Log', 'Pass'), source: ENTITY, destination: ENTITY }),
+);
+const POLICY = { tier: stringWithDefault('default'), order: { type: 'number' }, selector: STRING, types: STRINGS };
+const ENFORCED_POLICY = openObject({ ...POLICY, ingress: RULES, egress: RULES });
+const STAGED = { stagedAction: stringWithDefault('Set') };
+const STAGED_POLICY = openObject({ ...POLICY, ...STAGED, ingress: RULES, egress: RULES });
+const NETWORK_SET = openObject({ nets: STRINGS });
 
-const CONTROLLERS = open({
-  healthChecks: defaulted('Enabled'),
-  controllers: open({
-    loadBalancer: open({ assignIPs: defaulted('AllServices') }),
-    policyMigration: open({ enabled: defaulted('Enabled') }),
+const CONTROLLERS = openObject({
+  healthChecks: stringWithDefault('Enabled'),
+  controllers: openObject({
+    loadBalancer: openObject({ assignIPs: stringWithDefault('AllServices') }),
+    policyMigration: openObject({ enabled: stringWithDefault('Enabled') }),
   }),
 });
 
@@ -60,30 +62,35 @@ export interface KindDefinition {
   readonly namespaced?: boolean;
   /** The checked and defaulted fields; all others are kept as they are. */
   readonly spec?: Schema;
-  /** With it, `status` is a subresource. Calico updates the status of the other kinds with a plain write. */
+  /** If set, `status` is a subresource. Calico updates the status of the other kinds with a plain write. */
   readonly status?: Schema;
 }
 
 /** Every kind of `crd.projectcalico.org` that Calico reads or writes. */
 export const KINDS: Readonly<Record<string, KindDefinition>> = {
   BGPConfiguration: {
-    spec: open({
+    spec: openObject({
       asNumber: AS_NUMBER,
       nodeToNodeMeshEnabled: BOOLEAN,
       listenPort: { type: 'integer', minimum: 1, maximum: 65535 },
-      logSeverityScreen: defaulted('Info'),
+      logSeverityScreen: stringWithDefault('Info'),
       nodeMeshPassword: PASSWORD,
       serviceClusterIPs: CIDR_LIST,
       serviceExternalIPs: CIDR_LIST,
       serviceLoadBalancerIPs: CIDR_LIST,
-      serviceLoadBalancerAggregation: defaulted('Enabled'),
+      serviceLoadBalancerAggregation: stringWithDefault('Enabled'),
     }),
   },
   BGPFilter: {
-    spec: open({ importV4: FILTER_RULES, exportV4: FILTER_RULES, importV6: FILTER_RULES, exportV6: FILTER_RULES }),
+    spec: openObject({
+      importV4: FILTER_RULES,
+      exportV4: FILTER_RULES,
+      importV6: FILTER_RULES,
+      exportV6: FILTER_RULES,
+    }),
   },
   BGPPeer: {
-    spec: open({
+    spec: openObject({
       asNumber: AS_NUMBER,
       localASNumber: AS_NUMBER,
       numAllowedLocalASNumbers: { type: 'integer', minimum: 0, maximum: 2 ** 31 - 1 },
@@ -98,16 +105,16 @@ export const KINDS: Readonly<Record<string, KindDefinition>> = {
   BlockAffinity: {},
   CalicoNodeStatus: {},
   ClusterInformation: {},
-  FelixConfiguration: { spec: open({ nftablesMode: defaulted('Auto') }) },
+  FelixConfiguration: { spec: openObject({ nftablesMode: stringWithDefault('Auto') }) },
   GlobalNetworkPolicy: { spec: ENFORCED_POLICY },
   GlobalNetworkSet: { spec: NETWORK_SET },
   HostEndpoint: {},
-  IPAMBlock: { spec: open({ sequenceNumber: { type: 'integer', format: 'int64', default: 0 } }) },
+  IPAMBlock: { spec: openObject({ sequenceNumber: { type: 'integer', format: 'int64', default: 0 } }) },
   IPAMConfig: {},
   IPAMHandle: {},
   IPPool: {
     spec: {
-      ...open({
+      ...openObject({
         cidr: immutable({ type: 'string', maxLength: 64 }),
         blockSize: immutable(INTEGER),
         ipipMode: TUNNEL_MODE,
@@ -115,18 +122,18 @@ export const KINDS: Readonly<Record<string, KindDefinition>> = {
         natOutgoing: BOOLEAN,
         disabled: BOOLEAN,
         nodeSelector: STRING,
-        allowedUses: listOf(choice('Workload', 'Tunnel', 'LoadBalancer')),
-        assignmentMode: defaulted('Automatic'),
+        allowedUses: listOf(stringEnum('Workload', 'Tunnel', 'LoadBalancer')),
+        assignmentMode: stringWithDefault('Automatic'),
       }),
       required: ['cidr'],
     },
   },
-  IPReservation: { spec: open({ reservedCIDRs: STRINGS }) },
-  KubeControllersConfiguration: { spec: CONTROLLERS, status: open({ runningConfig: CONTROLLERS }) },
+  IPReservation: { spec: openObject({ reservedCIDRs: STRINGS }) },
+  KubeControllersConfiguration: { spec: CONTROLLERS, status: openObject({ runningConfig: CONTROLLERS }) },
   NetworkPolicy: { namespaced: true, spec: ENFORCED_POLICY },
   NetworkSet: { namespaced: true, spec: NETWORK_SET },
   StagedGlobalNetworkPolicy: { spec: STAGED_POLICY },
-  StagedKubernetesNetworkPolicy: { namespaced: true, spec: open(STAGED) },
+  StagedKubernetesNetworkPolicy: { namespaced: true, spec: openObject(STAGED) },
   StagedNetworkPolicy: { namespaced: true, spec: STAGED_POLICY },
-  Tier: { spec: open({ order: { type: 'number' }, defaultAction: defaulted('Deny') }) },
+  Tier: { spec: openObject({ order: { type: 'number' }, defaultAction: stringWithDefault('Deny') }) },
 };

@@ -8,47 +8,50 @@ import { KEEP_ON_PRUNE } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsSubdomain } from '../../values/names';
 import { bool, optional, struct, withDefault } from '../../values/parse';
+import { PropPath } from '../../values/prop-path';
 import { selector } from '../../values/selector';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { addMainResource, addOnContext } from '../resources';
-import { Spec } from '../spec';
+import { Spec, withoutUndefined } from '../spec';
 
 /** Props of `CalicoFelixSettings`. */
 export interface CalicoFelixSettingsProps {
   /** The Calico to configure. */
   readonly calico: ICalico;
   /**
-   * The object's name, with `nodeSelector`. Calico prescribes the others: `default` and `node.<node>`.
+   * The name of the FelixConfiguration, if `nodeSelector` is set. Otherwise Calico requires the name `default` or
+   * `node.<node>`.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * The one node that the settings are for.
+   * The name of a single node that the settings apply to.
    *
-   * @default - those of `nodeSelector`
+   * @default - the nodes that match `nodeSelector`
    */
   readonly node?: string;
   /**
-   * The nodes that the settings are for. Where two selectors match a node, Felix uses only the older object.
+   * Selects the nodes that the settings apply to. If two selectors match a node, Felix uses only the older object.
    *
-   * @default - every node, which is for an existing install alone
+   * @default - every node, which is allowed only with `Calico.fromExisting`
    */
   readonly nodeSelector?: string;
   /**
-   * Encrypts pod traffic between nodes, for each family of the network, or for IPv4 without one.
+   * Encrypts pod traffic between nodes, for each IP family of the network. Without a network, covers IPv4 only.
    *
    * @default - left as it is
    */
   readonly wireguardEnabled?: boolean;
   /**
-   * The same for IPv6 alone.
+   * Overrides `wireguardEnabled` for IPv6.
    *
    * @default - `wireguardEnabled`, if the network has IPv6 pods
    */
   readonly wireguardEnabledV6?: boolean;
   /**
-   * Also encrypts the nodes' own traffic, which EKS and AKS need for pods too. Calico supports it only there.
+   * Also encrypts the nodes' own traffic. EKS and AKS need this to encrypt pod traffic, and Calico supports it only
+   * there.
    *
    * @default - left as it is
    */
@@ -74,30 +77,34 @@ const parseProps = struct<CalicoFelixSettingsProps>()({
 
 type Props = ReturnType<typeof parseProps>;
 
-const OWN_PROPS = Object.fromEntries(
-  ['wireguardEnabled', 'wireguardEnabledV6', 'wireguardHostEncryptionEnabled'].map((prop) => [prop, prop]),
-);
+const MAX_SELECTOR_LENGTH = 1024;
 
-/** The fields in which single nodes cannot differ from an install of the library's. */
-const FIXED_BY_INSTALL = {
-  ...Object.fromEntries(
-    [...PASSED_AS_ENV, ...SAME_ON_EVERY_NODE].map((field) => [
-      field,
-      'the felix prop of the install, as all nodes must agree on it',
-    ]),
-  ),
-  // kube-proxy can be moved to nftables node by node.
-  ...Object.fromEntries(
-    Object.entries(SET_BY_PROPS)
-      .filter(([field]) => field !== 'nftablesMode')
-      .map(([field, prop]) => [field, `${prop} (on the install)`]),
-  ),
+/** The Felix fields that have a prop of their own on this construct. */
+const DEDICATED_PROPS = {
+  wireguardEnabled: 'wireguardEnabled',
+  wireguardEnabledV6: 'wireguardEnabledV6',
+  wireguardHostEncryptionEnabled: 'wireguardHostEncryptionEnabled',
 };
 
+/** The fields that single nodes cannot override under `Calico` or `Canal`, each with the prop to use instead. */
+const FIXED_BY_INSTALL = fieldsFixedByInstall();
+
+function fieldsFixedByInstall(): Readonly<Record<string, string>> {
+  const replacements: Record<string, string> = {};
+  for (const field of [...PASSED_AS_ENV, ...SAME_ON_EVERY_NODE]) {
+    replacements[field] = 'the felix prop of the install, as all nodes must agree on it';
+  }
+  for (const [field, prop] of Object.entries(SET_BY_PROPS)) {
+    // kube-proxy can be moved to nftables node by node.
+    if (field !== 'nftablesMode') replacements[field] = `${prop} (on the install)`;
+  }
+  return replacements;
+}
+
 /**
- * Felix's options for some nodes, or for all nodes of an existing install.
+ * A FelixConfiguration for some nodes, or for all nodes of an existing install.
  *
- * It emits only the fields given, for `kubectl apply --server-side`, and is marked never to be pruned.
+ * The object holds only the given fields, for `kubectl apply --server-side`, and is marked never to be pruned.
  */
 export class CalicoFelixSettings extends Component {
   constructor(scope: Construct, id: string, props: CalicoFelixSettingsProps) {
@@ -107,13 +114,8 @@ export class CalicoFelixSettings extends Component {
     const context = addOnContext(calico, this);
     const name = objectName(context, parsed);
     const spec = resolveSpec(context, parsed);
-    const switches = [spec.wireguardEnabled, spec.wireguardEnabledV6];
-    if (switches.includes(false) && (name !== 'default' || switches.includes(true))) {
-      context.warn(
-        'calico-wireguard-opt-out',
-        'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; leave WireGuard on, unless those links are trusted',
-      );
-    }
+    warnOfWireguardOptOut(context, name, spec);
+
     const nodes = parsed.node ?? nodeSelector;
     if (nodes === undefined) {
       calico.defaults.felix.set(calico, context, spec);
@@ -129,18 +131,26 @@ export class CalicoFelixSettings extends Component {
   }
 }
 
-function objectName(context: ConstructContext, { calico, name, node, nodeSelector }: Props): string {
+function objectName(context: ConstructContext, props: Props): string {
+  const { name, node, nodeSelector } = props;
+  if (!nodeSelector) return prescribedName(props, context.propPath);
+
   const { propPath } = context;
-  if (node && nodeSelector) propPath.at('node').invalid(node, 'cannot go with nodeSelector; keep one of them');
-  if (nodeSelector) {
-    const own = nameOf(context.construct, name);
-    if (String(nodeSelector).length > 1024) {
-      propPath.at('nodeSelector').invalid(String(nodeSelector), 'is too long for Felix; use at most 1024 characters');
-    }
-    return /^(default$|node\.)/.test(own)
-      ? propPath.at('name').invalid(own, 'is one that Calico takes no nodeSelector for; choose another')
-      : own;
+  if (node) propPath.at('node').invalid(node, 'cannot go with nodeSelector; keep one of them');
+  const chosenName = nameOf(context.construct, name);
+  const selectorText = String(nodeSelector);
+  if (selectorText.length > MAX_SELECTOR_LENGTH) {
+    const problem = `is too long for Felix; use at most ${MAX_SELECTOR_LENGTH} characters`;
+    propPath.at('nodeSelector').invalid(selectorText, problem);
   }
+  if (chosenName === 'default' || chosenName.startsWith('node.')) {
+    propPath.at('name').invalid(chosenName, 'is one that Calico takes no nodeSelector for; choose another');
+  }
+  return chosenName;
+}
+
+/** The name under which Felix looks for the settings of one node, or of all nodes. */
+function prescribedName({ calico, name, node }: Props, propPath: PropPath): string {
   const prescribed = node ? dnsSubdomain(`node.${node}`, propPath.at('node')) : 'default';
   if (name && name !== prescribed) {
     propPath
@@ -157,38 +167,48 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
   const { propPath } = context;
   const { calico, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
   const { facts } = calico;
-  refuseFields(felix, OWN_PROPS, propPath.at('felix'));
+  refuseFields(felix, DEDICATED_PROPS, propPath.at('felix'));
   const families = facts?.families ?? [4];
-  const spec = Object.fromEntries(
-    Object.entries({
-      ...felix,
-      wireguardEnabled: families.includes(4) ? wireguardEnabled : undefined,
-      wireguardEnabledV6: wireguardEnabledV6 ?? (families.includes(6) ? wireguardEnabled : undefined),
-      wireguardHostEncryptionEnabled,
-    }).filter(([, value]) => value !== undefined),
-  );
+  const spec = withoutUndefined({
+    ...felix,
+    wireguardEnabled: families.includes(4) ? wireguardEnabled : undefined,
+    wireguardEnabledV6: wireguardEnabledV6 ?? (families.includes(6) ? wireguardEnabled : undefined),
+    wireguardHostEncryptionEnabled,
+  });
   if (Object.keys(spec).length === 0) propPath.error('set nothing; give wireguardEnabled or felix');
   if (wireguardEnabled && !facts && wireguardEnabledV6 === undefined) {
     context.warn(
       'calico-wireguard-ipv6-unknown',
-      "encrypts IPv4 only, as the cluster's families are unknown; set wireguardEnabledV6, or give Calico.fromExisting a network",
+      "encrypts IPv4 only, as the cluster's families are unknown; " +
+        'set wireguardEnabledV6, or give Calico.fromExisting a network',
     );
   }
-  if (calico.defaultsOwner === 'app') {
-    refuseFields(felix, FIXED_BY_INSTALL, propPath.at('felix'));
-    refuseFields(
-      wireguardHostEncryptionEnabled === undefined ? {} : { wireguardHostEncryptionEnabled },
-      FIXED_BY_INSTALL,
-      propPath,
-    );
-    if ((wireguardEnabled || wireguardEnabledV6) && wireguardFamilies(calico.felixSettings()).length === 0) {
-      propPath
-        .at('wireguardEnabled')
-        .invalid(
-          true,
-          "would not fit the install's MTU and ports; set wireguardEnabled on the install, and switch it off for the other nodes",
-        );
-    }
-  }
+  if (calico.defaultsOwner === 'app') checkAgainstInstall(props, propPath);
   return spec;
+}
+
+/** Refuses the settings in which some nodes cannot differ from the rest of a `Calico` or `Canal`. */
+function checkAgainstInstall(props: Props, propPath: PropPath): void {
+  const { calico, wireguardHostEncryptionEnabled } = props;
+  refuseFields(props.felix, FIXED_BY_INSTALL, propPath.at('felix'));
+  refuseFields(withoutUndefined({ wireguardHostEncryptionEnabled }), FIXED_BY_INSTALL, propPath);
+  const enablesWireguard = props.wireguardEnabled || props.wireguardEnabledV6;
+  if (enablesWireguard && wireguardFamilies(calico.felixSettings()).length === 0) {
+    const problem =
+      "would not fit the install's MTU and ports; " +
+      'set wireguardEnabled on the install, and switch it off for the other nodes';
+    propPath.at('wireguardEnabled').invalid(true, problem);
+  }
+}
+
+function warnOfWireguardOptOut(context: ConstructContext, name: string, spec: Spec): void {
+  const switches = [spec.wireguardEnabled, spec.wireguardEnabledV6];
+  if (!switches.includes(false)) return;
+  const isOffEverywhere = name === 'default' && !switches.includes(true);
+  if (isOffEverywhere) return;
+  context.warn(
+    'calico-wireguard-opt-out',
+    'switches WireGuard off for some nodes or one family, whose pod traffic then goes in clear; ' +
+      'leave WireGuard on, unless those links are trusted',
+  );
 }

@@ -24,8 +24,9 @@ export const SET_BY_PROPS: Readonly<Record<string, string>> = {
 };
 
 /**
- * The Felix fields that an install passes as variables, which beat every FelixConfiguration. The probes and the
- * allocator of tunnel addresses read only variables, and upstream's manifest has one for the endpoint action.
+ * The Felix fields that an install passes as environment variables, which override every FelixConfiguration. The
+ * probes and the allocator of tunnel addresses read only the environment, and upstream's manifest sets
+ * `defaultEndpointToHostAction` there.
  */
 export const PASSED_AS_ENV: readonly string[] = [
   'defaultEndpointToHostAction',
@@ -34,7 +35,10 @@ export const PASSED_AS_ENV: readonly string[] = [
   'wireguardHostEncryptionEnabled',
 ];
 
-/** Felix dials its peers on its own ports, and the CNI plugin names interfaces alike everywhere. */
+/**
+ * The fields on which all nodes must agree: Felix assumes that other nodes use the same ports as its own, and the CNI
+ * plugin names interfaces alike everywhere.
+ */
 export const SAME_ON_EVERY_NODE: readonly string[] = [
   'interfacePrefix',
   'vxlanPort',
@@ -45,13 +49,14 @@ export const SAME_ON_EVERY_NODE: readonly string[] = [
   'wireguardListeningPortV6',
 ];
 
+/** The fields whose environment variable is not named after them. */
 const RENAMED: Readonly<Record<string, string>> = {
   ipipMTU: 'IpInIpMtu',
   ipipEnabled: 'IpInIpEnabled',
   wireguardKeepAlive: 'WireguardPersistentKeepAlive',
 };
 
-/** The variable that sets a Felix field. */
+/** The environment variable that sets a Felix field. */
 export function felixVariable(field: string): string {
   return `FELIX_${(RENAMED[field] ?? field).toUpperCase()}`;
 }

@@ -9,130 +9,145 @@ import { suggest } from '../../values/prop-path';
 import { Spec } from '../spec';
 
 /** The constraints of one field in upstream's schema. */
-interface Field {
+interface FieldSchema {
   readonly type: string;
   readonly choices?: readonly string[];
   readonly pattern?: string;
   readonly minimum?: number;
   readonly maximum?: number;
   readonly required?: readonly string[];
-  readonly properties?: Readonly<Record<string, Field>>;
-  readonly items?: Field;
-  readonly values?: Field;
+  readonly properties?: Readonly<Record<string, FieldSchema>>;
+  readonly items?: FieldSchema;
+  readonly values?: FieldSchema;
 }
 
-const range = refine(cidrOrAddress, String);
+const cidrText = refine(cidrOrAddress, String);
 const portOrOff = integer(0, 65535);
 const mtuOrAuto: Parser<number> = (value, propPath) => (value === 0 ? 0 : mtu(value, propPath));
 
 function addressOf(family: IpFamily): Parser<string> {
-  return refine(ipAddress, (address, propPath) =>
-    address.family === family
-      ? String(address)
-      : propPath.invalid(String(address), `has the wrong family; give an IPv${family} address`),
-  );
+  return refine(ipAddress, (address, propPath) => {
+    const text = String(address);
+    if (address.family !== family) propPath.invalid(text, `has the wrong family; give an IPv${family} address`);
+    return text;
+  });
 }
 
-// The generated classes for "number or string" hold theirs in `value`.
-function unwrapped(value: unknown): unknown {
+// The generated classes for "number or string" hold the number or string in `value`.
+function unwrapUnion(value: unknown): unknown {
   return typeof value === 'object' && value !== null && 'value' in value ? value.value : value;
 }
 
 const portRange: Parser<number | string> = (given, propPath) => {
-  const value = unwrapped(given);
+  const value = unwrapUnion(given);
   if (typeof value === 'number') return portNumber(value, propPath);
-  const [, first, last] =
-    /^(\d+)[:-](\d+)$/.exec(rawText(value, propPath)) ??
-    propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
-  if (portNumber(Number(first), propPath) > portNumber(Number(last), propPath)) {
-    propPath.invalid(value, 'ends before it starts; swap the two');
-  }
-  return `${Number(first)}:${Number(last)}`;
+  const match = /^(?<first>\d+)[:-](?<last>\d+)$/.exec(rawText(value, propPath));
+  if (!match) return propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
+  const first = portNumber(Number(match.groups!.first), propPath);
+  const last = portNumber(Number(match.groups!.last), propPath);
+  if (first > last) propPath.invalid(value, 'ends before it starts; swap the two');
+  return `${first}:${last}`;
 };
 
-/** What Calico checks, or needs, beyond its schema; by field name, at any depth. */
-const STRICTER: Readonly<Record<string, Parser<unknown>>> = {
-  ...Object.fromEntries(
-    (
-      [
-        [
-          portNumber,
-          [
-            'port',
-            'healthPort',
-            'metadataPort',
-            'prometheusMetricsPort',
-            'vxlanPort',
-            'wireguardListeningPort',
-            'wireguardListeningPortV6',
-          ],
-        ],
-        [portOrOff, ['bpfKubeProxyHealthzPort', 'debugPort']],
-        [mtuOrAuto, ['ipipMTU', 'vxlanMTU', 'vxlanMTUV6', 'wireguardMTU', 'wireguardMTUV6']],
-        [portRange, ['bpfPSNATPorts', 'natPortRange']],
-        [
-          goRegex,
-          [
-            'bpfDataIfacePattern',
-            'bpfDisableGROForIfaces',
-            'bpfL3IfacePattern',
-            'logDebugFilenameRegex',
-            'mtuIfacePattern',
-          ],
-        ],
-        [interfaceName, ['wireguardInterfaceName', 'wireguardInterfaceNameV6']],
-        [listOf(range), ['bpfDSROptoutCIDRs', 'bpfExcludeCIDRsFromNAT', 'externalNodesList']],
-        [addressOf(4), ['deviceRouteSourceAddress', 'natOutgoingAddress']],
-        // A duration that Go cannot decode stops Calico from listing any FelixConfiguration.
-        [duration, ['dataplaneWatchdogTimeout', 'nftablesRefreshInterval', 'timeout']],
-        [integer(0, 2 ** 32 - 1), ['bpfExtToServiceConnmark', 'iptablesMarkMask', 'nftablesMarkMask']],
-      ] as const
-    ).flatMap(([parser, names]) => names.map((name) => [name, parser])),
-  ),
+const nodePortRanges = refine(listOf(portRange), (ranges, propPath) =>
+  ranges.length > 7 ? propPath.invalid(ranges, 'is too long; give at most 7 ranges') : ranges,
+);
+
+const dscpMark: Parser<number | string> = (value, propPath) =>
+  typeof value === 'number' ? integer(0, 63)(value, propPath) : rawText(value, propPath);
+
+const uint32 = integer(0, 2 ** 32 - 1);
+
+/** What Calico checks or needs beyond its schema. A name also matches nested fields, such as a failsafe's `port`. */
+const STRICTER_PARSERS: Readonly<Record<string, Parser<unknown>>> = {
+  port: portNumber,
+  healthPort: portNumber,
+  metadataPort: portNumber,
+  prometheusMetricsPort: portNumber,
+  vxlanPort: portNumber,
+  wireguardListeningPort: portNumber,
+  wireguardListeningPortV6: portNumber,
+  bpfKubeProxyHealthzPort: portOrOff,
+  debugPort: portOrOff,
+  bpfPSNATPorts: portRange,
+  natPortRange: portRange,
+  kubeNodePortRanges: nodePortRanges,
+
+  ipipMTU: mtuOrAuto,
+  vxlanMTU: mtuOrAuto,
+  vxlanMTUV6: mtuOrAuto,
+  wireguardMTU: mtuOrAuto,
+  wireguardMTUV6: mtuOrAuto,
+
+  bpfDataIfacePattern: goRegex,
+  bpfDisableGROForIfaces: goRegex,
+  bpfL3IfacePattern: goRegex,
+  logDebugFilenameRegex: goRegex,
+  mtuIfacePattern: goRegex,
+  wireguardInterfaceName: interfaceName,
+  wireguardInterfaceNameV6: interfaceName,
+
+  net: cidrText,
+  bpfDSROptoutCIDRs: listOf(cidrText),
+  bpfExcludeCIDRsFromNAT: listOf(cidrText),
+  externalNodesList: listOf(cidrText),
+  deviceRouteSourceAddress: addressOf(4),
   deviceRouteSourceAddressIPv6: addressOf(6),
-  istioDSCPMark: (value, propPath) => (typeof value === 'number' ? integer(0, 63) : rawText)(value, propPath),
-  kubeNodePortRanges: refine(listOf(portRange), (ranges, propPath) =>
-    ranges.length > 7 ? propPath.invalid(ranges, 'is too long; give at most 7 ranges') : ranges,
-  ),
-  net: range,
+  natOutgoingAddress: addressOf(4),
+
+  // A duration that Go cannot decode stops Calico from listing any FelixConfiguration.
+  dataplaneWatchdogTimeout: duration,
+  nftablesRefreshInterval: duration,
+  timeout: duration,
+
+  bpfExtToServiceConnmark: uint32,
+  iptablesMarkMask: uint32,
+  nftablesMarkMask: uint32,
+  istioDSCPMark: dscpMark,
   protocol: oneOf(['TCP', 'UDP']),
   vxlanVNI: integer(1, 2 ** 24 - 1),
   wireguardRoutingRulePriority: integer(1, 32765),
 };
 
-function patterned(pattern: string): Parser<string> {
-  const words = /^\^\(\?i\)\(([\w|]+)\)\?\$$/.exec(pattern);
-  if (words) return oneOf(words[1].split('|'));
-  if (pattern.endsWith('(ms|s|m|h))*$')) return duration;
+/** Upstream writes some enums as a pattern, such as `^(?i)(Drop|Accept)?$`. This captures the alternatives. */
+const ENUM_PATTERN = /^\^\(\?i\)\(([\w|]+)\)\?\$$/;
+const DURATION_PATTERN_END = '(ms|s|m|h))*$';
+
+function patternParser(pattern: string): Parser<string> {
+  const alternatives = ENUM_PATTERN.exec(pattern)?.[1];
+  if (alternatives) return oneOf(alternatives.split('|'));
+  if (pattern.endsWith(DURATION_PATTERN_END)) return duration;
   return refine(verbatim, (text, propPath) =>
     new RegExp(pattern).test(text) ? text : propPath.invalid(text, `is not what Felix takes; it must match ${pattern}`),
   );
 }
 
-function parserOf(field: Field): Parser<unknown> {
+function parserOf(field: FieldSchema): Parser<unknown> {
   if (field.choices) return oneOf(field.choices);
   if (field.properties) return objectOf(field.properties, field.required);
   if (field.items) return listOf(parserOf(field.items));
   if (field.values) return mapOf(rawText, parserOf(field.values));
   if (field.type === 'boolean') return bool;
   if (field.type === 'integer') return integer(field.minimum ?? -1, field.maximum ?? 2 ** 31 - 1);
-  return field.pattern ? patterned(field.pattern) : verbatim;
+  return field.pattern ? patternParser(field.pattern) : verbatim;
 }
 
-function objectOf(fields: Readonly<Record<string, Field>>, required: readonly string[] = []): Parser<Spec> {
-  // The generated type's names differ from the YAML's in letter case alone (bpfJitHardening, bpfJITHardening), so both work.
-  const names = new Map(Object.keys(fields).map((name) => [name.toLowerCase(), name]));
+function objectOf(fields: Readonly<Record<string, FieldSchema>>, required: readonly string[] = []): Parser<Spec> {
+  // The generated type spells some names in another case than the YAML (bpfJitHardening, bpfJITHardening). Both work.
+  const nameByLowerCase = new Map(Object.keys(fields).map((name) => [name.toLowerCase(), name]));
   return (value, propPath) => {
     const spec: Record<string, unknown> = {};
     for (const [key, given] of entriesOf(value, propPath)) {
-      const name =
-        names.get(key.toLowerCase()) ??
-        propPath.at(key).error(`is not a known field; ${suggest(key, Object.keys(fields))}`);
+      const keyPath = propPath.at(key);
+      const name = nameByLowerCase.get(key.toLowerCase());
+      if (name === undefined) return keyPath.error(`is not a known field; ${suggest(key, Object.keys(fields))}`);
       if (given === undefined || given === null) continue;
-      if (name in spec) propPath.at(key).invalid(given, `repeats ${name} in another spelling; remove one`);
-      spec[name] = (STRICTER[name] ?? parserOf(fields[name]))(given, propPath.at(key));
+      if (name in spec) keyPath.invalid(given, `repeats ${name} in another spelling; remove one`);
+      const parse = STRICTER_PARSERS[name] ?? parserOf(fields[name]);
+      spec[name] = parse(given, keyPath);
     }
-    for (const name of required) if (!(name in spec)) propPath.at(name).error('is required; give a value');
+    const missing = required.find((name) => !(name in spec));
+    if (missing) propPath.at(missing).error('is required; give a value');
     return spec;
   };
 }

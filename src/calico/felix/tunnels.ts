@@ -1,4 +1,4 @@
-import { EncryptionClaim, ListenerClaim } from '../../model/claims';
+import { EncryptionClaim, ListenerClaim, NodeSet } from '../../model/claims';
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { grouped } from '../../values/lists';
@@ -21,20 +21,24 @@ export function wireguardFamilies(felix: Spec): IpFamily[] {
 
 /** Claims the tunnels that Felix runs between the nodes. They follow from the pools and the merged Felix settings. */
 export function claimTunnels(calico: CalicoCapabilities, context: ConstructContext): void {
-  context.claimListener(() => {
-    const listeners = settingsOfAllNodes(calico).flatMap((felix) => [
-      ...vxlanListeners(calico, felix),
-      ...wireguardListeners(felix),
-    ]);
-    return grouped(listeners, ({ purpose, port }) => `${purpose} ${port}`).map(([first]) => first);
-  });
+  context.claimListener(() => tunnelListeners(calico));
   context.claim('hostFlows', () =>
     hasPoolWith(calico, 'IPIP') ? [{ protocol: 'IPIP', purpose: 'Calico IPIP', from: ['nodes'], family: 4 }] : [],
   );
   context.claim('encryption', () => wireguardEncryption(calico));
 }
 
-/** The settings of most nodes, and then those of each group of nodes that has its own. */
+function tunnelListeners(calico: CalicoCapabilities): ListenerClaim[] {
+  const listeners = settingsOfAllNodes(calico).flatMap((felix) => [
+    ...vxlanListeners(calico, felix),
+    ...wireguardListeners(felix),
+  ]);
+  // Groups of nodes that use the same port need only one claim.
+  const duplicates = grouped(listeners, ({ purpose, port }) => `${purpose} ${port}`);
+  return duplicates.map((group) => group[0]);
+}
+
+/** The cluster-wide Felix settings, followed by the merged settings of each group of nodes that overrides some. */
 function settingsOfAllNodes(calico: CalicoCapabilities): Spec[] {
   const shared = calico.felixSettings();
   return [shared, ...calico.addOns.felixOverrides.list().map(({ spec }) => ({ ...shared, ...spec }))];
@@ -45,7 +49,7 @@ function hasPoolWith({ addOns }: CalicoCapabilities, tunnel: Tunnel): boolean {
 }
 
 function vxlanListeners(calico: CalicoCapabilities, felix: Spec): ListenerClaim[] {
-  // Where the app does not know all pools, settings for VXLAN show that one of them uses it.
+  // If the app does not know all pools, VXLAN settings are the sign that some pool uses VXLAN.
   const isConfigured = calico.ipam.kind === 'unknown' && (felix.vxlanEnabled ?? felix.vxlanPort !== undefined);
   // The eBPF data plane forwards node ports in VXLAN, whatever the pools use.
   if (!isConfigured && !felix.bpfEnabled && !hasPoolWith(calico, 'VXLAN')) return [];
@@ -70,14 +74,17 @@ function wireguardListeners(felix: Spec): ListenerClaim[] {
 
 function wireguardEncryption(calico: CalicoCapabilities): EncryptionClaim[] {
   const felix = calico.felixSettings();
-  const overrides = calico.addOns.felixOverrides.list();
   return wireguardFamilies(felix).map((family) => ({
     kind: 'nodeKeys',
     family,
     name: "Calico's WireGuard",
     hostTraffic: felix.wireguardHostEncryptionEnabled === true,
-    exceptNodes: overrides
-      .filter(({ spec }) => spec[WIREGUARD_FIELDS[family].enabled] === false)
-      .map(({ nodes }) => nodes),
+    exceptNodes: nodesWithoutWireguard(calico, family),
   }));
+}
+
+function nodesWithoutWireguard({ addOns }: CalicoCapabilities, family: IpFamily): NodeSet[] {
+  const field = WIREGUARD_FIELDS[family].enabled;
+  const optOuts = addOns.felixOverrides.list().filter(({ spec }) => spec[field] === false);
+  return optOuts.map(({ nodes }) => nodes);
 }

@@ -14,19 +14,19 @@ import { ParsedInstallProps } from '../install-props';
 import { RELEASE } from '../releases';
 import { Routing } from '../routing';
 
-/** What `Calico` or `Canal` has settled by itself. */
+/** The part of the config that `Calico` and `Canal` each resolve in their own way. */
 export interface PodNetwork {
   readonly names: InstallNames;
-  /** Undefined where Felix detects it. */
+  /** Undefined if Felix detects the MTU. */
   readonly podMtu?: number;
-  /** Undefined where Flannel connects the pods, which take their addresses from the Node's podCIDR. */
+  /** Undefined if Flannel connects the pods, which take their addresses from the Node's podCIDR. */
   readonly routing?: Routing;
-  /** A file on the node, without which no pod starts there. */
+  /** A file that must exist on a node before any pod can start there. */
   readonly readyFile?: string;
   readonly assignIps?: LoadBalancerAssignment;
 }
 
-/** An install, settled. */
+/** An install's props, checked and with defaults applied. */
 export interface InstallConfig
   extends
     PodNetwork,
@@ -48,12 +48,11 @@ export function resolveInstall(
   const { names } = podNetwork;
   const etcd = props.datastore?._etcd;
   if (etcd) checkEtcd(context, props, podNetwork, etcd);
-  warnOfRisks(context, props);
-  const chain = resolveChain(
-    props,
-    { type: 'calico', confName: names.variant, binaries: ['portmap', 'tuning'] },
-    context.propPath,
-  );
+  warnOfUntestedKubernetes(context, props.network._facts);
+  warnOfOtherReleases(context, props);
+  warnOfNodeSelector(context, props);
+  const mainPlugin = { type: 'calico', confName: names.variant, binaries: ['portmap', 'tuning'] };
+  const chain = resolveChain(props, mainPlugin, context.propPath);
   return {
     ...props,
     ...podNetwork,
@@ -72,6 +71,7 @@ export function resolveInstall(
   };
 }
 
+/** Refuses the props that need Calico's resources to be Kubernetes objects. */
 function checkEtcd(
   context: ConstructContext,
   props: ParsedInstallProps,
@@ -88,11 +88,11 @@ function checkEtcd(
     propPath.at('typha').error('is for the Kubernetes datastore, as etcd serves many watchers by itself; leave it out');
   }
   for (const [field, value] of Object.entries(props.felix)) {
-    // The install writes these as variables anyway.
-    const ownVariable = PASSED_AS_ENV.includes(field) || field === 'logSeverityScreen';
-    if (!ownVariable) refuse(`felix.${field}`, value, 'set its FELIX_ variable in calicoNode.env, or use calicoctl');
+    // The install passes these fields as environment variables anyway.
+    const isPassedAsEnv = PASSED_AS_ENV.includes(field) || field === 'logSeverityScreen';
+    if (!isPassedAsEnv) refuse(`felix.${field}`, value, 'set its FELIX_ variable in calicoNode.env, or use calicoctl');
   }
-  // calico-node takes the AS number as a variable.
+  // calico-node takes the AS number as an environment variable.
   for (const [field, value] of Object.entries(routing?.bgp ?? {})) {
     if (value !== undefined && field !== 'asNumber') refuse(`bgp.${field}`, value, 'use calicoctl');
   }
@@ -102,27 +102,34 @@ function checkEtcd(
   }
 }
 
-function warnOfRisks(context: ConstructContext, { network, typha, calicoNode }: ParsedInstallProps): void {
-  const { kubernetesMinor: minor, images } = network._facts;
+function warnOfUntestedKubernetes(context: ConstructContext, { kubernetesMinor: minor }: ClusterFacts): void {
   const [oldest, newest] = RELEASE.testedKubernetesMinors;
   if (minor !== undefined && (minor < oldest || minor > newest)) {
     context.warn(
       'calico-kubernetes-untested',
-      `Calico ${RELEASE.line} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, and kubernetesVersion is 1.${minor}; try it on a spare cluster first`,
+      `Calico ${RELEASE.line} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, ` +
+        `and kubernetesVersion is 1.${minor}; try it on a spare cluster first`,
     );
   }
-  const used: ImageName[] = [
-    'calicoNode',
-    'calicoCni',
-    'calicoKubeControllers',
-    ...(typha ? ['calicoTypha' as const] : []),
-  ];
-  for (const name of used.filter((each) => !images.tag(each).replace(/^v/, '').startsWith(`${RELEASE.line}.`))) {
+}
+
+function warnOfOtherReleases(context: ConstructContext, { network, typha }: ParsedInstallProps): void {
+  const { images } = network._facts;
+  const usedImages: ImageName[] = ['calicoNode', 'calicoCni', 'calicoKubeControllers'];
+  if (typha) usedImages.push('calicoTypha');
+  for (const name of usedImages) {
+    const tag = images.tag(name);
+    const version = tag.replace(/^v/, '');
+    if (version.startsWith(`${RELEASE.line}.`)) continue;
     context.warn(
       'calico-other-release',
-      `imageOverrides.${name} has the tag "${images.tag(name)}", but the RBAC, CRDs and commands are those of ${RELEASE.line}; use a ${RELEASE.line}.x image`,
+      `imageOverrides.${name} has the tag "${tag}", but the RBAC, ` +
+        `CRDs and commands are those of ${RELEASE.line}; use a ${RELEASE.line}.x image`,
     );
   }
+}
+
+function warnOfNodeSelector(context: ConstructContext, { calicoNode }: ParsedInstallProps): void {
   if (Object.keys(calicoNode.nodeSelector).some((label) => label !== 'kubernetes.io/os')) {
     context.warn(
       'calico-node-selector',

@@ -13,20 +13,23 @@ import { CalicoBase } from '../calico-base';
 import { CalicoCapabilities } from '../capabilities';
 import { createDefaultObjects } from '../default-objects';
 
-/** What the library must know of a Calico that the operator, kops or a cloud installed. */
+/** Describes a Calico that the operator, kops or a cloud provider installed. */
 export interface CalicoAttributes {
-  /** The API group to write. `kubectl api-versions | grep projectcalico` shows which are served. */
+  /**
+   * The API group in which to write Calico's objects. `kubectl api-versions | grep projectcalico` shows which are
+   * served.
+   */
   readonly apiGroup: CalicoApiGroup;
   /**
    * The cluster's network.
    *
-   * @default - none: nothing is checked against the cluster's ranges
+   * @default - none: nothing is checked against the cluster's CIDRs
    */
   readonly network?: ClusterNetwork;
   /**
-   * The namespace of calico-node: `calico-system` under the operator, else mostly `kube-system`.
+   * The namespace of calico-node: `calico-system` with the operator, otherwise usually `kube-system`.
    *
-   * @default - unknown: a BGP password asks for it
+   * @default - unknown; required if you use a BGP password
    */
   readonly namespace?: string;
   /**
@@ -36,7 +39,7 @@ export interface CalicoAttributes {
    */
   readonly serviceAccountName?: string;
   /**
-   * Without a network, makes every warning that is not acknowledged an error.
+   * Makes every warning that is not acknowledged an error. With a `network`, set `strict` on the network instead.
    *
    * @default false
    */
@@ -58,7 +61,7 @@ const OPERATOR_NAMESPACES = ['calico-apiserver', 'calico-system', 'tigera-operat
 class ExistingInstall {
   public readonly addOns = new AddOns();
   public readonly defaults = createDefaultObjects(this.addOns);
-  /** Each `Calico.fromExisting`. The first speaks for the install. */
+  /** Each `Calico.fromExisting`. Only the first one makes the install's claims and checks. */
   public readonly references = new Declarations<CalicoCapabilities>();
 }
 
@@ -72,9 +75,7 @@ export class ExistingCalico extends CalicoBase {
     if (network && strict !== undefined) {
       propPathOf(this).at('strict').invalid(strict, 'is decided by the network; set it there');
     }
-    const context =
-      network?._contextOf(this) ??
-      new ConstructContext(AppClusters.of(this).withoutNetwork, this, { strict: strict ?? false });
+    const context = network ? network._contextOf(this) : contextWithoutNetwork(this, strict ?? false);
     const { addOns, defaults, references } = context.cluster.singleton(ExistingInstall);
 
     const calico: CalicoCapabilities = {
@@ -96,21 +97,30 @@ export class ExistingCalico extends CalicoBase {
     this._capabilities = calico;
     references.add(this, calico);
 
-    const speaker = context.onlyWhile(() => references.first() === calico);
-    serveAddOns(calico, speaker);
-    speaker.checkOthers(() => disagreements(references.list()));
-    speaker.claim('podNetworks', { name: 'Calico', enforcesPolicy: true, blocksPerNode: 'many' });
-    // Under a cloud's CNI, pods take their addresses from the nodes' own network.
-    speaker.claim('overlapPermits', { roles: ['pods', 'nodes'] });
-    speaker.claim('overlapPermits', { roles: ['pool', 'nodes'] });
+    const installContext = context.onlyWhile(() => references.first() === calico);
+    serveAddOns(calico, installContext);
+    installContext.checkOthers(() => accountConflicts(references.list()));
+    claimPodNetwork(installContext);
   }
 }
 
-/** calico-node has one account, so of two references that name different ones, one would grant rights to nobody. */
-function disagreements(references: readonly CalicoCapabilities[]): string[] {
-  const [first, ...others] = references.flatMap(({ context, nodeAccount }) =>
+function contextWithoutNetwork(construct: Construct, strict: boolean): ConstructContext {
+  return new ConstructContext(AppClusters.of(construct).withoutNetwork, construct, { strict });
+}
+
+function claimPodNetwork(context: ConstructContext): void {
+  context.claim('podNetworks', { name: 'Calico', enforcesPolicy: true, blocksPerNode: 'many' });
+  // Under a cloud's CNI, pods take their addresses from the nodes' own network.
+  context.claim('overlapPermits', { roles: ['pods', 'nodes'] });
+  context.claim('overlapPermits', { roles: ['pool', 'nodes'] });
+}
+
+/** calico-node has one ServiceAccount. If two references name different ones, one grants permissions to nobody. */
+function accountConflicts(references: readonly CalicoCapabilities[]): string[] {
+  const accounts = references.flatMap(({ context, nodeAccount }) =>
     nodeAccount ? [{ path: context.path, account: `${nodeAccount.namespace}/${nodeAccount.name}` }] : [],
   );
+  const [first, ...others] = accounts;
   return others
     .filter(({ account }) => account !== first.account)
     .map(

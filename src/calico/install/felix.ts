@@ -3,43 +3,61 @@ import { IpFamily } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
 import { felixVariable, PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from '../felix/owned';
 import { CalicoDataplane, ParsedInstallProps } from '../install-props';
+import { FELIX_HEALTH_PORT } from '../ports';
 import { Routing } from '../routing';
-import { Spec } from '../spec';
+import { Spec, withoutUndefined } from '../spec';
 
 /** An install's Felix settings, each in exactly one place. */
 export interface FelixConfig {
-  /** Every field, wherever it goes. */
+  /** All fields, whether they go into the object or into the environment. */
   readonly felix: Spec;
-  /** The spec of the `default` FelixConfiguration; undefined in etcd. */
+  /** The spec of the `default` FelixConfiguration; undefined with the etcd datastore. */
   readonly felixObject?: Spec;
-  /** The rest, as calico-node's variables. */
+  /** The other fields, as calico-node's environment variables. */
   readonly felixEnv: Readonly<Record<string, string>>;
 }
 
 const DATAPLANES: Readonly<Record<CalicoDataplane, Spec>> = {
   [CalicoDataplane.IPTABLES]: { nftablesMode: 'Disabled' },
   [CalicoDataplane.NFTABLES]: { nftablesMode: 'Enabled' },
-  // These two are safe whether or not kube-proxy still runs; `felix` can change them.
+  // The two kube-proxy settings are safe whether or not kube-proxy still runs; `felix` can change them.
   [CalicoDataplane.EBPF]: { bpfEnabled: true, bpfKubeProxyIptablesCleanupEnabled: false, bpfKubeProxyHealthzPort: 0 },
 };
 
-/** In eBPF mode Felix drops strangers' packets to its WireGuard port even with WireGuard off, which would cut the hosts' own wg0. */
+/**
+ * In eBPF mode, Felix drops packets from unknown hosts to its WireGuard port even with WireGuard off. On the default
+ * port, that would cut off the hosts' own wg0.
+ */
 const SPARE_WIREGUARD_PORT = 51830;
 
-// Upstream's manifest has these as variables, and one that survived a takeover would beat the object.
+// Upstream's manifest has these as environment variables, and one left over from that manifest would override the
+// FelixConfiguration.
 const ALWAYS_ENV = [...PASSED_AS_ENV, 'healthEnabled', 'ipv6Support'];
 
 export function resolveFelix(context: ConstructContext, props: ParsedInstallProps, routing?: Routing): FelixConfig {
   const { propPath } = context;
-  const { dataplane, metrics } = props;
   refuseFields(props.felix, SET_BY_PROPS, propPath.at('felix'));
   checkDataplane(props, routing, propPath.at('dataplane'));
-  const wireguard = routing?.wireguard ?? [];
-  checkInterfaces(props.felix, wireguard, propPath.at('felix'));
-  const idleWireguardPort = dataplane === CalicoDataplane.EBPF && !wireguard.includes(4);
+  checkWireguardInterfaces(props.felix, routing?.wireguard ?? [], propPath.at('felix'));
+  checkInterfacePrefix(props.felix, propPath.at('felix'));
 
-  const fields = Object.entries({
-    // calico-node would write these two into the object at its start.
+  const felix = felixFields(props, routing);
+  refuseOverridingEnv(props.calicoNode.env, felix, propPath.at('calicoNode').at('env'));
+  claimHealthPort(context, felix);
+  if (hasIdleWireguardPort(props, routing)) claimIdleWireguardPort(context, felix);
+
+  if (props.datastore?._etcd) return { felix, felixObject: undefined, felixEnv: asEnv(felix) };
+  const envFields = pickFields(felix, (field) => ALWAYS_ENV.includes(field));
+  const objectFields = pickFields(felix, (field) => !ALWAYS_ENV.includes(field));
+  return { felix, felixObject: objectFields, felixEnv: asEnv(envFields) };
+}
+
+/** The install's defaults and what its props imply, with the `felix` prop on top. */
+function felixFields(props: ParsedInstallProps, routing: Routing | undefined): Spec {
+  const { dataplane, metrics } = props;
+  const wireguard = routing?.wireguard ?? [];
+  return withoutUndefined({
+    // calico-node would write these two into the object at startup.
     logSeverityScreen: 'Info',
     reportingInterval: props.datastore?._etcd ? undefined : '0s',
     defaultEndpointToHostAction: 'ACCEPT',
@@ -49,44 +67,62 @@ export function resolveFelix(context: ConstructContext, props: ParsedInstallProp
     wireguardEnabled: wireguard.includes(4) || undefined,
     wireguardEnabledV6: wireguard.includes(6) || undefined,
     wireguardHostEncryptionEnabled: routing?.hostEncryption || undefined,
-    wireguardListeningPort: idleWireguardPort ? SPARE_WIREGUARD_PORT : undefined,
+    wireguardListeningPort: hasIdleWireguardPort(props, routing) ? SPARE_WIREGUARD_PORT : undefined,
     prometheusMetricsEnabled: metrics && true,
     prometheusMetricsPort: metrics?.felixPort,
     ...(dataplane && DATAPLANES[dataplane]),
     ...props.felix,
-  }).filter(([, value]) => value !== undefined);
-  const felix: Spec = Object.fromEntries(fields);
-  refuseOverridingEnv(props.calicoNode.env, felix, propPath.at('calicoNode').at('env'));
-
-  const claim = (protocol: 'TCP' | 'UDP', port: unknown, purpose: string, field: string): void =>
-    context.claim('hostPorts', { protocol, port: port as number, purpose, prop: `felix.${field}` });
-  claim('TCP', felix.healthPort ?? 9099, 'Felix health', 'healthPort');
-  if (idleWireguardPort) {
-    claim('UDP', felix.wireguardListeningPort, 'filtered by the eBPF data plane', 'wireguardListeningPort');
-  }
-
-  const asEnv = ([field]: [string, unknown]): boolean =>
-    props.datastore?._etcd !== undefined || ALWAYS_ENV.includes(field);
-  return {
-    felix,
-    felixObject: props.datastore?._etcd ? undefined : Object.fromEntries(fields.filter((field) => !asEnv(field))),
-    felixEnv: Object.fromEntries(fields.filter(asEnv).map(([field, value]) => [felixVariable(field), String(value)])),
-  };
+  });
 }
 
-function checkInterfaces(felix: Spec, wireguard: readonly IpFamily[], propPath: PropPath): void {
-  for (const [family, field] of [
-    [4, 'wireguardInterfaceName'],
-    [6, 'wireguardInterfaceNameV6'],
-  ] as const) {
-    if (felix[field] && !wireguard.includes(family)) {
-      propPath
-        .at(field)
-        .invalid(felix[field], "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
+/** Whether Felix filters its IPv4 WireGuard port without using it; see `SPARE_WIREGUARD_PORT`. */
+function hasIdleWireguardPort({ dataplane }: ParsedInstallProps, routing: Routing | undefined): boolean {
+  return dataplane === CalicoDataplane.EBPF && !routing?.wireguard.includes(4);
+}
+
+function pickFields(spec: Spec, isPicked: (field: string) => boolean): Spec {
+  return Object.fromEntries(Object.entries(spec).filter(([field]) => isPicked(field)));
+}
+
+function asEnv(spec: Spec): Record<string, string> {
+  return Object.fromEntries(Object.entries(spec).map(([field, value]) => [felixVariable(field), String(value)]));
+}
+
+export function felixHealthPort(felix: Spec): number {
+  return (felix.healthPort as number | undefined) ?? FELIX_HEALTH_PORT;
+}
+
+function claimHealthPort(context: ConstructContext, felix: Spec): void {
+  context.claim('hostPorts', {
+    protocol: 'TCP',
+    port: felixHealthPort(felix),
+    purpose: 'Felix health',
+    prop: 'felix.healthPort',
+  });
+}
+
+function claimIdleWireguardPort(context: ConstructContext, felix: Spec): void {
+  context.claim('hostPorts', {
+    protocol: 'UDP',
+    port: felix.wireguardListeningPort as number,
+    purpose: 'filtered by the eBPF data plane',
+    prop: 'felix.wireguardListeningPort',
+  });
+}
+
+function checkWireguardInterfaces(felix: Spec, wireguard: readonly IpFamily[], propPath: PropPath): void {
+  for (const family of [4, 6] as const) {
+    const field = family === 4 ? 'wireguardInterfaceName' : 'wireguardInterfaceNameV6';
+    const name = felix[field];
+    if (name && !wireguard.includes(family)) {
+      propPath.at(field).invalid(name, "would be deleted from the nodes, as Calico's WireGuard is off; leave it out");
     }
   }
+}
+
+function checkInterfacePrefix(felix: Spec, propPath: PropPath): void {
   const prefixes = felix.interfacePrefix as string | undefined;
-  if (prefixes?.split(',').includes('cali') === false) {
+  if (prefixes !== undefined && !prefixes.split(',').includes('cali')) {
     propPath.at('interfacePrefix').invalid(prefixes, `would exempt every pod from policy; write "cali,${prefixes}"`);
   }
 }
@@ -100,7 +136,8 @@ function checkDataplane(
   if (dataplane === CalicoDataplane.NFTABLES && kubernetesMinor !== undefined && kubernetesMinor < 31) {
     propPath.invalid(
       dataplane,
-      `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; use CalicoDataplane.IPTABLES`,
+      `needs kube-proxy's nftables mode of Kubernetes 1.31, and kubernetesVersion is 1.${kubernetesMinor}; ` +
+        'use CalicoDataplane.IPTABLES',
     );
   }
   if (dataplane !== CalicoDataplane.EBPF) return;
@@ -116,15 +153,14 @@ function checkDataplane(
   }
 }
 
-/** A variable beats the object, so one for a field that a prop sets would undo that prop unseen. */
+/** An environment variable overrides the FelixConfiguration, so it would silently undo a prop for the same field. */
 function refuseOverridingEnv(env: Record<string, string>, felix: Spec, propPath: PropPath): void {
-  const props = {
-    ...Object.fromEntries(Object.keys(felix).map((field) => [field, `felix.${field}`])),
-    ...SET_BY_PROPS,
-  };
-  const byVariable = new Map(Object.entries(props).map(([field, prop]) => [felixVariable(field), prop]));
+  const propByVariable = new Map<string, string>();
+  for (const field of Object.keys(felix)) propByVariable.set(felixVariable(field), `felix.${field}`);
+  for (const [field, prop] of Object.entries(SET_BY_PROPS)) propByVariable.set(felixVariable(field), prop);
+
   for (const [name, value] of Object.entries(env)) {
-    const prop = byVariable.get(name.toUpperCase());
+    const prop = propByVariable.get(name.toUpperCase());
     if (prop) propPath.at(name).invalid(value, `would override what a prop sets; use ${prop}`);
     if (/^CALICO_IPV[46]POOL_/.test(name) && value !== '') {
       propPath.at(name).invalid(value, 'would clash with the pools of the install; use its props, or a CalicoIpPool');

@@ -8,7 +8,7 @@ import { memberOf } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 import { CalicoClient, CalicoIdentities, CalicoIdentity, IdentityConfig } from '../identity';
 
-/** An identity with its name settled. */
+/** An identity whose name is given or defaulted. */
 export interface Identity extends IdentityConfig {
   readonly name: string;
 }
@@ -28,48 +28,44 @@ export function resolveIdentities(
       .at('istioCni')
       .error('would grant rights to a plugin that is not there; add CniPlugin.istio() to cniPlugins, or remove it');
   }
-  const named = (
-    client: CalicoClient,
-    { _config: config }: CalicoIdentity = CalicoIdentity.serviceAccount(),
-  ): Identity => ({
-    ...config,
-    name: config.name ?? (client === CalicoClient.CNI && config.kind === 'ServiceAccount' ? names.cniAccount : client),
-  });
+  const resolve = (client: CalicoClient, identity: CalicoIdentity = CalicoIdentity.serviceAccount()): Identity => {
+    const config = identity._config;
+    const isCniAccount = client === CalicoClient.CNI && config.kind === 'ServiceAccount';
+    const defaultName = isCniAccount ? names.cniAccount : client;
+    return { ...config, name: config.name ?? defaultName };
+  };
   return {
-    [CalicoClient.CNI]: named(CalicoClient.CNI, given.cni),
-    [CalicoClient.CALICOCTL]: given.calicoctl && named(CalicoClient.CALICOCTL, given.calicoctl),
-    [CalicoClient.ISTIO_CNI]: hasIstio ? named(CalicoClient.ISTIO_CNI, given.istioCni) : undefined,
+    [CalicoClient.CNI]: resolve(CalicoClient.CNI, given.cni),
+    [CalicoClient.CALICOCTL]: given.calicoctl && resolve(CalicoClient.CALICOCTL, given.calicoctl),
+    [CalicoClient.ISTIO_CNI]: hasIstio ? resolve(CalicoClient.ISTIO_CNI, given.istioCni) : undefined,
   };
 }
 
-/** The ServiceAccount that install-cni makes a token for. It does so even where the plugin then uses a certificate. */
+/** The ServiceAccount that install-cni requests a token for, even if the plugin then uses a certificate. */
 export function cniTokenAccount(identities: Identities, names: InstallNames): string {
   const { kind, name } = identities[CalicoClient.CNI];
   return kind === 'ServiceAccount' ? name : names.cniAccount;
 }
 
-/** `propPath` is the method that asks for it. */
+/** Renders a client's kubeconfig. `propPath` names the public method, for errors. */
 export function kubeconfigOf(
   { identities, facts }: { identities: Identities; facts: ClusterFacts },
   given: CalicoClient,
   propPath: PropPath,
 ): string {
   const client = memberOf(CalicoClient, 'CalicoClient')(given, propPath);
-  const { name, caFile, credentials } =
-    identities[client] ?? propPath.invalid(client, 'has no identity; give it one in identities');
-  const server =
-    facts.apiServer ?? propPath.invalid(client, 'must name the API server; give the network its apiServer');
+  const identity = identities[client];
+  if (!identity) propPath.invalid(client, 'has no identity; give it one in identities');
+  if (!facts.apiServer) propPath.invalid(client, 'must name the API server; give the network its apiServer');
+
+  const { name, caFile, credentials } = identity;
+  const cluster = { 'server': `https://${formatHostAndPort(facts.apiServer)}`, 'certificate-authority': caFile };
   return Yaml.stringify({
     'apiVersion': 'v1',
     'kind': 'Config',
     'current-context': client,
     'contexts': [{ name: client, context: { cluster: 'kubernetes', user: name } }],
-    'clusters': [
-      {
-        name: 'kubernetes',
-        cluster: { 'server': `https://${formatHostAndPort(server)}`, 'certificate-authority': caFile },
-      },
-    ],
+    'clusters': [{ name: 'kubernetes', cluster }],
     'users': [{ name, user: credentials }],
   });
 }

@@ -1,32 +1,37 @@
+import { datastoreAccess } from './access';
 import { InstallConfig } from './config';
-import { datastoreAccess } from './settings';
+import { KUBE_CONTROLLERS } from './names';
 import {
   addDisruptionBudget,
   appLabels,
   appMetadata,
+  GROUP_READABLE,
+  PodParts,
   scrapeAnnotations,
   scrapers,
   SECCOMP,
   SECRET_GROUP,
+  unprivileged,
 } from './shared';
 import { CONTROL_PLANE_LABEL } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
-import { envVars } from '../../kube/pod';
+import { Manifest } from '../../kube/manifest';
+import { envVars, PodDraft } from '../../kube/pod';
 import { ConstructContext } from '../../network/construct-context';
 import { unlessEmpty } from '../../values/lists';
 import { KUBE_CONTROLLERS_METRICS_PORT } from '../ports';
 import { Spec } from '../spec';
 
-export const KUBE_CONTROLLERS = 'calico-kube-controllers';
+const CONTROLLERS = ['node', 'loadbalancer'];
+/** These copy Kubernetes' own objects into etcd. Without `policy`, no NetworkPolicy would be enforced. */
+const ETCD_CONTROLLERS = ['policy', 'namespace', 'serviceaccount', 'workloadendpoint'];
 
-/** In etcd, Kubernetes' own objects must be copied over: without `policy`, no NetworkPolicy would be enforced. */
-const ETCD_CONTROLLERS = 'policy,namespace,serviceaccount,workloadendpoint,';
+const METRICS_PURPOSE = 'kube-controllers metrics';
 
-function metricsPort({ metrics }: InstallConfig): number {
-  return metrics?.kubeControllersPort ?? KUBE_CONTROLLERS_METRICS_PORT;
-}
-
-/** Only Calico's own client fills these in. Without the grace period, leaked addresses are never reclaimed. */
+/**
+ * The spec of the `default` KubeControllersConfiguration. Only Calico's own client fills in these defaults, and without
+ * the grace period, leaked addresses are never reclaimed.
+ */
 export function kubeControllersSpec(config: InstallConfig): Spec {
   return {
     prometheusMetricsPort: metricsPort(config),
@@ -35,75 +40,80 @@ export function kubeControllersSpec(config: InstallConfig): Spec {
 }
 
 export function addKubeControllers(context: ConstructContext, config: InstallConfig): void {
-  const { namespace, etcd } = config;
-  const labels = appLabels(KUBE_CONTROLLERS);
-  const datastore = datastoreAccess(config, 0o440);
-  const check = (flag: string): k8s.Probe => ({
-    exec: { command: ['/usr/bin/check-status', flag] },
-    periodSeconds: 10,
-    timeoutSeconds: 10,
-  });
-  const template = context.podTemplate(
-    {
-      labels,
-      annotations: scrapeAnnotations(config.metrics?.kubeControllersPort),
-      config: etcd?.endpoints,
-      spec: {
-        // In etcd, a pod has no policy, and so no network, until these controllers have copied its namespace.
-        hostNetwork: etcd && true,
-        tolerations: [
-          { key: 'CriticalAddonsOnly', operator: 'Exists' },
-          { key: 'node-role.kubernetes.io/master', effect: 'NoSchedule' },
-          { key: CONTROL_PLANE_LABEL, effect: 'NoSchedule' },
-        ],
-        serviceAccountName: KUBE_CONTROLLERS,
-        securityContext: { ...SECCOMP, fsGroup: etcd?.secretName ? SECRET_GROUP : undefined },
-        priorityClassName: 'system-cluster-critical',
-        containers: [
-          {
-            name: KUBE_CONTROLLERS,
-            image: config.facts.images.reference('calicoKubeControllers'),
-            env: [
-              ...datastore.env,
-              ...envVars({ ENABLED_CONTROLLERS: `${etcd ? ETCD_CONTROLLERS : ''}node,loadbalancer` }),
-            ],
-            livenessProbe: { ...check('-l'), initialDelaySeconds: 10, failureThreshold: 6 },
-            readinessProbe: check('-r'),
-            securityContext: { runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
-            volumeMounts: unlessEmpty(datastore.mounts),
-          },
-        ],
-        volumes: unlessEmpty(datastore.volumes),
-      },
-    },
-    config.kubeControllers,
-    'kubeControllers',
-  );
-  context.addObject(
-    k8s.KubeDeployment.manifest({
-      metadata: appMetadata(KUBE_CONTROLLERS, namespace),
-      // The controllers elect no leader, so two must never run at once.
-      spec: { replicas: 1, strategy: { type: 'Recreate' }, selector: { matchLabels: labels }, template },
-    }),
-  );
-  addDisruptionBudget(context, KUBE_CONTROLLERS, namespace);
-  claimFlows(context, config);
+  const template = context.podTemplate(controllersPod(config), config.kubeControllers, 'kubeControllers');
+  context.addObject(controllersDeployment(config.namespace, template));
+  addDisruptionBudget(context, KUBE_CONTROLLERS, config.namespace);
+  // With etcd, the pod is on the host network.
+  if (config.etcd) claimHostPort(context, config);
+  else claimPodFlows(context, config);
 }
 
-function claimFlows(context: ConstructContext, config: InstallConfig): void {
+function controllersDeployment(namespace: string, template: k8s.PodTemplateSpec): Manifest {
+  const selector = { matchLabels: appLabels(KUBE_CONTROLLERS) };
+  return k8s.KubeDeployment.manifest({
+    metadata: appMetadata(KUBE_CONTROLLERS, namespace),
+    // The controllers elect no leader, so two must never run at once.
+    spec: { replicas: 1, strategy: { type: 'Recreate' }, selector, template },
+  });
+}
+
+function controllersPod(config: InstallConfig): PodDraft {
+  const { etcd } = config;
+  const datastore = datastoreAccess(config, GROUP_READABLE);
+  return {
+    labels: appLabels(KUBE_CONTROLLERS),
+    annotations: scrapeAnnotations(config.metrics?.kubeControllersPort),
+    config: etcd?.endpoints,
+    spec: {
+      // With etcd, a pod has no policy, and so no network, until these controllers have copied its namespace.
+      hostNetwork: etcd && true,
+      tolerations: [
+        { key: 'CriticalAddonsOnly', operator: 'Exists' },
+        { key: 'node-role.kubernetes.io/master', effect: 'NoSchedule' },
+        { key: CONTROL_PLANE_LABEL, effect: 'NoSchedule' },
+      ],
+      serviceAccountName: KUBE_CONTROLLERS,
+      securityContext: { ...SECCOMP, fsGroup: etcd?.secretName ? SECRET_GROUP : undefined },
+      priorityClassName: 'system-cluster-critical',
+      containers: [controllersContainer(config, datastore)],
+      volumes: unlessEmpty(datastore.volumes),
+    },
+  };
+}
+
+function controllersContainer(config: InstallConfig, datastore: PodParts): k8s.Container {
+  const controllers = config.etcd ? [...ETCD_CONTROLLERS, ...CONTROLLERS] : CONTROLLERS;
+  return {
+    name: KUBE_CONTROLLERS,
+    image: config.facts.images.reference('calicoKubeControllers'),
+    env: [...datastore.env, ...envVars({ ENABLED_CONTROLLERS: controllers.join(',') })],
+    livenessProbe: { ...statusProbe('-l'), initialDelaySeconds: 10, failureThreshold: 6 },
+    readinessProbe: statusProbe('-r'),
+    securityContext: unprivileged(),
+    volumeMounts: unlessEmpty(datastore.mounts),
+  };
+}
+
+function statusProbe(flag: string): k8s.Probe {
+  return { exec: { command: ['/usr/bin/check-status', flag] }, periodSeconds: 10, timeoutSeconds: 10 };
+}
+
+function metricsPort({ metrics }: InstallConfig): number {
+  return metrics?.kubeControllersPort ?? KUBE_CONTROLLERS_METRICS_PORT;
+}
+
+function claimHostPort(context: ConstructContext, config: InstallConfig): void {
   const port = metricsPort(config);
-  const purpose = 'kube-controllers metrics';
-  if (config.etcd) {
-    if (port !== KUBE_CONTROLLERS_METRICS_PORT) {
-      context.propPath
-        .at('metrics')
-        .at('kubeControllersPort')
-        .invalid(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
-    }
-    context.claim('hostPorts', { protocol: 'TCP', port, purpose });
-    if (config.metrics) context.claim('hostFlows', { protocol: 'TCP', port, purpose, from: scrapers(config) });
-    return;
+  if (port !== KUBE_CONTROLLERS_METRICS_PORT) {
+    const propPath = context.propPath.at('metrics').at('kubeControllersPort');
+    propPath.invalid(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
   }
+  context.claim('hostPorts', { protocol: 'TCP', port, purpose: METRICS_PURPOSE });
+  if (!config.metrics) return;
+  context.claim('hostFlows', { protocol: 'TCP', port, purpose: METRICS_PURPOSE, from: scrapers(config) });
+}
+
+function claimPodFlows(context: ConstructContext, config: InstallConfig): void {
   const pods = { namespace: config.namespace, labels: appLabels(KUBE_CONTROLLERS) };
   context.claim('podFlows', {
     purpose: 'kube-controllers to the API server',
@@ -112,14 +122,14 @@ function claimFlows(context: ConstructContext, config: InstallConfig): void {
     peers: ['apiServer'],
     protocol: 'TCP',
   });
-  if (config.metrics) {
-    context.claim('podFlows', {
-      purpose,
-      pods,
-      direction: 'ingress',
-      peers: scrapers(config),
-      protocol: 'TCP',
-      ports: [port, port],
-    });
-  }
+  if (!config.metrics) return;
+  const port = metricsPort(config);
+  context.claim('podFlows', {
+    purpose: METRICS_PURPOSE,
+    pods,
+    direction: 'ingress',
+    peers: scrapers(config),
+    protocol: 'TCP',
+    ports: [port, port],
+  });
 }

@@ -22,13 +22,13 @@ export interface ManifestInstall {
   readonly crdChart?: Chart;
 }
 
-/** Emits what Calico and Canal share, in the order in which it must be applied: CRDs, RBAC, settings, and workloads last. */
+/** Emits the objects that Calico and Canal share, in apply order: CRDs, RBAC, settings, workloads. */
 export function install(
   context: ConstructContext,
   config: InstallConfig,
   companion: NodeCompanion = {},
 ): ManifestInstall {
-  const { facts, namespace, felixObject, typha } = config;
+  const { facts, felixObject, typha } = config;
   const calico = capabilitiesOf(context, config);
   serveAddOns(calico);
 
@@ -41,9 +41,7 @@ export function install(
   }
 
   const data = { ...settingsData(config), ...companion.settings };
-  const configMap = context.addObject(
-    k8s.KubeConfigMap.manifest({ metadata: { name: configMapName(config), namespace }, data }),
-  );
+  const configMap = addConfigMap(context, config, data);
   if (typha) addTypha(context, config, typha);
   addNodeDaemonSets(context, config, data, companion);
   addKubeControllers(context, config);
@@ -51,10 +49,16 @@ export function install(
   return { calico, crdChart };
 }
 
-/** The workloads, which follow the ConfigMap, wait for it, and it waits for the pools, peers and policies of its chart. */
+function addConfigMap(context: ConstructContext, config: InstallConfig, data: Record<string, string>): ApiObject {
+  const metadata = { name: configMapName(config), namespace: config.namespace };
+  return context.addObject(k8s.KubeConfigMap.manifest({ metadata, data }));
+}
+
+/** Orders the workloads after the ConfigMap, and the ConfigMap after the pools, peers and policies of its chart. */
 function startAfterSettings({ context, addOns }: CalicoCapabilities, configMap: ApiObject): void {
   const { children } = context.construct.node;
-  for (const later of children.slice(children.indexOf(configMap) + 1)) later.node.addDependency(configMap);
+  const workloads = children.slice(children.indexOf(configMap) + 1);
+  for (const workload of workloads) workload.node.addDependency(configMap);
   context.arrange(() => applyBefore(addOns.startupObjects.list(), configMap));
 }
 
@@ -84,12 +88,12 @@ function capabilitiesOf(context: ConstructContext, config: InstallConfig): Calic
 
 function bgpOf({ routing, facts }: InstallConfig): BgpCapability {
   if (!routing) return { state: 'off', howToEnable: 'use Calico with its bgp prop in place of Canal' };
-  if (!routing.bird) return { state: 'off', howToEnable: 'set its bgp prop, to {} for the defaults' };
+  if (!routing.runsBird) return { state: 'off', howToEnable: 'set its bgp prop, to {} for the defaults' };
   return { state: 'on', port: routing.bgp?.listenPort ?? BGP_PORT, families: facts.families };
 }
 
 function ipamOf({ routing, podMtu }: InstallConfig): IpamCapability {
   if (!routing) return { kind: 'nodePodCidr' };
   const { defaultPools, encapsulation, overhead } = routing;
-  return { kind: 'pools', defaultPools, encapsulation, tunnelRoom: overhead, podMtu };
+  return { kind: 'pools', defaultPools, encapsulation, maxTunnelOverhead: overhead, podMtu };
 }

@@ -4,9 +4,9 @@ import { k8s } from '../../kube/k8s';
 import { READ, rule } from '../../kube/rbac';
 
 const CORE = [''];
-// Calico stores its data in the second group where only that one is served.
+// Calico stores its data in projectcalico.org if only that group is served.
 const CALICO = ['crd.projectcalico.org', 'projectcalico.org'];
-// Authorization comes before "not found", so these are needed even where KubeVirt is absent.
+// The API server authorizes before it answers "not found", so Calico needs these rules even without KubeVirt.
 const KUBEVIRT = ['kubevirt.io'];
 
 const WATCH = ['list', 'watch'];
@@ -34,20 +34,20 @@ const CONFIGURATION = [
 const VIRTUAL_MACHINES = ['virtualmachineinstances', 'virtualmachines'];
 
 export function nodeRules({ etcd, routing, identities, names }: InstallConfig): k8s.PolicyRule[] {
-  const always = [
+  const common = [
     rule(CORE, ['serviceaccounts/token'], ['create'], [cniTokenAccount(identities, names)]),
     rule(['discovery.k8s.io'], ['endpointslices'], WATCH),
   ];
   if (etcd) {
     return [
-      ...always,
+      ...common,
       rule(CORE, ['configmaps', 'namespaces', 'nodes', 'pods'], ['get']),
       rule(CORE, ['endpoints', 'services'], WATCH),
       rule(CORE, ['nodes/status'], ['patch']),
     ];
   }
   return [
-    ...always,
+    ...common,
     rule(CORE, ['endpoints', 'namespaces', 'nodes', 'pods', 'services'], READ),
     rule(CORE, ['serviceaccounts'], WATCH),
     rule(CORE, ['configmaps'], ['get']),
@@ -64,47 +64,48 @@ export function nodeRules({ etcd, routing, identities, names }: InstallConfig): 
     ),
     rule(CALICO, ['tiers'], ['create']),
     rule(CALICO, ['caliconodestatuses'], ['update']),
-    // The last is for upstream's upgrade-ipam container, which old pods still run during a takeover.
-    ...(routing
-      ? [
-          rule(CALICO, ALLOCATIONS, CRUD),
-          rule(CALICO, IPAM_SETTINGS, ['get', 'create']),
-          rule(['apps'], ['daemonsets'], ['get']),
-        ]
-      : []),
+    ...(routing ? nodeIpamRules() : []),
+  ];
+}
+
+function nodeIpamRules(): k8s.PolicyRule[] {
+  return [
+    rule(CALICO, ALLOCATIONS, CRUD),
+    rule(CALICO, IPAM_SETTINGS, ['get', 'create']),
+    // For upstream's upgrade-ipam container, which old pods still run while this install replaces upstream's manifest.
+    rule(['apps'], ['daemonsets'], ['get']),
   ];
 }
 
 export function cniRules({ etcd, routing }: InstallConfig): k8s.PolicyRule[] {
-  const always = rule(CORE, ['namespaces', 'nodes', 'pods'], ['get']);
-  if (etcd) return [always];
+  const common = rule(CORE, ['namespaces', 'nodes', 'pods'], ['get']);
+  if (etcd) return [common];
+  const calicoRules = routing ? cniIpamRules() : [rule(CALICO, ['clusterinformations'], ['get'])];
+  return [common, rule(CORE, ['pods/status'], ['patch']), ...calicoRules];
+}
+
+function cniIpamRules(): k8s.PolicyRule[] {
   return [
-    always,
-    rule(CORE, ['pods/status'], ['patch']),
-    ...(routing
-      ? [
-          rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, 'clusterinformations', 'ippools', 'ipreservations'], CRUD),
-          rule(KUBEVIRT, VIRTUAL_MACHINES, ['get']),
-        ]
-      : [rule(CALICO, ['clusterinformations'], ['get'])]),
+    rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, 'clusterinformations', 'ippools', 'ipreservations'], CRUD),
+    rule(KUBEVIRT, VIRTUAL_MACHINES, ['get']),
   ];
 }
 
-/** Without upstream's rights to migrate between API groups, which include deleting CRDs. */
+/** Leaves out upstream's permissions to migrate between API groups, which include deleting CRDs. */
 export function kubeControllersRules({ etcd }: InstallConfig): k8s.PolicyRule[] {
-  const always = [
+  const common = [
     rule(CORE, ['namespaces', 'nodes', 'pods'], READ),
     rule(CORE, ['services', 'services/status'], [...READ, 'update']),
     rule(['apps'], ['daemonsets', 'deployments'], READ),
     rule(KUBEVIRT, VIRTUAL_MACHINES, READ),
-    // They watch for CRDs with etcd too, though upstream's role for it lacks this.
+    // The controllers watch CRDs with etcd too, although upstream's role for etcd lacks this rule.
     rule(['apiextensions.k8s.io'], ['customresourcedefinitions'], READ),
   ];
   if (etcd) {
-    return [...always, rule(CORE, ['serviceaccounts'], READ), rule(['networking.k8s.io'], ['networkpolicies'], WATCH)];
+    return [...common, rule(CORE, ['serviceaccounts'], READ), rule(['networking.k8s.io'], ['networkpolicies'], WATCH)];
   }
   return [
-    ...always,
+    ...common,
     rule(['crd.projectcalico.org'], ['*'], READ),
     rule(CALICO, [...ALLOCATIONS, ...IPAM_SETTINGS, ...POLICIES, 'hostendpoints', 'tiers'], [...CRUD, 'watch']),
     rule(CALICO, ['clusterinformations', 'kubecontrollersconfigurations'], [...READ, 'create', 'update']),

@@ -3,7 +3,10 @@ import { CalicoCapabilities } from '../capabilities';
 import { claimTunnels } from '../felix/tunnels';
 import { policyWarnings } from '../policy/risks';
 
-/** What every install does on behalf of its add-ons, whoever made it. `context` is the one that speaks for the install. */
+/**
+ * Registers the claims, checks and warnings that follow from an install's add-ons, whoever made the install. They count
+ * for as long as `context` is active.
+ */
 export function serveAddOns(calico: CalicoCapabilities, context: ConstructContext = calico.context): void {
   const defaultObjects = Object.values(calico.defaults);
   claimTunnels(calico, context);

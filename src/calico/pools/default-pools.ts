@@ -1,24 +1,11 @@
 import { claimPool, poolManifest } from './pool';
 import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pool-config';
 import { IpFamily } from '../../values/address';
-import { printSelector } from '../../values/selector-tree';
+import { printSelector, SelectorTree } from '../../values/selector-tree';
 import { CalicoCapabilities, PoolIpam } from '../capabilities';
 import { MODES } from '../encapsulation';
 import { wireguardFamilies } from '../felix/tunnels';
 import { addResource } from '../resources';
-
-/** Whether selectors leave no pod out: one takes all, or two are each other's opposite. */
-function coversAll(pools: PoolConfig[]): boolean {
-  const trees = pools
-    .filter(({ namespaceSelector }) => !namespaceSelector)
-    .map(({ nodeSelector }) => nodeSelector.tree);
-  const texts = new Set(trees.map(printSelector));
-  return trees.some(
-    (tree) =>
-      tree.op === 'all' ||
-      texts.has(printSelector(tree.op === '==' ? { ...tree, op: '!=' } : { op: '!', operand: tree })),
-  );
-}
 
 /** Adds the install's own pools, and the check that each family ends up with the pools that it needs. */
 export function addDefaultPools(
@@ -29,7 +16,7 @@ export function addDefaultPools(
   const { context } = calico;
   defaultPools.forEach((pool, index) => claimPool(calico, context, pool, `the pool of podCidrs[${index}]`));
   if (calico.datastore === 'etcd') {
-    // There, calico-node makes the pools from its variables.
+    // With etcd, calico-node creates the pools from its environment variables.
     if (defaultPools.length === 0) {
       context.warn(
         'calico-pools-incomplete',
@@ -41,24 +28,14 @@ export function addDefaultPools(
   for (const pool of defaultPools) addResource(calico, context, poolManifest(pool));
   for (const family of families) {
     context.check(() => missingPools(calico, family));
-    context.warn('calico-pools-incomplete', () => {
-      const pools = automaticPools(calico, family).filter(({ allowedUses }) =>
-        allowedUses.includes(IpPoolUse.WORKLOAD),
-      );
-      if (pools.length === 0 || coversAll(pools)) return undefined;
-      return `every IPv${family} pool has a selector; make sure that each node and namespace matches one`;
-    });
+    context.warn('calico-pools-incomplete', () => selectorGapWarning(calico, family));
   }
 }
 
 /** The pools from which Calico takes addresses without being asked to. */
 function automaticPools({ addOns }: CalicoCapabilities, family: IpFamily): PoolConfig[] {
-  return addOns.pools
-    .list()
-    .filter(
-      ({ cidr, disabled, assignmentMode }) =>
-        cidr.family === family && !disabled && assignmentMode === IpPoolAssignmentMode.AUTOMATIC,
-    );
+  const poolsOfFamily = addOns.pools.list().filter((pool) => pool.cidr.family === family);
+  return poolsOfFamily.filter((pool) => !pool.disabled && pool.assignmentMode === IpPoolAssignmentMode.AUTOMATIC);
 }
 
 function missingPools(calico: CalicoCapabilities, family: IpFamily): string[] {
@@ -76,4 +53,22 @@ function missingPools(calico: CalicoCapabilities, family: IpFamily): string[] {
   return [
     `no enabled pool gives the nodes' tunnels an IPv${family} address; add IpPoolUse.TUNNEL to the allowedUses of one`,
   ];
+}
+
+function selectorGapWarning(calico: CalicoCapabilities, family: IpFamily): string | undefined {
+  const podPools = automaticPools(calico, family).filter((pool) => pool.allowedUses.includes(IpPoolUse.WORKLOAD));
+  if (podPools.length === 0 || coverAllPods(podPools)) return undefined;
+  return `every IPv${family} pool has a selector; make sure that each node and namespace matches one`;
+}
+
+/** Whether the pools certainly leave no pod out: one selects all nodes, or two have opposite node selectors. */
+function coverAllPods(pools: PoolConfig[]): boolean {
+  const poolsForAllNamespaces = pools.filter((pool) => !pool.namespaceSelector);
+  const nodeSelectors = poolsForAllNamespaces.map((pool) => pool.nodeSelector.tree);
+  const selectorTexts = new Set(nodeSelectors.map(printSelector));
+  return nodeSelectors.some((tree) => tree.op === 'all' || selectorTexts.has(printSelector(negated(tree))));
+}
+
+function negated(tree: SelectorTree): SelectorTree {
+  return tree.op === '==' ? { ...tree, op: '!=' } : { op: '!', operand: tree };
 }

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
+import { PoolIpam } from '../capabilities';
 import { claimPool, needsNat, poolManifest, refuseIpipOnIpv6, resolveBlockSize } from './pool';
-import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pool-config';
+import { IpPoolAssignmentMode, IpPoolUse, isLoadBalancerPool, PoolConfig } from './pool-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { cidr } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
@@ -14,66 +15,69 @@ import { addMainResource, addOnContext } from '../resources';
 
 /** Props of `CalicoIpPool`. */
 export interface CalicoIpPoolProps {
-  /** The Calico that hands out its addresses. */
+  /** The Calico that assigns the pool's addresses. */
   readonly calico: ICalico;
-  /** The range. It can never change. A pool for pods lies inside the network's `podCidrs`. */
+  /**
+   * The pool's CIDR. Cannot be changed once the pool exists. A pool for pods must lie inside the network's `podCidrs`.
+   */
   readonly cidr: string;
   /**
-   * The object's name.
+   * The name of the IPPool.
    *
    * @default - the construct's id
    */
   readonly name?: string;
   /**
-   * The prefix length of the blocks that nodes take: 20 to 32, or 116 to 128 for IPv6. It can never change.
+   * The prefix length of the blocks that nodes take: 20 to 32, or 116 to 128 for IPv6. Cannot be changed once the pool
+   * exists.
    *
    * @default - 26, or 122 for IPv6
    */
   readonly blockSize?: number;
   /**
-   * How its pods' packets cross between nodes.
+   * How the traffic of the pool's pods is carried between nodes.
    *
-   * @default - the install's; required for an existing install; none for a LoadBalancer pool
+   * @default - the install's encapsulation; required for an existing install; none for a LoadBalancer pool
    */
   readonly encapsulation?: Encapsulation;
   /**
-   * Masquerades its pods' traffic to addresses outside every pool.
+   * Masquerades traffic from the pool's pods to addresses outside every pool.
    *
-   * @default - true, but false for a global IPv6 range and for a LoadBalancer pool
+   * @default - true, but false for a global IPv6 CIDR and for a LoadBalancer pool
    */
   readonly natOutgoing?: boolean;
   /**
-   * The nodes that take addresses from it.
+   * Selects the nodes that take addresses from the pool.
    *
    * @default "all()"
    */
   readonly nodeSelector?: string;
   /**
-   * The namespaces whose pods take addresses from it.
+   * Selects the namespaces whose pods take addresses from the pool.
    *
-   * @default - all
+   * @default - all namespaces
    */
   readonly namespaceSelector?: string;
   /**
-   * What its addresses are for.
+   * What the pool's addresses are for.
    *
-   * @default - workloads and tunnels; with a `namespaceSelector`, workloads alone
+   * @default - workloads and tunnels; with a `namespaceSelector`, workloads only
    */
   readonly allowedUses?: IpPoolUse[];
   /**
-   * When addresses are taken from it.
+   * When addresses are taken from the pool.
    *
    * @default IpPoolAssignmentMode.AUTOMATIC
    */
   readonly assignmentMode?: IpPoolAssignmentMode;
   /**
-   * Hands out no more addresses, while those in use keep working.
+   * Stops assigning addresses from the pool. Addresses in use keep working.
    *
    * @default false
    */
   readonly disabled?: boolean;
   /**
-   * Keeps its routes out of BGP.
+   * Keeps the pool's routes out of BGP.
    *
    * @default false
    */
@@ -97,9 +101,9 @@ const parseProps = struct<CalicoIpPoolProps>()({
 
 type Props = ReturnType<typeof parseProps>;
 
-/** A range from which Calico gives addresses to pods or to LoadBalancer Services. */
+/** A CIDR from which Calico assigns addresses to pods or to LoadBalancer Services. */
 export class CalicoIpPool extends Component {
-  /** The object's name, which the annotation `cni.projectcalico.org/ipv4pools` takes. */
+  /** The name of the IPPool, which the annotation `cni.projectcalico.org/ipv4pools` takes. */
   public readonly name: string;
 
   constructor(scope: Construct, id: string, props: CalicoIpPoolProps) {
@@ -111,10 +115,11 @@ export class CalicoIpPool extends Component {
     const pool = resolvePool(this.name, parsed, context.propPath);
     claimPool(calico, context, pool, 'cidr');
     addMainResource(calico, context, poolManifest(pool));
-    if (pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER) && calico.bgp.state === 'off') {
+    if (isLoadBalancerPool(pool) && calico.bgp.state === 'off') {
       context.warn(
         'calico-pool-unadvertised',
-        `nothing advertises ${pool.cidr}, as ${calico.context.path} runs no BGP; set its bgp prop, or route the range to the nodes yourself`,
+        `nothing advertises ${pool.cidr}, as ${calico.context.path} runs no BGP; ` +
+          'set its bgp prop, or route the range to the nodes yourself',
       );
     }
   }
@@ -123,28 +128,28 @@ export class CalicoIpPool extends Component {
 function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig {
   const { cidr: range, namespaceSelector } = props;
   refuseUnusableRange(range, propPath.at('cidr'));
-  const allowedUses =
-    props.allowedUses ?? (namespaceSelector ? [IpPoolUse.WORKLOAD] : [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL]);
+  const defaultUses = namespaceSelector ? [IpPoolUse.WORKLOAD] : [IpPoolUse.WORKLOAD, IpPoolUse.TUNNEL];
+  const allowedUses = props.allowedUses ?? defaultUses;
   if (namespaceSelector && allowedUses.includes(IpPoolUse.TUNNEL)) {
-    propPath
-      .at('namespaceSelector')
-      .invalid(
-        String(namespaceSelector),
-        'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses',
-      );
+    const problem = 'cannot choose tunnel addresses, which have no namespace; take IpPoolUse.TUNNEL out of allowedUses';
+    propPath.at('namespaceSelector').invalid(String(namespaceSelector), problem);
   }
-  const forServices = allowedUses.includes(IpPoolUse.LOAD_BALANCER);
+  const blockSize = resolveBlockSize(range, props.blockSize, propPath.at('blockSize'), props.disabled);
+  const pool = { ...props, name, allowedUses, blockSize };
+
+  if (isLoadBalancerPool(pool)) {
+    checkLoadBalancerPool(props, propPath);
+    return { ...pool, encapsulation: Encapsulation.NONE, natOutgoing: props.natOutgoing ?? false };
+  }
+  checkInsidePodCidrs(props, propPath);
   return {
-    ...props,
-    name,
-    allowedUses,
-    blockSize: resolveBlockSize(range, props.blockSize, propPath.at('blockSize'), props.disabled),
-    encapsulation: forServices ? checkLoadBalancerPool(props, propPath) : checkPodPool(props, propPath),
-    natOutgoing: props.natOutgoing ?? (!forServices && needsNat(range)),
+    ...pool,
+    encapsulation: resolveEncapsulation(props, propPath),
+    natOutgoing: props.natOutgoing ?? needsNat(range),
   };
 }
 
-function checkLoadBalancerPool(props: Props, propPath: PropPath): Encapsulation {
+function checkLoadBalancerPool(props: Props, propPath: PropPath): void {
   const refuse = (prop: keyof Props, value: unknown): never =>
     propPath.at(prop).invalid(value, 'does not apply to a LoadBalancer pool; leave it out');
   if (props.allowedUses!.length > 1) {
@@ -153,62 +158,77 @@ function checkLoadBalancerPool(props: Props, propPath: PropPath): Encapsulation 
   if ((props.encapsulation ?? Encapsulation.NONE) !== Encapsulation.NONE) refuse('encapsulation', props.encapsulation);
   if (String(props.nodeSelector) !== String(Selector.ALL)) refuse('nodeSelector', String(props.nodeSelector));
   if (props.disableBgpExport) refuse('disableBgpExport', true);
-  return Encapsulation.NONE;
 }
 
-function checkPodPool(props: Props, propPath: PropPath): Encapsulation {
-  const { cidr: range, calico } = props;
-  const { facts, ipam } = calico;
-  const installPath = calico.context.path;
-  const at = propPath.at('encapsulation');
-  // A disabled pool is on its way out, and the pod range may have moved on already.
-  if (facts && !props.disabled && !facts.podCidrs.some((pods) => pods.contains(range))) {
-    propPath
-      .at('cidr')
-      .invalid(
-        String(range),
-        `lies outside podCidrs ${facts.podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; pick a range inside`,
-      );
+function checkInsidePodCidrs({ calico, cidr: range, disabled }: Props, propPath: PropPath): void {
+  // A disabled pool is being retired, and podCidrs may have changed already.
+  if (!calico.facts || disabled) return;
+  const { podCidrs } = calico.facts;
+  if (podCidrs.some((podCidr) => podCidr.contains(range))) return;
+  const problem =
+    `lies outside podCidrs ${podCidrs.join(', ')}, so kube-proxy would take its pods for outsiders; ` +
+    'pick a range inside';
+  propPath.at('cidr').invalid(String(range), problem);
+}
+
+/** The encapsulation of a pool for pods. Refuses a pool that does not fit the install's IPAM. */
+function resolveEncapsulation(props: Props, propPath: PropPath): Encapsulation {
+  const { ipam, context } = props.calico;
+  switch (ipam.kind) {
+    case 'unknown':
+      return requireEncapsulation(props, propPath.at('encapsulation'));
+    case 'nodePodCidr': {
+      const problem = "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool";
+      return propPath.at('calico').invalid(context.path, problem);
+    }
+    case 'pools': {
+      refuseDefaultPoolOverlap(props, ipam, propPath);
+      const mode = props.encapsulation ?? ipam.encapsulation[props.cidr.family];
+      refuseIpipOnIpv6(mode, props.cidr.family, propPath.at('encapsulation'));
+      if (needsBgp(mode)) checkBgpRoutes(props, mode, propPath);
+      checkFitsPodMtu(props, mode, ipam, propPath);
+      return mode;
+    }
   }
-  if (ipam.kind === 'unknown') {
-    const mode =
-      props.encapsulation ??
-      at.error('is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN');
-    refuseIpipOnIpv6(mode, range.family, at);
-    return mode;
-  }
-  if (ipam.kind === 'nodePodCidr') {
-    return propPath
-      .at('calico')
-      .invalid(installPath, "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool");
-  }
-  const taken = ipam.defaultPools.find((pool) => pool.cidr.overlaps(range));
-  if (taken) {
-    propPath
-      .at('cidr')
-      .invalid(
-        String(range),
-        `overlaps ${taken.name} ${taken.cidr} of ${installPath}; set defaultPools to false there, and add each pool yourself`,
-      );
-  }
-  const mode = props.encapsulation ?? ipam.encapsulation[range.family];
-  refuseIpipOnIpv6(mode, range.family, at);
-  if (needsBgp(mode) && calico.bgp.state === 'off') {
-    at.invalid(mode, `gets its routes from BGP, which ${installPath} does not run; set its bgp prop`);
-  }
-  if (props.disableBgpExport && needsBgp(mode) && !props.disabled) {
-    propPath
-      .at('disableBgpExport')
-      .invalid(
-        true,
-        'would leave other nodes with no route to these pods; use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers',
-      );
-  }
-  if (ipam.podMtu !== undefined && overhead(MODES[mode].tunnel, range.family) > ipam.tunnelRoom) {
-    at.invalid(
-      mode,
-      `does not fit the pod MTU ${ipam.podMtu}; set it as the encapsulation of ${installPath}, and give the other pools their own`,
+}
+
+function requireEncapsulation({ encapsulation: mode, cidr: range }: Props, propPath: PropPath): Encapsulation {
+  if (!mode) {
+    propPath.error(
+      'is required, as the install is not known; give what its other pools use, such as Encapsulation.VXLAN',
     );
   }
+  refuseIpipOnIpv6(mode, range.family, propPath);
   return mode;
+}
+
+function refuseDefaultPoolOverlap({ calico, cidr: range }: Props, ipam: PoolIpam, propPath: PropPath): void {
+  const defaultPool = ipam.defaultPools.find((pool) => pool.cidr.overlaps(range));
+  if (!defaultPool) return;
+  const problem =
+    `overlaps ${defaultPool.name} ${defaultPool.cidr} of ${calico.context.path}; ` +
+    'set defaultPools to false there, and add each pool yourself';
+  propPath.at('cidr').invalid(String(range), problem);
+}
+
+function checkBgpRoutes({ calico, disableBgpExport, disabled }: Props, mode: Encapsulation, propPath: PropPath): void {
+  if (calico.bgp.state === 'off') {
+    const problem = `gets its routes from BGP, which ${calico.context.path} does not run; set its bgp prop`;
+    propPath.at('encapsulation').invalid(mode, problem);
+  }
+  if (disableBgpExport && !disabled) {
+    const problem =
+      'would leave other nodes with no route to these pods; ' +
+      'use Encapsulation.VXLAN, or a CalicoBgpFilter on the routers';
+    propPath.at('disableBgpExport').invalid(true, problem);
+  }
+}
+
+function checkFitsPodMtu(props: Props, mode: Encapsulation, ipam: PoolIpam, propPath: PropPath): void {
+  if (ipam.podMtu === undefined) return;
+  if (overhead(MODES[mode].tunnel, props.cidr.family) <= ipam.maxTunnelOverhead) return;
+  const problem =
+    `does not fit the pod MTU ${ipam.podMtu}; ` +
+    `set it as the encapsulation of ${props.calico.context.path}, and give the other pools their own`;
+  propPath.at('encapsulation').invalid(mode, problem);
 }

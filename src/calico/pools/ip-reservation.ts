@@ -1,7 +1,8 @@
 import { Construct } from 'constructs';
+import { PoolConfig } from './pool-config';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
-import { cidrOrAddress } from '../../values/address';
+import { Cidr, cidrOrAddress } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
 import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
 import { calicoCapabilities, ICalico } from '../calico-base';
@@ -11,10 +12,10 @@ import { addMainResource, addOnContext } from '../resources';
 export interface CalicoIpReservationProps {
   /** The Calico that must leave the addresses alone. */
   readonly calico: ICalico;
-  /** Addresses or ranges inside its pools. */
+  /** The addresses or CIDRs to reserve. They must lie in Calico's IP pools. */
   readonly reservedCidrs: string[];
   /**
-   * The object's name.
+   * The name of the IPReservation.
    *
    * @default - the construct's id
    */
@@ -27,35 +28,30 @@ const parseProps = struct<CalicoIpReservationProps>()({
   name: optional(dnsSubdomain),
 });
 
-/** Addresses of a pool that Calico never hands out by itself. */
+/** Reserves addresses of an IP pool, so that Calico never assigns them automatically. */
 export class CalicoIpReservation extends Component {
   constructor(scope: Construct, id: string, props: CalicoIpReservationProps) {
     super(scope, id);
     const { calico, reservedCidrs, name } = parseProps(props, propPathOf(this));
     const context = addOnContext(calico, this);
     const metadata = { name: nameOf(this, name) };
-    addMainResource(
-      calico,
-      context,
-      crd.IpReservation.manifest({ metadata, spec: { reservedCidRs: reservedCidrs.map(String) } }),
-    );
+    const spec = { reservedCidRs: reservedCidrs.map(String) };
+    addMainResource(calico, context, crd.IpReservation.manifest({ metadata, spec }));
     // An existing install has pools that this app does not know.
     if (calico.ipam.kind === 'unknown') return;
-    context.check(() =>
-      reservedCidrs.flatMap((range, index) => {
-        const pools = calico.addOns.pools.list().filter(({ cidr }) => cidr.overlaps(range));
-        if (pools.length === 0) {
-          return [
-            `reservedCidrs[${index}] ${range} lies in no pool, and so reserves nothing; pick addresses of a pool`,
-          ];
-        }
-        return pools
-          .filter(({ cidr }) => range.contains(cidr))
-          .map(
-            (pool) =>
-              `reservedCidrs[${index}] ${range} leaves ${pool.name} no address; reserve less, or disable the pool`,
-          );
-      }),
-    );
+    context.check(() => {
+      const pools = calico.addOns.pools.list();
+      return reservedCidrs.flatMap((reserved, index) => reservationProblems(reserved, index, pools));
+    });
   }
+}
+
+function reservationProblems(reserved: Cidr, index: number, pools: readonly PoolConfig[]): string[] {
+  const subject = `reservedCidrs[${index}] ${reserved}`;
+  const overlappingPools = pools.filter((pool) => pool.cidr.overlaps(reserved));
+  if (overlappingPools.length === 0) {
+    return [`${subject} lies in no pool, and so reserves nothing; pick addresses of a pool`];
+  }
+  const exhaustedPools = overlappingPools.filter((pool) => reserved.contains(pool.cidr));
+  return exhaustedPools.map((pool) => `${subject} leaves ${pool.name} no address; reserve less, or disable the pool`);
 }

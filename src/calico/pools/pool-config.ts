@@ -8,19 +8,19 @@ export enum IpPoolUse {
   WORKLOAD = 'Workload',
   /** The nodes' VXLAN, IPIP and WireGuard interfaces. */
   TUNNEL = 'Tunnel',
-  /** Services of the type LoadBalancer. It excludes the other two. */
+  /** Services of the type LoadBalancer. Cannot be combined with another use. */
   LOAD_BALANCER = 'LoadBalancer',
 }
 
 /** When addresses are taken from a pool. */
 export enum IpPoolAssignmentMode {
-  /** Whenever its selectors match. */
+  /** Whenever the pool's selectors match. */
   AUTOMATIC = 'Automatic',
-  /** Only where an annotation names the pool. */
+  /** Only when an annotation names the pool. */
   MANUAL = 'Manual',
 }
 
-/** An IPPool, settled. */
+/** An IPPool's props, checked and with defaults applied. */
 export interface PoolConfig {
   readonly name: string;
   readonly cidr: Cidr;
@@ -33,4 +33,8 @@ export interface PoolConfig {
   readonly assignmentMode: IpPoolAssignmentMode;
   readonly disabled: boolean;
   readonly disableBgpExport: boolean;
+}
+
+export function isLoadBalancerPool({ allowedUses }: Pick<PoolConfig, 'allowedUses'>): boolean {
+  return allowedUses.includes(IpPoolUse.LOAD_BALANCER);
 }

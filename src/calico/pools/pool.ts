@@ -1,4 +1,4 @@
-import { IpPoolUse, PoolConfig } from './pool-config';
+import { isLoadBalancerPool, PoolConfig } from './pool-config';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { KEEP_ON_PRUNE, Manifest } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
@@ -8,26 +8,27 @@ import { PropPath } from '../../values/prop-path';
 import { CalicoCapabilities } from '../capabilities';
 import { Encapsulation, MODES } from '../encapsulation';
 
-const BLOCK_SIZES = { 4: { usual: 26, allowed: integer(20, 32) }, 6: { usual: 122, allowed: integer(116, 128) } };
+const BLOCK_SIZES = {
+  4: { defaultSize: 26, parseSize: integer(20, 32) },
+  6: { defaultSize: 122, parseSize: integer(116, 128) },
+};
 const UNIQUE_LOCAL = Cidr.of('fc00::/7');
 
-/** The block size for a range; `propPath` is the prop that gives it. */
+/** The block size of a pool, checked against the pool's CIDR. `propPath` is the block size's prop. */
 export function resolveBlockSize(
   cidr: Cidr,
   given: number | undefined,
   propPath: PropPath,
   disabled: boolean = false,
 ): number {
-  const { usual, allowed } = BLOCK_SIZES[cidr.family];
-  const size = allowed(given ?? usual, propPath);
+  const { defaultSize, parseSize } = BLOCK_SIZES[cidr.family];
+  const size = parseSize(given ?? defaultSize, propPath);
   if (size >= cidr.prefix || disabled) return size;
-  return propPath.invalid(
-    size,
-    `${given === undefined ? '(the default) ' : ''}makes a block larger than the pool ${cidr}; set it to ${cidr.prefix} or more`,
-  );
+  const note = given === undefined ? '(the default) ' : '';
+  return propPath.invalid(size, `${note}makes a block larger than the pool ${cidr}; set it to ${cidr.prefix} or more`);
 }
 
-/** Only a global IPv6 range can be expected to be routed outside the cluster. */
+/** Only a global IPv6 CIDR can be expected to be routed outside the cluster. */
 export function needsNat(cidr: Cidr): boolean {
   return cidr.family === 4 || UNIQUE_LOCAL.contains(cidr);
 }
@@ -38,16 +39,21 @@ export function refuseIpipOnIpv6(mode: Encapsulation, family: IpFamily, propPath
   }
 }
 
-/** Claims a pool's CIDR, and declares the pool to the install. `prop` names the range in errors. */
+/** Claims a pool's CIDR, and declares the pool to the install. `prop` names the CIDR in errors. */
 export function claimPool(calico: CalicoCapabilities, context: ConstructContext, pool: PoolConfig, prop: string): void {
   const { cidr, blockSize, disabled } = pool;
   calico.addOns.pools.add(context.construct, pool);
-  context.claim(
-    'ranges',
-    pool.allowedUses.includes(IpPoolUse.LOAD_BALANCER)
-      ? { prop, cidr, role: 'loadBalancers' }
-      : { prop, cidr, role: 'pool', mayOverlap: ['pods'], blockSize: disabled ? undefined : blockSize },
-  );
+  if (isLoadBalancerPool(pool)) {
+    context.claim('ranges', { prop, cidr, role: 'loadBalancers' });
+    return;
+  }
+  context.claim('ranges', {
+    prop,
+    cidr,
+    role: 'pool',
+    mayOverlap: ['pods'],
+    blockSize: disabled ? undefined : blockSize,
+  });
 }
 
 /** Every field is written out, as the v1 API fills in no defaults. */
@@ -66,7 +72,8 @@ export function poolManifest(pool: PoolConfig): Manifest {
       namespaceSelector: pool.namespaceSelector?.toString(),
       allowedUses: pool.allowedUses as readonly string[] as crd.IpPoolSpecAllowedUses[],
       assignmentMode: pool.assignmentMode as string as crd.IpPoolSpecAssignmentMode,
-      // Calico drops a false one when it rewrites the pool, which would then differ from the YAML for ever.
+      // Calico drops these two fields if false when it rewrites the pool, which would then differ from the YAML for
+      // ever.
       disabled: pool.disabled || undefined,
       disableBgpExport: pool.disableBgpExport || undefined,
     },

@@ -51,7 +51,7 @@ describe('the bgp prop', () => {
     );
   });
 
-  const on = (communities: string[]) => ({ prefixAdvertisements: [{ cidr: '10.244.0.0/16', communities }] });
+  const advertising = (communities: string[]) => ({ prefixAdvertisements: [{ cidr: '10.244.0.0/16', communities }] });
   test.each<[CalicoBgpOptions, string]>([
     [{ asNumber: -1 }, 'asNumber -1 is not allowed; give a whole number from 1 to 4294967295'],
     [
@@ -59,8 +59,8 @@ describe('the bgp prop', () => {
       'nodeMeshPassword {"name":"a","key":"b"} is for the mesh',
     ],
     [{ nodeMesh: false, nodeMeshMaxRestartTime: '2m' }, 'nodeMeshMaxRestartTime "2m" is for the mesh'],
-    [on(['70000:1']), 'prefixAdvertisements[0].communities[0] "70000:1" is not a community'],
-    [on(['pods']), 'prefixAdvertisements[0].communities[0] "pods" is not defined in communities'],
+    [advertising(['70000:1']), 'prefixAdvertisements[0].communities[0] "70000:1" is not a community'],
+    [advertising(['pods']), 'prefixAdvertisements[0].communities[0] "pods" is not defined in communities'],
     [{ communities: { pods: '1:1' } }, 'communities ["pods"] are put on no route'],
     [{ serviceExternalIps: ['10.96.0.1/12'] }, 'serviceExternalIps[0] "10.96.0.1/12" has host bits set'],
   ])('%j is refused', (bgp, message) => {

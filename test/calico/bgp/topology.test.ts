@@ -20,7 +20,8 @@ test('every node peers with the reflectors, and the commands make them so', () =
   });
   expect(commands).toEqual([
     'kubectl label nodes a b --overwrite cdk8s-netfabric/route-reflector=rr',
-    "kubectl annotate nodes --selector 'cdk8s-netfabric/route-reflector=rr' --overwrite projectcalico.org/RouteReflectorClusterID=224.0.0.7",
+    "kubectl annotate nodes --selector 'cdk8s-netfabric/route-reflector=rr' " +
+      '--overwrite projectcalico.org/RouteReflectorClusterID=224.0.0.7',
   ]);
   expect(warningIds()).toEqual([]);
 });
@@ -31,7 +32,8 @@ test('reflectors chosen by labels need only the annotation', () => {
     new CalicoRouteReflectors(chart, 'rr', { calico, nodeSelector: "has(rr) && !has(old) && zone not in {'a', 'b'}" })
       .commands,
   ).toEqual([
-    "kubectl annotate nodes --selector 'rr,!old,zone notin (a,b)' --overwrite projectcalico.org/RouteReflectorClusterID=224.0.0.1",
+    "kubectl annotate nodes --selector 'rr,!old,zone notin (a,b)' " +
+      '--overwrite projectcalico.org/RouteReflectorClusterID=224.0.0.1',
   ]);
 });
 

@@ -58,7 +58,10 @@ describe.each(['with', 'without'])('Calico.fromExisting twice, %s a network', (m
     new CalicoFelixSettings(a.scope, 'port', { calico: a.calico, felix: { vxlanPort: 4789 } });
     new CalicoFelixSettings(b.scope, 'port', { calico: b.calico, felix: { vxlanPort: 8472 } });
     expect(synth).toThrow(
-      /errors:\n.*prod\/b\/port: sets vxlanPort of FelixConfiguration default to 8472, but prod\/a\/port sets it to 4789; .*$/,
+      new RegExp(
+        'errors:\\n.*prod/b/port: sets vxlanPort of FelixConfiguration default to 8472, ' +
+          'but prod/a/port sets it to 4789; .*$',
+      ),
     );
   });
 
@@ -81,7 +84,10 @@ describe.each(['with', 'without'])('Calico.fromExisting twice, %s a network', (m
   test('refuses two different accounts for calico-node', () => {
     const { synth } = twice({ namespace: 'kube-system' }, { namespace: 'calico-system' });
     expect(synth).toThrow(
-      /prod\/b\/calico: .* kube-system\/calico-node, but prod\/a\/calico gives the same install calico-system\/calico-node/,
+      new RegExp(
+        'prod/b/calico: .* kube-system/calico-node, ' +
+          'but prod/a/calico gives the same install calico-system/calico-node',
+      ),
     );
   });
 });
