@@ -1,6 +1,7 @@
 import { cdk8s, javascript } from 'projen';
 import { addBench } from './projenrc/bench';
 import { addPackaging, bindingTargets } from './projenrc/bindings';
+import { addBundle, BUNDLE } from './projenrc/bundle';
 import { addCheckProgram } from './projenrc/check-program';
 import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS, PRETTIER_OPTIONS } from './projenrc/linters';
@@ -38,7 +39,8 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   bundledDeps: ['fastest-levenshtein@^1.0.16', 'ip-address@^10.7.8', 'yaml@^2'],
   devDeps: ['cdk8s-cli@^2.207.60', 'fast-check@^4'],
 
-  entrypoint: 'lib/src/index.js', // rootDir '.' emits lib/src and lib/imports
+  entrypoint: BUNDLE,
+  entrypointTypes: 'lib/src/index.d.ts', // rootDir '.' emits lib/src and lib/imports
   tsconfig: {
     include: ['imports/**/*.ts'],
     // Inline maps would embed the generated sources in the package.
@@ -61,7 +63,7 @@ project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '2
 
 // Lets the examples import the library by its name, as a user does.
 project.package.addField('exports', {
-  '.': './lib/src/index.js',
+  '.': { types: './lib/src/index.d.ts', default: `./${BUNDLE}` },
   './package.json': './package.json',
   './.jsii': './.jsii',
 });
@@ -89,6 +91,7 @@ project.addTask('import', {
   receiveArgs: true,
 });
 
+addBundle(project);
 addCheckProgram(project);
 addExamples(project);
 addLinters(project);

@@ -97,3 +97,11 @@ test('every relative link leads to a file, and to a heading if it names one', ()
 test('the README lists every page', () => {
   expect(DOCS.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
 });
+
+test('every source path that a page names exists', () => {
+  const paths = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/`((?:src|test|assets|scripts|projenrc)\/[\w./-]+)`/g)].map(([, path]) => path),
+  );
+  expect(paths.length).toBeGreaterThan(20);
+  expect(paths.filter((path) => !path.includes('NAME') && !existsSync(join(ROOT, path)))).toEqual([]);
+});

@@ -11,7 +11,7 @@ import { IpFamily } from '../values/address';
 import { InstallConfig, resolveInstall } from './install/config';
 import { CalicoAttributes, ExistingCalico } from './install/existing';
 import { kubeconfigOf } from './install/identities';
-import { install } from './install/manifest';
+import { install } from './install/manifest-install';
 import { CALICO_NAMES } from './install/names';
 import { addDefaultPools } from './pools/default-pools';
 import { resolveRouting, Routing } from './routing';

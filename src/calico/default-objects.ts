@@ -1,4 +1,4 @@
-import { ApiObject } from 'cdk8s';
+import { ApiObject, Chart } from 'cdk8s';
 import { AddOns } from './add-ons';
 import { CalicoApiGroup } from './api-group';
 import { mergeSpecs, OwnedSpec, Spec } from './spec';
@@ -73,6 +73,22 @@ export class DefaultObject {
       fields: typeof fields === 'function' ? fields(model) : fields,
     }));
     return mergeSpecs(`${this.kind} default`, parts);
+  }
+
+  /**
+   * Finds fields that would leave their chart. Charts with no network in common may be meant for different clusters,
+   * and the one without the object would lose its settings.
+   */
+  public strayFields(): string[] {
+    const [first, ...others] = this.contributions.list();
+    const chartOf = ({ calico }: Contribution): Chart => Chart.of(calico.context.construct);
+    return others
+      .filter((other) => chartOf(other) !== chartOf(first))
+      .map(
+        ({ owner }) =>
+          `${owner}: sets ${this.kind} default, which ${first.owner} emits in another chart; if both are for one ` +
+          'cluster, give them the same Calico.fromExisting or network, and otherwise give each cluster its own App',
+      );
   }
 
   /** After removals from the tree, moves the object under the Calico of the first construct that still sets a field. */

@@ -19,19 +19,21 @@ export function addOnContext(calico: CalicoCapabilities, construct: Construct): 
   return context;
 }
 
-/**
- * Emits a resource in the install's API group. A cluster-scoped resource is applied before calico-node. A namespaced
- * resource keeps its place in the file, because its Namespace may come just before it.
- */
+/** Emits one of a construct's resources in the install's API group. */
 export function addResource(calico: CalicoCapabilities, context: ConstructContext, manifest: Manifest): ApiObject {
-  const object = context.addObject({ ...manifest, apiVersion: calico.apiGroup });
-  if (manifest.metadata.namespace === undefined) calico.addOns.startupObjects.add(object, object);
-  return object;
+  return orderForStartup(calico, manifest, context.addObject({ ...manifest, apiVersion: calico.apiGroup }));
 }
 
-/** Emits the one resource that a construct stands for, which `ApiObject.of` then finds. */
+/** Emits the only resource of a construct, which `ApiObject.of` then finds. */
 export function addMainResource(calico: CalicoCapabilities, context: ConstructContext, manifest: Manifest): ApiObject {
-  const object = addResource(calico, context, manifest);
-  context.construct.node.defaultChild = object;
+  return orderForStartup(calico, manifest, context.addMainObject({ ...manifest, apiVersion: calico.apiGroup }));
+}
+
+/**
+ * A cluster-scoped resource is applied before calico-node. A namespaced resource keeps its place in the file, because
+ * its Namespace may come just before it.
+ */
+function orderForStartup({ addOns }: CalicoCapabilities, { metadata }: Manifest, object: ApiObject): ApiObject {
+  if (metadata.namespace === undefined) addOns.startupObjects.add(object, object);
   return object;
 }

@@ -5,7 +5,7 @@ import { CalicoCapabilities } from '../calico/capabilities';
 import { CalicoClient } from '../calico/identity';
 import { InstallConfig, resolveInstall } from '../calico/install/config';
 import { kubeconfigOf } from '../calico/install/identities';
-import { install } from '../calico/install/manifest';
+import { install } from '../calico/install/manifest-install';
 import { InstallNames } from '../calico/install/names';
 import { configMapName } from '../calico/install/settings';
 import { CalicoInstallProps, INSTALL_FIELDS } from '../calico/install-props';

@@ -41,9 +41,10 @@ function waitsFor(goal: ApiObject): (object: ApiObject) => boolean {
   const leadsToGoal = new Map<IConstruct, boolean>();
 
   const objectWaits = (object: ApiObject): boolean => {
-    const { scopes } = object.node;
-    const scopesInChart = scopes.slice(scopes.indexOf(object.chart));
-    return scopesInChart.some((scope) => scope.node.dependencies.some(dependencyLeadsToGoal));
+    for (let scope: IConstruct = object; ; scope = scope.node.scope!) {
+      if (scope.node.dependencies.some(dependencyLeadsToGoal)) return true;
+      if (scope === object.chart) return false;
+    }
   };
 
   const dependencyLeadsToGoal = (dependency: IConstruct): boolean => {

@@ -81,11 +81,11 @@ export class ConstructContext implements ObjectSink {
 
   /** Adds a check that runs at synth, once all constructs exist. Each problem gets the construct's path in front. */
   public check(findProblems: (model: ClusterModel) => readonly string[]): void {
-    this.checkOthers((model) => findProblems(model).map((problem) => `${this.path}: ${problem}`));
+    this.addChecks((model) => findProblems(model).map((problem) => `${this.path}: ${problem}`));
   }
 
   /** Adds a check whose problems name their own constructs. */
-  public checkOthers(findProblems: (model: ClusterModel) => readonly string[]): void {
+  public addChecks(findProblems: (model: ClusterModel) => readonly string[]): void {
     this.cluster.checks.add(this.construct, { owner: this.path, read: this.whileActive(findProblems) });
   }
 
@@ -94,18 +94,18 @@ export class ConstructContext implements ObjectSink {
    * fix. Give a function where the message depends on other constructs; it returns undefined while all is well.
    */
   public warn(id: WarningId, message: string | ((model: ClusterModel) => string | undefined)): void {
-    this.warnOfOthers((model) => {
+    this.addWarnings((model) => {
       const text = typeof message === 'string' ? message : message(model);
       return text === undefined ? [] : [this.warning(id, text)];
     });
   }
 
   /** Raises warnings about many constructs at once, so that they can share an index. */
-  public warnOfOthers(findWarnings: (model: ClusterModel) => readonly RaisedWarning[]): void {
+  public addWarnings(findWarnings: (model: ClusterModel) => readonly RaisedWarning[]): void {
     this.cluster.warningSources.add(this.construct, { owner: this.path, read: this.whileActive(findWarnings) });
   }
 
-  /** A warning about this construct, for another's `warnOfOthers` to return. */
+  /** A warning about this construct, for another's `addWarnings` to return. */
   public warning(id: WarningId, message: string): RaisedWarning {
     return { id, message, construct: this.construct, strict: this.options.strict };
   }
@@ -121,6 +121,13 @@ export class ConstructContext implements ObjectSink {
     return object;
   }
 
+  /** Emits the one object that the construct stands for. `ApiObject.of` finds it by its conventional id. */
+  public addMainObject(manifest: Manifest): ApiObject {
+    const object = createObject(this.construct, 'Resource', manifest);
+    this.registerObject(object, manifest.metadata.namespace);
+    return object;
+  }
+
   /**
    * Emits an object that depends on other constructs.
    * `render` runs now for the metadata, and at synth for the rest.
@@ -131,7 +138,7 @@ export class ConstructContext implements ObjectSink {
 
   public lazyManifest(render: (model: ClusterModel) => Manifest): Manifest {
     const { cluster, path } = this;
-    return lazyManifest(() => cluster.stages.run('specs', path, () => render(cluster.model())));
+    return lazyManifest(() => cluster.stages.run('derived', path, () => render(cluster.model())));
   }
 
   /** Adds to the model an object that the construct made without `addObject`. */

@@ -1,16 +1,16 @@
 /**
  * The three stages of a synth. Each may use only those before it:
  * - `claims` read props;
- * - `specs`, the objects that are derived from the cluster, read claims;
+ * - `derived` objects read claims;
  * - `analysis` reads rendered objects, and yields errors, warnings and reports.
  */
-const STAGES = ['claims', 'specs', 'analysis'] as const;
+const STAGES = ['claims', 'derived', 'analysis'] as const;
 
 export type Stage = (typeof STAGES)[number];
 
 const ACTIVITY: Readonly<Record<Stage, string>> = {
   claims: 'its claims were being collected',
-  specs: 'its objects were being rendered',
+  derived: 'its objects were being rendered',
   analysis: 'it was being checked or reported on',
 };
 

@@ -1,4 +1,5 @@
-import { Address4, Address6 } from 'ip-address';
+import { isIPv4 } from 'net';
+import { Address6 } from 'ip-address';
 import { distinct, nonEmptyListOf, Parser, rawText, refine } from './parse';
 import { PropPath } from './prop-path';
 
@@ -7,20 +8,17 @@ export type IpFamily = 4 | 6;
 /** The bits in an address of each family. */
 export const ADDRESS_BITS: Readonly<Record<IpFamily, number>> = { 4: 32, 6: 128 };
 
-const PLAIN_IPV4 = /^(0|[1-9]\d{0,2})(\.(0|[1-9]\d{0,2})){3}$/;
 const PLAIN_IPV6 = /^[\da-f.]*:[\da-f:.]+$/i;
 const PREFIX_LENGTH = /^(0|[1-9]\d{0,2})$/;
 
 export class IpAddress {
   /** Undefined unless `text` is a plain address: no prefix, zone, brackets or octal digits. */
   public static tryParse(text: string): IpAddress | undefined {
-    try {
-      if (PLAIN_IPV4.test(text)) return new IpAddress(4, new Address4(text).bigInt());
-      if (PLAIN_IPV6.test(text)) return new IpAddress(6, new Address6(text).bigInt());
-    } catch {
-      // ip-address throws if the text is not an address.
+    if (isIPv4(text)) {
+      const value = text.split('.').reduce((sum, octet) => sum * 256 + Number(octet), 0);
+      return new IpAddress(4, BigInt(value));
     }
-    return undefined;
+    return PLAIN_IPV6.test(text) && Address6.isValid(text) ? new IpAddress(6, new Address6(text).bigInt()) : undefined;
   }
 
   private cachedText?: string;
@@ -37,10 +35,15 @@ export class IpAddress {
 
   /** The canonical spelling: for IPv6, lower case and compressed. */
   public toString(): string {
-    const addressClass = this.family === 4 ? Address4 : Address6;
-    this.cachedText ??= addressClass.fromBigInt(this.value).correctForm();
+    this.cachedText ??=
+      this.family === 4 ? dottedQuad(Number(this.value)) : Address6.fromBigInt(this.value).correctForm();
     return this.cachedText;
   }
+}
+
+/** ip-address takes many times as long over IPv4, which shows in an app with thousands of addresses. */
+function dottedQuad(value: number): string {
+  return `${value >>> 24}.${(value >>> 16) & 255}.${(value >>> 8) & 255}.${value & 255}`;
 }
 
 /** An IPv4 or IPv6 CIDR. Its host bits are always zero. */

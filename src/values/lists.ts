@@ -33,5 +33,12 @@ function compareCodeUnits(a: string, b: string): number {
 
 /** Pairs each item that repeats a key with the first item that had the key. */
 export function repeats<T>(items: readonly T[], keyOf: (item: T) => string): [repeat: T, first: T][] {
-  return grouped(items, keyOf).flatMap(([first, ...rest]) => rest.map((repeat): [T, T] => [repeat, first]));
+  const firstByKey = new Map<string, T>();
+  const pairs: [T, T][] = [];
+  for (const item of items) {
+    const key = keyOf(item);
+    if (firstByKey.has(key)) pairs.push([item, firstByKey.get(key)!]);
+    else firstByKey.set(key, item);
+  }
+  return pairs;
 }

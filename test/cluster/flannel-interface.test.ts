@@ -119,7 +119,7 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     expect(await plaintextWhileWg0IsRecreated()).toBeGreaterThan(0);
   });
 
-  test('the wireguard backend gets guard A, and its pre-shared key from a Secret', async () => {
+  test('the wireguard backend gets the unreachable route, and its pre-shared key from a Secret', async () => {
     await lab.kubectl(['create', 'secret', 'generic', 'psk', '-n', 'kube-system', `--from-literal=key=${PSK}\n`]);
     await install(() => ({ backend: FlannelBackend.wireguard({ presharedKey: { name: 'psk', key: 'key' } }) }));
     const filledIn = 'cat /var/lib/kubelet/pods/*/volumes/*/flanneld-scratch/net-conf.json';

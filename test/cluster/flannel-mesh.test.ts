@@ -79,7 +79,7 @@ describe.each(BACKENDS)('%s', (name, backend, podMtu) =>
         expect((await capture.stop()).countContaining('nested')).toBe(1);
       });
 
-      test("plain VXLAN to a node's underlay address reaches no pod, unless guard C is gone", async () => {
+      test("plain VXLAN to a node's underlay address reaches no pod, unless the ingress rule is gone", async () => {
         const [{ address: mac }] = JSON.parse(await lab.exec('node1', 'ip -json link show flannel.1'));
         await lab.exec(
           'client',

@@ -86,7 +86,8 @@ export class CalicoBgpPeer extends Component {
     const nodeSelector = (peer.rack?._selector ?? peer.nodeSelector)?.toString();
 
     if (password) grantPassword(calico, context, `calico-bgp-password-${name}`, password);
-    addMainResource(calico, context, crd.BgpPeer.manifest({ metadata: { name }, spec: peerSpec(peer, nodeSelector) }));
+    const spec = crd.toJson_BgpPeerSpec(peerSpec(peer, nodeSelector));
+    addMainResource(calico, context, { ...crd.BgpPeer.GVK, metadata: { name }, spec });
     calico.addOns.peerings.add(this, {
       nodes: peer.node ? undefined : (nodeSelector ?? String(Selector.ALL)),
       family: peerIp?.host.family,
@@ -137,7 +138,7 @@ function checkRemotePeer(peer: Props, propPath: PropPath): void {
 }
 
 function checkNodePeer({ peerSelector, asNumber: peerAs }: Props, propPath: PropPath): void {
-  if (!peerSelector) propPath.error('name no far side; give peerIp with asNumber, or peerSelector');
+  if (!peerSelector) propPath.error('name no remote peer; give peerIp with asNumber, or peerSelector');
   if (peerAs !== undefined) {
     propPath.at('asNumber').invalid(peerAs, "cannot go with peerSelector, which takes each node's own AS; remove it");
   }

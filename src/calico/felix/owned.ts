@@ -1,7 +1,10 @@
 import { PropPath } from '../../values/prop-path';
 import { Spec } from '../spec';
 
-/** The Felix fields that an install sets from another prop, with what to use in their place. */
+/**
+ * The Felix fields that an install sets from another prop, with what to use in their place. Each is refused in `felix`,
+ * in the `CalicoFelixSettings` of single nodes, and as a variable in `calicoNode.env`. So a new entry breaks programs.
+ */
 export const SET_BY_PROPS: Readonly<Record<string, string>> = {
   wireguardEnabled: 'wireguardEnabled',
   wireguardEnabledV6: 'wireguardEnabled, which covers every family in use',
@@ -24,7 +27,7 @@ export const SET_BY_PROPS: Readonly<Record<string, string>> = {
 };
 
 /**
- * The Felix fields that an install passes as environment variables, which override every FelixConfiguration. The
+ * The fields that a user may set and that reach Felix as environment variables, which override every object. The
  * probes and the allocator of tunnel addresses read only the environment, and upstream's manifest sets
  * `defaultEndpointToHostAction` there.
  */
@@ -34,6 +37,12 @@ export const PASSED_AS_ENV: readonly string[] = [
   'healthPort',
   'wireguardHostEncryptionEnabled',
 ];
+
+/**
+ * All fields that an install on the Kubernetes datastore passes as environment variables. Upstream's manifest has the
+ * last two there, and a variable left over from that manifest would override the FelixConfiguration.
+ */
+export const ALWAYS_ENV: readonly string[] = [...PASSED_AS_ENV, 'healthEnabled', 'ipv6Support'];
 
 /**
  * The fields on which all nodes must agree: Felix assumes that other nodes use the same ports as its own, and the CNI

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { serveAddOns } from './serve-add-ons';
+import { registerAddOnChecks } from './add-on-checks';
 import { propPathOf } from '../../kube/component';
 import { Declarations } from '../../kube/tree';
 import { AppClusters } from '../../network/app-clusters';
@@ -98,8 +98,9 @@ export class ExistingCalico extends CalicoBase {
     references.add(this, calico);
 
     const installContext = context.onlyWhile(() => references.first() === calico);
-    serveAddOns(calico, installContext);
-    installContext.checkOthers(() => accountConflicts(references.list()));
+    registerAddOnChecks(calico, installContext);
+    installContext.addChecks(() => accountConflicts(references.list()));
+    if (!network) installContext.addChecks(() => Object.values(defaults).flatMap((object) => object.strayFields()));
     claimPodNetwork(installContext);
   }
 }

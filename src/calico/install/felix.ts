@@ -1,7 +1,7 @@
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
-import { felixVariable, PASSED_AS_ENV, refuseFields, SET_BY_PROPS } from '../felix/owned';
+import { ALWAYS_ENV, felixVariable, refuseFields, SET_BY_PROPS } from '../felix/owned';
 import { CalicoDataplane, ParsedInstallProps } from '../install-props';
 import { FELIX_HEALTH_PORT } from '../ports';
 import { Routing } from '../routing';
@@ -29,10 +29,6 @@ const DATAPLANES: Readonly<Record<CalicoDataplane, Spec>> = {
  * port, that would cut off the hosts' own wg0.
  */
 const SPARE_WIREGUARD_PORT = 51830;
-
-// Upstream's manifest has these as environment variables, and one left over from that manifest would override the
-// FelixConfiguration.
-const ALWAYS_ENV = [...PASSED_AS_ENV, 'healthEnabled', 'ipv6Support'];
 
 export function resolveFelix(context: ConstructContext, props: ParsedInstallProps, routing?: Routing): FelixConfig {
   const { propPath } = context;

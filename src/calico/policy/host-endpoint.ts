@@ -101,7 +101,7 @@ export class CalicoHostEndpoint extends Component {
 
     const manifest = hostEndpointManifest(this, this.name, parsed);
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
-    this.node.defaultChild = context.addObject({ ...manifest, apiVersion: calico.apiGroup });
+    context.addMainObject({ ...manifest, apiVersion: calico.apiGroup });
     calico.addOns.hostEndpoints.add(this, Object.keys(parsed.labels));
     if (!parsed.profiles) {
       context.warn(

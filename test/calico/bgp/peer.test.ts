@@ -128,7 +128,7 @@ describe('CalicoBgpPeer', () => {
   });
 
   test.each<[Partial<CalicoBgpPeerProps>, string]>([
-    [{}, 'props name no far side'],
+    [{}, 'props name no remote peer'],
     [{ peerIp: '192.0.2.1' }, 'asNumber is required with peerIp'],
     [{ ...ROUTER, peerIp: 'router.example.com' }, 'peerIp "router.example.com" is a name'],
     [{ ...ROUTER, peerIp: '192.0.2.1:70000' }, 'peerIp.port 70000 is not allowed'],

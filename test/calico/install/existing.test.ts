@@ -101,6 +101,18 @@ test("without a network, one reference's strict leaves the other's warnings as w
   expect(synth).toThrow(/errors:\n.*prod\/b: .*as strict is set\)$/);
 });
 
+test('without a network, the Felix settings of two charts are not merged into the file of one', () => {
+  const { app, chart, calico, synth } = existingCalico();
+  const staging = new Chart(app, 'staging');
+  const felix = { logSeverityScreen: 'Debug' };
+  new CalicoFelixSettings(chart, 'logs', { calico, felix });
+  new CalicoFelixSettings(staging, 'logs', {
+    calico: Calico.fromExisting(staging, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 }),
+    felix,
+  });
+  expect(synth).toThrow('staging/logs: sets FelixConfiguration default, which prod/logs emits in another chart');
+});
+
 describe('a reference with no network', () => {
   function besideInstall() {
     const cluster = testCalico();

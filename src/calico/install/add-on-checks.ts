@@ -7,10 +7,10 @@ import { policyWarnings } from '../policy/risks';
  * Registers the claims, checks and warnings that follow from an install's add-ons, whoever made the install. They count
  * for as long as `context` is active.
  */
-export function serveAddOns(calico: CalicoCapabilities, context: ConstructContext = calico.context): void {
+export function registerAddOnChecks(calico: CalicoCapabilities, context: ConstructContext = calico.context): void {
   const defaultObjects = Object.values(calico.defaults);
   claimTunnels(calico, context);
   context.arrange(() => defaultObjects.forEach((object) => object.arrange()));
-  context.checkOthers((model) => defaultObjects.flatMap((object) => object.merge(model).conflicts));
-  context.warnOfOthers((model) => policyWarnings(calico, model));
+  context.addChecks((model) => defaultObjects.flatMap((object) => object.merge(model).conflicts));
+  context.addWarnings((model) => policyWarnings(calico, model));
 }

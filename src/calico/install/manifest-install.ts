@@ -1,9 +1,9 @@
 import { ApiObject, Chart } from 'cdk8s';
+import { registerAddOnChecks } from './add-on-checks';
 import { InstallConfig } from './config';
 import { addKubeControllers, kubeControllersSpec } from './kube-controllers';
 import { addNodeDaemonSets, NodeCompanion } from './node';
 import { addRbac } from './rbac';
-import { serveAddOns } from './serve-add-ons';
 import { configMapName, settingsData } from './settings';
 import { addTypha } from './typha';
 import { applyBefore } from '../../kube/apply-order';
@@ -30,7 +30,7 @@ export function install(
 ): ManifestInstall {
   const { facts, felixObject, typha } = config;
   const calico = capabilitiesOf(context, config);
-  serveAddOns(calico);
+  registerAddOnChecks(calico);
 
   const crdChart = addCrdChart(context, config.crds, facts.kubernetesMinor);
   addRbac(context, config);
@@ -42,6 +42,7 @@ export function install(
 
   const data = { ...settingsData(config), ...companion.settings };
   const configMap = addConfigMap(context, config, data);
+  // Workloads go here: whatever is added after the ConfigMap is applied after it, and so after the settings.
   if (typha) addTypha(context, config, typha);
   addNodeDaemonSets(context, config, data, companion);
   addKubeControllers(context, config);
