@@ -115,8 +115,8 @@ describe('output types', () => {
       addPolicy((app.node.tryFindChild(charts[index]) as Chart) ?? new Chart(app, charts[index]), namespace),
     );
     expect(() => app.synth()).toThrow(
-      `${charts[1]}/bank/NetworkPolicy.bank.closed: yamlOutputType ${name} would write it over ` +
-        'one/shop/NetworkPolicy.shop.closed in NetworkPolicy.closed.k8s.yaml; ' +
+      `${charts[1]}/bank/Resource: yamlOutputType ${name} would write it over ` +
+        'one/shop/Resource in NetworkPolicy.closed.k8s.yaml; ' +
         'give one of them another name, or use FILE_PER_CHART',
     );
   });
