@@ -14,7 +14,11 @@ import {
 
 const app = new App();
 const chart = new Chart(app, 'network');
-const network = new ClusterNetwork(chart, 'cluster', { podCidrs: ['10.244.0.0/15'], serviceCidrs: ['10.96.0.0/12'] });
+const network = new ClusterNetwork(chart, 'cluster', {
+  podCidrs: ['10.244.0.0/15'],
+  serviceCidrs: ['10.96.0.0/12'],
+  nodeCidrs: ['192.168.0.0/22'],
+});
 const calico = Calico.fromExisting(chart, 'calico', {
   network,
   apiGroup: CalicoApiGroup.CRD_V1,

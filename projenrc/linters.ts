@@ -19,8 +19,6 @@ export function addLinters(project: typescript.TypeScriptProject): void {
   for (const generated of ['/imports/', '/lib/', '/artifacts/', '/.tools/']) eslint.addIgnorePattern(generated);
   // Prettier wraps neither comments nor strings.
   eslint.addRules({ 'max-len': ['error', { code: COLUMNS, ignoreUrls: true }], 'curly': ['error', 'multi-line'] });
-  // This program's layout reaches a ConfigMap, where a change restarts every agent.
-  eslint.addOverride({ files: ['src/check/program/*.ts'], rules: { 'prettier/prettier': 'off', 'max-len': 'off' } });
   eslint.addOverride({
     files: ['src/**/*.ts'],
     rules: {

@@ -4,6 +4,8 @@ interface Suite {
   readonly description: string;
   /** Starts API servers or labs, and so needs their programs, and a sweep when it ends. */
   readonly usesHarness?: boolean;
+  /** The argument of scripts/install-tools.sh for what only this suite needs. */
+  readonly moreTools?: string;
   /** Reads the compiled library, not the source. */
   readonly needsLib?: boolean;
   readonly jestFlags?: string;
@@ -21,6 +23,13 @@ const SUITES: Record<string, Suite> = {
     usesHarness: true,
     // Labs mostly wait, so two fit on two cores.
     jestFlags: '--maxWorkers=2',
+  },
+  kernel: {
+    description: 'Send packets between nodes that boot a kernel with WireGuard under qemu (needs root)',
+    usesHarness: true,
+    moreTools: 'kernel',
+    // Each emulated node keeps a core busy.
+    jestFlags: '--runInBand',
   },
   package: { description: 'Install the packaged library outside the checkout and synthesize with it' },
   bindings: {
@@ -75,9 +84,9 @@ export function addTestSuites(project: typescript.TypeScriptProject): void {
   project.package.setScript('pretest', 'scripts/install-packages.sh');
 
   project.addDevDeps('jest-environment-node@^30');
-  for (const [suite, { description, usesHarness, needsLib, jestFlags }] of Object.entries(SUITES)) {
+  for (const [suite, { description, usesHarness, moreTools, needsLib, jestFlags }] of Object.entries(SUITES)) {
     const task = project.addTask(`test:${suite}`, { description });
-    if (usesHarness) task.exec('scripts/install-tools.sh');
+    if (usesHarness) task.exec(['scripts/install-tools.sh', moreTools].filter(Boolean).join(' '));
     if (needsLib) task.spawn(project.compileTask);
     task.exec(['jest --selectProjects', suite, jestFlags, '--ci'].filter(Boolean).join(' '), { receiveArgs: true });
     project.package.setScript(`pretest:${suite}`, 'scripts/install-packages.sh');

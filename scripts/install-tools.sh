@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the API and cluster suites and the linters need, from Debian and conda-forge, and only what is missing.
-# With `actionlint` or `helm` as its argument, it installs that program alone. test/lab/tools.ts knows the cache folder's layout.
+# With `actionlint` or `helm` as its argument, it installs that program alone. With `kernel`, it adds what the kernel
+# suite needs. test/lab/tools.ts knows the cache folder's layout.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/cdk8s-netfabric
@@ -46,6 +47,19 @@ from_debian() {
   for name in "${to_unpack[@]}"; do unpack "$name"; done
 }
 
+# Only unpacked: the guests boot it, and the machine never does.
+guest_kernel() (
+  [[ ! -e $cache/kernel/.installed ]] || return 0
+  apt_get update
+  package=$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image/ { print $2 }')
+  echo "install-tools: from Debian: $package"
+  rm -rf "$cache/kernel" && mkdir "$cache/kernel" && cd "$cache/kernel"
+  apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package"
+  dpkg-deb --extract ./*.deb . && rm ./*.deb
+  depmod --basedir . "$(ls lib/modules)"
+  touch .installed
+)
+
 from_conda_forge() { # FOLDER SPEC...
   local prefix=$cache/$1 specs=${*:2}
   [[ $(cat "$prefix/.installed" 2>/dev/null) != "$specs" ]] || return 0
@@ -65,9 +79,14 @@ flock 9
 case ${1-} in
   actionlint) from_conda_forge actionlint actionlint; exit ;;
   helm) from_conda_forge helm kubernetes-helm; exit ;;
+  kernel)
+    packages+=(cpio e2fsprogs kmod openssh-client qemu-system-x86 socat)
+    daemons[sshd]=openssh-server
+    ;;
 esac
 
 from_debian
+if [[ ${1-} == kernel ]]; then guest_kernel; fi
 for version in 1.25.3 1.34.3; do
   from_conda_forge "kubernetes-${version%.*}" "kubernetes-server=$version" "kubernetes-client=$version"
 done

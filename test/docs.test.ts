@@ -13,6 +13,7 @@ const WITHOUT_APP = [
   'CONTRIBUTING.md',
   'docs/performance.md',
   'docs/releasing.md',
+  'docs/support.md',
   'docs/testing.md',
   'docs/warnings.md',
 ];

@@ -79,7 +79,7 @@ test('no files import each other in a cycle, not even for types', () => {
 });
 
 test("Calico's add-ons ask its capabilities, and never look into an install", () => {
-  const fromAddOns = edges.filter(({ from }) => /^calico\/(pools|bgp|felix|policy|firewall)\//.test(from));
+  const fromAddOns = edges.filter(({ from }) => /^calico\/(pools|bgp|felix|policy|firewall|wireguard)\//.test(from));
   expect(fromAddOns.map(({ to }) => to)).toContain('calico/capabilities.ts');
   expect(fromAddOns.filter(({ to }) => /^calico\/(install|routing|calico-props)/.test(to))).toEqual([]);
 });

@@ -8,6 +8,7 @@ import { NodeSet } from '../model/claims';
 
 /** Felix settings for only some nodes. */
 export interface FelixOverride {
+  readonly path: string;
   readonly nodes: NodeSet;
   readonly spec: Spec;
 }
@@ -18,6 +19,8 @@ export class AddOns {
   public readonly racks = new Declarations<Rack>();
   public readonly peerings = new Declarations<Peering>();
   public readonly felixOverrides = new Declarations<FelixOverride>();
+  /** Each construct that switches WireGuard on for all nodes. */
+  public readonly wireguardModes = new Declarations<{ readonly path: string; readonly failsClosed: boolean }>();
   public readonly policies = new Declarations<PolicyEffects>();
   /** The label keys of each declared host endpoint. A firewall's automatic host endpoints declare no keys. */
   public readonly hostEndpoints = new Declarations<readonly string[]>();

@@ -1,7 +1,8 @@
 import { NodeAddressDetection, nodeAddressDetection } from './address-detection';
-import { CalicoBgpOptions, bgpOptions } from './bgp/options';
+import { bgpOptions, CalicoBgpOptions } from './bgp/options';
 import { Encapsulation, encapsulation } from './encapsulation';
 import { CalicoInstallProps, INSTALL_FIELDS } from './install-props';
+import { workload, WorkloadOptions } from '../kube/workload-options';
 import { bool, integer, memberOf, optional, struct, withDefault } from '../values/parse';
 
 /** Which LoadBalancer Services get an address from Calico's pools. */
@@ -17,14 +18,27 @@ export interface CalicoProps extends CalicoInstallProps {
   /**
    * Encrypts pod traffic between nodes, for every address family in use.
    *
-   * Calico fails open: traffic to and from a node whose kernel lacks WireGuard is not encrypted. `NetworkCheck` reports
-   * such nodes.
+   * It fails closed: while a node cannot encrypt, a guard on each node drops the pod traffic to and from that node.
    *
    * @default false
    */
   readonly wireguardEnabled?: boolean;
   /**
-   * Also encrypts the nodes' own traffic. Calico supports this on EKS and AKS only.
+   * Lets pod traffic cross the network unencrypted whenever WireGuard does not work between two nodes, as upstream's
+   * Calico does. Set it for a cluster with nodes that cannot encrypt, and while switching WireGuard on or off.
+   *
+   * @default false
+   */
+  readonly allowUnencryptedFallback?: boolean;
+  /**
+   * Options of the pods that keep the guard in force and report a node that cannot encrypt.
+   *
+   * @default - requests of 10m CPU and 16Mi; every taint tolerated
+   */
+  readonly wireguardGuard?: WorkloadOptions;
+  /**
+   * Also encrypts the nodes' own traffic. Calico supports this on EKS and AKS only. That traffic is not guarded, so
+   * that a fault never cuts a node off from the API server.
    *
    * @default false
    */
@@ -94,6 +108,8 @@ export interface CalicoProps extends CalicoInstallProps {
 export const parseCalicoProps = struct<CalicoProps>()({
   ...INSTALL_FIELDS,
   wireguardEnabled: withDefault(bool, false),
+  allowUnencryptedFallback: withDefault(bool, false),
+  wireguardGuard: workload,
   wireguardHostEncryptionEnabled: withDefault(bool, false),
   encapsulation: withDefault(encapsulation, Encapsulation.VXLAN),
   encapsulationV6: optional(encapsulation),

@@ -1,21 +1,23 @@
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
-import { ConstructContext } from '../network/construct-context';
 import { configureBgp } from './bgp/configuration';
 import { CalicoBase, ICalico } from './calico-base';
 import { CalicoProps, parseCalicoProps } from './calico-props';
 import { CalicoCapabilities } from './capabilities';
 import { MODES } from './encapsulation';
 import { CalicoClient } from './identity';
-import { IpFamily } from '../values/address';
 import { InstallConfig, resolveInstall } from './install/config';
 import { CalicoAttributes, ExistingCalico } from './install/existing';
 import { kubeconfigOf } from './install/identities';
 import { install } from './install/manifest-install';
 import { CALICO_NAMES } from './install/names';
+import { GUARD_READY_FILE, guardCompanion, guardInstall } from './install/wireguard-guard';
 import { addDefaultPools } from './pools/default-pools';
 import { resolveRouting, Routing } from './routing';
+import { declareWireguardMode } from './wireguard/mode';
 import { propPathOf } from '../kube/component';
+import { ConstructContext } from '../network/construct-context';
+import { IpFamily } from '../values/address';
 import { unique } from '../values/lists';
 
 /** Installs Calico without the operator: pod networking, network policy and, optionally, WireGuard and BGP. */
@@ -46,14 +48,19 @@ export class Calico extends CalicoBase {
     const facts = parsed.network._facts;
     const routing = resolveRouting(context, parsed);
     const { podMtu } = routing;
+    const { wireguardEnabled } = parsed;
+    const failsClosed = wireguardEnabled && !parsed.allowUnencryptedFallback;
     const config = resolveInstall(context, parsed, {
       names: CALICO_NAMES,
       podMtu,
       routing,
+      readyFile: failsClosed ? GUARD_READY_FILE : undefined,
       assignIps: parsed.loadBalancerAssignment,
     });
 
-    const { calico, crdChart } = install(context, config);
+    const { calico, crdChart } = install(context, config, wireguardEnabled ? guardCompanion(config, failsClosed) : {});
+    if (wireguardEnabled) declareWireguardMode(calico, context, failsClosed);
+    if (failsClosed) guardInstall(calico, config, parsed.wireguardGuard);
     addDefaultPools(calico, facts.families, routing);
     configureBgp(calico, facts, routing.bgp);
     claimPodNetwork(context, facts.families, routing);

@@ -1,4 +1,5 @@
-import { ApiObject, Chart } from 'cdk8s';
+import { ApiObject, Chart, Lazy } from 'cdk8s';
+import { Construct } from 'constructs';
 import { AddOns } from './add-ons';
 import { CalicoApiGroup } from './api-group';
 import { mergeSpecs, OwnedSpec, Spec } from './spec';
@@ -34,6 +35,7 @@ interface Contribution {
  */
 export class DefaultObject {
   private readonly contributions = new Declarations<Contribution>();
+  private readonly annotations = new Declarations<{ readonly key: string; readonly value: string }>();
   private current?: ApiObject;
 
   constructor(
@@ -55,6 +57,12 @@ export class DefaultObject {
       this.current = this.emit(calico, manifest);
     }
     if (context.construct instanceof Component) context.construct._listObject(() => this.current);
+  }
+
+  /** Annotates the object for as long as `construct` is in the tree. Call `set` first. */
+  public annotate(construct: Construct, key: string, value: string): void {
+    this.annotations.add(construct, { key, value });
+    this.renderAnnotation(this.current!, key);
   }
 
   /** The fields that are stated in props. Claims may read these. */
@@ -119,7 +127,13 @@ export class DefaultObject {
   private emit({ context, apiGroup }: CalicoRef, manifest: Manifest): ApiObject {
     const object = context.addObject({ ...manifest, apiVersion: apiGroup });
     this.startupObjects.add(object, object);
+    for (const { key } of this.annotations.list()) this.renderAnnotation(object, key);
     return object;
+  }
+
+  private renderAnnotation({ metadata }: ApiObject, key: string): void {
+    const produce = (): string | undefined => this.annotations.list().find((each) => each.key === key)?.value;
+    metadata.addAnnotation(key, Lazy.any({ produce }));
   }
 }
 

@@ -65,7 +65,7 @@ export interface ImageOverrides {
    */
   readonly kubeNetworkPolicies?: ImageOverride;
   /**
-   * The mesh's agent and guards.
+   * The mesh's agent, and the agent that guards Calico's WireGuard.
    *
    * @default - `ghcr.io/linuxserver/wireguard`
    */

@@ -130,6 +130,8 @@ export interface NodeKeyEncryption {
   readonly family: IpFamily;
   /** Such as `Calico's WireGuard`. */
   readonly name: string;
+  /** Whether pod traffic stops, rather than go unencrypted, while a node cannot encrypt. */
+  readonly failsClosed: boolean;
   /** Whether traffic between the nodes' own addresses is encrypted too. */
   readonly hostTraffic: boolean;
   /** The nodes on which encryption is switched off. */

@@ -6,6 +6,8 @@
  * Each hazard stops the synth until it is acknowledged.
  */
 export const HAZARDS = {
+  'calico-wireguard-unguarded-pool':
+    "A disabled pool lies outside `podCidrs`, so WireGuard's guard does not cover the pods that it may still hold.",
   'calico-wireguard-opt-out':
     'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.',
 } as const;

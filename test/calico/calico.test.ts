@@ -209,10 +209,8 @@ describe('data planes', () => {
 
   test("eBPF keeps its WireGuard filter off the hosts' port 51820, unless Calico's WireGuard uses it", () => {
     expect(testCalico({ dataplane: CalicoDataplane.EBPF }, { apiServer }).felix().wireguardListeningPort).toBe(51830);
-    expect(
-      testCalico({ dataplane: CalicoDataplane.EBPF, wireguardEnabled: true }, { apiServer }).felix()
-        .wireguardListeningPort,
-    ).toBeUndefined();
+    const encrypted = { dataplane: CalicoDataplane.EBPF, wireguardEnabled: true, allowUnencryptedFallback: true };
+    expect(testCalico(encrypted, { apiServer }).felix().wireguardListeningPort).toBeUndefined();
   });
 });
 

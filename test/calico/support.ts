@@ -6,7 +6,7 @@ export function testCalico(props: Partial<CalicoProps> = {}, networkProps: Parti
   const cluster = testCluster(networkProps);
   const calico = new Calico(cluster.chart, 'calico', { network: cluster.network, ...props });
   const container = (name?: string) => containerOf(cluster.find('DaemonSet', 'calico-node'), name);
-  const settings = () => cluster.find('ConfigMap').data;
+  const settings = () => cluster.find('ConfigMap', 'calico-config').data;
   /** Variables as the container sees them, with references to the ConfigMap followed. */
   const env = (name?: string) => {
     const data = settings();

@@ -126,7 +126,14 @@ describe('what to expect', () => {
     const { revision } = settingsOf('Job');
     expect(find('ClusterRole', 'netfabric-check-agent').rules).toEqual([]);
     cni.claim('podNetworks', vxlan);
-    cni.claim('encryption', { kind: 'nodeKeys', family: 6, name: 'WireGuard', hostTraffic: false, exceptNodes: [] });
+    cni.claim('encryption', {
+      kind: 'nodeKeys',
+      family: 6,
+      name: 'WireGuard',
+      failsClosed: true,
+      hostTraffic: false,
+      exceptNodes: [],
+    });
     cni.claim('encryption', { kind: 'interface', family: 4, interfaceName: 'wg0', overlayDevice: 'flannel.1' });
     cni.claimListener({ protocol: 'UDP', port: 51820, purpose: 'mesh', from: ['nodes'] });
     cni.addObject(daemonSet('v1'));

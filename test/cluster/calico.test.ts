@@ -69,9 +69,9 @@ describeWithUpstreamImages('the real Calico', () => {
     expect(await forbiddenLines(lab)).toEqual([]);
   });
 
-  test('with wireguardEnabled, pods talk, and nodes have a key exactly if the kernel has WireGuard', async () => {
+  test('with the fallback, pods talk, and nodes have a WireGuard key exactly if the kernel has it', async () => {
     const supported = (await lab.tryExec('client', 'ip link add probe type wireguard && ip link delete probe')).ok;
-    await install({ wireguardEnabled: true });
+    await install({ wireguardEnabled: true, allowUnencryptedFallback: true });
     await awaitRollout(lab);
     await awaitTraffic(pods);
     if (!supported) expect(await logsOf(lab, 'calico-node')).toMatch(/Wireguard is not supported/i);

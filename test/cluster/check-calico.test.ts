@@ -21,7 +21,7 @@ describeWithUpstreamImages(
     async function apply(wireguardEnabled: boolean, timeoutSeconds?: number): Promise<string> {
       const app = labApp(lab, { mtu: 1500, apiServer: `${LAB_NETWORK.apiServerHost}:${LAB_NETWORK.apiServerPort}` });
       const { chart, network } = app;
-      const calico = new Calico(chart, 'calico', { network, wireguardEnabled });
+      const calico = new Calico(chart, 'calico', { network, wireguardEnabled, allowUnencryptedFallback: true });
       const check = new NetworkCheck(chart, 'check', { network, timeoutSeconds });
       new CalicoDefaultDeny(chart, 'deny', { calico, namespaces: [CHECK_NAMESPACE] });
       new HostFirewall(chart, 'hosts', { calico, lockdown: { apiServerCidrs: [LAB_NETWORK.nodeCidr], denySsh: true } });

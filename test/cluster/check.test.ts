@@ -34,9 +34,14 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
     const check = new NetworkCheck(app.chart, 'check', { network: app.network, ...props });
     new Flannel(app.chart, 'flannel', { network: app.network, mesh: addMesh(app) });
     // Felix publishes keys only on a kernel with WireGuard, so the claim and the annotations are made by hand.
-    app.network
-      ._contextOf(new Construct(app.chart, 'calico'))
-      .claim('encryption', { kind: 'nodeKeys', family: 4, name: 'WireGuard', hostTraffic: false, exceptNodes: [] });
+    app.network._contextOf(new Construct(app.chart, 'calico')).claim('encryption', {
+      kind: 'nodeKeys',
+      family: 4,
+      name: 'WireGuard',
+      failsClosed: true,
+      hostTraffic: false,
+      exceptNodes: [],
+    });
     await app.apply();
     return check.jobName;
   }

@@ -306,33 +306,10 @@ data:
     readonly state=/var/lib/mesh # on the node
     # shellcheck disable=SC2034 # for the scripts that source this one
     readonly run=/run/mesh # in the pod
-    readonly account=/var/run/secrets/kubernetes.io/serviceaccount
+    # shellcheck source=pod.sh
+    source "${BASH_SOURCE[0]%/*}/pod.sh"
     # shellcheck source=guards.sh
     source "${BASH_SOURCE[0]%/*}/guards.sh"
-
-    # As process 1, the shell would ignore the signal. Nothing is torn down: traffic goes on while the pod is replaced.
-    trap 'exit 0' TERM INT
-    pause() { sleep "$1" & wait $!; }
-
-    log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
-
-    declare -A last_said
-    # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
-    say() {
-      local line
-      while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
-      done <<<"$2"
-      last_said[$1]=$2
-    }
-
-    # api PATH [CURL_OPTION...]. The token is read each time, as it rotates, and stays out of the arguments.
-    api() {
-      local host=$KUBERNETES_SERVICE_HOST
-      [[ $host != *:* ]] || host="[$host]"
-      curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
-        --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
-    }
 
     # Sets this Node's key annotation, or with an empty key removes it.
     publish_key() {
@@ -519,6 +496,35 @@ data:
           | (select(.endpoint) | "endpoint \(.key) \(.endpoint)"),
             (select($move or [$held.allowed, $held.psk, $held.keepalive] != [.allowed, $wantedPsk, $keepalive])
               | "set \(.key) \(.name) allowed-ips \(.allowed | join(",")) persistent-keepalive \($keepalive)\(if $move then " endpoint \(.endpoint)" else "" end)"))
+  pod.sh: |
+    # shellcheck shell=bash
+    # Signals, logging and API calls, for a script that is process 1 of a pod.
+
+    readonly account=/var/run/secrets/kubernetes.io/serviceaccount
+
+    # As process 1, the shell would ignore the signal. Nothing is torn down: traffic goes on while the pod is replaced.
+    trap 'exit 0' TERM INT
+    pause() { sleep "$1" & wait $!; }
+
+    log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
+
+    declare -A last_said
+    # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
+    say() {
+      local line
+      while read -r line; do
+        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+      done <<<"$2"
+      last_said[$1]=$2
+    }
+
+    # api PATH [CURL_OPTION...]. The token is read each time, as it rotates, and stays out of the arguments.
+    api() {
+      local host=$KUBERNETES_SERVICE_HOST
+      [[ $host != *:* ]] || host="[$host]"
+      curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
+        --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
+    }
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -536,7 +542,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 6abf08501a37767b747a1235c09828f309ad683dc46d6ae248a9bdd407c49971
+        cdk8s-netfabric/config-hash: c59403aa11c0d1096424118c863e89a6925c1608a766c3b73b0e1c76218a932c
       labels:
         app.kubernetes.io/instance: mesh
         app.kubernetes.io/name: wireguard-mesh

@@ -403,6 +403,7 @@ metadata:
 spec:
   logSeverityScreen: Info
   reportingInterval: 0s
+  routeRefreshInterval: 10s
   usageReportingEnabled: false
   wireguardEnabled: true
 ---
@@ -460,6 +461,7 @@ data:
           "log_file_path": "/var/log/calico/cni/cni.log",
           "datastore_type": "kubernetes",
           "nodename": "__KUBERNETES_NODE_NAME__",
+          "nodename_file": "/var/run/calico/wireguard-guard",
           "mtu": 1440,
           "ipam": {
             "type": "calico-ipam",
@@ -484,6 +486,19 @@ data:
     }
   typha_service_name: none
   veth_mtu: "1440"
+  wireguard_guard: |
+    add table inet netfabric-calico
+    delete table inet netfabric-calico
+    table inet netfabric-calico {
+      chain postrouting {
+        type filter hook postrouting priority 0; policy accept;
+        ip daddr 10.244.0.0/16 oifname != "lo" oifname != "cali*" oifname != "wireguard.cali" counter drop
+      }
+      chain prerouting {
+        type filter hook prerouting priority -310; policy accept;
+        ip saddr 10.244.0.0/16 ip daddr 10.244.0.0/16 iifname != "lo" iifname != "cali*" iifname != "wireguard.cali" counter drop
+      }
+    }
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -499,7 +514,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: f7bf96f405e74ccc4c8a5c584b93077fabf0277bf489c816c9d3e0192f56f619
+        cdk8s-netfabric/config-hash: d074c95ba2b63c54e2a2a21935f085495a754a788422032385514669f1144fd0
       labels:
         k8s-app: calico-node
     spec:
@@ -608,6 +623,42 @@ spec:
               readOnly: true
       hostNetwork: true
       initContainers:
+        - command:
+            - sh
+            - -c
+            - |
+              # shellcheck shell=sh
+              # Puts the guard of Calico's WireGuard in force before this node's first pod, or lifts it if GUARD_NFT is empty.
+              set -e
+              if [ -z "$GUARD_NFT" ]; then
+                nft "add table inet $GUARD_TABLE; delete table inet $GUARD_TABLE" || echo 'no guard can have been in force here'
+              elif ! printf '%s\n' "$GUARD_NFT" | nft -f -; then
+                echo 'cannot put the guard in force; give this node a kernel with nftables, or set allowUnencryptedFallback: true' >&2
+                exit 1
+              fi
+              # The CNI plugin starts no pod until this link leads to a file. A reboot clears the link, as it clears the guard.
+              # Its target is the file for which the plugin would otherwise wait.
+              ln -sf /var/lib/calico/nodename "$READY_FILE"
+          env:
+            - name: GUARD_NFT
+              valueFrom:
+                configMapKeyRef:
+                  key: wireguard_guard
+                  name: calico-config
+                  optional: true
+            - name: GUARD_TABLE
+              value: netfabric-calico
+            - name: READY_FILE
+              value: /var/run/calico/wireguard-guard
+          image: quay.io/calico/node:v3.32.1
+          imagePullPolicy: IfNotPresent
+          name: wireguard-guard
+          securityContext:
+            privileged: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - mountPath: /var/run/calico
+              name: var-run-calico
         - command:
             - /opt/cni/bin/install
           env:
@@ -804,6 +855,354 @@ spec:
       k8s-app: calico-kube-controllers
 ---
 apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: calico-wireguard-guard
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: calico-wireguard-guard
+  namespace: kube-system
+rules:
+  - apiGroups:
+      - ""
+    resourceNames:
+      - calico-config
+    resources:
+      - configmaps
+    verbs:
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: calico-wireguard-guard
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: calico-wireguard-guard
+subjects:
+  - kind: ServiceAccount
+    name: calico-wireguard-guard
+    namespace: kube-system
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    k8s-app: calico-wireguard-guard
+  name: calico-wireguard-guard
+  namespace: kube-system
+data:
+  guard-agent.sh: |
+    #!/bin/bash
+    # Keeps the guard of Calico's WireGuard in force on this node, and is ready only while the node can encrypt.
+    #   TUNNELS        one FAMILY=DEVICE for each IP family that is encrypted
+    #   RULE_PRIORITY  the priority of the routing rule that leads Felix's traffic into those devices
+    #   SWITCH_PATH    the API list, of one object, which says whether the app still wants the guard
+    set -uo pipefail
+    here=${BASH_SOURCE[0]%/*}
+    # shellcheck source=../wireguard/pod.sh
+    source "$here/pod.sh"
+    # shellcheck source=../wireguard/guards.sh
+    source "$here/guards.sh"
+
+    readonly run=/run/guard
+    readonly stopped='pod traffic to and from other nodes is stopped'
+
+    # `kubectl apply` leaves this pod running when the app drops it, so the pod has to find that out by itself.
+    # Reads the API's answers, and keeps the last verdict, `keep` or `lift`.
+    note_switch() {
+      local verdict
+      jq --unbuffered -r -f "$here/guard-switch.jq" | while read -r verdict; do
+        echo "$verdict" >"$run/switch.new" && mv "$run"/switch{.new,}
+      done
+    }
+
+    # A watch starts with the object as it is. While the API server is silent, the last verdict stands.
+    watch_switch() {
+      while :; do
+        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --max-time 660 2>"$run/api-error" | note_switch
+        say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
+        sleep $((2 + RANDOM % 5))
+      done
+    }
+
+    is_lifted() { [[ -f $run/switch && $(<"$run/switch") == lift ]]; }
+
+    # A tool that prunes ends this pod just after it has changed the object, perhaps before the watch has told of that.
+    finish() {
+      api "$SWITCH_PATH" --max-time 3 | note_switch
+      if is_lifted; then remove_guard_table "$GUARD_TABLE"; fi
+      exit 0
+    }
+
+    # Prints why one family cannot be encrypted, with the fix.
+    diagnose() { # FAMILY DEVICE
+      local look="see the log of this node's calico-node pod"
+      if [[ ! -e /sys/class/net/$2 && ! -d /sys/module/wireguard ]]; then
+        echo "the kernel has not loaded WireGuard, so $stopped; if calico-node is running here, give this node" \
+          'Linux 5.6 or the wireguard module, or set allowUnencryptedFallback: true'
+      elif [[ ! -e /sys/class/net/$2 ]]; then
+        echo "$2 does not exist, so $stopped; Felix makes it if it runs and has WireGuard on for this node: $look"
+      elif ! (($(<"/sys/class/net/$2/flags") & 1)); then
+        echo "$2 is down, so $stopped; Felix brings it up if it runs: $look"
+      elif [[ $(wg show "$2" public-key) == '(none)' ]]; then
+        echo "$2 has no key, so $stopped; Felix makes one if it runs: $look"
+      elif [[ -z $(ip "-$1" rule show priority "$RULE_PRIORITY") ]]; then
+        echo "no routing rule leads into $2, so $stopped; Felix adds it if it runs: $look"
+      fi
+    }
+
+    # Prints what is wrong on this node, if anything is.
+    check_node() {
+      local tunnel
+      if [[ -e /sys/class/net/bpfin.cali ]]; then
+        echo "Felix's eBPF data plane bypasses the guard, so a fault would send pod traffic in clear;" \
+          'use another data plane, or set allowUnencryptedFallback: true'
+      fi
+      for tunnel in $TUNNELS; do diagnose "${tunnel%%=*}" "${tunnel#*=}"; done
+    }
+
+    trap finish TERM INT
+    rm -f "$run/ready"
+    watch_switch &
+    # A pod that the app has dropped must not stop traffic each time it starts. Without an answer, the guard goes on.
+    for _ in {1..15}; do [[ -f $run/switch ]] || pause 0.2; done
+
+    while :; do
+      problem='' status='this node encrypts, and the guard is in force'
+      if is_lifted; then
+        status='the app no longer asks for the guard, so it is lifted; this DaemonSet can be deleted'
+        if nft list table inet "$GUARD_TABLE" &>/dev/null; then remove_guard_table "$GUARD_TABLE" || problem='cannot lift the guard'; fi
+      elif apply_guards; then
+        problem=$(check_node 2>&1)
+      else
+        problem='cannot put the guard in force; give this node a kernel with nftables, or set allowUnencryptedFallback: true'
+      fi
+      if [[ -z $problem ]]; then : >"$run/ready"; else rm -f "$run/ready"; fi
+      say status "${problem:-$status}"
+      pause 2
+    done
+  guard-switch.jq: |
+    # Whether the app still wants the guard, from a list of one object or a watch event. A missing object gives no verdict.
+
+    def from_config_map: .data | has("wireguard_guard");
+
+    def from_felix_configuration:
+      (.metadata.annotations // {}) as $annotations
+      # Calico makes the object anew if it is lost, and that is a fault. Whatever the library writes has a sync wave.
+      | ($annotations | has("argocd.argoproj.io/sync-wave") and (has("cdk8s-netfabric/wireguard-guard") | not)) as $dropped_by_app
+      | ([.spec.wireguardEnabled, .spec.wireguardEnabledV6] | any(. == false) and all(. != true)) as $switched_off
+      | ($dropped_by_app or $switched_off) | not;
+
+    (.items[]?, (select(.type == "ADDED" or .type == "MODIFIED") | .object))
+    | if (if has("data") then from_config_map else from_felix_configuration end) then "keep" else "lift" end
+  guards.nft: |
+    add table inet netfabric-calico
+    delete table inet netfabric-calico
+    table inet netfabric-calico {
+      chain postrouting {
+        type filter hook postrouting priority 0; policy accept;
+        ip daddr 10.244.0.0/16 oifname != "lo" oifname != "cali*" oifname != "wireguard.cali" counter drop
+      }
+      chain prerouting {
+        type filter hook prerouting priority -310; policy accept;
+        ip saddr 10.244.0.0/16 ip daddr 10.244.0.0/16 iifname != "lo" iifname != "cali*" iifname != "wireguard.cali" counter drop
+      }
+    }
+  guards.sh: |
+    # shellcheck shell=sh
+    # The guards, for other scripts to source. They outlive the pod on purpose: only an explicit removal ends them.
+    #   GUARD_RANGES     ranges that must never follow the default route
+    #   GUARD_TABLE      the nftables table that the file GUARD_RULES defines, if there is one
+    #   GUARD_INTERFACE  the interface that GUARD_MESH_RANGES are behind, where the hosts route them
+
+    # Any real route wins over this metric. The protocol number only marks the routes as ours.
+    guard_route='metric 4096 proto 211'
+    guard_rules_in_force=
+
+    ip_for() {
+      case $1 in
+        *:*) shift && ip -6 "$@" ;;
+        *) shift && ip -4 "$@" ;;
+      esac
+    }
+
+    # A guard narrower than the hosts' own route would win over it, and cut the node off.
+    would_shadow_route() {
+      [ -z "$(ip_for "$1" route show root "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ] &&
+        [ -n "$(ip_for "$1" route show match "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ]
+    }
+
+    check_mesh_ranges() {
+      for range in ${GUARD_MESH_RANGES:-}; do
+        if would_shadow_route "$range"; then
+          echo "$GUARD_INTERFACE routes a wider range than $range; give the mesh that whole range as its cidr" >&2
+          remove_guard_route "$range" # from before the interface was there
+          return 1
+        fi
+      done
+    }
+
+    # Puts the guards in force, or back in force. Safe to repeat.
+    apply_guards() {
+      check_mesh_ranges || return 1
+      for range in $GUARD_RANGES; do
+        # shellcheck disable=SC2086 # several words
+        ip_for "$range" route replace unreachable "$range" $guard_route || return 1
+      done
+      [ -n "${GUARD_TABLE:-}" ] || return 0
+      # Each load makes every other user of nftables on the node read its rules again, so load only what is amiss.
+      if [ -z "$guard_rules_in_force" ] || [ "$(nft -s list table inet "$GUARD_TABLE" 2>/dev/null)" != "$guard_rules_in_force" ]; then
+        nft -f "$GUARD_RULES" || return 1
+        guard_rules_in_force=$(nft -s list table inet "$GUARD_TABLE")
+      fi
+    }
+
+    remove_guard_table() {
+      nft "add table inet $1; delete table inet $1"
+    }
+
+    remove_guard_route() {
+      # shellcheck disable=SC2086 # several words
+      ip_for "$1" route flush exact "$1" type unreachable $guard_route
+    }
+
+    # What a pod network's guards left, whatever its ranges were.
+    remove_pod_guards() {
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $guard_route || return 1
+      done
+      remove_guard_table netfabric-pods
+    }
+  pod.sh: |
+    # shellcheck shell=bash
+    # Signals, logging and API calls, for a script that is process 1 of a pod.
+
+    readonly account=/var/run/secrets/kubernetes.io/serviceaccount
+
+    # As process 1, the shell would ignore the signal. Nothing is torn down: traffic goes on while the pod is replaced.
+    trap 'exit 0' TERM INT
+    pause() { sleep "$1" & wait $!; }
+
+    log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
+
+    declare -A last_said
+    # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
+    say() {
+      local line
+      while read -r line; do
+        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+      done <<<"$2"
+      last_said[$1]=$2
+    }
+
+    # api PATH [CURL_OPTION...]. The token is read each time, as it rotates, and stays out of the arguments.
+    api() {
+      local host=$KUBERNETES_SERVICE_HOST
+      [[ $host != *:* ]] || host="[$host]"
+      curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
+        --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
+    }
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  labels:
+    k8s-app: calico-wireguard-guard
+  name: calico-wireguard-guard
+  namespace: kube-system
+spec:
+  selector:
+    matchLabels:
+      k8s-app: calico-wireguard-guard
+  template:
+    metadata:
+      annotations:
+        cdk8s-netfabric/config-hash: 7e87d56f93b2ab1b7e35e3e23ebe5ed15a1a08daf9f6b3f2cbeb860469d29f5d
+      labels:
+        k8s-app: calico-wireguard-guard
+    spec:
+      containers:
+        - command:
+            - bash
+            - /etc/guard/guard-agent.sh
+          env:
+            - name: TUNNELS
+              value: 4=wireguard.cali
+            - name: RULE_PRIORITY
+              value: "99"
+            - name: SWITCH_PATH
+              value: /api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3Dcalico-config
+            - name: TMPDIR
+              value: /run/guard
+            - name: GUARD_RANGES
+              value: ""
+            - name: GUARD_TABLE
+              value: netfabric-calico
+            - name: GUARD_RULES
+              value: /etc/guard/guards.nft
+          image: ghcr.io/linuxserver/wireguard:1.0.20250521-r1-ls110
+          imagePullPolicy: IfNotPresent
+          name: guard
+          readinessProbe:
+            exec:
+              command:
+                - test
+                - -e
+                - /run/guard/ready
+            failureThreshold: 1
+            periodSeconds: 10
+            timeoutSeconds: 10
+          resources:
+            requests:
+              cpu: 10m
+              memory: 16Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              add:
+                - NET_ADMIN
+              drop:
+                - ALL
+            readOnlyRootFilesystem: true
+            runAsUser: 0
+          volumeMounts:
+            - mountPath: /etc/guard
+              name: scripts
+              readOnly: true
+            - mountPath: /run/guard
+              name: run
+      dnsPolicy: Default
+      hostNetwork: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      serviceAccountName: calico-wireguard-guard
+      terminationGracePeriodSeconds: 10
+      tolerations:
+        - operator: Exists
+      volumes:
+        - configMap:
+            name: calico-wireguard-guard
+          name: scripts
+        - emptyDir:
+            medium: Memory
+          name: run
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 100%
+    type: RollingUpdate
+---
+apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
@@ -957,6 +1356,7 @@ rules:
       - apps
     resourceNames:
       - calico-node
+      - calico-wireguard-guard
     resources:
       - daemonsets
     verbs:
@@ -1007,7 +1407,9 @@ data:
         api,
         directory: new directory_1.Directory(api, settings),
         machine: (0, machine_1.linuxMachine)(settings.probeTimeoutMs),
-    }, console.log).listen().catch((error) => {
+    }, console.log)
+        .listen()
+        .catch((error) => {
         console.error(`cannot listen: ${(0, protocol_1.messageOf)(error)}; if another program has the port, set NetworkCheck's port`);
         process.exit(1);
     });
@@ -1025,7 +1427,11 @@ data:
     const table_1 = require("./table");
     const MAX_WAITING = 16;
     const NO_ROUND = { status: 503, body: 'no round has finished yet\n' };
-    const json = (value) => ({ status: 200, body: `${JSON.stringify(value)}\n`, type: 'application/json' });
+    const json = (value) => ({
+        status: 200,
+        body: `${JSON.stringify(value)}\n`,
+        type: 'application/json',
+    });
     class Agent {
         context;
         log;
@@ -1054,14 +1460,20 @@ data:
         async route({ pathname, searchParams }, source) {
             const { node, network } = this.context;
             switch (pathname) {
-                case '/healthz': return { status: 200, body: 'ok\n' };
-                case '/echo': return json({ node, network, source });
+                case '/healthz':
+                    return { status: 200, body: 'ok\n' };
+                case '/echo':
+                    return json({ node, network, source });
                 case '/metrics': {
                     const { latest } = this.schedule;
-                    return latest ? { status: 200, body: (0, metrics_1.formatMetrics)(this.report(latest)), type: 'text/plain; version=0.0.4' } : NO_ROUND;
+                    return latest
+                        ? { status: 200, body: (0, metrics_1.formatMetrics)(this.report(latest)), type: 'text/plain; version=0.0.4' }
+                        : NO_ROUND;
                 }
-                case '/results': return this.results(searchParams);
-                default: return { status: 404, body: 'try /results or /metrics\n' };
+                case '/results':
+                    return this.results(searchParams);
+                default:
+                    return { status: 404, body: 'try /results or /metrics\n' };
             }
         }
         async results(query) {
@@ -1089,18 +1501,20 @@ data:
             if (!host)
                 return { status: 404, body: 'no such agent is known\n' };
             const path = maxAge === null ? '/results' : `/results?maxAgeMs=${maxAge}`;
-            return (0, client_1.askAgent)({ host, port: settings.port, path }, (0, protocol_1.freshRoundWaitMs)(settings) + settings.probeTimeoutMs)
-                .then(json, (error) => ({ status: 502, body: `${(0, protocol_1.messageOf)(error)}\n` }));
+            return (0, client_1.askAgent)({ host, port: settings.port, path }, (0, protocol_1.freshRoundWaitMs)(settings) + settings.probeTimeoutMs).then(json, (error) => ({ status: 502, body: `${(0, protocol_1.messageOf)(error)}\n` }));
         }
         answerWith(round) {
             return round ? json(this.report(round)) : NO_ROUND;
         }
         report(round) {
-            const { node, network, settings: { revision } } = this.context;
+            const { node, network, settings: { revision }, } = this.context;
             return { node, network, revision, ...round };
         }
         logChanges(round) {
-            const failures = round.results.filter(({ status }) => status === 'failed').map(table_1.describeResult).join('\n');
+            const failures = round.results
+                .filter(({ status }) => status === 'failed')
+                .map(table_1.describeResult)
+                .join('\n');
             if (failures !== this.logged)
                 this.log(failures || 'no probe fails');
             this.logged = failures;
@@ -1263,10 +1677,13 @@ data:
         async refresh() {
             const { namespace, agents } = this.settings;
             const path = `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`;
-            const query = new URLSearchParams({ labelSelector: `${SERVICE_NAME} in (${agents.pod},${agents.host})`, resourceVersion: '0' });
+            const query = new URLSearchParams({
+                labelSelector: `${SERVICE_NAME} in (${agents.pod},${agents.host})`,
+                resourceVersion: '0',
+            });
             const { items } = await this.api(`${path}?${query}`, 'PartialObjectMetadataList');
             const slices = new Map();
-            for (const { metadata: { name, resourceVersion, labels } } of items ?? []) {
+            for (const { metadata: { name, resourceVersion, labels }, } of items ?? []) {
                 const key = `${name}@${resourceVersion}`;
                 const network = labels?.[SERVICE_NAME] === agents.pod ? 'pod' : 'host';
                 slices.set(key, this.slices.get(key) ?? listingsOf(await this.api(`${path}/${name}`), network));
@@ -1278,11 +1695,14 @@ data:
             this.slices = slices;
             this.listings = new Map();
             for (const listing of [...slices.values()].flat())
-                this.listings.set(listing.node, [...this.listings.get(listing.node) ?? [], listing]);
+                this.listings.set(listing.node, [...(this.listings.get(listing.node) ?? []), listing]);
             this.ring = new peers_1.Ring(this.listings.keys());
         }
         addressesOf(node, network) {
-            return (this.listings.get(node) ?? []).filter((listing) => listing.network === network).map(({ address }) => address).sort();
+            return (this.listings.get(node) ?? [])
+                .filter((listing) => listing.network === network)
+                .map(({ address }) => address)
+                .sort();
         }
         addressOf(node, network, family) {
             return this.addressesOf(node, network).find((address) => familyOf(address) === family);
@@ -1293,7 +1713,7 @@ data:
     }
     exports.Directory = Directory;
     function listingsOf({ endpoints }, network) {
-        return (endpoints ?? []).flatMap(({ addresses: [address], nodeName: node, conditions }) => (node && !conditions?.terminating ? [{ node, network, address, ready: conditions?.ready !== false }] : []));
+        return (endpoints ?? []).flatMap(({ addresses: [address], nodeName: node, conditions }) => node && !conditions?.terminating ? [{ node, network, address, ready: conditions?.ready !== false }] : []);
     }
   gather.js: |
     "use strict";
@@ -1314,8 +1734,14 @@ data:
             for (const [index, agent] of queue) {
                 gathered[index] = await fetchReport(agent, directory, settings, elapsed).then((report) => {
                     const distrust = reasonToDistrust(report, settings, elapsed());
-                    return distrust ? { ...agent, outcome: distrust } : { ...agent, outcome: judgeCoverage(report, directory, settings), report };
-                }, (error) => ({ ...agent, silent: true, outcome: (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the agent hangs or has died, or its node is down or cut off') }));
+                    return distrust
+                        ? { ...agent, outcome: distrust }
+                        : { ...agent, outcome: judgeCoverage(report, directory, settings), report };
+                }, (error) => ({
+                    ...agent,
+                    silent: true,
+                    outcome: (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the agent hangs or has died, or its node is down or cut off'),
+                }));
             }
         }));
         return gathered;
@@ -1354,8 +1780,10 @@ data:
         }
     }
     function isWellFormed({ ageMs, peers, results }) {
-        return typeof ageMs === 'number' && Array.isArray(peers) && Array.isArray(results)
-            && results.every((result) => protocol_1.CHECKS.includes(result?.check) && ['passed', 'failed', 'skipped'].includes(result.status));
+        return (typeof ageMs === 'number' &&
+            Array.isArray(peers) &&
+            Array.isArray(results) &&
+            results.every((result) => protocol_1.CHECKS.includes(result?.check) && ['passed', 'failed', 'skipped'].includes(result.status)));
     }
     function reasonToDistrust({ revision, ageMs }, settings, elapsedMs) {
         if (ageMs > elapsedMs)
@@ -1366,7 +1794,9 @@ data:
     }
     function judgeCoverage({ node, peers }, directory, settings) {
         const unknown = directory.ring.peersOf(node, settings.maxPeers).find((peer) => !peers.includes(peer));
-        return unknown ? (0, protocol_1.failed)(`it did not probe ${unknown}`, 'it cannot read the list of agents, or that list has just changed') : protocol_1.PASSED;
+        return unknown
+            ? (0, protocol_1.failed)(`it did not probe ${unknown}`, 'it cannot read the list of agents, or that list has just changed')
+            : protocol_1.PASSED;
     }
   job-main.js: |
     "use strict";
@@ -1396,9 +1826,12 @@ data:
         const deadline = performance.now() + job.timeoutMs;
         let logged = '';
         for (let attempt = 1;; attempt++) {
-            const found = await (0, survey_1.survey)(context).catch((error) => ({ nodes: 0, results: [{ check: 'agents', ...(0, probes_1.apiFailure)(error) }] }));
+            const found = await (0, survey_1.survey)(context).catch((error) => ({
+                nodes: 0,
+                results: [{ check: 'agents', ...(0, probes_1.apiFailure)(error) }],
+            }));
             const verdict = (0, verdict_1.verdictOf)(found, settings, attempt);
-            const pauseMs = Math.min(attempt, 5) * settings.probeTimeoutMs / 2;
+            const pauseMs = (Math.min(attempt, 5) * settings.probeTimeoutMs) / 2;
             if (verdict.ok || performance.now() + pauseMs >= deadline) {
                 log(`${JSON.stringify(verdict)}\n\n${(0, table_1.formatVerdict)(verdict)}`);
                 return verdict;
@@ -1427,7 +1860,10 @@ data:
         const agent = new node_https_1.Agent({ keepAlive: true, maxSockets: 4, timeout: 500 });
         return async (path, as) => {
             const [token, ca] = await Promise.all(['token', 'ca.crt'].map((file) => (0, promises_1.readFile)(`${ACCOUNT}/${file}`, 'utf8')));
-            const headers = { authorization: `Bearer ${token.trim()}`, accept: `application/json${as ? `;as=${as};g=meta.k8s.io;v=v1` : ''}` };
+            const headers = {
+                authorization: `Bearer ${token.trim()}`,
+                accept: `application/json${as ? `;as=${as};g=meta.k8s.io;v=v1` : ''}`,
+            };
             const [host, port] = [(0, protocol_1.requiredEnv)('KUBERNETES_SERVICE_HOST'), (0, protocol_1.requiredEnv)('KUBERNETES_SERVICE_PORT')];
             return (0, client_1.getJson)({ protocol: 'https:', host, port, path, headers, ca, agent }, { timeoutMs, maxBytes: MAX_BYTES });
         };
@@ -1465,7 +1901,9 @@ data:
             fragmented(family) {
                 if (family === 6)
                     return Number(/^Ip6FragOKs\s+(\d+)/m.exec(read('/proc/net/snmp6'))?.[1] ?? 0);
-                const [names, values] = read('/proc/net/snmp').split('\n', 2).map((line) => line.split(' '));
+                const [names, values] = read('/proc/net/snmp')
+                    .split('\n', 2)
+                    .map((line) => line.split(' '));
                 return Number(values[names.indexOf('FragOKs')] ?? 0);
             },
             sentBytes: (device) => Number(read(`/sys/class/net/${device}/statistics/tx_bytes`)),
@@ -1491,7 +1929,9 @@ data:
     exports.formatMetrics = formatMetrics;
     function gauge(name, help, samples) {
         const lines = samples.map(([labels, value]) => {
-            const pairs = Object.entries(labels).filter(([, text]) => text !== undefined).map(([key, text]) => `${key}=${JSON.stringify(String(text))}`);
+            const pairs = Object.entries(labels)
+                .filter(([, text]) => text !== undefined)
+                .map(([key, text]) => `${key}=${JSON.stringify(String(text))}`);
             return `${name}{${pairs.join(',')}} ${value}`;
         });
         return [`# HELP ${name} ${help}`, `# TYPE ${name} gauge`, ...lines];
@@ -1502,8 +1942,10 @@ data:
         return [
             ...gauge('netfabric_check_success', 'Whether a probe of the last round passed. A skipped probe has no sample.', ran.map((result) => [labels(result), Number(result.status === 'passed')])),
             ...gauge('netfabric_check_skipped', 'A probe that could not run in the last round.', results.filter(({ status }) => status === 'skipped').map((result) => [labels(result), 1])),
-            ...gauge('netfabric_check_duration_seconds', 'How long a passed probe took.', ran.flatMap((result) => (result.milliseconds === undefined ? [] : [[labels(result), Number((result.milliseconds / 1000).toFixed(4))]]))),
-            ...gauge('netfabric_check_round_age_seconds', 'How long ago the last finished round began.', [[{ from: node, network }, ageMs / 1000]]),
+            ...gauge('netfabric_check_duration_seconds', 'How long a passed probe took.', ran.flatMap((result) => result.milliseconds === undefined ? [] : [[labels(result), Number((result.milliseconds / 1000).toFixed(4))]])),
+            ...gauge('netfabric_check_round_age_seconds', 'How long ago the last finished round began.', [
+                [{ from: node, network }, ageMs / 1000],
+            ]),
             '',
         ].join('\n');
     }
@@ -1555,7 +1997,9 @@ data:
     async function timed(probe) {
         const start = performance.now();
         const outcome = await probe();
-        return outcome.status === 'passed' ? { ...outcome, milliseconds: Math.round((performance.now() - start) * 10) / 10 } : outcome;
+        return outcome.status === 'passed'
+            ? { ...outcome, milliseconds: Math.round((performance.now() - start) * 10) / 10 }
+            : outcome;
     }
     function ownAddress({ addresses }, family) {
         return addresses.find((address) => (0, directory_1.familyOf)(address) === family);
@@ -1566,7 +2010,7 @@ data:
         return (0, protocol_1.failed)(`the pod has no IPv${family} address`, `the pod network hands out no IPv${family}, or the pod is older than that setting`);
     }
     async function probePeer(agent, peer, network, family) {
-        const { directory, settings: { port, probeTimeoutMs } } = agent;
+        const { directory, settings: { port, probeTimeoutMs }, } = agent;
         const [own, host] = [ownAddress(agent, family), directory.addressOf(peer, network, family)];
         if (!own)
             return withoutAddress(agent, family);
@@ -1591,7 +2035,7 @@ data:
         });
     }
     async function probeFullSize(agent, peer, family, reached) {
-        const { directory, machine, settings: { port, probeTimeoutMs } } = agent;
+        const { directory, machine, settings: { port, probeTimeoutMs }, } = agent;
         const [own, address] = [ownAddress(agent, family), directory.addressOf(peer, 'pod', family)];
         const unreached = (0, protocol_1.skipped)('the pods do not reach each other at any size');
         if (!own || !address)
@@ -1604,16 +2048,20 @@ data:
             return protocol_1.PASSED;
         if (delivery?.small)
             return (0, protocol_1.failed)(`packets of ${mtu} bytes vanish, small ones arrive`, "a link or tunnel on the path has a smaller MTU than the network's");
-        return (await reached).status === 'passed' ? (0, protocol_1.failed)('no UDP arrives, though TCP does', `a firewall or a policy drops UDP ${port}`) : unreached;
+        return (await reached).status === 'passed'
+            ? (0, protocol_1.failed)('no UDP arrives, though TCP does', `a firewall or a policy drops UDP ${port}`)
+            : unreached;
     }
     function probePodMtu({ machine, addresses, settings: { podMtu } }) {
         const mtu = machine.mtuOf(addresses[0]);
         if (podMtu === undefined)
             return (0, protocol_1.skipped)(`the pods have ${mtu}, but the app does not say what to expect`);
-        return mtu === podMtu ? protocol_1.PASSED : (0, protocol_1.failed)(`the MTU is ${mtu}, not ${podMtu}`, "the node's CNI has another setting, or the pod is older than the setting");
+        return mtu === podMtu
+            ? protocol_1.PASSED
+            : (0, protocol_1.failed)(`the MTU is ${mtu}, not ${podMtu}`, "the node's CNI has another setting, or the pod is older than the setting");
     }
     async function probeService(agent, host) {
-        const { node, directory, settings: { port, probeTimeoutMs } } = agent;
+        const { node, directory, settings: { port, probeTimeoutMs }, } = agent;
         if (!ownAddress(agent, (0, directory_1.familyOf)(host)))
             return withoutAddress(agent, (0, directory_1.familyOf)(host));
         const mustLeaveNode = directory.hasBackendBeside(node);
@@ -1622,7 +2070,7 @@ data:
         (0, node_events_1.setMaxListeners)(4 * SERVICE_TRIES, signal);
         let answeredAtHome = false;
         const tries = Array.from({ length: SERVICE_TRIES }, async (_, index) => {
-            await (0, promises_1.setTimeout)(index * probeTimeoutMs / (2 * SERVICE_TRIES), undefined, { signal });
+            await (0, promises_1.setTimeout)((index * probeTimeoutMs) / (2 * SERVICE_TRIES), undefined, { signal });
             return timed(async () => {
                 const echo = await (0, client_1.askAgent)({ host, port, path: '/echo', signal }, probeTimeoutMs);
                 if (echo?.network !== 'pod')
@@ -1650,7 +2098,9 @@ data:
         return timed(async () => {
             try {
                 const addresses = await machine.resolve(`${name}.`, (0, directory_1.familyOf)(serviceIp));
-                return addresses.includes(serviceIp) ? protocol_1.PASSED : (0, protocol_1.failed)(`${name} is ${addresses.join(', ')}, not ${serviceIp}`, 'the DNS server has stale or foreign records');
+                return addresses.includes(serviceIp)
+                    ? protocol_1.PASSED
+                    : (0, protocol_1.failed)(`${name} is ${addresses.join(', ')}, not ${serviceIp}`, 'the DNS server has stale or foreign records');
             }
             catch (error) {
                 const code = (0, client_1.codeOf)(error) ?? (0, protocol_1.messageOf)(error);
@@ -1686,7 +2136,18 @@ data:
     exports.requiredEnv = requiredEnv;
     exports.NETWORKS = ['pod', 'host'];
     exports.CHECKS = [
-        'agents', 'rollout', 'pod-to-pod', 'pod-to-host', 'host-to-pod', 'service', 'dns', 'api-server', 'pod-mtu', 'full-size', 'wireguard-key', 'tunnel',
+        'agents',
+        'rollout',
+        'pod-to-pod',
+        'pod-to-host',
+        'host-to-pod',
+        'service',
+        'dns',
+        'api-server',
+        'pod-mtu',
+        'full-size',
+        'wireguard-key',
+        'tunnel',
     ];
     exports.PASSED = { status: 'passed' };
     function failed(detail, cause) {
@@ -1829,7 +2290,7 @@ data:
             this.timer = setTimeout(() => void this.next(), Math.max(0, this.lastStart + gap - performance.now()));
         }
         async next() {
-            const start = this.lastStart = performance.now();
+            const start = (this.lastStart = performance.now());
             this.running = true;
             try {
                 this.last = { round: await this.run(), start };
@@ -1863,7 +2324,9 @@ data:
                 open.delete(oldest.destroy());
             open.add(socket);
             const timer = setTimeout(() => socket.destroy(), lifetimeMs);
-            socket.on('error', () => { }).on('close', () => {
+            socket
+                .on('error', () => { })
+                .on('close', () => {
                 clearTimeout(timer);
                 open.delete(socket);
             });
@@ -1906,7 +2369,12 @@ data:
         }
     }
     function format({ status, body, type = 'text/plain' }) {
-        const head = [`HTTP/1.1 ${status} ${node_http_1.STATUS_CODES[status]}`, `Content-Type: ${type}`, `Content-Length: ${Buffer.byteLength(body)}`, 'Connection: close'];
+        const head = [
+            `HTTP/1.1 ${status} ${node_http_1.STATUS_CODES[status]}`,
+            `Content-Type: ${type}`,
+            `Content-Length: ${Buffer.byteLength(body)}`,
+            'Connection: close',
+        ];
         return `${head.join('\r\n')}\r\n\r\n${body}`;
     }
   survey.js: |
@@ -1918,11 +2386,16 @@ data:
     const protocol_1 = require("./protocol");
     const wireguard_keys_1 = require("./wireguard-keys");
     const workloads_1 = require("./workloads");
-    const TARGETS = { 'pod-to-pod': 'pod', 'pod-to-host': 'host', 'host-to-pod': 'pod', 'full-size': 'pod' };
+    const TARGETS = {
+        'pod-to-pod': 'pod',
+        'pod-to-host': 'host',
+        'host-to-pod': 'pod',
+        'full-size': 'pod',
+    };
     async function survey({ settings, job, api, directory }) {
         const results = settings.skip.includes('rollout') ? [] : await (0, workloads_1.judgeRollouts)(api, job);
         const nodes = [];
-        for await (const { metadata: { name, labels, annotations } } of (0, kube_api_1.listAll)(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
+        for await (const { metadata: { name, labels, annotations }, } of (0, kube_api_1.listAll)(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
             nodes.push({ name, labels, annotations });
         }
         if (!settings.skip.includes('wireguard-key'))
@@ -1938,14 +2411,29 @@ data:
         }
         const gathered = await (0, gather_1.gather)(agents, directory, settings);
         const troubleOf = gathered.some(({ silent }) => silent) ? await (0, workloads_1.podTroubles)(api, settings, job) : undefined;
-        const presence = gathered.map(({ node, network, outcome, silent }) => ({ check: 'agents', from: node, network, ...outcome, cause: (silent && troubleOf?.(node, network)) || outcome.cause }));
-        return { nodes: new Set(agents.map(({ node }) => node)).size, results: [...results, ...presence, ...interpret(gathered, job)] };
+        const presence = gathered.map(({ node, network, outcome, silent }) => ({
+            check: 'agents',
+            from: node,
+            network,
+            ...outcome,
+            cause: (silent && troubleOf?.(node, network)) || outcome.cause,
+        }));
+        return {
+            nodes: new Set(agents.map(({ node }) => node)).size,
+            results: [...results, ...presence, ...interpret(gathered, job)],
+        };
     }
     function interpret(gathered, { transports }) {
         const silent = new Set(gathered.filter((agent) => agent.silent).map(({ node, network }) => `${node} ${network}`));
-        const results = gathered.flatMap(({ report }) => report?.results ?? []).filter(({ check }) => check !== 'wireguard-key');
-        const hostsReached = new Set(results.filter(({ check, status }) => check === 'pod-to-host' && status === 'passed').map(({ from, to }) => `${from} ${to}`));
-        const transport = transports.length > 0 ? `${transports.join(' or ')} is blocked between them` : 'the network between them drops pod addresses';
+        const results = gathered
+            .flatMap(({ report }) => report?.results ?? [])
+            .filter(({ check }) => check !== 'wireguard-key');
+        const hostsReached = new Set(results
+            .filter(({ check, status }) => check === 'pod-to-host' && status === 'passed')
+            .map(({ from, to }) => `${from} ${to}`));
+        const transport = transports.length > 0
+            ? `${transports.join(' or ')} is blocked between them`
+            : 'the network between them drops pod addresses';
         return results.map((result) => {
             const { check, status, from, network, to, family, detail } = result;
             if (status !== 'failed')
@@ -1966,10 +2454,13 @@ data:
     const MAX_ROWS = 6;
     function columns(rows) {
         const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-        return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  ').trimEnd());
+        return rows.map((row) => row
+            .map((cell, column) => cell.padEnd(widths[column]))
+            .join('  ')
+            .trimEnd());
     }
     function cellsOf({ check, from, network, to, family, detail, cause }) {
-        const sender = from && network && !to ? `${from} (${network})` : from ?? '-';
+        const sender = from && network && !to ? `${from} (${network})` : (from ?? '-');
         return [family === 6 ? `${check} (IPv6)` : check, sender, to ?? '-', detail ?? '', cause ?? ''];
     }
     function describeResult(result) {
@@ -1984,7 +2475,14 @@ data:
     function formatVerdict({ ok, nodes, pairs, checks, failures }) {
         const lines = columns([
             ['CHECK', 'RESULT', 'PASSED', 'FAILED', 'SKIPPED', 'WHY SKIPPED'],
-            ...checks.map(({ check, status, passed, failed, skipped, skipReasons }) => [check, status === 'failed' ? 'FAILED' : status, String(passed), String(failed), String(skipped), skipReasons.join('; ')]),
+            ...checks.map(({ check, status, passed, failed, skipped, skipReasons }) => [
+                check,
+                status === 'failed' ? 'FAILED' : status,
+                String(passed),
+                String(failed),
+                String(skipped),
+                skipReasons.join('; '),
+            ]),
         ]);
         if (!ok) {
             const shown = checks.flatMap(({ check }) => failures.filter((failure) => failure.check === check).slice(0, MAX_ROWS));
@@ -1997,7 +2495,12 @@ data:
                 lines.push(`Every failure between nodes involves ${suspect}.`);
         }
         const counts = ['passed', 'failed', 'skipped'].map((status) => `${checks.filter((check) => check.status === status).length} ${status}`);
-        return [...lines, '', `${ok ? 'OK' : 'FAILED'}: checks: ${counts.join(', ')}; nodes: ${nodes}; pairs probed: ${pairs} of ${nodes * Math.max(0, nodes - 1)}`].join('\n');
+        return [
+            ...lines,
+            '',
+            `${ok ? 'OK' : 'FAILED'}: checks: ${counts.join(', ')}; nodes: ${nodes}; ` +
+                `pairs probed: ${pairs} of ${nodes * Math.max(0, nodes - 1)}`,
+        ].join('\n');
     }
   tunnel.js: |
     "use strict";
@@ -2053,12 +2556,14 @@ data:
         catch (error) {
             return (0, probes_1.apiFailure)(error);
         }
-        const prefix = Object.keys(annotations).find((key) => key.endsWith('/kube-subnet-manager'))?.split('/')[0] ?? FLANNEL_PREFIX;
+        const prefix = Object.keys(annotations)
+            .find((key) => key.endsWith('/kube-subnet-manager'))
+            ?.split('/')[0] ?? FLANNEL_PREFIX;
         const outer = annotations[`${prefix}/public-ip${family === 6 ? 'v6' : ''}`];
         if (!outer)
             return (0, protocol_1.failed)(`${peer} announces no address for ${overlayDevice}`, 'flanneld has not started there');
         const source = machine.addressOn(interfaceName, family);
-        const device = await machine.routeDevice(outer, ...source ? ['from', source] : []);
+        const device = await machine.routeDevice(outer, ...(source ? ['from', source] : []));
         if (device === interfaceName)
             return undefined;
         return (0, protocol_1.failed)(`${overlayDevice} sends to ${outer} by ${device}, not ${interfaceName}`, `${BYPASS}, or ${peer} announces an address outside it`);
@@ -2087,10 +2592,19 @@ data:
             const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((status) => own.filter((result) => result.status === status));
             const reasons = own.length === 0 ? [whyNone(check, nodes, settings)] : [...new Set(skipped.map(({ detail }) => String(detail)))];
             const status = failed.length > 0 ? 'failed' : reasons.length > 0 ? 'skipped' : 'passed';
-            return { check, status, passed: passed.length, failed: failed.length, skipped: skipped.length, skipReasons: reasons.slice(0, MAX_REASONS) };
+            return {
+                check,
+                status,
+                passed: passed.length,
+                failed: failed.length,
+                skipped: skipped.length,
+                skipReasons: reasons.slice(0, MAX_REASONS),
+            };
         });
         const order = ({ check, from, to }) => `${String(protocol_1.CHECKS.indexOf(check)).padStart(2)} ${from} ${to}`;
-        const failures = results.filter(({ status }) => status === 'failed').sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
+        const failures = results
+            .filter(({ status }) => status === 'failed')
+            .sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
         const pairs = new Set(results.filter(({ to, status }) => to && status !== 'skipped').map(({ from, to }) => `${from} ${to}`)).size;
         return { ok: failures.length === 0, nodes, pairs, attempts, checks, failures: failures.slice(0, MAX_FAILURES) };
     }
@@ -2103,27 +2617,34 @@ data:
             return "the app does not ask for Calico's WireGuard";
         if (check === 'tunnel' && tunnels.length === 0)
             return "the app asks for no mesh, nor for Flannel's wireguard backend";
-        return nodes === 1 && ['pod-to-pod', 'pod-to-host', 'host-to-pod', 'full-size', 'tunnel'].includes(check) ? 'there is only one node' : 'no agent reported it';
+        return nodes === 1 && ['pod-to-pod', 'pod-to-host', 'host-to-pod', 'full-size', 'tunnel'].includes(check)
+            ? 'there is only one node'
+            : 'no agent reported it';
     }
   wireguard-keys.js: |
     "use strict";
     Object.defineProperty(exports, "__esModule", { value: true });
     exports.judgeKeys = judgeKeys;
     const protocol_1 = require("./protocol");
-    const ANNOTATIONS = { 4: 'projectcalico.org/WireguardPublicKey', 6: 'projectcalico.org/WireguardPublicKeyV6' };
+    const ANNOTATIONS = {
+        4: 'projectcalico.org/WireguardPublicKey',
+        6: 'projectcalico.org/WireguardPublicKeyV6',
+    };
     function judgeKeys(nodes, family) {
         const holders = new Map();
         const keyOf = (node) => node.annotations?.[ANNOTATIONS[family]];
         for (const node of nodes)
-            holders.set(keyOf(node), [...holders.get(keyOf(node))?.slice(0, 1) ?? [], node.name]);
+            holders.set(keyOf(node), [...(holders.get(keyOf(node))?.slice(0, 1) ?? []), node.name]);
         const judge = (node) => {
             const key = keyOf(node);
             if (!key)
-                return (0, protocol_1.failed)('it has published no key, so its traffic goes in clear', 'its kernel lacks WireGuard, or Felix has it switched off there');
+                return (0, protocol_1.failed)('it has published no key, so it cannot encrypt', 'its kernel lacks WireGuard, or Felix has it switched off there');
             if (!/^[A-Za-z0-9+/]{43}=$/.test(key))
-                return (0, protocol_1.failed)('its key is malformed, so its traffic goes in clear', `something other than Felix wrote ${ANNOTATIONS[family]}`);
+                return (0, protocol_1.failed)('its key is malformed, so it cannot encrypt', `something other than Felix wrote ${ANNOTATIONS[family]}`);
             const twin = holders.get(key).find((name) => name !== node.name);
-            return twin ? (0, protocol_1.failed)(`it has the same key as ${twin}, so its traffic goes in clear`, 'one Node is a copy or a leftover of the other') : protocol_1.PASSED;
+            return twin
+                ? (0, protocol_1.failed)(`it has the same key as ${twin}, so it cannot encrypt`, 'one Node is a copy or a leftover of the other')
+                : protocol_1.PASSED;
         };
         return nodes.map((node) => ({ check: 'wireguard-key', from: node.name, family, ...judge(node) }));
     }
@@ -2140,10 +2661,13 @@ data:
         return api(`/apis/apps/v1/namespaces/${namespace}/daemonsets/${name}`);
     }
     function judgeRollouts(api, { rollouts }) {
-        return Promise.all(rollouts.map(async ({ namespace, name }) => ({ check: 'rollout', ...await daemonSet(api, namespace, name).then((found) => judgeRollout(found, `${namespace}/${name}`), probes_1.apiFailure) })));
+        return Promise.all(rollouts.map(async ({ namespace, name }) => ({
+            check: 'rollout',
+            ...(await daemonSet(api, namespace, name).then((found) => judgeRollout(found, `${namespace}/${name}`), probes_1.apiFailure)),
+        })));
     }
     function judgeRollout({ metadata, spec, status }, title) {
-        const { desiredNumberScheduled: desired, updatedNumberScheduled: updated = 0, numberAvailable: available = 0 } = status;
+        const { desiredNumberScheduled: desired, updatedNumberScheduled: updated = 0, numberAvailable: available = 0, } = status;
         if (status.observedGeneration !== metadata.generation)
             return (0, protocol_1.failed)(`${title} has not begun to roll out`, 'the controller manager is behind');
         if (available < desired)
@@ -2151,15 +2675,22 @@ data:
         if (updated >= desired)
             return protocol_1.PASSED;
         const detail = `${title} is up to date on ${updated} of ${desired} nodes`;
-        return spec.updateStrategy?.type === 'OnDelete' ? (0, protocol_1.skipped)(`${detail}, and is updated by hand`) : (0, protocol_1.failed)(detail, 'its rollout takes longer than timeoutSeconds');
+        return spec.updateStrategy?.type === 'OnDelete'
+            ? (0, protocol_1.skipped)(`${detail}, and is updated by hand`)
+            : (0, protocol_1.failed)(detail, 'its rollout takes longer than timeoutSeconds');
     }
     async function rosterOf(api, settings, network, all, listed) {
         const name = settings.agents[network];
-        const { spec, status: { desiredNumberScheduled: desired } } = await daemonSet(api, settings.namespace, name);
+        const { spec, status: { desiredNumberScheduled: desired }, } = await daemonSet(api, settings.namespace, name);
         const wanted = Object.entries(spec.template.spec.nodeSelector ?? {});
-        const matching = all.filter(({ labels }) => wanted.every(([key, value]) => labels?.[key] === value)).map((node) => node.name);
+        const matching = all
+            .filter(({ labels }) => wanted.every(([key, value]) => labels?.[key] === value))
+            .map((node) => node.name);
         if (desired === 0)
-            return { nodes: [], fault: (0, protocol_1.failed)(`the DaemonSet ${name} has no node to run on`, 'nodeSelector matches no node, or it has only just been made') };
+            return {
+                nodes: [],
+                fault: (0, protocol_1.failed)(`the DaemonSet ${name} has no node to run on`, 'nodeSelector matches no node, or it has only just been made'),
+            };
         if (matching.length === desired)
             return { nodes: matching };
         const fault = (0, protocol_1.failed)(`${listed.length} of ${desired} ${network} agents run`, `see the events of the DaemonSet ${name}`);
@@ -2167,13 +2698,17 @@ data:
     }
     async function podTroubles(api, { namespace }, { agentSelector }) {
         const troubles = new Map();
-        for await (const { metadata, spec, status } of (0, kube_api_1.listAll)(api, `/api/v1/namespaces/${namespace}/pods`, { labelSelector: agentSelector })) {
-            const state = metadata.deletionTimestamp ? 'Terminating' : status.containerStatuses?.[0]?.state?.waiting?.reason ?? status.phase;
+        for await (const { metadata, spec, status } of (0, kube_api_1.listAll)(api, `/api/v1/namespaces/${namespace}/pods`, {
+            labelSelector: agentSelector,
+        })) {
+            const state = metadata.deletionTimestamp
+                ? 'Terminating'
+                : (status.containerStatuses?.[0]?.state?.waiting?.reason ?? status.phase);
             troubles.set(`${spec.nodeName} ${spec.hostNetwork ? 'host' : 'pod'}`, state === 'Running' ? undefined : `its pod ${metadata.name} is in ${state}`);
         }
-        return (node, network) => (troubles.has(`${node} ${network}`)
+        return (node, network) => troubles.has(`${node} ${network}`)
             ? troubles.get(`${node} ${network}`)
-            : "it has no pod: the node is full, or the namespace's Pod Security level or quota refuses it");
+            : "it has no pod: the node is full, or the namespace's Pod Security level or quota refuses it";
     }
 ---
 apiVersion: v1
@@ -2235,7 +2770,7 @@ spec:
             - name: NETWORK
               value: pod
             - name: SETTINGS
-              value: '{"revision":"48e8fd8bdb","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.22.3-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -2351,7 +2886,7 @@ spec:
             - name: NETWORK
               value: host
             - name: SETTINGS
-              value: '{"revision":"48e8fd8bdb","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.22.3-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -2446,9 +2981,9 @@ spec:
                 - /opt/network-check/job-main.js
               env:
                 - name: SETTINGS
-                  value: '{"revision":"48e8fd8bdb","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+                  value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
                 - name: JOB_SETTINGS
-                  value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"}],"transports":["UDP 4789","UDP 51820"]}'
+                  value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
               image: docker.io/library/node:22.22.3-alpine
               imagePullPolicy: IfNotPresent
               name: job
@@ -2501,7 +3036,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-f95524e656
+  name: check-67c99fc994
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -2519,9 +3054,9 @@ spec:
             - /opt/network-check/job-main.js
           env:
             - name: SETTINGS
-              value: '{"revision":"48e8fd8bdb","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
             - name: JOB_SETTINGS
-              value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"}],"transports":["UDP 4789","UDP 51820"]}'
+              value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
           image: docker.io/library/node:22.22.3-alpine
           imagePullPolicy: IfNotPresent
           name: job

@@ -306,33 +306,10 @@ data:
     readonly state=/var/lib/mesh # on the node
     # shellcheck disable=SC2034 # for the scripts that source this one
     readonly run=/run/mesh # in the pod
-    readonly account=/var/run/secrets/kubernetes.io/serviceaccount
+    # shellcheck source=pod.sh
+    source "${BASH_SOURCE[0]%/*}/pod.sh"
     # shellcheck source=guards.sh
     source "${BASH_SOURCE[0]%/*}/guards.sh"
-
-    # As process 1, the shell would ignore the signal. Nothing is torn down: traffic goes on while the pod is replaced.
-    trap 'exit 0' TERM INT
-    pause() { sleep "$1" & wait $!; }
-
-    log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
-
-    declare -A last_said
-    # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
-    say() {
-      local line
-      while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
-      done <<<"$2"
-      last_said[$1]=$2
-    }
-
-    # api PATH [CURL_OPTION...]. The token is read each time, as it rotates, and stays out of the arguments.
-    api() {
-      local host=$KUBERNETES_SERVICE_HOST
-      [[ $host != *:* ]] || host="[$host]"
-      curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
-        --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
-    }
 
     # Sets this Node's key annotation, or with an empty key removes it.
     publish_key() {
@@ -519,6 +496,35 @@ data:
           | (select(.endpoint) | "endpoint \(.key) \(.endpoint)"),
             (select($move or [$held.allowed, $held.psk, $held.keepalive] != [.allowed, $wantedPsk, $keepalive])
               | "set \(.key) \(.name) allowed-ips \(.allowed | join(",")) persistent-keepalive \($keepalive)\(if $move then " endpoint \(.endpoint)" else "" end)"))
+  pod.sh: |
+    # shellcheck shell=bash
+    # Signals, logging and API calls, for a script that is process 1 of a pod.
+
+    readonly account=/var/run/secrets/kubernetes.io/serviceaccount
+
+    # As process 1, the shell would ignore the signal. Nothing is torn down: traffic goes on while the pod is replaced.
+    trap 'exit 0' TERM INT
+    pause() { sleep "$1" & wait $!; }
+
+    log() { printf '%(%FT%T%z)T %s\n' -1 "$*" >&2; }
+
+    declare -A last_said
+    # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
+    say() {
+      local line
+      while read -r line; do
+        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+      done <<<"$2"
+      last_said[$1]=$2
+    }
+
+    # api PATH [CURL_OPTION...]. The token is read each time, as it rotates, and stays out of the arguments.
+    api() {
+      local host=$KUBERNETES_SERVICE_HOST
+      [[ $host != *:* ]] || host="[$host]"
+      curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
+        --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
+    }
   userspace.sh: |
     #!/bin/sh
     # Runs wireguard-go, which ends when its interface is deleted. Starting it again here spares the node kubelet's back-off.
@@ -551,7 +557,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: e1dd1cb7fa954db784da3ba4e8f403892ea5922bc46d693d596d24fbe2d8c945
+        cdk8s-netfabric/config-hash: 04c6f3b5fcfbd7e272238ee52deba237749b34da1af1c16a186b02fbb1831127
       labels:
         app.kubernetes.io/instance: mesh
         app.kubernetes.io/name: wireguard-mesh

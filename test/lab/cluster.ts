@@ -115,7 +115,7 @@ export abstract class Cluster {
   protected async exclusively(verb: string, args: readonly string[] = [], env?: NodeJS.ProcessEnv): Promise<string> {
     return run(
       ['flock', '--close', this.dir, ...this.command(verb, ...args)],
-      this.withTools({ env, timeoutMs: 300_000 }),
+      this.withTools({ env, timeoutMs: 600_000 }),
     );
   }
 }

@@ -5,7 +5,7 @@ import { Cluster } from './cluster';
 import { describeCluster, lastLines } from './diagnostics';
 import { eventually, EventuallyOptions } from './eventually';
 import { outputOf, Process, Result, run, RunOptions } from './process';
-import { KubernetesVersion } from './tools';
+import { GUEST_KERNEL, KubernetesVersion } from './tools';
 import { findArchives } from './upstream-images';
 
 export type NodeName = `node${number}`;
@@ -32,6 +32,8 @@ export interface LabOptions {
   readonly version?: KubernetesVersion;
   /** Adds a plain pod network. Without one, nodes are NotReady until the app under test supplies it. */
   readonly bridgeCni?: boolean;
+  /** Runs each node under qemu with Debian's kernel, which has WireGuard and IPIP. Such nodes are many times slower. */
+  readonly ownKernel?: boolean;
   readonly labels?: Readonly<Record<NodeName, Labels>>;
   /** Of the links between hosts. @default 1500 */
   readonly mtu?: number;
@@ -61,8 +63,11 @@ export class Lab extends Cluster {
   }
 
   public async up(): Promise<void> {
-    const { podCidr = LAB_NETWORK.podCidr, mtu, labels = {}, bridgeCni } = this.options;
-    await this.exclusively('up', [String(this.nodes.length)], { LAB_POD_CIDR: podCidr });
+    const { podCidr = LAB_NETWORK.podCidr, mtu, labels = {}, bridgeCni, ownKernel } = this.options;
+    await this.exclusively('up', [String(this.nodes.length)], {
+      LAB_POD_CIDR: podCidr,
+      LAB_KERNEL: ownKernel ? GUEST_KERNEL : '',
+    });
     runningLabs.add(this);
     if (mtu) await this.setMtu(mtu);
     for (const [node, values] of Object.entries(labels)) await this.kubectl(['label', 'node', node, ...pairs(values)]);
@@ -92,6 +97,11 @@ export class Lab extends Cluster {
   public async removeNode(node: NodeName): Promise<void> {
     await this.exclusively('remove-node', [node]);
     this.nodes = this.nodes.filter((other) => other !== node);
+  }
+
+  /** Reboots a node that has its own kernel, and returns once its kubelet has been started. */
+  public async reboot(node: NodeName): Promise<void> {
+    await this.exclusively('reboot', [node]);
   }
 
   public async stopApiServer(): Promise<void> {

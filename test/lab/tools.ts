@@ -8,6 +8,9 @@ export type KubernetesVersion = (typeof KUBERNETES_VERSIONS)[number];
 /** Filled by scripts/install-tools.sh. */
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cdk8s-netfabric');
 
+/** Debian's kernel package, unpacked. */
+export const GUEST_KERNEL = join(CACHE, 'kernel');
+
 /** The whole environment of a harness command. The caller's is left out, so its proxy or kubeconfig is never used. */
 export function toolEnv(version: KubernetesVersion): NodeJS.ProcessEnv {
   const kubernetes = join(CACHE, `kubernetes-${version}/bin`);

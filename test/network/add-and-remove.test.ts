@@ -9,6 +9,7 @@ interface World {
   readonly network: netfabric.ClusterNetwork;
   readonly calico: netfabric.ICalico;
   readonly isExisting: boolean;
+  readonly encryption: { wireguardEnabled: true; allowUnencryptedFallback: boolean };
 }
 
 /** Constructs that fit together in any combination. Each has its own scope, which is then removed or kept. */
@@ -83,7 +84,7 @@ const PARTS: Record<string, (scope: Construct, world: World) => unknown> = {
     calico.acknowledge('calico-wireguard-opt-out', settings);
   },
   // As reusable constructs would: each refers to the install by itself.
-  encryption: (scope, world) => felixSettings(scope, world, { wireguardEnabled: true }),
+  encryption: (scope, world) => felixSettings(scope, world, world.encryption),
   wireguardPort: (scope, world) => felixSettings(scope, world, { felix: { wireguardListeningPort: 52000 } }),
 };
 
@@ -99,7 +100,7 @@ function felixSettings(
   if (isExisting) new netfabric.CalicoFelixSettings(scope, 'settings', { ...props, calico: existing(scope, network) });
 }
 
-function build(isExisting: boolean, parts: string[]) {
+function build(isExisting: boolean, allowUnencryptedFallback: boolean, parts: string[]) {
   const app = Testing.app();
   const chart = new Chart(app, 'prod');
   const network = new netfabric.ClusterNetwork(chart, 'cluster', {
@@ -108,10 +109,12 @@ function build(isExisting: boolean, parts: string[]) {
     nodeCidrs: ['192.168.10.0/24'],
   });
   const crds = netfabric.CalicoCrds.external();
+  const encryption = { wireguardEnabled: true, allowUnencryptedFallback } as const;
   const calico = isExisting
     ? existing(chart, network)
-    : new Calico(chart, 'calico', { network, crds, bgp: {}, wireguardEnabled: true });
-  for (const part of parts) PARTS[part](new Construct(chart, part), { network, calico, isExisting });
+    : new Calico(chart, 'calico', { network, crds, bgp: {}, ...encryption });
+  network.acknowledge('calico-wireguard-unguarded-pool', chart);
+  for (const part of parts) PARTS[part](new Construct(chart, part), { network, calico, isExisting, encryption });
   return { app, chart, network };
 }
 
@@ -140,9 +143,10 @@ test.each(Object.keys(PARTS))(
       fc.nat(),
       fc.boolean(),
       (isExisting, parts, place, synthFirst) => {
-        const without = outputOf(build(isExisting, parts));
+        const fallback = [extra, ...parts].includes('optOut');
+        const without = outputOf(build(isExisting, fallback, parts));
         const at = place % (parts.length + 1);
-        const world = build(isExisting, [...parts.slice(0, at), extra, ...parts.slice(at)]);
+        const world = build(isExisting, fallback, [...parts.slice(0, at), extra, ...parts.slice(at)]);
         if (synthFirst && outputOf(world).yaml !== without.yaml) timesItShowed++;
         world.chart.node.tryRemoveChild(extra);
         expect(outputOf(world)).toEqual(without);

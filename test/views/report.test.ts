@@ -166,6 +166,7 @@ describe('encryption', () => {
       kind: 'nodeKeys',
       family: 4,
       name: 'WireGuard',
+      failsClosed: true,
       hostTraffic: false,
       exceptNodes: [],
     });
@@ -352,7 +353,7 @@ test("docs/report.md shows the example's real diagram and address plan", () => {
 describe('WireGuard that is switched off', () => {
   function reportWith(nodes: { node?: string; nodeSelector?: string }) {
     const { chart, network } = testCluster();
-    const calico = new Calico(chart, 'calico', { network, wireguardEnabled: true });
+    const calico = new Calico(chart, 'calico', { network, wireguardEnabled: true, allowUnencryptedFallback: true });
     network.acknowledge(
       'calico-wireguard-opt-out',
       new CalicoFelixSettings(chart, 'off', { calico, wireguardEnabled: false, ...nodes }),

@@ -1,18 +1,22 @@
 import { Construct } from 'constructs';
 import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
-import { wireguardFamilies } from './tunnels';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { KEEP_ON_PRUNE } from '../../kube/manifest';
+import { workload, WorkloadOptions } from '../../kube/workload-options';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsSubdomain } from '../../values/names';
 import { bool, optional, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 import { selector } from '../../values/selector';
 import { calicoCapabilities, ICalico } from '../calico-base';
+import { CalicoCapabilities } from '../capabilities';
 import { addMainResource, addOnContext } from '../resources';
 import { Spec, withoutUndefined } from '../spec';
+import { guardExistingInstall } from '../wireguard/existing-install';
+import { wireguardFamilies } from '../wireguard/fields';
+import { declareWireguardMode, OR_ALLOW_FALLBACK } from '../wireguard/mode';
 
 /** Props of `CalicoFelixSettings`. */
 export interface CalicoFelixSettingsProps {
@@ -40,6 +44,8 @@ export interface CalicoFelixSettingsProps {
   /**
    * Encrypts pod traffic between nodes, for each IP family of the network. Without a network, covers IPv4 only.
    *
+   * It fails closed, which needs a network whose `nodeCidrs` lie outside its `podCidrs`.
+   *
    * @default - left as it is
    */
   readonly wireguardEnabled?: boolean;
@@ -49,6 +55,19 @@ export interface CalicoFelixSettingsProps {
    * @default - `wireguardEnabled`, if the network has IPv6 pods
    */
   readonly wireguardEnabledV6?: boolean;
+  /**
+   * Lets pod traffic cross the network unencrypted whenever WireGuard does not work between two nodes, as upstream's
+   * Calico does. Set it for a cluster with nodes that cannot encrypt, and while switching WireGuard on or off.
+   *
+   * @default false
+   */
+  readonly allowUnencryptedFallback?: boolean;
+  /**
+   * Options of the pods that keep the guard in force and report a node that cannot encrypt.
+   *
+   * @default - requests of 10m CPU and 16Mi; every taint tolerated
+   */
+  readonly wireguardGuard?: WorkloadOptions;
   /**
    * Also encrypts the nodes' own traffic. EKS and AKS need this to encrypt pod traffic, and Calico supports it only
    * there.
@@ -71,6 +90,8 @@ const parseProps = struct<CalicoFelixSettingsProps>()({
   nodeSelector: optional(selector),
   wireguardEnabled: optional(bool),
   wireguardEnabledV6: optional(bool),
+  allowUnencryptedFallback: withDefault(bool, false),
+  wireguardGuard: workload,
   wireguardHostEncryptionEnabled: optional(bool),
   felix: withDefault(felixSpec, {}),
 });
@@ -116,19 +137,37 @@ export class CalicoFelixSettings extends Component {
     const spec = resolveSpec(context, parsed);
     warnOfWireguardOptOut(context, name, spec);
 
+    const enablesWireguard = wireguardFamilies(spec).length > 0;
     const nodes = parsed.node ?? nodeSelector;
     if (nodes === undefined) {
       calico.defaults.felix.set(calico, context, spec);
       this.node.defaultChild = calico.defaults.felix.object;
+      if (enablesWireguard) enableOnAllNodes(context, parsed);
       return;
     }
-    calico.addOns.felixOverrides.add(this, { nodes, spec });
+    if (enablesWireguard && !parsed.allowUnencryptedFallback) context.check(() => partialEncryptionProblems(calico));
+    calico.addOns.felixOverrides.add(this, { path: context.path, nodes, spec });
     addMainResource(calico, context, {
       ...crd.FelixConfiguration.GVK,
       metadata: { name, annotations: KEEP_ON_PRUNE },
       spec: { ...spec, nodeSelector: nodeSelector?.toString() },
     });
   }
+}
+
+function enableOnAllNodes(
+  context: ConstructContext,
+  { calico, allowUnencryptedFallback, wireguardGuard }: Props,
+): void {
+  declareWireguardMode(calico, context, !allowUnencryptedFallback);
+  if (!allowUnencryptedFallback) guardExistingInstall(calico, context, wireguardGuard);
+}
+
+function partialEncryptionProblems({ addOns }: CalicoCapabilities): string[] {
+  if (addOns.wireguardModes.first()) return [];
+  return [
+    `wireguardEnabled cannot fail closed on only some nodes; switch it on for all nodes, or ${OR_ALLOW_FALLBACK}`,
+  ];
 }
 
 function objectName(context: ConstructContext, props: Props): string {

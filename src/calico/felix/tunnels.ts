@@ -6,18 +6,7 @@ import { CalicoCapabilities } from '../capabilities';
 import { MODES, Tunnel } from '../encapsulation';
 import { VXLAN_PORT } from '../ports';
 import { Spec } from '../spec';
-
-const WIREGUARD_FIELDS = {
-  4: { enabled: 'wireguardEnabled', port: 'wireguardListeningPort', defaultPort: 51820 },
-  6: { enabled: 'wireguardEnabledV6', port: 'wireguardListeningPortV6', defaultPort: 51821 },
-} as const;
-
-const FAMILIES: readonly IpFamily[] = [4, 6];
-
-/** The families that WireGuard encrypts under these Felix settings. */
-export function wireguardFamilies(felix: Spec): IpFamily[] {
-  return FAMILIES.filter((family) => felix[WIREGUARD_FIELDS[family].enabled] === true);
-}
+import { WIREGUARD_FIELDS, wireguardFamilies } from '../wireguard/fields';
 
 /** Claims the tunnels that Felix runs between the nodes. They follow from the pools and the merged Felix settings. */
 export function claimTunnels(calico: CalicoCapabilities, context: ConstructContext): void {
@@ -78,6 +67,7 @@ function wireguardEncryption(calico: CalicoCapabilities): EncryptionClaim[] {
     kind: 'nodeKeys',
     family,
     name: "Calico's WireGuard",
+    failsClosed: calico.addOns.wireguardModes.first()?.failsClosed ?? false,
     hostTraffic: felix.wireguardHostEncryptionEnabled === true,
     exceptNodes: nodesWithoutWireguard(calico, family),
   }));

@@ -6,6 +6,7 @@ import { CalicoDataplane, ParsedInstallProps } from '../install-props';
 import { FELIX_HEALTH_PORT } from '../ports';
 import { Routing } from '../routing';
 import { Spec, withoutUndefined } from '../spec';
+import { ROUTE_REFRESH_SECONDS } from '../wireguard/fields';
 
 /** An install's Felix settings, each in exactly one place. */
 export interface FelixConfig {
@@ -64,11 +65,19 @@ function felixFields(props: ParsedInstallProps, routing: Routing | undefined): S
     wireguardEnabledV6: wireguard.includes(6) || undefined,
     wireguardHostEncryptionEnabled: routing?.hostEncryption || undefined,
     wireguardListeningPort: hasIdleWireguardPort(props, routing) ? SPARE_WIREGUARD_PORT : undefined,
+    routeRefreshInterval: wireguard.length > 0 ? routeRefreshInterval(props) : undefined,
     prometheusMetricsEnabled: metrics && true,
     prometheusMetricsPort: metrics?.felixPort,
     ...(dataplane && DATAPLANES[dataplane]),
     ...props.felix,
   });
+}
+
+function routeRefreshInterval({ datastore, calicoNode }: ParsedInstallProps): string | undefined {
+  const variable = felixVariable('routeRefreshInterval');
+  if (Object.keys(calicoNode.env).some((name) => name.toUpperCase() === variable)) return undefined;
+  // With etcd it becomes a variable, which takes bare seconds.
+  return datastore?._etcd ? String(ROUTE_REFRESH_SECONDS) : `${ROUTE_REFRESH_SECONDS}s`;
 }
 
 /** Whether Felix filters its IPv4 WireGuard port without using it; see `SPARE_WIREGUARD_PORT`. */

@@ -4,8 +4,8 @@ import { IpFamily } from '../../values/address';
 import { printSelector, SelectorTree } from '../../values/selector-tree';
 import { CalicoCapabilities, PoolIpam } from '../capabilities';
 import { MODES } from '../encapsulation';
-import { wireguardFamilies } from '../felix/tunnels';
 import { addResource } from '../resources';
+import { wireguardFamilies } from '../wireguard/fields';
 
 /** Adds the install's own pools, and the check that each family ends up with the pools that it needs. */
 export function addDefaultPools(

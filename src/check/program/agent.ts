@@ -13,7 +13,11 @@ const MAX_WAITING = 16;
 
 const NO_ROUND: Answer = { status: 503, body: 'no round has finished yet\n' };
 
-const json = (value: unknown): Answer => ({ status: 200, body: `${JSON.stringify(value)}\n`, type: 'application/json' });
+const json = (value: unknown): Answer => ({
+  status: 200,
+  body: `${JSON.stringify(value)}\n`,
+  type: 'application/json',
+});
 
 /** Probes its peers in rounds, answers their probes, and hands out its results. */
 export class Agent {
@@ -22,7 +26,10 @@ export class Agent {
   private waiting = 0;
   private logged?: string;
 
-  constructor(private readonly context: AgentContext, private readonly log: (line: string) => void) {
+  constructor(
+    private readonly context: AgentContext,
+    private readonly log: (line: string) => void,
+  ) {
     this.schedule = new Schedule(async () => this.logChanges(await runRound(context)), context.settings.intervalMs);
   }
 
@@ -30,7 +37,9 @@ export class Agent {
   public async listen(): Promise<void> {
     const { addresses, network, settings } = this.context;
     for (const address of addresses) {
-      this.listeners.push(await serve(address, settings.port, 2 * freshRoundWaitMs(settings), (url, source) => this.route(url, source)));
+      this.listeners.push(
+        await serve(address, settings.port, 2 * freshRoundWaitMs(settings), (url, source) => this.route(url, source)),
+      );
       if (network === 'pod') this.listeners.push(await serveReceipts(address, settings.port));
     }
   }
@@ -44,14 +53,20 @@ export class Agent {
     const { node, network } = this.context;
     switch (pathname) {
       // Ready means only that it serves; otherwise one bad node would empty the Service.
-      case '/healthz': return { status: 200, body: 'ok\n' };
-      case '/echo': return json({ node, network, source } satisfies Echo);
+      case '/healthz':
+        return { status: 200, body: 'ok\n' };
+      case '/echo':
+        return json({ node, network, source } satisfies Echo);
       case '/metrics': {
         const { latest } = this.schedule;
-        return latest ? { status: 200, body: formatMetrics(this.report(latest)), type: 'text/plain; version=0.0.4' } : NO_ROUND;
+        return latest
+          ? { status: 200, body: formatMetrics(this.report(latest)), type: 'text/plain; version=0.0.4' }
+          : NO_ROUND;
       }
-      case '/results': return this.results(searchParams);
-      default: return { status: 404, body: 'try /results or /metrics\n' };
+      case '/results':
+        return this.results(searchParams);
+      default:
+        return { status: 404, body: 'try /results or /metrics\n' };
     }
   }
 
@@ -69,15 +84,20 @@ export class Agent {
     }
   }
 
-  /** Fetches another agent's results for a Job that cannot reach it. It takes a name, so it cannot be aimed at anything else. */
+  /**
+   * Fetches another agent's results for a Job that cannot reach it. It takes a name, so it cannot be aimed at anything
+   * else.
+   */
   private async relay(node: string, networkName: string | null, maxAge: string | null): Promise<Answer> {
     const { directory, settings } = this.context;
     const network = NETWORKS.find((each) => each === networkName);
     const [host] = network ? directory.addressesOf(node, network) : [];
     if (!host) return { status: 404, body: 'no such agent is known\n' };
     const path = maxAge === null ? '/results' : `/results?maxAgeMs=${maxAge}`;
-    return askAgent({ host, port: settings.port, path }, freshRoundWaitMs(settings) + settings.probeTimeoutMs)
-      .then(json, (error) => ({ status: 502, body: `${messageOf(error)}\n` }));
+    return askAgent({ host, port: settings.port, path }, freshRoundWaitMs(settings) + settings.probeTimeoutMs).then(
+      json,
+      (error) => ({ status: 502, body: `${messageOf(error)}\n` }),
+    );
   }
 
   private answerWith(round: AgedRound | undefined): Answer {
@@ -85,12 +105,19 @@ export class Agent {
   }
 
   private report(round: AgedRound): AgentReport {
-    const { node, network, settings: { revision } } = this.context;
+    const {
+      node,
+      network,
+      settings: { revision },
+    } = this.context;
     return { node, network, revision, ...round };
   }
 
   private logChanges(round: Round): Round {
-    const failures = round.results.filter(({ status }) => status === 'failed').map(describeResult).join('\n');
+    const failures = round.results
+      .filter(({ status }) => status === 'failed')
+      .map(describeResult)
+      .join('\n');
     if (failures !== this.logged) this.log(failures || 'no probe fails');
     this.logged = failures;
     return round;

@@ -25,7 +25,10 @@ export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes 
     const request = (options.protocol === 'https:' ? https : http).get(options, (response) => {
       const chunks: Buffer[] = [];
       let size = 0;
-      if (response.statusCode !== 200) abandon(codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`));
+      if (response.statusCode !== 200)
+        abandon(
+          codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
+        );
       response.on('error', abandon);
       response.on('data', (chunk: Buffer) => {
         size += chunk.length;
@@ -38,7 +41,10 @@ export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes 
       });
     });
     // An answer that came while this process had no CPU is read first.
-    const timer = setTimeout(() => setImmediate(abandon, codedError('ETIMEDOUT', `no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    const timer = setTimeout(
+      () => setImmediate(abandon, codedError('ETIMEDOUT', `no answer in ${timeoutMs / 1000} s`)),
+      timeoutMs,
+    );
     const abandon = (error: Error): void => {
       clearTimeout(timer);
       reject(error);
@@ -55,6 +61,9 @@ export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes 
 }
 
 /** Asks an agent over a new connection: an old one would outlive the rule or route that it was made under. */
-export function askAgent<T>(target: Pick<http.RequestOptions, 'host' | 'port' | 'path' | 'localAddress' | 'signal'>, timeoutMs: number): Promise<T> {
+export function askAgent<T>(
+  target: Pick<http.RequestOptions, 'host' | 'port' | 'path' | 'localAddress' | 'signal'>,
+  timeoutMs: number,
+): Promise<T> {
   return getJson({ ...target, agent: false }, { timeoutMs, maxBytes: MAX_AGENT_BYTES });
 }

@@ -50,9 +50,16 @@ export interface Delivery {
 /**
  * Sends a small packet and one of `mtu` bytes until the large one arrives or time is up.
  *
- * Node cannot ask for "don't fragment", but Linux sets it on whatever fits the path as far as it knows, and counts the rest.
+ * Node cannot ask for "don't fragment", but Linux sets it on whatever fits the path as far as it knows, and counts the
+ * rest.
  */
-export function sendFullSize(address: string, port: number, mtu: number, timeoutMs: number, machine: Machine): Promise<Delivery> {
+export function sendFullSize(
+  address: string,
+  port: number,
+  mtu: number,
+  timeoutMs: number,
+  machine: Machine,
+): Promise<Delivery> {
   const family = familyOf(address);
   const large = Buffer.alloc(Math.min(mtu, MAX_PACKET_BYTES) - IP_AND_UDP_HEADER_BYTES[family], PROBE);
   const delivery = { small: false, full: false, fragmented: false };

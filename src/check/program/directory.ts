@@ -5,11 +5,13 @@ import { Family, Network, Settings } from './protocol';
 const SERVICE_NAME = 'kubernetes.io/service-name';
 
 interface EndpointSlice extends KubeObject {
-  readonly endpoints: readonly {
-    readonly addresses: readonly string[];
-    readonly nodeName?: string;
-    readonly conditions?: { readonly ready?: boolean; readonly terminating?: boolean };
-  }[] | null;
+  readonly endpoints:
+    | readonly {
+        readonly addresses: readonly string[];
+        readonly nodeName?: string;
+        readonly conditions?: { readonly ready?: boolean; readonly terminating?: boolean };
+      }[]
+    | null;
 }
 
 interface Listing {
@@ -23,7 +25,9 @@ export function familyOf(address: string): Family {
   return address.includes(':') ? 6 : 4;
 }
 
-/** Where the agents are. It comes from the API, so that broken DNS hides nobody, and it outlasts an outage of the API. */
+/**
+ * Where the agents are. It comes from the API, so that broken DNS hides nobody, and it outlasts an outage of the API.
+ */
 export class Directory {
   public ring = new Ring([]);
   /** The cluster addresses of the pod agents' Service. */
@@ -31,16 +35,24 @@ export class Directory {
   private slices = new Map<string, readonly Listing[]>();
   private listings = new Map<string, Listing[]>();
 
-  constructor(private readonly api: KubeApi, private readonly settings: Settings) {}
+  constructor(
+    private readonly api: KubeApi,
+    private readonly settings: Settings,
+  ) {}
 
   /** Costs one small request while nothing changes: only new versions of a slice are fetched. */
   public async refresh(): Promise<void> {
     const { namespace, agents } = this.settings;
     const path = `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`;
-    const query = new URLSearchParams({ labelSelector: `${SERVICE_NAME} in (${agents.pod},${agents.host})`, resourceVersion: '0' });
+    const query = new URLSearchParams({
+      labelSelector: `${SERVICE_NAME} in (${agents.pod},${agents.host})`,
+      resourceVersion: '0',
+    });
     const { items } = await this.api<{ items: KubeObject[] | null }>(`${path}?${query}`, 'PartialObjectMetadataList');
     const slices = new Map<string, readonly Listing[]>();
-    for (const { metadata: { name, resourceVersion, labels } } of items ?? []) {
+    for (const {
+      metadata: { name, resourceVersion, labels },
+    } of items ?? []) {
       const key = `${name}@${resourceVersion}`;
       const network = labels?.[SERVICE_NAME] === agents.pod ? 'pod' : 'host';
       slices.set(key, this.slices.get(key) ?? listingsOf(await this.api(`${path}/${name}`), network));
@@ -48,17 +60,23 @@ export class Directory {
     if (slices.size === this.slices.size && [...slices.keys()].every((key) => this.slices.has(key))) return;
 
     // A Service that is made anew gets new slices too.
-    const service = await this.api<{ spec: { clusterIPs: string[] } }>(`/api/v1/namespaces/${namespace}/services/${agents.pod}`);
+    const service = await this.api<{ spec: { clusterIPs: string[] } }>(
+      `/api/v1/namespaces/${namespace}/services/${agents.pod}`,
+    );
     this.serviceIps = service.spec.clusterIPs;
     this.slices = slices;
     this.listings = new Map();
-    for (const listing of [...slices.values()].flat()) this.listings.set(listing.node, [...this.listings.get(listing.node) ?? [], listing]);
+    for (const listing of [...slices.values()].flat())
+      this.listings.set(listing.node, [...(this.listings.get(listing.node) ?? []), listing]);
     this.ring = new Ring(this.listings.keys());
   }
 
   /** Those of one agent: none if it is missing, and two on a dual-stack network. */
   public addressesOf(node: string, network: Network): string[] {
-    return (this.listings.get(node) ?? []).filter((listing) => listing.network === network).map(({ address }) => address).sort();
+    return (this.listings.get(node) ?? [])
+      .filter((listing) => listing.network === network)
+      .map(({ address }) => address)
+      .sort();
   }
 
   public addressOf(node: string, network: Network, family: Family): string | undefined {
@@ -67,11 +85,14 @@ export class Directory {
 
   /** Whether the Service has a backend on some other node. */
   public hasBackendBeside(node: string): boolean {
-    return [...this.listings].some(([other, listings]) => other !== node && listings.some(({ network, ready }) => network === 'pod' && ready));
+    return [...this.listings].some(
+      ([other, listings]) => other !== node && listings.some(({ network, ready }) => network === 'pod' && ready),
+    );
   }
 }
 
 function listingsOf({ endpoints }: EndpointSlice, network: Network): Listing[] {
   return (endpoints ?? []).flatMap(({ addresses: [address], nodeName: node, conditions }) =>
-    (node && !conditions?.terminating ? [{ node, network, address, ready: conditions?.ready !== false }] : []));
+    node && !conditions?.terminating ? [{ node, network, address, ready: conditions?.ready !== false }] : [],
+  );
 }

@@ -2,7 +2,17 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { askAgent } from './client';
 import { Directory } from './directory';
-import { AgentReport, CHECKS, failed, freshRoundWaitMs, messageOf, Network, Outcome, PASSED, Settings } from './protocol';
+import {
+  AgentReport,
+  CHECKS,
+  failed,
+  freshRoundWaitMs,
+  messageOf,
+  Network,
+  Outcome,
+  PASSED,
+  Settings,
+} from './protocol';
 
 const AT_ONCE = 64;
 /** The agents of other nodes that are asked to relay. */
@@ -22,27 +32,44 @@ export interface Gathered extends AgentId {
 }
 
 /** Gets a round from each agent that began after this call. */
-export async function gather(agents: readonly AgentId[], directory: Directory, settings: Settings): Promise<Gathered[]> {
+export async function gather(
+  agents: readonly AgentId[],
+  directory: Directory,
+  settings: Settings,
+): Promise<Gathered[]> {
   const start = performance.now();
   const elapsed = (): number => performance.now() - start;
   const gathered: Gathered[] = [];
   const queue = agents.entries();
-  await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-    for (const [index, agent] of queue) {
-      gathered[index] = await fetchReport(agent, directory, settings, elapsed).then(
-        (report) => {
-          const distrust = reasonToDistrust(report, settings, elapsed());
-          return distrust ? { ...agent, outcome: distrust } : { ...agent, outcome: judgeCoverage(report, directory, settings), report };
-        },
-        (error) => ({ ...agent, silent: true, outcome: failed(messageOf(error), 'the agent hangs or has died, or its node is down or cut off') }),
-      );
-    }
-  }));
+  await Promise.all(
+    Array.from({ length: AT_ONCE }, async () => {
+      for (const [index, agent] of queue) {
+        gathered[index] = await fetchReport(agent, directory, settings, elapsed).then(
+          (report) => {
+            const distrust = reasonToDistrust(report, settings, elapsed());
+            return distrust
+              ? { ...agent, outcome: distrust }
+              : { ...agent, outcome: judgeCoverage(report, directory, settings), report };
+          },
+          (error) => ({
+            ...agent,
+            silent: true,
+            outcome: failed(messageOf(error), 'the agent hangs or has died, or its node is down or cut off'),
+          }),
+        );
+      }
+    }),
+  );
   return gathered;
 }
 
 /** Asks directly, and soon also through other agents: the fault to be found may lie between the Job and this agent. */
-async function fetchReport({ node, network }: AgentId, directory: Directory, settings: Settings, elapsed: () => number): Promise<AgentReport> {
+async function fetchReport(
+  { node, network }: AgentId,
+  directory: Directory,
+  settings: Settings,
+  elapsed: () => number,
+): Promise<AgentReport> {
   const direct = directory.addressesOf(node, network);
   if (direct.length === 0) throw new Error('the agent is missing');
   const relays = [
@@ -56,8 +83,12 @@ async function fetchReport({ node, network }: AgentId, directory: Directory, set
   const ask = async (host: string, delayMs: number, query: Record<string, string> = {}): Promise<AgentReport> => {
     await sleep(delayMs, undefined, { signal });
     const path = `/results?${new URLSearchParams({ ...query, maxAgeMs: String(Math.floor(elapsed())) })}`;
-    const report = await askAgent<AgentReport>({ host, port: settings.port, path, signal }, freshRoundWaitMs(settings) + settings.probeTimeoutMs);
-    if (report?.node !== node || report.network !== network || !isWellFormed(report)) throw new Error(`something else answers at ${host}`);
+    const report = await askAgent<AgentReport>(
+      { host, port: settings.port, path, signal },
+      freshRoundWaitMs(settings) + settings.probeTimeoutMs,
+    );
+    if (report?.node !== node || report.network !== network || !isWellFormed(report))
+      throw new Error(`something else answers at ${host}`);
     return report;
   };
   const delayMs = settings.probeTimeoutMs / 2;
@@ -74,17 +105,32 @@ async function fetchReport({ node, network }: AgentId, directory: Directory, set
 }
 
 function isWellFormed({ ageMs, peers, results }: AgentReport): boolean {
-  return typeof ageMs === 'number' && Array.isArray(peers) && Array.isArray(results)
-    && results.every((result) => CHECKS.includes(result?.check) && ['passed', 'failed', 'skipped'].includes(result.status));
+  return (
+    typeof ageMs === 'number' &&
+    Array.isArray(peers) &&
+    Array.isArray(results) &&
+    results.every((result) => CHECKS.includes(result?.check) && ['passed', 'failed', 'skipped'].includes(result.status))
+  );
 }
 
-function reasonToDistrust({ revision, ageMs }: AgentReport, settings: Settings, elapsedMs: number): Outcome | undefined {
-  if (ageMs > elapsedMs) return failed(`its result is stale, ${Math.round(ageMs / 1000)} s old`, 'the agent is stuck, or starved of CPU');
-  if (revision !== settings.revision) return failed('it runs with other settings than this Job', 'its DaemonSet is still rolling out, or this Job is an old one');
+function reasonToDistrust(
+  { revision, ageMs }: AgentReport,
+  settings: Settings,
+  elapsedMs: number,
+): Outcome | undefined {
+  if (ageMs > elapsedMs)
+    return failed(`its result is stale, ${Math.round(ageMs / 1000)} s old`, 'the agent is stuck, or starved of CPU');
+  if (revision !== settings.revision)
+    return failed(
+      'it runs with other settings than this Job',
+      'its DaemonSet is still rolling out, or this Job is an old one',
+    );
   return undefined;
 }
 
 function judgeCoverage({ node, peers }: AgentReport, directory: Directory, settings: Settings): Outcome {
   const unknown = directory.ring.peersOf(node, settings.maxPeers).find((peer) => !peers.includes(peer));
-  return unknown ? failed(`it did not probe ${unknown}`, 'it cannot read the list of agents, or that list has just changed') : PASSED;
+  return unknown
+    ? failed(`it did not probe ${unknown}`, 'it cannot read the list of agents, or that list has just changed')
+    : PASSED;
 }

@@ -11,6 +11,9 @@ const api = inClusterApi(5 * settings.probeTimeoutMs);
 process.exitCode = 1;
 process.on('SIGTERM', () => process.exit(1));
 
-void runJob({ settings, job: JSON.parse(requiredEnv('JOB_SETTINGS')), api, directory: new Directory(api, settings) }, console.log).then(({ ok }) => {
+void runJob(
+  { settings, job: JSON.parse(requiredEnv('JOB_SETTINGS')), api, directory: new Directory(api, settings) },
+  console.log,
+).then(({ ok }) => {
   process.exitCode = ok ? 0 : 1;
 });

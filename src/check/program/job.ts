@@ -10,9 +10,12 @@ export async function runJob(context: JobContext, log: (line: string) => void): 
   const deadline = performance.now() + job.timeoutMs;
   let logged = '';
   for (let attempt = 1; ; attempt++) {
-    const found = await survey(context).catch((error): Survey => ({ nodes: 0, results: [{ check: 'agents', ...apiFailure(error) }] }));
+    const found = await survey(context).catch((error): Survey => ({
+      nodes: 0,
+      results: [{ check: 'agents', ...apiFailure(error) }],
+    }));
     const verdict = verdictOf(found, settings, attempt);
-    const pauseMs = Math.min(attempt, 5) * settings.probeTimeoutMs / 2;
+    const pauseMs = (Math.min(attempt, 5) * settings.probeTimeoutMs) / 2;
     if (verdict.ok || performance.now() + pauseMs >= deadline) {
       // The table comes last, where a reader and the pod's termination message find it.
       log(`${JSON.stringify(verdict)}\n\n${formatVerdict(verdict)}`);

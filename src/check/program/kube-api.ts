@@ -33,14 +33,22 @@ export function inClusterApi(timeoutMs: number): KubeApi {
   return async <T>(path: string, as?: Projection): Promise<T> => {
     // The kubelet replaces both files as they near their end.
     const [token, ca] = await Promise.all(['token', 'ca.crt'].map((file) => readFile(`${ACCOUNT}/${file}`, 'utf8')));
-    const headers = { authorization: `Bearer ${token.trim()}`, accept: `application/json${as ? `;as=${as};g=meta.k8s.io;v=v1` : ''}` };
+    const headers = {
+      authorization: `Bearer ${token.trim()}`,
+      accept: `application/json${as ? `;as=${as};g=meta.k8s.io;v=v1` : ''}`,
+    };
     const [host, port] = [requiredEnv('KUBERNETES_SERVICE_HOST'), requiredEnv('KUBERNETES_SERVICE_PORT')];
     return getJson({ protocol: 'https:', host, port, path, headers, ca, agent }, { timeoutMs, maxBytes: MAX_BYTES });
   };
 }
 
 /** The items of a collection, a page at a time. */
-export async function* listAll<T>(api: KubeApi, path: string, query: Record<string, string>, as?: Projection): AsyncGenerator<T> {
+export async function* listAll<T>(
+  api: KubeApi,
+  path: string,
+  query: Record<string, string>,
+  as?: Projection,
+): AsyncGenerator<T> {
   let next = '';
   do {
     const search = new URLSearchParams({ ...query, limit: String(PAGE_SIZE), continue: next });

@@ -18,6 +18,9 @@ export class Ring {
   public peersOf(node: string, most: number): string[] {
     const place = this.places.get(node);
     if (place === undefined) return [];
-    return Array.from({ length: Math.min(most, this.nodes.length - 1) }, (_, step) => this.nodes[(place + step + 1) % this.nodes.length]);
+    return Array.from(
+      { length: Math.min(most, this.nodes.length - 1) },
+      (_, step) => this.nodes[(place + step + 1) % this.nodes.length],
+    );
   }
 }

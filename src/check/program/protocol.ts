@@ -1,4 +1,5 @@
-// What the construct, the agents and the Job agree on. This folder runs in the pods, and so imports only Node's own modules.
+// What the construct, the agents and the Job agree on. This folder runs in the pods, and so imports only Node's own
+// modules.
 
 export type Family = 4 | 6;
 
@@ -9,10 +10,21 @@ export const NETWORKS: readonly Network[] = ['pod', 'host'];
 
 /** In the order of the Job's table. */
 export const CHECKS = [
-  'agents', 'rollout', 'pod-to-pod', 'pod-to-host', 'host-to-pod', 'service', 'dns', 'api-server', 'pod-mtu', 'full-size', 'wireguard-key', 'tunnel',
+  'agents',
+  'rollout',
+  'pod-to-pod',
+  'pod-to-host',
+  'host-to-pod',
+  'service',
+  'dns',
+  'api-server',
+  'pod-mtu',
+  'full-size',
+  'wireguard-key',
+  'tunnel',
 ] as const;
 
-export type Check = typeof CHECKS[number];
+export type Check = (typeof CHECKS)[number];
 
 export interface Outcome {
   readonly status: 'passed' | 'failed' | 'skipped';

@@ -15,7 +15,10 @@ export class Schedule {
   /** Each waiting caller, with the earliest start that it accepts. */
   private readonly waiting = new Map<() => void, number>();
 
-  constructor(private readonly run: () => Promise<Round>, private readonly intervalMs: number) {
+  constructor(
+    private readonly run: () => Promise<Round>,
+    private readonly intervalMs: number,
+  ) {
     this.plan();
   }
 
@@ -55,7 +58,7 @@ export class Schedule {
   }
 
   private async next(): Promise<void> {
-    const start = this.lastStart = performance.now();
+    const start = (this.lastStart = performance.now());
     this.running = true;
     try {
       this.last = { round: await this.run(), start };

@@ -4,7 +4,10 @@ import { createServer, Server, Socket } from 'node:net';
 
 const MAX_HEAD_BYTES = 4096;
 const MAX_CONNECTIONS = 256;
-/** How much of the rest is read and thrown away, so that closing does not reset the connection before the answer is read. */
+/**
+ * How much of the rest is read and thrown away, so that closing does not reset the connection before the answer is
+ * read.
+ */
 const MAX_DISCARDED_BYTES = 16 * 1024;
 
 export interface Answer {
@@ -17,8 +20,9 @@ export interface Answer {
 export type Handler = (url: URL, source: string) => Answer | Promise<Answer>;
 
 /**
- * Serves one small GET for each connection. Anyone on the network can connect, so nothing here grows with what they send.
- * Node's HTTP server cannot promise that: it builds objects for every pipelined request in a chunk, even on a closed socket.
+ * Serves one small GET for each connection. Anyone on the network can connect, so nothing here grows with what they
+ * send. Node's HTTP server cannot promise that: it builds objects for every pipelined request in a chunk, even on a
+ * closed socket.
  */
 export async function serve(address: string, port: number, lifetimeMs: number, handler: Handler): Promise<Server> {
   const open = new Set<Socket>();
@@ -28,10 +32,12 @@ export async function serve(address: string, port: number, lifetimeMs: number, h
     if (open.size >= MAX_CONNECTIONS) open.delete(oldest.destroy());
     open.add(socket);
     const timer = setTimeout(() => socket.destroy(), lifetimeMs);
-    socket.on('error', () => {}).on('close', () => {
-      clearTimeout(timer);
-      open.delete(socket);
-    });
+    socket
+      .on('error', () => {})
+      .on('close', () => {
+        clearTimeout(timer);
+        open.delete(socket);
+      });
     readHead(socket, async (head) => socket.end(format(await answer(head, socket.remoteAddress ?? '', handler))));
   });
   await once(server.listen(port, address), 'listening');
@@ -59,7 +65,8 @@ async function answer(head: string | undefined, source: string, handler: Handler
   const [, method, path] = /^([A-Z]+) (\S+) HTTP\/1\.[01](?:\r?\n|$)/.exec(head) ?? [];
   if (!method || !URL.canParse(path, 'http://agent')) return { status: 400, body: 'the request is malformed\n' };
   if (method !== 'GET') return { status: 405, body: 'only GET is served\n' };
-  if (/^(content-length: *0*[1-9]|transfer-encoding:)/im.test(head)) return { status: 413, body: 'a request has no body\n' };
+  if (/^(content-length: *0*[1-9]|transfer-encoding:)/im.test(head))
+    return { status: 413, body: 'a request has no body\n' };
   try {
     return await handler(new URL(path, 'http://agent'), source);
   } catch {
@@ -68,6 +75,11 @@ async function answer(head: string | undefined, source: string, handler: Handler
 }
 
 function format({ status, body, type = 'text/plain' }: Answer): string {
-  const head = [`HTTP/1.1 ${status} ${STATUS_CODES[status]}`, `Content-Type: ${type}`, `Content-Length: ${Buffer.byteLength(body)}`, 'Connection: close'];
+  const head = [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+    `Content-Type: ${type}`,
+    `Content-Length: ${Buffer.byteLength(body)}`,
+    'Connection: close',
+  ];
   return `${head.join('\r\n')}\r\n\r\n${body}`;
 }

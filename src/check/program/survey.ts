@@ -6,7 +6,12 @@ import { judgeKeys } from './wireguard-keys';
 import { judgeRollouts, podTroubles, rosterOf } from './workloads';
 
 /** The agent that answers each check between two nodes. */
-const TARGETS: Partial<Record<Check, Network>> = { 'pod-to-pod': 'pod', 'pod-to-host': 'host', 'host-to-pod': 'pod', 'full-size': 'pod' };
+const TARGETS: Partial<Record<Check, Network>> = {
+  'pod-to-pod': 'pod',
+  'pod-to-host': 'host',
+  'host-to-pod': 'pod',
+  'full-size': 'pod',
+};
 
 export interface JobContext {
   readonly settings: Settings;
@@ -27,10 +32,13 @@ export async function survey({ settings, job, api, directory }: JobContext): Pro
   const results: Result[] = settings.skip.includes('rollout') ? [] : await judgeRollouts(api, job);
 
   const nodes: Metadata[] = [];
-  for await (const { metadata: { name, labels, annotations } } of listAll<KubeObject>(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
+  for await (const {
+    metadata: { name, labels, annotations },
+  } of listAll<KubeObject>(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
     nodes.push({ name, labels, annotations });
   }
-  if (!settings.skip.includes('wireguard-key')) results.push(...settings.keyFamilies.flatMap((family) => judgeKeys(nodes, family)));
+  if (!settings.skip.includes('wireguard-key'))
+    results.push(...settings.keyFamilies.flatMap((family) => judgeKeys(nodes, family)));
 
   await directory.refresh();
   const agents: AgentId[] = [];
@@ -43,23 +51,41 @@ export async function survey({ settings, job, api, directory }: JobContext): Pro
 
   const gathered = await gather(agents, directory, settings);
   const troubleOf = gathered.some(({ silent }) => silent) ? await podTroubles(api, settings, job) : undefined;
-  const presence = gathered.map(({ node, network, outcome, silent }): Result =>
-    ({ check: 'agents', from: node, network, ...outcome, cause: (silent && troubleOf?.(node, network)) || outcome.cause }));
-  return { nodes: new Set(agents.map(({ node }) => node)).size, results: [...results, ...presence, ...interpret(gathered, job)] };
+  const presence = gathered.map(({ node, network, outcome, silent }): Result => ({
+    check: 'agents',
+    from: node,
+    network,
+    ...outcome,
+    cause: (silent && troubleOf?.(node, network)) || outcome.cause,
+  }));
+  return {
+    nodes: new Set(agents.map(({ node }) => node)).size,
+    results: [...results, ...presence, ...interpret(gathered, job)],
+  };
 }
 
 /** The agents' results, with what only a view of all of them can tell. */
 function interpret(gathered: readonly Gathered[], { transports }: JobSettings): Result[] {
   const silent = new Set(gathered.filter((agent) => agent.silent).map(({ node, network }) => `${node} ${network}`));
-  const results = gathered.flatMap(({ report }) => report?.results ?? []).filter(({ check }) => check !== 'wireguard-key');
-  const hostsReached = new Set(results.filter(({ check, status }) => check === 'pod-to-host' && status === 'passed').map(({ from, to }) => `${from} ${to}`));
-  const transport = transports.length > 0 ? `${transports.join(' or ')} is blocked between them` : 'the network between them drops pod addresses';
+  const results = gathered
+    .flatMap(({ report }) => report?.results ?? [])
+    .filter(({ check }) => check !== 'wireguard-key');
+  const hostsReached = new Set(
+    results
+      .filter(({ check, status }) => check === 'pod-to-host' && status === 'passed')
+      .map(({ from, to }) => `${from} ${to}`),
+  );
+  const transport =
+    transports.length > 0
+      ? `${transports.join(' or ')} is blocked between them`
+      : 'the network between them drops pod addresses';
 
   return results.map((result) => {
     const { check, status, from, network, to, family, detail } = result;
     if (status !== 'failed') return result;
     // One dead agent is one failure, not one more for each of its peers.
-    if (silent.has(`${to} ${TARGETS[check]}`)) return { check, from, network, to, family, ...skipped(`the ${TARGETS[check]} agent on ${to} is silent`) };
+    if (silent.has(`${to} ${TARGETS[check]}`))
+      return { check, from, network, to, family, ...skipped(`the ${TARGETS[check]} agent on ${to} is silent`) };
     if (TARGETS[check] === 'pod' && detail?.startsWith('no answer') && hostsReached.has(`${from} ${to}`)) {
       return { ...result, cause: `the nodes reach each other, so ${transport}, or a policy or route is wrong` };
     }

@@ -6,11 +6,16 @@ const MAX_ROWS = 6;
 
 function columns(rows: readonly (readonly string[])[]): string[] {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  ').trimEnd());
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column]))
+      .join('  ')
+      .trimEnd(),
+  );
 }
 
 function cellsOf({ check, from, network, to, family, detail, cause }: Result): string[] {
-  const sender = from && network && !to ? `${from} (${network})` : from ?? '-';
+  const sender = from && network && !to ? `${from} (${network})` : (from ?? '-');
   return [family === 6 ? `${check} (IPv6)` : check, sender, to ?? '-', detail ?? '', cause ?? ''];
 }
 
@@ -30,17 +35,32 @@ function commonNode(failures: readonly Result[]): string | undefined {
 export function formatVerdict({ ok, nodes, pairs, checks, failures }: Verdict): string {
   const lines = columns([
     ['CHECK', 'RESULT', 'PASSED', 'FAILED', 'SKIPPED', 'WHY SKIPPED'],
-    ...checks.map(({ check, status, passed, failed, skipped, skipReasons }) =>
-      [check, status === 'failed' ? 'FAILED' : status, String(passed), String(failed), String(skipped), skipReasons.join('; ')]),
+    ...checks.map(({ check, status, passed, failed, skipped, skipReasons }) => [
+      check,
+      status === 'failed' ? 'FAILED' : status,
+      String(passed),
+      String(failed),
+      String(skipped),
+      skipReasons.join('; '),
+    ]),
   ]);
   if (!ok) {
-    const shown = checks.flatMap(({ check }) => failures.filter((failure) => failure.check === check).slice(0, MAX_ROWS));
+    const shown = checks.flatMap(({ check }) =>
+      failures.filter((failure) => failure.check === check).slice(0, MAX_ROWS),
+    );
     const hidden = checks.reduce((sum, { failed }) => sum + failed, 0) - shown.length;
     const suspect = commonNode(failures);
     lines.push('', ...columns([['CHECK', 'FROM', 'TO', 'PROBLEM', 'LIKELY CAUSE'], ...shown.map(cellsOf)]));
     if (hidden > 0) lines.push(`... and ${hidden} more; see the JSON above`);
     if (suspect) lines.push(`Every failure between nodes involves ${suspect}.`);
   }
-  const counts = ['passed', 'failed', 'skipped'].map((status) => `${checks.filter((check) => check.status === status).length} ${status}`);
-  return [...lines, '', `${ok ? 'OK' : 'FAILED'}: checks: ${counts.join(', ')}; nodes: ${nodes}; pairs probed: ${pairs} of ${nodes * Math.max(0, nodes - 1)}`].join('\n');
+  const counts = ['passed', 'failed', 'skipped'].map(
+    (status) => `${checks.filter((check) => check.status === status).length} ${status}`,
+  );
+  return [
+    ...lines,
+    '',
+    `${ok ? 'OK' : 'FAILED'}: checks: ${counts.join(', ')}; nodes: ${nodes}; ` +
+      `pairs probed: ${pairs} of ${nodes * Math.max(0, nodes - 1)}`,
+  ].join('\n');
 }

@@ -20,7 +20,12 @@ const BYPASS = 'a route or an ip rule bypasses the tunnel';
  *
  * @param reached the outcome of this node's connection to that pod
  */
-export async function probeTunnel(agent: AgentContext, peer: string, tunnel: Tunnel, reached: Outcome): Promise<Outcome> {
+export async function probeTunnel(
+  agent: AgentContext,
+  peer: string,
+  tunnel: Tunnel,
+  reached: Outcome,
+): Promise<Outcome> {
   const pod = agent.directory.addressOf(peer, 'pod', tunnel.family);
   if (!pod) return skipped(`no IPv${tunnel.family} address is listed for the peer's pod agent`);
   try {
@@ -28,13 +33,21 @@ export async function probeTunnel(agent: AgentContext, peer: string, tunnel: Tun
     if (fault) return fault;
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return skipped("the agents' image has no ip command");
-    return failed(`there is no route to its pods: ${messageOf(error)}`, `${tunnel.interfaceName} is down, or has lost its routes`);
+    return failed(
+      `there is no route to its pods: ${messageOf(error)}`,
+      `${tunnel.interfaceName} is down, or has lost its routes`,
+    );
   }
   if (reached.status !== 'passed') return skipped('the routes are right, but nothing gets through to be counted');
   return countBurst(agent, pod, tunnel);
 }
 
-async function routeFault(agent: AgentContext, peer: string, pod: string, tunnel: Tunnel): Promise<Outcome | undefined> {
+async function routeFault(
+  agent: AgentContext,
+  peer: string,
+  pod: string,
+  tunnel: Tunnel,
+): Promise<Outcome | undefined> {
   const { machine } = agent;
   const { family, interfaceName, overlayDevice } = tunnel;
   const devices = [await machine.routeDevice(pod)];
@@ -47,7 +60,11 @@ async function routeFault(agent: AgentContext, peer: string, pod: string, tunnel
 }
 
 /** The image cannot list the overlay's forwarding table, but flanneld fills that from each peer's annotation. */
-async function overlayFault({ api, machine }: AgentContext, peer: string, tunnel: Tunnel): Promise<Outcome | undefined> {
+async function overlayFault(
+  { api, machine }: AgentContext,
+  peer: string,
+  tunnel: Tunnel,
+): Promise<Outcome | undefined> {
   const { family, interfaceName, overlayDevice } = tunnel;
   let annotations: Readonly<Record<string, string>>;
   try {
@@ -55,16 +72,26 @@ async function overlayFault({ api, machine }: AgentContext, peer: string, tunnel
   } catch (error) {
     return apiFailure(error);
   }
-  const prefix = Object.keys(annotations).find((key) => key.endsWith('/kube-subnet-manager'))?.split('/')[0] ?? FLANNEL_PREFIX;
+  const prefix =
+    Object.keys(annotations)
+      .find((key) => key.endsWith('/kube-subnet-manager'))
+      ?.split('/')[0] ?? FLANNEL_PREFIX;
   const outer = annotations[`${prefix}/public-ip${family === 6 ? 'v6' : ''}`];
   if (!outer) return failed(`${peer} announces no address for ${overlayDevice}`, 'flanneld has not started there');
   const source = machine.addressOn(interfaceName, family);
-  const device = await machine.routeDevice(outer, ...source ? ['from', source] : []);
+  const device = await machine.routeDevice(outer, ...(source ? ['from', source] : []));
   if (device === interfaceName) return undefined;
-  return failed(`${overlayDevice} sends to ${outer} by ${device}, not ${interfaceName}`, `${BYPASS}, or ${peer} announces an address outside it`);
+  return failed(
+    `${overlayDevice} sends to ${outer} by ${device}, not ${interfaceName}`,
+    `${BYPASS}, or ${peer} announces an address outside it`,
+  );
 }
 
-async function countBurst({ machine, settings }: AgentContext, pod: string, { interfaceName }: Tunnel): Promise<Outcome> {
+async function countBurst(
+  { machine, settings }: AgentContext,
+  pod: string,
+  { interfaceName }: Tunnel,
+): Promise<Outcome> {
   const sent = BURST_PACKETS * BURST_PACKET_BYTES;
   const before = machine.sentBytes(interfaceName);
   await sendBurst(pod, settings.port, BURST_PACKETS, BURST_PACKET_BYTES);
@@ -73,5 +100,8 @@ async function countBurst({ machine, settings }: AgentContext, pod: string, { in
     if (machine.sentBytes(interfaceName) - before >= sent) return PASSED;
     await sleep(settings.probeTimeoutMs / (4 * COUNTER_READINGS));
   }
-  return failed(`${interfaceName} did not carry the ${sent} bytes sent to ${pod}`, 'a firewall mark, NAT or a forwarding entry diverts or drops the traffic');
+  return failed(
+    `${interfaceName} did not carry the ${sent} bytes sent to ${pod}`,
+    'a firewall mark, NAT or a forwarding entry diverts or drops the traffic',
+  );
 }

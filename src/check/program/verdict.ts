@@ -31,14 +31,28 @@ export interface Verdict {
 export function verdictOf({ nodes, results }: Survey, settings: Settings, attempts: number): Verdict {
   const checks = CHECKS.map((check): CheckSummary => {
     const own = results.filter((result) => result.check === check);
-    const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((status) => own.filter((result) => result.status === status));
-    const reasons = own.length === 0 ? [whyNone(check, nodes, settings)] : [...new Set(skipped.map(({ detail }) => String(detail)))];
+    const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((status) =>
+      own.filter((result) => result.status === status),
+    );
+    const reasons =
+      own.length === 0 ? [whyNone(check, nodes, settings)] : [...new Set(skipped.map(({ detail }) => String(detail)))];
     const status = failed.length > 0 ? 'failed' : reasons.length > 0 ? 'skipped' : 'passed';
-    return { check, status, passed: passed.length, failed: failed.length, skipped: skipped.length, skipReasons: reasons.slice(0, MAX_REASONS) };
+    return {
+      check,
+      status,
+      passed: passed.length,
+      failed: failed.length,
+      skipped: skipped.length,
+      skipReasons: reasons.slice(0, MAX_REASONS),
+    };
   });
   const order = ({ check, from, to }: Result): string => `${String(CHECKS.indexOf(check)).padStart(2)} ${from} ${to}`;
-  const failures = results.filter(({ status }) => status === 'failed').sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
-  const pairs = new Set(results.filter(({ to, status }) => to && status !== 'skipped').map(({ from, to }) => `${from} ${to}`)).size;
+  const failures = results
+    .filter(({ status }) => status === 'failed')
+    .sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
+  const pairs = new Set(
+    results.filter(({ to, status }) => to && status !== 'skipped').map(({ from, to }) => `${from} ${to}`),
+  ).size;
   return { ok: failures.length === 0, nodes, pairs, attempts, checks, failures: failures.slice(0, MAX_FAILURES) };
 }
 
@@ -46,6 +60,9 @@ function whyNone(check: Check, nodes: number, { skip, keyFamilies, tunnels }: Se
   if (skip.includes(check)) return 'it is in skipChecks';
   if (check === 'rollout') return 'the app installs no other DaemonSet';
   if (check === 'wireguard-key' && keyFamilies.length === 0) return "the app does not ask for Calico's WireGuard";
-  if (check === 'tunnel' && tunnels.length === 0) return "the app asks for no mesh, nor for Flannel's wireguard backend";
-  return nodes === 1 && ['pod-to-pod', 'pod-to-host', 'host-to-pod', 'full-size', 'tunnel'].includes(check) ? 'there is only one node' : 'no agent reported it';
+  if (check === 'tunnel' && tunnels.length === 0)
+    return "the app asks for no mesh, nor for Flannel's wireguard backend";
+  return nodes === 1 && ['pod-to-pod', 'pod-to-host', 'host-to-pod', 'full-size', 'tunnel'].includes(check)
+    ? 'there is only one node'
+    : 'no agent reported it';
 }

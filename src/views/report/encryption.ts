@@ -20,7 +20,7 @@ const ONLY_OWN_TLS: Answer = [NO, "only by a program's own TLS"];
 const TRAFFIC: readonly (readonly [string, keyof Protection])[] = [
   ['Pod to a pod on another node', 'toPods'],
   ['Node to a pod on another node', 'toPods'],
-  ["To a node's own address: kubelet, etcd, host-network pods", 'toNodes'],
+  ["Pod or node to another node's own address: API server, kubelet, etcd, host-network pods", 'toNodes'],
 ];
 
 export function encryption(subject: Subject): string[] {
@@ -65,14 +65,20 @@ function protectionOf(subject: Subject, family: IpFamily): Protection {
 function nodeKeyProtection(claim: NodeKeyEncryption): Protection {
   const name = prose(claim.name);
   const exceptions = list(claim.exceptNodes.map(describeNodes).sort());
-  const answers: Record<ReturnType<typeof coverageOf>, Answer> = {
-    all: ['yes', `${name}; a node that has published no key is reached in clear`],
+  const failsOpen: Answer = ['**not during a fault**', `${name}; a node that cannot encrypt is reached in clear`];
+  const unguarded: Record<ReturnType<typeof coverageOf>, Answer> = {
+    all: failsOpen,
     some: ['**not on all nodes**', `${name} is switched off on ${exceptions}, so their traffic goes in clear`],
     none: [NO, `${name} is switched off on ${exceptions}`],
   };
-  const answer = answers[coverageOf(claim)];
-  // The routing rule takes whatever is bound for another node's pods, from a pod or not.
-  return { toPods: answer, toNodes: claim.hostTraffic ? answer : ONLY_OWN_TLS };
+  const coverage = coverageOf(claim);
+  const answer = unguarded[coverage];
+  const isGuarded = claim.failsClosed && coverage === 'all';
+  return {
+    // The routing rule takes whatever is bound for another node's pods, from a pod or not.
+    toPods: isGuarded ? ['yes', `${name}; traffic stops while a node cannot encrypt`] : answer,
+    toNodes: claim.hostTraffic ? answer : ONLY_OWN_TLS,
+  };
 }
 
 function interfaceProtection({ facts, model }: Subject, { family, interfaceName }: InterfaceEncryption): Protection {

@@ -12,7 +12,10 @@ export interface GuardedTunnel {
 export interface GuardTable {
   readonly name: string;
   readonly egressRules: readonly string[];
+  /** For packets that are addressed to the node. */
   readonly ingressRules: readonly string[];
+  /** For all packets that arrive, also those for pods, before connection tracking sees them. */
+  readonly arrivalRules?: readonly string[];
 }
 
 /** The routes and nftables rules that keep traffic off the physical network while its tunnel is broken. */
@@ -32,6 +35,8 @@ export interface GuardedPods {
   /** An nftables match for the overlay's encapsulated packets, such as `udp dport 8472`. */
   readonly overlayMatch?: string;
 }
+
+const BEFORE_RAW_TABLE = -310;
 
 function nftFamily({ family }: Cidr): string {
   return family === 4 ? 'ip' : 'ip6';
@@ -73,17 +78,33 @@ export function podGuards(tunnel: GuardedTunnel, routedBy: 'hosts' | 'agent', po
   };
 }
 
-function renderChain(hook: string, rules: readonly string[]): string[] {
+/**
+ * The guards of a pod network that routes pods' packets straight into WireGuard devices of its own.
+ * `pods.interfaces` are those devices, and the interfaces of the node's own pods.
+ */
+export function podTunnelGuards(tableName: string, { cidrs, interfaces }: GuardedPods): Guards {
+  const otherInterface = ['lo', ...interfaces].map((name) => `iifname != "${name}"`).join(' ');
+  // Only packets between pods: a pod's packets to a node's own address do not enter the tunnel.
+  const arrivalRules = cidrs.map((cidr) => {
+    const family = nftFamily(cidr);
+    return `${family} saddr ${cidr} ${family} daddr ${cidr} ${otherInterface} counter drop`;
+  });
+  const egressRules = dropUnlessLeavingBy(interfaces, cidrs);
+  // No unreachable routes: a BGP daemon on the node could learn them, and advertise the whole pod CIDR.
+  return { cidrs: [], table: { name: tableName, egressRules, ingressRules: [], arrivalRules } };
+}
+
+function renderChain(hook: string, rules: readonly string[], priority: number = 0): string[] {
   if (rules.length === 0) return [];
   return [
     `  chain ${hook} {`,
-    `    type filter hook ${hook} priority 0; policy accept;`,
+    `    type filter hook ${hook} priority ${priority}; policy accept;`,
     ...rules.map((rule) => `    ${rule}`),
     '  }',
   ];
 }
 
-function renderTable({ name, egressRules, ingressRules }: GuardTable): string {
+function renderTable({ name, egressRules, ingressRules, arrivalRules = [] }: GuardTable): string {
   const lines = [
     // One transaction replaces the table, so the node is never without it.
     `add table inet ${name}`,
@@ -91,6 +112,7 @@ function renderTable({ name, egressRules, ingressRules }: GuardTable): string {
     `table inet ${name} {`,
     ...renderChain('postrouting', egressRules),
     ...renderChain('input', ingressRules),
+    ...renderChain('prerouting', arrivalRules, BEFORE_RAW_TABLE),
     '}',
   ];
   return `${lines.join('\n')}\n`;

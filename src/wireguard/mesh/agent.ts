@@ -35,8 +35,8 @@ function presharedKeyVolume({ presharedKey, agent }: MeshConfig): PskVolume {
 }
 
 function scriptNames(config: MeshConfig): string[] {
-  if (config.agent.uninstall) return ['common.sh', 'uninstall.sh'];
-  const names = ['common.sh', 'agent.sh', 'nodes.jq', 'plan.jq', 'addresses.jq'];
+  if (config.agent.uninstall) return ['pod.sh', 'common.sh', 'uninstall.sh'];
+  const names = ['pod.sh', 'common.sh', 'agent.sh', 'nodes.jq', 'plan.jq', 'addresses.jq'];
   return config.userspace ? [...names, 'userspace.sh'] : names;
 }
 

@@ -92,9 +92,11 @@ describe('the felix prop', () => {
 });
 
 describe('CalicoFelixSettings', () => {
+  const UNGUARDED = { wireguardEnabled: true, allowUnencryptedFallback: true };
+
   test('on an existing install emits only the fields given, and is never pruned', () => {
     const { chart, calico, synth } = existingCalico({ apiGroup: CalicoApiGroup.V3 }, DUAL_STACK);
-    new CalicoFelixSettings(chart, 'wg', { calico, wireguardEnabled: true, wireguardHostEncryptionEnabled: true });
+    new CalicoFelixSettings(chart, 'wg', { calico, ...UNGUARDED, wireguardHostEncryptionEnabled: true });
     expect(synth()).toEqual([
       {
         apiVersion: 'projectcalico.org/v3',
@@ -113,7 +115,7 @@ describe('CalicoFelixSettings', () => {
 
   test('leaving one family in clear is warned of', () => {
     const { chart, calico, warningIds } = existingCalico({}, DUAL_STACK);
-    new CalicoFelixSettings(chart, 'wg', { calico, wireguardEnabled: true, wireguardEnabledV6: false });
+    new CalicoFelixSettings(chart, 'wg', { calico, ...UNGUARDED, wireguardEnabledV6: false });
     expect(warningIds()).toEqual(['calico-wireguard-opt-out']);
   });
 
@@ -129,14 +131,14 @@ describe('CalicoFelixSettings', () => {
 
   test('without a network it warns that IPv6 may stay in clear', () => {
     const { chart, calico } = existingCalico();
-    const settings = new CalicoFelixSettings(chart, 'wg', { calico, wireguardEnabled: true });
+    const settings = new CalicoFelixSettings(chart, 'wg', { calico, ...UNGUARDED });
     expect(calico.warnings.map(({ id }) => id)).toEqual(['calico-wireguard-ipv6-unknown']);
     calico.acknowledge('calico-wireguard-ipv6-unknown', settings);
     expect(calico.warnings).toEqual([]);
   });
 
   test('is named as Felix expects, and a node can opt out of WireGuard', () => {
-    const { chart, calico, find } = testCalico({ wireguardEnabled: true });
+    const { chart, calico, find } = testCalico(UNGUARDED);
     const old = new CalicoFelixSettings(chart, 'old', { calico, node: 'old-1', wireguardEnabled: false });
     calico.acknowledge('calico-wireguard-opt-out', old);
     new CalicoFelixSettings(chart, 'edge', {

@@ -18,10 +18,26 @@ make_cgroup() { mkdir "$1"; if [[ -f $1/cpuset.cpus ]]; then cp "$1"/../cpuset.{
 cmd_exec() {
   (($# >= 2)) || usage
   local pid; pid=$(pid_of "$1")
+  if is_guest "$1"; then guest_exec "$@"; return; fi
   (join_cgroups "$1"; exec nsenter -t "$pid" -m -u -i -n -p -C env -C "$PWD" "${@:2}")
 }
 
-daemon() { cmd_exec "$1" env -i PATH="$PATH" setsid -f "${@:2}" >"$dir/hosts/$1/log/$2.log" 2>&1 </dev/null; }
+daemon() { # HOST CMD...
+  # shellcheck disable=SC2016 # for the shell on the host
+  cmd_exec "$1" env -i PATH="$PATH" sh -c 'setsid -f "$@" >>"$0" 2>&1 </dev/null' "$dir/hosts/$1/log/$2.log" "${@:2}"
+}
+
+name_host() {
+  rm -f /etc/{hosts,resolv.conf,machine-id}
+  { printf '%s\n' "127.0.0.1 localhost" "$net.1 control" "$net.2 client"; seq 9 | sed "s/.*/$net.1& node&/"; } >/etc/hosts
+  echo "nameserver 127.0.0.1" >/etc/resolv.conf
+  openssl rand -hex 16 >/etc/machine-id
+  hostname "$1"
+}
+
+link_settings() { # LAST_OCTET: input for ip -batch
+  printf '%s\n' "address add $net.$1/24 dev eth0" "link set eth0 up" "route add default via $net.254"
+}
 
 # Process 1 of a host. It starts with the machine's /proc, which tells it its outside id.
 cmd_init() {
@@ -46,11 +62,7 @@ cmd_init() {
     mkdir -p "$host/fs$path" $path
     mount --bind "$host/fs$path" $path
   done
-  rm -f /etc/{hosts,resolv.conf,machine-id}
-  { printf '%s\n' "127.0.0.1 localhost" "$net.1 control" "$net.2 client"; seq 9 | sed "s/.*/$net.1& node&/"; } >/etc/hosts
-  echo "nameserver 127.0.0.1" >/etc/resolv.conf
-  openssl rand -hex 16 >/etc/machine-id
-  hostname "$1"
+  name_host "$1"
   # Only /proc/sys/net belongs to this host. The rest turns read-only, and kubelet is shown
   # plain files holding the values that it would otherwise set for the whole machine.
   mount --bind /proc/sys/net /proc/sys/net
@@ -78,9 +90,7 @@ add_host() { # NAME [LAST_OCTET]: with an octet, the host's eth0 is plugged into
   (($# == 2)) || return 0
   nsenter -t "$(pid_of switch)" -n ip link add "$1" up mtu "$(<"$dir/mtu")" master br0 type veth \
     peer name eth0 mtu "$(<"$dir/mtu")" netns "$(pid_of "$1")"
-  cmd_exec "$1" ip -batch - <<<"address add $net.$2/24 dev eth0
-    link set eth0 up
-    route add default via $net.254"
+  link_settings "$2" | cmd_exec "$1" ip -batch -
 }
 
 cmd_mtu() {

@@ -6,10 +6,10 @@ load_image() { cmd_exec "$1" ctr -n k8s.io images import "$2" >/dev/null; }
 
 # Archives are kept in the order given, for nodes that join later.
 share_image() { # ARCHIVE CMD...: CMD moves or links the archive into the lab's folder
-  local node kept
+  local kept
   kept=$dir/images/$(date +%s%N)-$BASHPID.tar
   "${@:2}" "$1" "$kept"
-  for node in $(nodes); do load_image "$node" "$kept"; done
+  on_each_node load_image "$kept"
 }
 
 cmd_import() {

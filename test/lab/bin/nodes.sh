@@ -6,9 +6,12 @@ nodes() { local path; for path in "$dir"/hosts/node*/pid; do basename "${path%/p
 pod_cidr() { kube get node "$1" -o 'jsonpath={.spec.podCIDR}' | grep .; }
 node_ip() { kube get node "$1" -o 'jsonpath={.status.addresses[0].address}' | grep .; }
 
+add_node_host() { if is_guest "$1"; then add_guest "$1"; else add_host "$1" $((10 + ${1#node})); fi; }
+
 start_node() {
-  local archive node=$1 host=$dir/hosts/$1 ip=$net.$((10 + ${1#node}))
-  cp "${LAB_CNI_BIN:-/usr/lib/cni}"/* "$host/fs/opt/cni/bin"
+  local archive node=$1 host=$dir/hosts/$1
+  if is_guest "$node"; then connect_guest "$node"; fi
+  cmd_exec "$node" cp "${LAB_CNI_BIN:-/usr/lib/cni}"/* /opt/cni/bin
   cat >"$host/containerd.toml" <<END
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
@@ -30,14 +33,30 @@ imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 50Mi}
 nodeStatusUpdateFrequency: 2s
 END
-  daemon "$node" containerd --config="$host/containerd.toml"
-  await "containerd on $node" cmd_exec "$node" ctr version
+  start_containerd "$node"
   for archive in "$dir"/images/*.tar; do load_image "$node" "$archive"; done
+  start_kubernetes "$node"
+}
+
+start_containerd() {
+  daemon "$1" containerd --config="$dir/hosts/$1/containerd.toml"
+  await "containerd on $1" cmd_exec "$1" ctr version
+}
+
+start_kubernetes() {
+  local node=$1 host=$dir/hosts/$1 ip=$net.$((10 + ${1#node}))
   daemon "$node" kubelet --config="$host/kubelet.yaml" --kubeconfig="$dir/api/kubeconfig" --node-ip="$ip" \
     --container-runtime-endpoint=unix:///run/containerd/containerd.sock
   await "$node to register" node_ip "$node"
   daemon "$node" kube-proxy --kubeconfig="$dir/api/kubeconfig" --cluster-cidr="$(<"$dir/pod-cidr")" \
     --proxy-mode=iptables --conntrack-max-per-core=0 --oom-score-adj="$(</proc/self/oom_score_adj)"
+}
+
+# Runs `CMD NODE ARG...` for all nodes at once, which halves the wait for guests.
+on_each_node() { # CMD ARG...
+  local node job jobs=()
+  for node in $(nodes); do "$1" "$node" "${@:2}" & jobs+=($!); done
+  for job in "${jobs[@]}"; do wait "$job"; done
 }
 
 await_node() {
@@ -56,7 +75,7 @@ cmd_add_node() {
       labels: [$ARGS.positional[] | capture("(?<key>[^=]+)=?(?<value>.*)")] | from_entries}}' --args "$@" |
       kube create -f - >/dev/null
   fi
-  add_host "node$n" $((10 + n))
+  add_node_host "node$n"
   start_node "node$n"
   await_node "node$n"
   if [[ -f $dir/bridged ]]; then cmd_cni; fi
@@ -79,7 +98,8 @@ cmd_cni() {
     jq -n --arg cidr "$cidr" --argjson mtu "$(<"$dir/mtu")" '{cniVersion: "0.4.0", name: "lab", plugins: [
       {type: "bridge", bridge: "cni0", isDefaultGateway: true, hairpinMode: true, mtu: $mtu,
         ipam: {type: "host-local", subnet: $cidr}},
-      {type: "portmap", capabilities: {portMappings: true}}]}' >"$dir/hosts/$node/fs/etc/cni/net.d/10-lab.conflist"
+      {type: "portmap", capabilities: {portMappings: true}}]}' |
+      cmd_exec "$node" sh -c 'cat >/etc/cni/net.d/10-lab.conflist'
     rule=(POSTROUTING -t nat -s "$cidr" ! -d "$(<"$dir/pod-cidr")" -j MASQUERADE)
     cmd_exec "$node" iptables -C "${rule[@]}" 2>/dev/null || cmd_exec "$node" iptables -A "${rule[@]}"
     for peer in $(nodes); do

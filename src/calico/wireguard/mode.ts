@@ -1,0 +1,84 @@
+import { WIREGUARD_FIELDS, wireguardFamilies } from './fields';
+import { ConstructContext } from '../../network/construct-context';
+import { show } from '../../values/prop-path';
+import { CalicoCapabilities } from '../capabilities';
+import { IpPoolUse } from '../pools/pool-config';
+
+/** The end of each refusal: the way to do without the guard. */
+export const OR_ALLOW_FALLBACK = 'set allowUnencryptedFallback: true, which lets traffic go unencrypted during a fault';
+
+/**
+ * Declares that the construct of `context` switches WireGuard on for all nodes. Where it is to fail closed, the synth
+ * fails if the guard could not work.
+ */
+export function declareWireguardMode(
+  calico: CalicoCapabilities,
+  context: ConstructContext,
+  failsClosed: boolean,
+): void {
+  calico.addOns.wireguardModes.add(context.construct, { path: context.path, failsClosed });
+  if (!failsClosed) return;
+  context.check(() => [...dataplaneProblems(calico), ...optOutProblems(calico), ...modeConflicts(calico)]);
+  context.warn('calico-wireguard-unguarded-pool', () => unguardedPool(calico));
+}
+
+function dataplaneProblems(calico: CalicoCapabilities): string[] {
+  const felix = calico.felixSettings();
+  const overrides = calico.addOns.felixOverrides.list().map(({ spec }) => spec);
+  const problems: string[] = [];
+  if ([felix, ...overrides].some(({ bpfEnabled }) => bpfEnabled)) {
+    problems.push(
+      'wireguardEnabled cannot fail closed under the eBPF data plane, which forwards packets around the guard; ' +
+        `use another data plane, or ${OR_ALLOW_FALLBACK}`,
+    );
+  }
+  const prefixes = felix.interfacePrefix as string | undefined;
+  if (prefixes !== undefined && !/^[-\w]{1,14}(,[-\w]{1,14})*$/.test(prefixes)) {
+    problems.push(`felix.interfacePrefix ${show(prefixes)} is no list of interface prefixes; write it like "cali,tap"`);
+  }
+  // Host encryption is for EKS and AKS, whose own CNI plugins name the pods' interfaces.
+  if (calico.ipam.kind === 'unknown' && felix.wireguardHostEncryptionEnabled && prefixes === undefined) {
+    problems.push(
+      "wireguardEnabled cannot fail closed beside a cloud's CNI plugin without knowing the pods' interfaces; " +
+        `set felix.interfacePrefix to what Felix uses there, such as "eni", or ${OR_ALLOW_FALLBACK}`,
+    );
+  }
+  return problems;
+}
+
+function optOutProblems(calico: CalicoCapabilities): string[] {
+  const switches = wireguardFamilies(calico.felixSettings()).map((family) => WIREGUARD_FIELDS[family].enabled);
+  return calico.addOns.felixOverrides
+    .list()
+    .filter(({ spec }) => switches.some((field) => spec[field] === false))
+    .map(
+      ({ path }) =>
+        `wireguardEnabled would cut off the pods of the nodes on which ${path} switches WireGuard off; ` +
+        `leave it on there, or ${OR_ALLOW_FALLBACK}`,
+    );
+}
+
+function modeConflicts({ addOns }: CalicoCapabilities): string[] {
+  return addOns.wireguardModes
+    .list()
+    .filter(({ failsClosed }) => !failsClosed)
+    .map(
+      ({ path }) =>
+        `wireguardEnabled fails closed here, but ${path} sets allowUnencryptedFallback; set it in both or in neither`,
+    );
+}
+
+/** A disabled pool outside `podCidrs` may still hold pods, or may only exempt other hosts from NAT. */
+function unguardedPool({ addOns, facts }: CalicoCapabilities): string | undefined {
+  const pool = addOns.pools
+    .list()
+    .find(
+      ({ cidr, allowedUses }) =>
+        allowedUses.includes(IpPoolUse.WORKLOAD) && !facts!.podCidrs.some((pods) => pods.contains(cidr)),
+    );
+  return (
+    pool &&
+    `the pool ${pool.name} ${pool.cidr} lies outside podCidrs, so during a fault its pods' traffic goes ` +
+      'unencrypted; move its pods to another pool and remove it'
+  );
+}
