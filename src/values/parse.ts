@@ -1,7 +1,10 @@
 import { suggest, PropPath } from './prop-path';
 
 /** Validates a prop and returns its parsed form. The value is `unknown`: JavaScript callers can pass anything. */
-export type Parser<T> = (value: unknown, propPath: PropPath) => T;
+export type Parser<T> = ((value: unknown, propPath: PropPath) => T) & {
+  /** Set by `absentMeans`. */
+  readonly meaningOfAbsence?: string;
+};
 
 /** One parser for each prop of the interface `P`; the compiler insists that none is missing. */
 export type Fields<P> = { readonly [K in keyof Required<P>]: Parser<unknown> };
@@ -99,6 +102,14 @@ export function withDefault<T>(parser: Parser<T>, fallback: unknown): Parser<T> 
   return (value, propPath) => parser(value ?? fallback, propPath);
 }
 
+/**
+ * Marks an optional prop whose absence grants or selects more than a value would, such as "every node". `struct` then
+ * refuses the key with no value, as a lookup that missed gives it. This must be the field's outermost parser.
+ */
+export function absentMeans<T>(meaningOfAbsence: string, parser: Parser<T>): Parser<T> {
+  return Object.assign((value: unknown, propPath: PropPath) => parser(value, propPath), { meaningOfAbsence });
+}
+
 /** Runs `next` on the result of `parser`, to check the result further or to convert it. */
 export function refine<T, U>(parser: Parser<T>, next: (parsed: T, propPath: PropPath) => U): Parser<U> {
   return (value, propPath) => next(parser(value, propPath), propPath);
@@ -162,7 +173,12 @@ export function struct<P>(): <F extends Fields<P>>(fields: F) => Parser<Parsed<F
       refuseUnknownProps(value, fields, propPath);
       const parsed: Record<string, unknown> = {};
       for (const [key, parser] of parsers) {
-        parsed[key] = parser((value as Record<string, unknown>)[key], propPath.at(key));
+        const given = (value as Record<string, unknown>)[key];
+        if (parser.meaningOfAbsence && (given ?? undefined) === undefined && key in (value as object)) {
+          const fix = 'give a value, or leave the key out if you mean that';
+          propPath.at(key).invalid(given, `would mean ${parser.meaningOfAbsence}; ${fix}`);
+        }
+        parsed[key] = parser(given, propPath.at(key));
       }
       return parsed as Parsed<F>;
     };

@@ -2,7 +2,7 @@ import { Yaml } from 'cdk8s';
 import { Port } from '../../src';
 import { imageReference, imageRegistry } from '../../src/values/image';
 import { absolutePath, dnsLabel, goRegex, labels } from '../../src/values/names';
-import { bool, integer, listOf, optional, struct, text } from '../../src/values/parse';
+import { absentMeans, bool, integer, listOf, optional, struct, text } from '../../src/values/parse';
 import { PropPath } from '../../src/values/prop-path';
 
 const propPath = new PropPath('prod/x');
@@ -73,4 +73,12 @@ test('ports run from 1 to 65535, and "all" is no range', () => {
     'all TCP',
     'UDP 80-90',
   ]);
+});
+
+test('a prop whose absence widens may be left out, but not be there with no value', () => {
+  const parseNode = struct<{ node?: string }>()({ node: absentMeans('every node', optional(text)) });
+  expect([parseNode({}, propPath), parseNode({ node: 'a' }, propPath)]).toEqual([{ node: undefined }, { node: 'a' }]);
+  for (const node of [undefined, null]) {
+    expect(() => parseNode({ node }, propPath)).toThrow(`prod/x: node ${node} would mean every node; give a value`);
+  }
 });
