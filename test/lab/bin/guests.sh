@@ -36,11 +36,12 @@ boot_guest() {
   switch=$(pid_of switch)
   while read -r cg; do make_cgroup "$cg/$1"; done <"$dir/cgroups"
   rm -f "$host"/{pid,ssh,port,booted}
-  # AVX is slower under emulation than the code that programs fall back to.
+  # AVX is slower under emulation than the code that programs fall back to, and Go's runtime would set a
+  # high-resolution timer every 20 microseconds.
   (join_cgroups "$1"; exec nsenter -t "$switch" -n setsid -f qemu-system-x86_64 -nodefaults -display none -no-reboot \
     -accel tcg,tb-size=1024 -cpu Westmere -m 2048 -pidfile "$host/pid" -serial "file:$host/log/console.log" \
     -kernel "$dir/boot/kernel" -initrd "$dir/boot/initrd.cpio" \
-    -append "console=ttyS0 quiet panic=-1 mitigations=off init_on_alloc=0 norandmaps nokaslr node=$1" \
+    -append "console=ttyS0 quiet panic=-1 mitigations=off init_on_alloc=0 norandmaps nokaslr highres=off node=$1" \
     -virtfs local,path=/,mount_tag=machine,security_model=none,readonly=on,multidevs=remap \
     -virtfs "local,path=$dir,mount_tag=lab,security_model=none" \
     -drive "file=$host/disk,format=raw,if=virtio,cache=unsafe" -device virtio-rng-pci \

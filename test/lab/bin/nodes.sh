@@ -31,8 +31,14 @@ failSwapOn: false
 oomScoreAdj: $(</proc/self/oom_score_adj)
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 50Mi}
-nodeStatusUpdateFrequency: 2s
 END
+  # A guest's only core has no time to spare for bookkeeping.
+  if is_guest "$node"; then
+    printf '%s\n' 'cgroupsPerQOS: false' 'enforceNodeAllocatable: []' 'localStorageCapacityIsolation: false' \
+      'volumeStatsAggPeriod: 1h' 'makeIPTablesUtilChains: false'
+  else
+    echo 'nodeStatusUpdateFrequency: 2s'
+  fi >>"$host/kubelet.yaml"
   start_containerd "$node"
   for archive in "$dir"/images/*.tar; do load_image "$node" "$archive"; done
   start_kubernetes "$node"
@@ -46,7 +52,7 @@ start_containerd() {
 start_kubernetes() {
   local node=$1 host=$dir/hosts/$1 ip=$net.$((10 + ${1#node}))
   daemon "$node" kubelet --config="$host/kubelet.yaml" --kubeconfig="$dir/api/kubeconfig" --node-ip="$ip" \
-    --container-runtime-endpoint=unix:///run/containerd/containerd.sock
+    --container-runtime-endpoint=unix:///run/containerd/containerd.sock --housekeeping-interval=10m
   await "$node to register" node_ip "$node"
   daemon "$node" kube-proxy --kubeconfig="$dir/api/kubeconfig" --cluster-cidr="$(<"$dir/pod-cidr")" \
     --proxy-mode=iptables --conntrack-max-per-core=0 --oom-score-adj="$(</proc/self/oom_score_adj)"
