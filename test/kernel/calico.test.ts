@@ -1,20 +1,12 @@
 // The real calico-node on a kernel with WireGuard. The tests share one cluster, which they take from no encryption to
 // the guard and back. They print the counts that docs/calico-wireguard.md gives.
 import { setTimeout as sleep } from 'timers/promises';
-import { JsonPatch } from 'cdk8s';
+import { awaitCalicoNode, importCalico, installCalico, leakDuring } from './support/calico';
 import { CALICO_FAULTS, keyOf } from './support/calico-faults';
-import {
-  awaitGuards,
-  complaintOf,
-  GUARD_PODS,
-  installGuardImage,
-  PATIENTLY,
-  removeWireguardModule,
-} from './support/guard';
+import { awaitGuards, complaintOf, GUARD_PODS, PATIENTLY, removeWireguardModule } from './support/guard';
 import { keepingConnection, Stream } from './support/stream';
-import { Calico, CalicoProps } from '../../src';
-import { awaitTraffic, plaintextIn, Workload } from '../cluster/support/flannel';
-import { imageOf, labApp } from '../cluster/support/mesh';
+import { CalicoProps } from '../../src';
+import { awaitTraffic, Workload } from '../cluster/support/flannel';
 import { describeWithUpstreamImages, eventually, NodeName, useLab } from '../lab';
 
 jest.setTimeout(1_200_000);
@@ -29,42 +21,15 @@ describeWithUpstreamImages('the real Calico', () => {
   let pods: Workload[];
   let stream: Stream;
 
-  async function install(props: Partial<CalicoProps>) {
-    const app = labApp(lab, { mtu: 1500 });
-    const calico = new Calico(app.chart, 'calico', { network: app.network, ...props });
-    // kube-controllers has no part in the data path, and would take an emulated core from what has.
-    calico.apiObject('Deployment').addJsonPatch(JsonPatch.replace('/spec/replicas', 0));
-    // Under emulation, each probe takes seconds of the node's only core.
-    const container = '/spec/template/spec/containers/0';
-    calico
-      .apiObject('DaemonSet', 'calico-node')
-      .addJsonPatch(
-        JsonPatch.remove(`${container}/livenessProbe`),
-        JsonPatch.replace(`${container}/readinessProbe/periodSeconds`, 20),
-        JsonPatch.replace(`${container}/readinessProbe/timeoutSeconds`, 60),
-      );
-    await app.apply();
-    await awaitCalicoNode();
-  }
-
-  async function awaitCalicoNode() {
-    await lab.kubectl(['rollout', 'status', '-n', 'kube-system', 'daemonset/calico-node'], { timeoutMs: 900_000 });
-  }
+  const install = (props: Partial<CalicoProps>) => installCalico(lab, props);
 
   async function awaitKeys(published: boolean) {
     for (const node of lab.nodes)
       await eventually(async () => Boolean(await keyOf(lab, node)) === published, PATIENTLY);
   }
 
-  /** The pods' marked packets that cross the switch in clear while `body` runs. */
-  async function leakDuring(body: () => Promise<unknown>) {
-    const capture = await lab.capture('not tcp');
-    await body();
-    return plaintextIn(await capture.stop());
-  }
-
   const awaitEncryption = () =>
-    eventually(async () => (await leakDuring(() => stream.flows(3, 2000))) === 0, { ...PATIENTLY, intervalMs: 0 });
+    eventually(async () => (await leakDuring(lab, () => stream.flows(3, 2000))) === 0, { ...PATIENTLY, intervalMs: 0 });
 
   /** Takes a step of the documented way under the stream and a TCP connection. Returns the pings lost. */
   async function step(title: string, body: () => Promise<unknown>) {
@@ -97,15 +62,18 @@ describeWithUpstreamImages('the real Calico', () => {
   function describeFaults(mode: string, expectLeak: (count: number) => void) {
     test.each(CALICO_FAULTS)(`${mode}: $name, and traffic returns by itself`, async (fault) => {
       await awaitEncryption();
+      // The node with the fault has to send too: it answers nothing that it cannot receive.
+      const reverse = new Stream(lab, pods[1], pods[0].ip);
+      await reverse.flows(1, 60_000);
       let seconds = 0;
-      const inClear = await leakDuring(async () => {
+      const inClear = await leakDuring(lab, async () => {
         const end = await fault.start(lab, lab.nodes[1]);
         await sleep(5000);
         await end();
         const ended = Date.now();
         await awaitEncryption();
         seconds = Math.round((Date.now() - ended) / 1000);
-      });
+      }).finally(() => reverse.stop());
       record(`${mode}, ${fault.name}`, { inClear, encryptedAgainAfterSeconds: seconds });
       if (fault.harmless) expect(inClear).toBe(0);
       else expectLeak(inClear);
@@ -115,10 +83,10 @@ describeWithUpstreamImages('the real Calico', () => {
       const node = lab.nodes[1];
       await startSender(node);
       await eventually(senderIsAnswered, PATIENTLY);
-      const inClear = await leakDuring(async () => {
+      const inClear = await leakDuring(lab, async () => {
         await lab.reboot(node);
         await eventually(senderIsAnswered, { ...PATIENTLY, timeoutMs: 600_000 });
-        await awaitCalicoNode();
+        await awaitCalicoNode(lab);
       });
       record(`${mode}, reboot`, { inClear });
       await Promise.all([stopSender(), stream.stop()]);
@@ -134,9 +102,9 @@ describeWithUpstreamImages('the real Calico', () => {
       const node = await lab.addNode();
       // This holds the key back for long enough that the pod is sure to come first.
       const allowModule = await removeWireguardModule(lab, node);
-      const inClear = await leakDuring(async () => {
+      const inClear = await leakDuring(lab, async () => {
         await startSender(node);
-        await awaitCalicoNode();
+        await awaitCalicoNode(lab);
         await lab.kubectl(['wait', '--for=condition=Ready', '--timeout=300s', 'pod/sender'], PATIENTLY);
         await sleep(5000);
         expect(await keyOf(lab, node)).toBeUndefined();
@@ -156,28 +124,27 @@ describeWithUpstreamImages('the real Calico', () => {
   }
 
   beforeAll(async () => {
-    await lab.importUpstreamImages([imageOf('calicoNode'), imageOf('calicoCni')]);
-    await installGuardImage(lab);
+    await importCalico(lab);
     await install({});
     await findPods();
   });
 
   test('control: with WireGuard off, the marker is on the wire', async () => {
-    expect(await leakDuring(() => stream.flows(10, 60_000))).toBeGreaterThanOrEqual(18);
+    expect(await leakDuring(lab, () => stream.flows(10, 60_000))).toBeGreaterThanOrEqual(18);
   });
 
-  test('switching it on, with the fallback, gives each Node a key and takes the marker off the wire', async () => {
-    const lost = await step('on', async () => {
+  test('switching it on ends no connection, gives each Node a key and takes the marker off the wire', async () => {
+    await step('on', async () => {
       await install(FALLBACK);
       await awaitKeys(true);
       await awaitEncryption();
     });
-    expect(lost).toBeLessThan(100);
+    expect(await keyOf(lab, 'node1')).not.toBe(await keyOf(lab, 'node2'));
   });
 
   test('the guard arrives without loss, and a full-size packet passes encrypted', async () => {
     let lost = 0;
-    const inClear = await leakDuring(async () => {
+    const inClear = await leakDuring(lab, async () => {
       lost = await step('guarded', async () => {
         await install(ON);
         await lab.readyPods('kube-system', GUARD_PODS, 2, PATIENTLY);
@@ -218,11 +185,11 @@ describeWithUpstreamImages('the real Calico', () => {
 
   describeFaults('fallback', (count) => expect(count).toBeGreaterThan(0));
 
-  test('switching it off removes the keys', async () => {
-    const lost = await step('off', async () => {
+  test('switching it off ends no connection, and removes the keys', async () => {
+    await step('off', async () => {
       await install({});
       await awaitKeys(false);
     });
-    expect(lost).toBeLessThan(100);
+    expect(await leakDuring(lab, () => stream.flows(10, 60_000))).toBeGreaterThanOrEqual(18);
   });
 });

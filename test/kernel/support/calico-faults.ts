@@ -1,6 +1,6 @@
-import { PATIENTLY, removeWireguardModule } from './guard';
+import { removeWireguardModule } from './guard';
 import { freeze, podOn } from '../../cluster/support/mesh';
-import { eventually, Lab, NodeName } from '../../lab';
+import { Lab, NodeName } from '../../lab';
 
 export const KEY_ANNOTATION = 'projectcalico.org/WireguardPublicKey';
 
@@ -34,14 +34,7 @@ const inCalicoNode = async (lab: Lab, node: NodeName, ...args: string[]) => {
 };
 
 export const CALICO_FAULTS: readonly CalicoFault[] = [
-  {
-    name: 'the kernel has no WireGuard module',
-    async start(lab, node) {
-      const allowModule = await removeWireguardModule(lab, node);
-      await eventually(async () => !(await keyOf(lab, node)), PATIENTLY);
-      return allowModule;
-    },
-  },
+  { name: 'the kernel has no WireGuard module', start: removeWireguardModule },
   {
     name: "the key's annotation is removed",
     start: whileFelixIsFrozen((lab, node) => lab.kubectl(['annotate', 'node', node, `${KEY_ANNOTATION}-`])),

@@ -84,7 +84,7 @@ cmd_guest_init() {
   printf '%s\n' root:x:0:0::/:/bin/dash sshd:x:100:65534::/:/bin/false nobody:x:65534:65534::/:/bin/false >/etc/passwd
   echo 'root:*:::::::' >/etc/shadow
   mount --make-rshared /
-  modprobe br_netfilter
+  modprobe --all br_netfilter nf_conntrack
   echo 1 >/proc/sys/net/ipv4/ip_forward
   ip link set lo up
   ip link set eth0 mtu "$(<"$dir/mtu")"
