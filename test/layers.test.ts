@@ -9,6 +9,7 @@ const LAYERS = [
   ['values'],
   ['model'],
   ['kube'],
+  ['analysis'],
   ['views'],
   ['network'],
   ['wireguard', 'cni'],

@@ -1,11 +1,13 @@
-import { readFileSync } from 'fs';
 import { CRD_GROUP } from './built-in';
 import { KINDS } from './schemas';
+import { readManifestFile, SourcedObject } from '../../analysis/manifest-reader';
 import { Manifest } from '../../kube/manifest';
-import { PropPath } from '../../values/prop-path';
+import { PropPath, show } from '../../values/prop-path';
 
 const GROUPS = [CRD_GROUP, 'policy.networking.k8s.io'];
 const DOWNLOAD_HINT = "download Calico's manifests/crds.yaml";
+/** Several times the size of any of upstream's manifests. */
+const MAX_MEBIBYTES = 16;
 
 /**
  * The Calico CRDs in a file of YAML or JSON documents: upstream's crds.yaml, a whole install, or the output of `kubectl
@@ -15,21 +17,18 @@ export function readCrds(path: string, propPath: PropPath): Manifest[] {
   if (/^https?:\/\//i.test(path)) {
     propPath.invalid(path, 'is a URL, but synth reads no network; download the file and give its path');
   }
-  const crds = readDocuments(path, propPath).flatMap(listItems).filter(isCalicoCrd);
-  for (const crd of crds) {
-    const name = crd.metadata?.name;
-    if (!name || !isComplete(crd.spec)) {
-      propPath.invalid(path, `has an incomplete definition of ${name ?? 'a kind'}; ${DOWNLOAD_HINT} again`);
+  const found = readObjects(path, propPath).filter(({ object }) => isCalicoCrd(object));
+  for (const { object, line } of found) {
+    const name = object.metadata?.name;
+    if (typeof name !== 'string' || !isComplete(object.spec)) {
+      const subject = name ? show(name) : 'a kind';
+      propPath.error(`${path}:${line}: has an incomplete definition of ${subject}; ${DOWNLOAD_HINT} again`);
     }
   }
+  const crds = found.map(({ object }) => object);
   checkAllKindsDefined(crds, path, propPath);
   const manifestByName = new Map<string, Manifest>(crds.map((crd) => [crd.metadata.name, toManifest(crd)]));
   return [...manifestByName.values()];
-}
-
-/** `kubectl get` wraps its objects in a List. */
-function listItems(document: any): any[] {
-  return Array.isArray(document?.items) ? document.items : [document];
 }
 
 function isCalicoCrd(document: any): boolean {
@@ -58,25 +57,10 @@ function toManifest({ apiVersion, kind, metadata, spec }: any): Manifest {
   return { apiVersion, kind, metadata: { name: metadata.name, labels: metadata.labels, annotations }, spec };
 }
 
-function readText(path: string): string {
-  const bytes = readFileSync(path);
-  // Windows PowerShell writes UTF-16 when output is redirected.
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  return bytes.toString(isUtf16 ? 'utf16le' : 'utf8').replace(/^\ufeff/, '');
-}
-
-function readDocuments(path: string, propPath: PropPath): any[] {
-  // cdk8s's own reader ignores syntax errors. `yaml` is loaded only here, so that other apps start without it.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { parseAllDocuments }: typeof import('yaml') = require('yaml');
+function readObjects(path: string, propPath: PropPath): SourcedObject[] {
   try {
-    return parseAllDocuments(readText(path), { version: '1.1' }).map((document) => {
-      if (document.errors.length > 0) throw document.errors[0];
-      return document.toJS();
-    });
+    return readManifestFile(path, MAX_MEBIBYTES);
   } catch (error) {
-    const firstLine = (error as Error).message.split('\n')[0];
-    const reason = firstLine.replace(/:$/, '');
-    return propPath.invalid(path, `cannot be read as YAML (${reason}); ${DOWNLOAD_HINT}`);
+    return propPath.error((error as Error).message);
   }
 }

@@ -48,7 +48,6 @@ test('external ones emit no chart', () => {
 test.each([
   ['as it is', text],
   ['with a byte order mark and Windows line ends', `\ufeff${text.replace(/\n/g, '\r\n')}`],
-  ['in UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
   ['inside a whole install', `---\n# a comment\n---\nkind: ConfigMap\nmetadata: {name: a}\n---\n${text}`],
   [
     'as kubectl get prints it',
@@ -71,9 +70,17 @@ test.each([
   [
     'that was cut short',
     text.slice(0, text.lastIndexOf('storage:')),
-    'has an incomplete definition of tiers.crd.projectcalico.org',
+    'has an incomplete definition of "tiers.crd.projectcalico.org',
   ],
-  ['that lost a line', text.replace('  scope: Cluster\n', ''), 'has an incomplete definition of bgpconfigurations'],
+  ['that lost a line', text.replace('  scope: Cluster\n', ''), 'has an incomplete definition of "bgpconfigurations'],
+  ['in UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le'), /crds.yaml:1: .*UTF-16.*save it as UTF-8/],
+  [
+    'with an empty metadata',
+    `# CRDs\nkind: CustomResourceDefinition\nmetadata:\nspec: {group: crd.projectcalico.org}\n---\n${text}`,
+    'crds.yaml:2: has an incomplete definition of a kind',
+  ],
+  ['with an anchor that holds itself', `a: &a [*a]\n---\n${text}`, 'crds.yaml:1: has an anchor that holds itself'],
+  ['of 17 MiB', '#'.repeat(17 * 1024 * 1024), 'is larger than the limit of 16 MiB'],
   ['that is no YAML', `${text}\n\t{[`, 'cannot be read as YAML'],
 ])('a file %s is refused', (_, content, message) => {
   expect(() => fromFile(content)).toThrow(message);
