@@ -36,8 +36,8 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   cdk8sVersion: '2.70.106',
   constructsVersion: '10.8.1',
   peerDeps: ['cdk8s-plus-25@^2.22.79'],
-  bundledDeps: ['fastest-levenshtein@^1.0.16', 'ip-address@^10.7.8', 'yaml@^2'],
-  devDeps: ['cdk8s-cli@^2.207.60', 'fast-check@^4'],
+  bundledDeps: ['fastest-levenshtein@^1.0.16', 'ip-address@^10.7.8', 'js-yaml@^4.3.3'],
+  devDeps: ['cdk8s-cli@^2.207.60', 'fast-check@^4', 'yaml@^2'],
 
   entrypoint: BUNDLE,
   entrypointTypes: 'lib/src/index.d.ts', // rootDir '.' emits lib/src and lib/imports
