@@ -44,10 +44,9 @@ describe('in every example', () => {
 
   // Argo CD waits for a wave's health, and these are healthy only with one another: a pod needs its network and its
   // certificate.
-  test('pods, Services and certificates share one wave', () => {
-    expect(new Set(wavesOf(clusters.flat(), /^(DaemonSet|Deployment|Service|Certificate|Issuer)$/))).toEqual(
-      new Set([0]),
-    );
+  test("pods, Services and the pods' certificates share one wave", () => {
+    const withoutCas = clusters.flat().filter(({ spec }) => !spec?.isCA);
+    expect(new Set(wavesOf(withoutCas, /^(DaemonSet|Deployment|Service|Certificate)$/))).toEqual(new Set([0]));
   });
 
   test("whatever holds a ${name} is exempt from Flux's substitution", () => {

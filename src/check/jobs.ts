@@ -1,9 +1,9 @@
-import { ApiObject } from 'cdk8s';
 import { CheckConfig, labelsOf } from './config';
 import { jobSettingsOf, settingsOf, shortHash } from './expectations';
 import { programPod } from './pods';
+import { CheckedObject } from '../kube/checked-object';
 import { k8s } from '../kube/k8s';
-import { Manifest } from '../kube/manifest';
+import { Manifest, SYNC_WAVE } from '../kube/manifest';
 import { apiServerEnv, envVars } from '../kube/pod';
 import { ClusterModel } from '../model/cluster-model';
 import { ConstructContext } from '../network/construct-context';
@@ -14,7 +14,7 @@ const GRACE_SECONDS = 600;
 const REQUESTS = { cpu: '50m', memory: '64Mi' };
 
 // Argo CD starts wave 1 once the network and the agents are healthy.
-const AFTER_THE_NETWORK = { 'argocd.argoproj.io/sync-wave': '1' };
+const AFTER_THE_NETWORK = { [SYNC_WAVE]: '1' };
 
 function jobPod(config: CheckConfig, model: ClusterModel): k8s.PodSpec {
   const env = envVars({
@@ -65,7 +65,7 @@ export function cronJob(config: CheckConfig, model: ClusterModel): Manifest {
  * The Job that runs when the app is applied. A Job cannot be changed, so its name ends in a hash of itself and of the
  * network's other objects: a changed network gets a new run, and an unchanged one is left alone.
  */
-export class GateJob extends ApiObject {
+export class GateJob extends CheckedObject {
   private readonly context: ConstructContext;
 
   constructor(config: CheckConfig) {

@@ -1,11 +1,17 @@
 import { ApiObject } from 'cdk8s';
-import { Manifest, ObjectSink } from './manifest';
+import { Manifest, ObjectSink, SYNC_WAVE } from './manifest';
 import { dnsSubdomain } from '../values/names';
-import { matching, Parser, struct, withDefault } from '../values/parse';
+import { matching, Parser, refine, struct, withDefault } from '../values/parse';
 
 const API_GROUP = 'cert-manager.io';
 const MAX_COMMON_NAME_LENGTH = 64;
 const TEN_YEARS = '87600h';
+
+/**
+ * Argo CD fails a sync in which an Issuer is Degraded, as it is until its CA exists. So each object of a CA comes one
+ * wave after the one that it needs, and all come before wave 0, which has the pods and their certificates.
+ */
+const CA_WAVES = { selfSignedIssuer: -3, certificate: -2, issuer: -1 };
 
 /** A cert-manager issuer that you run yourself. */
 export interface IssuerRef {
@@ -27,10 +33,18 @@ export interface IssuerRef {
   readonly group?: string;
 }
 
-export const issuerRef: Parser<Required<IssuerRef>> = struct<IssuerRef>()({
+const issuerFields = struct<IssuerRef>()({
   name: dnsSubdomain,
   kind: withDefault(matching(/^[A-Z][A-Za-z\d]*$/, 'is not a kind; write it like "ClusterIssuer"'), 'Issuer'),
   group: withDefault(dnsSubdomain, API_GROUP),
+});
+
+export const issuerRef: Parser<Required<IssuerRef>> = refine(issuerFields, (issuer, propPath) => {
+  if (issuer.group === API_GROUP && !['Issuer', 'ClusterIssuer'].includes(issuer.kind)) {
+    const fix = "use Issuer or ClusterIssuer, or give the external issuer's group";
+    propPath.at('kind').invalid(issuer.kind, `is no kind of ${API_GROUP}, so nothing would sign; ${fix}`);
+  }
+  return issuer;
 });
 
 /** The fields of cert-manager's Certificate that the library writes. */
@@ -59,17 +73,26 @@ export interface LeafCertificate {
 
 /** Adds a self-signed CA for one purpose, and returns the issuer that signs with that CA. */
 export function addCertificateAuthority(sink: ObjectSink, name: string, namespace: string): IssuerRef {
-  const selfSignedIssuer = addIssuer(sink, `${name}-self-signed`, namespace, { selfSigned: {} });
-  sink.addObject(caCertificate(name, namespace, selfSignedIssuer));
-  return addIssuer(sink, name, namespace, { ca: { secretName: name } });
+  const selfSignedName = `${name}-self-signed`;
+  sink.addObject(inWave(CA_WAVES.selfSignedIssuer, issuerManifest(selfSignedName, namespace, { selfSigned: {} })));
+  sink.addObject(inWave(CA_WAVES.certificate, caCertificate(name, namespace, refToIssuer(selfSignedName))));
+  sink.addObject(inWave(CA_WAVES.issuer, issuerManifest(name, namespace, { ca: { secretName: name } })));
+  return refToIssuer(name);
 }
 
 export function addCertificate(sink: ObjectSink, leaf: LeafCertificate): ApiObject {
   return sink.addObject(leafCertificate(leaf));
 }
 
-function addIssuer(sink: ObjectSink, name: string, namespace: string, spec: object): IssuerRef {
-  sink.addObject({ apiVersion: `${API_GROUP}/v1`, kind: 'Issuer', metadata: { name, namespace }, spec });
+function inWave(wave: number, manifest: Manifest): Manifest {
+  return { ...manifest, metadata: { ...manifest.metadata, annotations: { [SYNC_WAVE]: String(wave) } } };
+}
+
+function issuerManifest(name: string, namespace: string, spec: object): Manifest {
+  return { apiVersion: `${API_GROUP}/v1`, kind: 'Issuer', metadata: { name, namespace }, spec };
+}
+
+function refToIssuer(name: string): IssuerRef {
   return { name, kind: 'Issuer', group: API_GROUP };
 }
 

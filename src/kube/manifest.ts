@@ -24,6 +24,9 @@ export interface ObjectSink {
 /** The prefix of the library's own annotation and label keys. */
 export const KEY_PREFIX = 'cdk8s-netfabric';
 
+/** The annotation that orders Argo CD's sync. */
+export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+
 /** Annotations that stop Argo CD and Flux from deleting an object. */
 export const KEEP_ON_PRUNE: Readonly<Record<string, string>> = {
   'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',

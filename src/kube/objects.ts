@@ -1,6 +1,7 @@
-import { ApiObject, Chart, JsonPatch, Lazy } from 'cdk8s';
+import { Chart, JsonPatch, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
-import { Manifest } from './manifest';
+import { CheckedObject } from './checked-object';
+import { Manifest, SYNC_WAVE } from './manifest';
 
 /**
  * Argo CD's sync waves, by kind. Tiers and network sets come before the policies that refer to them, and policies come
@@ -21,17 +22,17 @@ function gitOpsAnnotations({ kind, metadata }: Manifest): Record<string, string>
   const annotations: Record<string, string> = {};
   const defaultWave = metadata.namespace === undefined ? CLUSTER_SCOPED_WAVE : undefined;
   const wave = SYNC_WAVES[kind] ?? defaultWave;
-  if (wave !== undefined) annotations['argocd.argoproj.io/sync-wave'] = String(wave);
+  if (wave !== undefined) annotations[SYNC_WAVE] = String(wave);
   // Flux's variable substitution would blank every ${name} in a pod's scripts.
   if (kind === 'ConfigMap') annotations['kustomize.toolkit.fluxcd.io/substitute'] = 'disabled';
   return annotations;
 }
 
-/** Creates a plain `ApiObject`, because a generated class would drop every patched field that its schema lacks. */
-export function createObject(scope: Construct, id: string, manifest: Manifest): ApiObject {
+/** Creates an object of no generated class, which would drop every patched field that its schema lacks. */
+export function createObject(scope: Construct, id: string, manifest: Manifest): CheckedObject {
   const { metadata } = manifest;
   const annotations = { ...gitOpsAnnotations(manifest), ...metadata.annotations };
-  const object = new ApiObject(scope, id, { ...manifest, metadata: { ...metadata, annotations } });
+  const object = new CheckedObject(scope, id, { ...manifest, metadata: { ...metadata, annotations } });
   // cdk8s stamps the chart's namespace on every object, cluster-scoped or not.
   if (metadata.namespace === undefined && Chart.of(scope).namespace !== undefined) {
     object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));

@@ -1,5 +1,6 @@
 import { annotations, labelKey, labels, labelValue } from '../values/names';
 import {
+  absentMeans,
   integer,
   listOf,
   mapOf,
@@ -34,16 +35,12 @@ export interface ContainerResources {
 
 /** A toleration, as in a pod's YAML. */
 export interface Toleration {
-  /**
-   * The taint's key.
-   *
-   * @default - every key, which needs the operator `Exists`
-   */
-  readonly key?: string;
+  /** The taint's key, or `*` for every key. */
+  readonly key: string;
   /**
    * How the taint's value is matched: `Equal` or `Exists`.
    *
-   * @default "Equal"
+   * @default - `Equal`, but `Exists` for the key `*`
    */
   readonly operator?: string;
   /**
@@ -53,9 +50,9 @@ export interface Toleration {
    */
   readonly value?: string;
   /**
-   * The taint's effect: `NoSchedule`, `PreferNoSchedule` or `NoExecute`.
+   * The taint's effect: `NoSchedule`, `PreferNoSchedule`, `NoExecute`, or `*` for every effect.
    *
-   * @default - every effect
+   * @default - every effect; required with the key `*`
    */
   readonly effect?: string;
   /**
@@ -109,9 +106,12 @@ export interface WorkloadOptions {
 const STANDARD_RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 const MEBIBYTE = 2 ** 20;
 
+function isExtendedResource(name: string): boolean {
+  return name.includes('/');
+}
+
 const resourceName = refine(labelKey, (name, propPath) => {
-  const isExtendedResource = name.includes('/');
-  if (STANDARD_RESOURCES.includes(name) || isExtendedResource || name.startsWith('hugepages-')) return name;
+  if (STANDARD_RESOURCES.includes(name) || isExtendedResource(name) || name.startsWith('hugepages-')) return name;
   return propPath.invalid(name, `is no resource; ${suggest(name, STANDARD_RESOURCES)}`);
 });
 
@@ -119,6 +119,11 @@ const resourceList: Parser<Record<string, Quantity>> = refine(mapOf(resourceName
   const { memory } = parsed;
   if (memory && memory.amount > 0 && memory.amount < MEBIBYTE) {
     propPath.at('memory').invalid(memory.text, 'is less than a megabyte; write it like "128Mi"');
+  }
+  for (const [name, { text, amount }] of Object.entries(parsed)) {
+    if (isExtendedResource(name) && !Number.isInteger(amount)) {
+      propPath.at(name).invalid(text, 'is a fraction, which an extended resource cannot be; give a whole number');
+    }
   }
   return parsed;
 });
@@ -142,35 +147,53 @@ const resources = refine(resourceFields, (parsed, propPath) => {
   return parsed;
 });
 
+const EVERY = '*';
+
+// Python drops a misspelt key of a dict in a list, so a toleration with no key may be one that lost it.
+const taintKey: Parser<string> = (value, propPath) => {
+  if (value === undefined || value === null) {
+    propPath.error(`is required; give the taint's key, or { key: "*", effect: "*" } to tolerate every taint`);
+  }
+  return value === EVERY ? EVERY : labelKey(value, propPath);
+};
+
 const tolerationFields = struct<Toleration>()({
-  key: optional(labelKey),
+  key: taintKey,
   operator: optional(oneOf(['Equal', 'Exists'])),
   value: optional(labelValue),
-  effect: optional(oneOf(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])),
-  tolerationSeconds: optional(integer(0, 2 ** 31 - 1)),
+  effect: absentMeans('every effect', optional(oneOf(['NoSchedule', 'PreferNoSchedule', 'NoExecute', EVERY]))),
+  tolerationSeconds: absentMeans('forever', optional(integer(0, 2 ** 31 - 1))),
 });
 
-const toleration = refine(tolerationFields, (parsed, propPath) => {
-  const { key, operator, value, effect, tolerationSeconds } = parsed;
+/** A toleration as Kubernetes takes it, where a missing key or effect matches all. */
+const toleration = refine(tolerationFields, ({ key, value, effect, tolerationSeconds, ...given }, propPath) => {
+  const operator = given.operator ?? (key === EVERY ? 'Exists' : undefined);
+  if (key === EVERY && operator !== 'Exists') {
+    propPath.at('operator').invalid(operator, 'cannot go with the key "*"; leave it out');
+  }
+  if (key === EVERY && effect === undefined) {
+    propPath.at('effect').error('is required with the key "*"; give one, or "*" for every effect');
+  }
   if (operator === 'Exists' && value) {
     propPath.at('value').invalid(value, 'cannot go with the operator Exists; remove one of them');
-  }
-  if (operator !== 'Exists' && !key) {
-    propPath.error('has no key; give one, or the operator "Exists" to tolerate every taint');
   }
   if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
     const secondsPath = propPath.at('tolerationSeconds');
     secondsPath.invalid(tolerationSeconds, 'applies to one effect only; set effect to "NoExecute"');
   }
-  return parsed;
+  return { key: unlessEvery(key), operator, value, effect: unlessEvery(effect), tolerationSeconds };
 });
+
+function unlessEvery(word: string | undefined): string | undefined {
+  return word === EVERY ? undefined : word;
+}
 
 const envVarName = matching(/^[A-Za-z_][-\w.]*$/, 'is not a variable name; use letters, digits and "_"');
 
 /** The parsers of `WorkloadOptions`, to spread into the fields of props that extend it. */
 export const WORKLOAD_FIELDS = {
   resources: withDefault(resources, {}),
-  nodeSelector: withDefault(labels, {}),
+  nodeSelector: absentMeans('every Linux node', withDefault(labels, {})),
   tolerations: withDefault(listOf(toleration), []),
   labels: withDefault(labels, {}),
   annotations: withDefault(annotations, {}),

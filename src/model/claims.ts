@@ -36,6 +36,8 @@ export interface HostPortClaim {
   readonly purpose: string;
   /** The prop that moves the port, if there is one. */
   readonly prop?: string;
+  /** Whether the port is a Service's node port. */
+  readonly nodePort?: boolean;
 }
 
 /** Traffic that the nodes must accept. */
@@ -77,6 +79,13 @@ export interface PodFlowClaim {
   readonly protocol?: 'TCP' | 'UDP' | 'SCTP';
   /** The first and last destination port. Undefined for every port. */
   readonly ports?: readonly [number, number];
+}
+
+/** A default-deny: the pods of some namespaces get only the traffic that a policy or a `PodFlowClaim` allows. */
+export interface PodIsolationClaim {
+  readonly directions: readonly PodFlowClaim['direction'][];
+  /** Whether it may cover a namespace, of which synth knows the name and not the labels. */
+  readonly mayInclude: (namespace: string) => boolean;
 }
 
 /** One step from the physical link to a pod's interface. */
@@ -193,6 +202,7 @@ export interface Claims {
   readonly hostPorts: HostPortClaim;
   readonly hostFlows: HostFlowClaim;
   readonly podFlows: PodFlowClaim;
+  readonly podIsolations: PodIsolationClaim;
   readonly podNetworks: PodNetworkClaim;
   readonly meshes: MeshClaim;
   readonly encryption: EncryptionClaim;

@@ -2,6 +2,7 @@ import { App } from 'cdk8s';
 import { Construct, IConstruct } from 'constructs';
 import { objectClash, storageKey } from './clashes';
 import { ModelCollector } from './collector';
+import { firstErrors } from './first-errors';
 import { mergedOutputs, overwrittenFiles } from './output-files';
 import { Declarations } from '../kube/tree';
 import { keepOneCopy } from '../values/instance';
@@ -35,11 +36,11 @@ export class AppClusters extends Construct {
   private validate(): string[] {
     const app = this.node.root as App;
     const networks = this.networks.list();
-    return [
+    return firstErrors([
       ...mergedOutputs(app, networks),
       ...overwrittenFiles(app, [...networks, this.withoutNetwork]),
       ...(networks.length === 1 ? this.clashesWith(networks[0]) : []),
-    ];
+    ]);
   }
 
   /** An App with one network is one cluster, so a Calico that was given no network is in that cluster too. */

@@ -14,6 +14,7 @@ export function findClashes(model: ClusterModel): string[] {
     ...podNetworkClashes(model),
     ...rangeClashes(model),
     ...hostPortClashes(model),
+    ...nodePortClashes(model),
     ...meshClashes(model),
     ...repeats(model.objects, storageKey).map(([second, first]) =>
       objectClash(second, first, 'give one of them another name, or remove it'),
@@ -49,13 +50,16 @@ function rangeClashes({ ranges, overlapPermits }: ClusterModel): string[] {
   let enclosing: Range[] = [];
   for (const inner of [...ranges].sort((a, b) => compareCidrs(a.cidr, b.cidr))) {
     enclosing = enclosing.filter((outer) => outer.cidr.contains(inner.cidr));
+    let repeatsAClash = false;
     for (const outer of enclosing) {
       const inDifferentPods = inner.podLocal && outer.podLocal && inner.owner !== outer.owner;
       if (inDifferentPods || permits(inner, outer) || permits(outer, inner)) continue;
       const onlyInnerIsFact = CLUSTER_ROLES.includes(inner.role) && !CLUSTER_ROLES.includes(outer.role);
       problems.push(onlyInnerIsFact ? rangeClash(outer, inner) : rangeClash(inner, outer));
+      repeatsAClash ||= outer.role === inner.role && outer.cidr.prefix === inner.cidr.prefix;
     }
-    enclosing.push(inner);
+    // Copies of one CIDR are each reported against the first, and not against one another.
+    if (!repeatsAClash) enclosing.push(inner);
   }
   return problems;
 }
@@ -72,6 +76,18 @@ function hostPortClashes({ hostPorts }: ClusterModel): string[] {
     const fix = movable.prop ? `set ${movable.prop} to another port` : 'keep one of the two';
     return `${movable.owner}: host port ${port} is also taken by ${fixed.owner} (${fixed.purpose}); ${fix}`;
   });
+}
+
+/** The API server gives a node port's number to one Service, whatever the protocols. */
+function nodePortClashes({ hostPorts }: ClusterModel): string[] {
+  const nodePorts = hostPorts.filter(({ nodePort }) => nodePort);
+  return repeats(nodePorts, ({ port }) => String(port))
+    .filter(([second, first]) => second.protocol !== first.protocol)
+    .map(
+      ([second, first]) =>
+        `${second.owner}: node port ${second.port} is also taken by ${first.owner}, and two Services cannot share ` +
+        `one even for TCP and UDP; set ${second.prop} to another port`,
+    );
 }
 
 function meshClashes({ meshes }: ClusterModel): string[] {

@@ -1,6 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { findClashes } from './clashes';
+import { firstErrors } from './first-errors';
 import { StageGuard } from './stages';
 import { RaisedWarning, SortedWarnings, WarningLog } from './warning-log';
 import { Declarations, isInTree } from '../kube/tree';
@@ -10,6 +11,8 @@ import { sortedBy } from '../values/lists';
 
 /** A function that a construct has left with the collector, with that construct's path. */
 type Source<F> = Owned<{ readonly read: F }>;
+
+type WarningSource = Source<(model: ClusterModel) => readonly RaisedWarning[]>;
 
 export interface EmittedObject extends Owned<ObjectRef> {
   readonly object: ApiObject;
@@ -35,6 +38,7 @@ export class ModelCollector {
     hostPorts: new Declarations(),
     hostFlows: new Declarations(),
     podFlows: new Declarations(),
+    podIsolations: new Declarations(),
     podNetworks: new Declarations(),
     meshes: new Declarations(),
     encryption: new Declarations(),
@@ -45,7 +49,9 @@ export class ModelCollector {
   public readonly objects = new Declarations<EmittedObject>();
   /** Each gives whole error lines. */
   public readonly checks = new Declarations<Source<(model: ClusterModel) => readonly string[]>>();
-  public readonly warningSources = new Declarations<Source<(model: ClusterModel) => readonly RaisedWarning[]>>();
+  public readonly warningSources = new Declarations<WarningSource>();
+  /** Each renders an object. Validation skips them, because an object raises its own warning as it is written. */
+  public readonly sizeWarningSources = new Declarations<WarningSource>();
   /** Steps that order or move objects, once the tree is complete. */
   public readonly arrangements = new Declarations<() => void>();
   public readonly warningLog: WarningLog;
@@ -90,10 +96,7 @@ export class ModelCollector {
 
   /** The warnings and hazards that hold now. */
   public warnings(model: ClusterModel = this.model()): SortedWarnings {
-    const raised = this.warningSources
-      .list()
-      .flatMap(({ owner, read }) => this.stages.run('analysis', owner, () => read(model)));
-    return this.warningLog.sort(raised);
+    return this.readWarnings([...this.warningSources.list(), ...this.sizeWarningSources.list()], model);
   }
 
   /** Puts the objects in their final places and order. It may run any number of times. */
@@ -114,6 +117,11 @@ export class ModelCollector {
     );
   }
 
+  private readWarnings(sources: readonly WarningSource[], model: ClusterModel): SortedWarnings {
+    const raised = sources.flatMap(({ owner, read }) => this.stages.run('analysis', owner, () => read(model)));
+    return this.warningLog.sort(raised);
+  }
+
   /** cdk8s calls this once for each chart, and once more. */
   private validate(): string[] {
     this.arrange();
@@ -121,7 +129,8 @@ export class ModelCollector {
     const problems = this.checks
       .list()
       .flatMap(({ owner, read }) => this.stages.run('analysis', owner, () => read(model)));
-    return [...findClashes(model), ...problems.sort(), ...this.warningLog.enforce(this.warnings(model).open)];
+    const { open } = this.readWarnings(this.warningSources.list(), model);
+    return [findClashes(model), problems.sort(), this.warningLog.enforce(open)].flatMap(firstErrors);
   }
 }
 

@@ -3,6 +3,7 @@ import { Construct, IConstruct } from 'constructs';
 import { ModelCollector } from './collector';
 import { RaisedWarning } from './warning-log';
 import { OrderedGroup } from '../kube/apply-order';
+import { CheckedObject } from '../kube/checked-object';
 import { Component } from '../kube/component';
 import { k8s } from '../kube/k8s';
 import { Manifest, ObjectSink } from '../kube/manifest';
@@ -142,11 +143,12 @@ export class ConstructContext implements ObjectSink {
   }
 
   /** Adds to the model an object that the construct made without `addObject`. */
-  public registerObject(object: ApiObject, namespace: string | undefined): void {
+  public registerObject(object: CheckedObject, namespace: string | undefined): void {
     const { kind, name } = object;
     const apiGroup = object.apiGroup === 'core' ? '' : object.apiGroup;
     this.cluster.objects.add(this.construct, { owner: this.path, apiGroup, kind, namespace, name, object });
     if (this.construct instanceof Component) this.construct._listObject(() => object);
+    this.watchSize(object);
   }
 
   /** Adds a step that orders or moves objects. It runs at the start of each validation, when the tree is complete. */
@@ -166,6 +168,16 @@ export class ConstructContext implements ObjectSink {
    */
   public podTemplate(draft: PodDraft, options: Workload, prop?: string): k8s.PodTemplateSpec {
     return podTemplate(draft, options, prop ? this.propPath.at(prop) : this.propPath, this.cluster.pullSecrets);
+  }
+
+  private watchSize(object: CheckedObject): void {
+    const toWarning = (message: string): RaisedWarning => this.warning('object-needs-server-side-apply', message);
+    object.onSizeWarning = (message) => this.cluster.warningLog.enforceNow(toWarning(message));
+    const read = (): RaisedWarning[] => {
+      const message = object.sizeWarning();
+      return message === undefined ? [] : [toWarning(message)];
+    };
+    this.cluster.sizeWarningSources.add(object, { owner: this.path, read });
   }
 
   private whileActive<Args extends unknown[], T>(

@@ -2,7 +2,7 @@ import { Construct, IConstruct } from 'constructs';
 import { HAZARDS, NetworkWarning, WARNING_IDS, WarningId } from '../model/warnings';
 import { grouped, sortedBy } from '../values/lists';
 import { expected, oneOf } from '../values/parse';
-import { PropPath } from '../values/prop-path';
+import { PropPath, shorten } from '../values/prop-path';
 
 /** A warning or hazard that holds, whether or not it is acknowledged. */
 export interface RaisedWarning {
@@ -57,6 +57,12 @@ export class WarningLog {
     return errors;
   }
 
+  /** For a warning that arises after validation: prints it, or throws if it stops the synth. */
+  public enforceNow(warning: RaisedWarning): void {
+    const [error] = this.enforce(this.sort([warning]).open);
+    if (error) throw new Error(error);
+  }
+
   private isAcknowledged({ id, construct }: RaisedWarning): boolean {
     const scopes = this.acknowledgedScopes.get(id);
     return scopes !== undefined && construct.node.scopes.some((scope) => scopes.has(scope));
@@ -79,5 +85,5 @@ export function toNetworkWarning({ id, construct, message }: RaisedWarning): Net
 }
 
 function lineOf({ id, construct, message }: RaisedWarning): string {
-  return `${construct.node.path}: ${message} [${id}]`;
+  return `${construct.node.path}: ${shorten(message)} [${id}]`;
 }

@@ -1,4 +1,4 @@
-import { suggest, PropPath } from './prop-path';
+import { PropPath, show, suggest } from './prop-path';
 
 /** Validates a prop and returns its parsed form. The value is `unknown`: JavaScript callers can pass anything. */
 export type Parser<T> = ((value: unknown, propPath: PropPath) => T) & {
@@ -18,34 +18,17 @@ export function expected(what: string, value: unknown, propPath: PropPath): neve
   return propPath.invalid(value, `has the wrong type; give ${what}`);
 }
 
-/** A non-empty string without its surrounding spaces, for a value that is converted before it is written. */
-export const rawText: Parser<string> = (value, propPath) => {
+/** A non-empty string without its surrounding spaces. */
+export const text: Parser<string> = (value, propPath) => {
   if (typeof value !== 'string') return expected('a string', value, propPath);
   return value.trim() || propPath.invalid(value, 'is empty; give a value or leave it out');
 };
 
+export const rawText: Parser<string> = text;
+
 /** Any string, exactly as given. */
-export const verbatim: Parser<string> = (value, propPath) => {
-  if (typeof value !== 'string') return expected('a string', value, propPath);
-  if (misreadAsNumber(value)) {
-    propPath.invalid(value, 'would be written without quotes and read by kubectl as a number; spell it another way');
-  }
-  return value;
-};
-
-/** A non-empty string without its surrounding spaces. */
-export const text: Parser<string> = (value, propPath) => verbatim(rawText(value, propPath), propPath);
-
-const STARTS_LIKE_NUMBER = /^[-+]?[.\d]/;
-const YAML_1_1_NUMBER = /^[-+]?(0b[01_]+|0x[\da-fA-F_]+|(\d[\d_]*)?(\.[\d_]*)?([eE][-+]?\d+)?)$/;
-const GO_YAML_NUMBER = /^[-+]?(0o[0-7]+|0b[01]+|0x[\da-f]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
-
-// cdk8s quotes a string that YAML 1.1 would read as a number. Go's YAML reader, which kubectl uses, knows more forms
-// of number, and drops underscores first.
-function misreadAsNumber(value: string): boolean {
-  if (!STARTS_LIKE_NUMBER.test(value)) return false;
-  return GO_YAML_NUMBER.test(value.replace(/_/g, '')) && !YAML_1_1_NUMBER.test(value);
-}
+export const verbatim: Parser<string> = (value, propPath) =>
+  typeof value === 'string' ? value : expected('a string', value, propPath);
 
 /** A string that matches `pattern`; `problem` says what is wrong with one that does not, and the fix. */
 export function matching(pattern: RegExp, problem: string): Parser<string> {
@@ -151,12 +134,16 @@ export function entriesOf(value: unknown, propPath: PropPath): [string, unknown]
 
 export function mapOf<T>(parseKey: Parser<string>, parseItem: Parser<T>): Parser<Record<string, T>> {
   return (value, propPath) => {
-    const entries = entriesOf(value, propPath).map(([key, item]) => {
+    const keyPath = new PropPath(propPath.owner, `${propPath.prop} key`);
+    const spellings = new Map<string, string>();
+    const entries = entriesOf(value, propPath).map(([givenKey, item]) => {
+      const key = parseKey(givenKey, keyPath);
       if (key === 'constructor' || key === '__proto__') {
-        propPath.invalid(key, 'is a key that cdk8s cannot write; choose another');
+        propPath.invalid(givenKey, 'is a key that cdk8s cannot write; choose another');
       }
-      const keyPath = new PropPath(propPath.owner, `${propPath.prop} key`);
-      return [parseKey(key, keyPath), parseItem(item, propPath.at(key))];
+      if (spellings.has(key)) keyPath.invalid(givenKey, `is the same key as ${show(spellings.get(key))}; remove one`);
+      spellings.set(key, givenKey);
+      return [key, parseItem(item, propPath.at(givenKey))];
     });
     return Object.fromEntries(entries);
   };
@@ -195,9 +182,23 @@ function refuseUnknownProps(props: unknown, fields: object, propPath: PropPath):
   }
 }
 
+const MAX_JSON_DEPTH = 32;
+const MAX_JSON_VALUES = 100_000;
+
 /** Plain JSON data, copied so that a later change by the caller does not reach the output. */
-export const json: Parser<unknown> = (value, propPath) => {
-  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
-  if (typeof value === 'number') return finiteNumber(value, propPath);
-  return Array.isArray(value) ? listOf(json)(value, propPath) : mapOf(rawText, json)(value, propPath);
+export const json: Parser<unknown> = (root, rootPath) => {
+  const enclosing: unknown[] = [];
+  let count = 0;
+  const copy: Parser<unknown> = (value, propPath) => {
+    if (++count > MAX_JSON_VALUES) rootPath.error(`has more than ${MAX_JSON_VALUES} values; shorten it`);
+    if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number') return finiteNumber(value, propPath);
+    if (enclosing.includes(value)) propPath.error('contains itself, which JSON cannot; remove the cycle');
+    if (enclosing.length === MAX_JSON_DEPTH) rootPath.error(`nests deeper than ${MAX_JSON_DEPTH} levels; flatten it`);
+    enclosing.push(value);
+    const copied = Array.isArray(value) ? listOf(copy)(value, propPath) : mapOf(text, copy)(value, propPath);
+    enclosing.pop();
+    return copied;
+  };
+  return copy(root, rootPath);
 };

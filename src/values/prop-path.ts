@@ -1,8 +1,11 @@
 import { distance } from 'fastest-levenshtein';
 
+const MAX_MESSAGE_LENGTH = 1000;
 const MAX_QUOTE_LENGTH = 120;
 const MAX_QUOTED_ITEMS = 20;
 const MAX_LISTED_CHOICES = 30;
+/** JSON leaves these as they are, and a terminal would hide or obey them. */
+const INVISIBLE = /[\u007f-\u009f\u2028\u2029\ufeff]/g;
 
 /** The path to a prop, such as `podCidrs[0]` of `prod/calico`. Errors about the prop start with this path. */
 export class PropPath {
@@ -15,7 +18,8 @@ export class PropPath {
   /** The path to a key or list item of this prop. */
   public at(key: string | number): PropPath {
     if (typeof key === 'number') return new PropPath(this.owner, `${this.prop}[${key}]`);
-    return new PropPath(this.owner, this.prop ? `${this.prop}.${key}` : key);
+    const name = shorten(key, MAX_QUOTE_LENGTH);
+    return new PropPath(this.owner, this.prop ? `${this.prop}.${name}` : name);
   }
 
   /** Throws `<owner>: <prop> <value> <problem>`. The problem ends with the fix, after a semicolon. */
@@ -25,8 +29,15 @@ export class PropPath {
 
   /** Throws `<owner>: <prop> <problem>`, for a fault that has no value to quote. */
   public error(problem: string): never {
-    throw new Error(`${this.owner}: ${this.prop || 'props'} ${problem}`);
+    throw new Error(shorten(`${this.owner}: ${this.prop || 'props'} ${problem}`));
   }
+}
+
+/** Cuts the middle out of a long message, which keeps its subject and its fix. */
+export function shorten(message: string, maxLength: number = MAX_MESSAGE_LENGTH): string {
+  if (message.length <= maxLength) return message;
+  const kept = Math.floor((maxLength - '...'.length) / 2);
+  return `${message.slice(0, kept)}...${message.slice(-kept)}`;
 }
 
 /** A value as an error quotes it: on one line, and not too long. */
@@ -36,7 +47,7 @@ export function show(value: unknown): string {
 }
 
 function describe(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'string') return JSON.stringify(value).replace(INVISIBLE, escapeCharacter);
   if (typeof value === 'function') return `${value.name || 'a function'} (not called)`;
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return describeList(value);
@@ -47,6 +58,10 @@ function describe(value: unknown): string {
   } catch {
     return '{...}';
   }
+}
+
+function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 function describeList(list: readonly unknown[]): string {
@@ -64,10 +79,13 @@ export function suggest(word: string, choices: readonly string[], prefix: string
 }
 
 /** The choice of which `word` is most likely a typo, if any is close enough. */
-function nearestChoice(word: string, choices: readonly string[]): string | undefined {
+export function nearestChoice(
+  word: string,
+  choices: readonly string[],
+  maxEdits: number = Math.max(1, Math.floor(word.length / 3)),
+): string | undefined {
   const normalize = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const candidates = choices.map((choice) => ({ choice, edits: distance(normalize(word), normalize(choice)) }));
   const [nearest] = candidates.sort((a, b) => a.edits - b.edits);
-  const maxEdits = Math.max(1, Math.floor(word.length / 3));
   return nearest && nearest.edits <= maxEdits ? nearest.choice : undefined;
 }

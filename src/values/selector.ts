@@ -59,16 +59,26 @@ export const anySelector: Parser<Selector> = (value, propPath) => {
   if (source === '') {
     return propPath.invalid(value, 'is empty, which Calico reads as everything; write "all()" if you mean that');
   }
+  const fix = 'give its targets a common label';
   if (source.length > MAX_SELECTOR_LENGTH) {
-    return propPath.invalid(value, `is longer than ${MAX_SELECTOR_LENGTH} characters; give its targets a common label`);
+    return propPath.invalid(value, `is longer than ${MAX_SELECTOR_LENGTH} characters; ${fix}`);
   }
+  const parsed = parseOrRefuse(source, propPath);
+  const { length } = String(parsed);
+  if (length > MAX_SELECTOR_LENGTH) {
+    propPath.invalid(value, `is longer than ${MAX_SELECTOR_LENGTH} characters as it is written, at ${length}; ${fix}`);
+  }
+  return parsed;
+};
+
+function parseOrRefuse(source: string, propPath: PropPath): Selector {
   try {
     return Selector.of(source);
   } catch (error) {
     if (!(error instanceof SelectorSyntaxError)) throw error;
     return refuseSyntax(source, error, propPath);
   }
-};
+}
 
 function refuseSyntax(source: string, { column, message }: SelectorSyntaxError, propPath: PropPath): never {
   const problem = `is not a Calico selector: at ${describePosition(source, column)}, ${message}`;

@@ -34,6 +34,17 @@ test("the user's options are added to the component's own, and leave the selecto
   expect(envOf(containerOf(daemonSet)).FELIX_LOGPREFIX).toBe('$$(HOME) $$$');
 });
 
+test('"*" says outright that a toleration is for every key or effect', () => {
+  const tolerations = [
+    { key: '*', effect: '*' },
+    { key: '*', effect: 'NoSchedule' },
+  ];
+  expect(nodePods({ tolerations }).spec.template.spec.tolerations.slice(3)).toEqual([
+    { operator: 'Exists' },
+    { operator: 'Exists', effect: 'NoSchedule' },
+  ]);
+});
+
 test('a limit below the default request lowers the request', () => {
   expect(containerOf(nodePods({ resources: { limits: { cpu: '0.1' } } })).resources).toEqual({
     requests: { cpu: '0.1' },
@@ -51,7 +62,13 @@ test.each<[WorkloadOptions, string]>([
   [{ resources: { limits: { memory: '512m' } } }, 'limits.memory "512m" is less than a megabyte'],
   [{ resources: { limits: { memory: '512MB' } } }, 'is not a quantity'],
   [{ resources: { limits: { memroy: '1Gi' } } }, 'did you mean memory?'],
-  [{ tolerations: [{ effect: 'NoSchedule' }] }, 'tolerations[0] has no key'],
+  [{ resources: { limits: { 'devic.es/tun': '500m' } } }, '"500m" is a fraction, which an extended resource cannot be'],
+  // As it arrives from Python with "kye" for "key".
+  [{ tolerations: [{ operator: 'Exists' } as any] }, 'tolerations[0].key is required; give the taint'],
+  [{ tolerations: [{ key: '*' }] }, 'effect is required with the key "*"'],
+  [{ tolerations: [{ key: '*', effect: '*', operator: 'Equal' }] }, 'cannot go with the key "*"'],
+  [{ tolerations: [{ key: 'a', effect: undefined }] }, 'effect undefined would mean every effect'],
+  [{ tolerations: [{ key: 'a', effect: 'NoExecute', tolerationSeconds: undefined }] }, 'would mean forever'],
   [{ tolerations: [{ key: 'a', operator: 'Exists', value: 'b' }] }, 'cannot go with the operator Exists'],
   [{ tolerations: [{ key: 'a', tolerationSeconds: 5 }] }, 'set effect to "NoExecute"'],
 ])('%j is refused', (options, message) => {

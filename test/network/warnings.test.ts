@@ -73,7 +73,7 @@ describe('a hazard', () => {
   });
 
   test('passes once it is acknowledged, and the report still shows it', () => {
-    const { find, network, off } = optOut(testCalico({ wireguardEnabled: true }));
+    const { find, network, off } = optOut(testCalico({ wireguardEnabled: true, allowUnencryptedFallback: true }));
     network.acknowledge(HAZARD, off);
     expect(find('FelixConfiguration', 'node.old-1').spec).toEqual({ wireguardEnabled: false });
     expect(network.warnings).toEqual([]);

@@ -1,4 +1,3 @@
-import { Yaml } from 'cdk8s';
 import { Port } from '../../src';
 import { imageReference, imageRegistry } from '../../src/values/image';
 import { absolutePath, dnsLabel, goRegex, labels } from '../../src/values/names';
@@ -33,21 +32,11 @@ test('null means the same as leaving a prop out', () => {
   expect(parse({ wireguardEnabled: null }, propPath)).toEqual({});
 });
 
-test.each(['0o17', '0O17', '0X1F', '0B1', '1e1_0'])(
-  '%s is refused, since cdk8s leaves it bare and kubectl reads a number',
-  (value) => {
-    expect(Yaml.stringify({ a: value })).toBe(`a: ${value}\n`);
-    expect(() => text(value, at)).toThrow('read by kubectl as a number');
-  },
-);
-
-test.each(['0755', '1e3', '1.10', '0x1F', '1_000', '.5', '5.', '+1'])('%s passes, since cdk8s quotes it', (value) => {
-  expect(Yaml.stringify({ a: text(value, at) })).toBe(`a: "${value}"\n`);
-});
-
 test.each([
   [dnsLabel, 'myRack_1', 'such as "my-rack-1"'],
   [labels, { constructor: 'x' }, 'is a key that cdk8s cannot write'],
+  [labels, { 'a': 'x', 'a ': 'y' }, 'p key "a " is the same key as "a"; remove one'],
+  [labels, { ' constructor': 'x' }, 'is a key that cdk8s cannot write'],
   [labels, { 'a b': 'x' }, 'p key "a b" is not a valid key'],
   [labels, { a: 'x y' }, 'p.a "x y" is not a label value'],
   [absolutePath, '/opt/../etc', 'is not a plain absolute path'],

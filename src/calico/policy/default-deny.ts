@@ -105,6 +105,9 @@ export class CalicoDefaultDeny extends Component {
     const policies = config.scopes.map((policyScope) => addPolicy(context, config, policyScope));
     if (policies.length === 1) this.node.defaultChild = policies[0];
     context.check((model) => checkNodeCidrs(config, model));
+    for (const { mayInclude } of config.scopes) {
+      context.claim('podIsolations', { directions: config.directions, mayInclude });
+    }
   }
 }
 

@@ -1,0 +1,34 @@
+import { ApiObject } from 'cdk8s';
+import { sizeProblemsOf, withServerSideApply } from './object-size';
+import { checkText } from './yaml-text';
+import { PropPath } from '../values/prop-path';
+
+/**
+ * An object whose text and size are checked as it is written. Only then are its lazy fields, its JSON patches and its
+ * chart's labels all there, and checking it earlier would render every object again for each validation.
+ */
+export class CheckedObject extends ApiObject {
+  /** Told whenever the object is written while it is too large for a client-side apply. */
+  public onSizeWarning?: (message: string) => void;
+
+  /** The message that `onSizeWarning` would get now. */
+  public sizeWarning(): string | undefined {
+    const { warning } = sizeProblemsOf(super.toJson());
+    return warning && `${this.title} ${warning}`;
+  }
+
+  public toJson(): any {
+    const json = super.toJson();
+    const ownerPath = this.node.scope!.node.path;
+    const { error, warning } = sizeProblemsOf(json);
+    if (error) new PropPath(ownerPath, this.title).error(error);
+    checkText(json, new PropPath(`${ownerPath}: ${this.title}`));
+    if (!warning) return json;
+    this.onSizeWarning?.(`${this.title} ${warning}`);
+    return withServerSideApply(json);
+  }
+
+  private get title(): string {
+    return `${this.kind} ${this.name}`;
+  }
+}
