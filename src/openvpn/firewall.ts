@@ -6,8 +6,8 @@ import { Port } from '../values/port';
 export interface Firewall {
   /** The pod's own address in the tunnel. */
   readonly address: IpAddress;
-  /** iptables matches for the new connections that the pod forwards. */
-  readonly accept: readonly string[];
+  /** Rules (match and target) for the new connections that the pod is asked to forward. It drops all others. */
+  readonly forward: readonly string[];
   /** Rules (match and target) of the nat table's PREROUTING chain. */
   readonly translate: readonly string[];
   /**
@@ -19,7 +19,7 @@ export interface Firewall {
 }
 
 /** The input of iptables-restore. */
-export function renderFirewall({ address, accept, translate, masquerade, mangle = [] }: Firewall): string {
+export function renderFirewall({ address, forward, translate, masquerade, mangle = [] }: Firewall): string {
   return fileOf([
     '*filter',
     ':INPUT ACCEPT [0:0]',
@@ -31,7 +31,7 @@ export function renderFirewall({ address, accept, translate, masquerade, mangle 
     '-A FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT',
     // NAT skips an invalid packet, which would then leave with its tunnel address.
     '-A FORWARD -m conntrack --ctstate INVALID -j DROP',
-    ...accept.map((match) => `-A FORWARD ${match} -j ACCEPT`),
+    ...forward.map((rule) => `-A FORWARD ${rule}`),
     'COMMIT',
     '*nat',
     ...translate.map((rule) => `-A PREROUTING ${rule}`),
@@ -40,6 +40,10 @@ export function renderFirewall({ address, accept, translate, masquerade, mangle 
     'COMMIT',
     ...(mangle.length > 0 ? ['*mangle', ...mangle, 'COMMIT'] : []),
   ]);
+}
+
+export function accept(match: string): string {
+  return `${match} -j ACCEPT`;
 }
 
 /** The iptables match for a protocol and its destination ports. */

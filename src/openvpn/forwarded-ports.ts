@@ -1,10 +1,11 @@
 import { ApiObject } from 'cdk8s';
+import { CalledPort, callerFlows, callerList, checkCallers, OpenVpnCaller } from './callers';
 import { portMatch } from './firewall';
 import { PodConfig } from './pod-config';
 import { ipv4Address, serviceName, tcpOrUdpPort } from './values';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
-import { GrantClaim, PodFlowClaim } from '../model/claims';
+import { GrantClaim } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
 import { IpAddress } from '../values/address';
 import { sortedBy } from '../values/lists';
@@ -23,6 +24,12 @@ export interface OpenVpnForwardedPortOptions {
    * @default - the same as `port`
    */
   readonly podPort?: number;
+  /**
+   * The pods that a `CalicoDefaultDeny` lets through to the port. With an empty list, only your own policies do.
+   *
+   * @default - required under a default-deny; without one, every pod can call the port
+   */
+  readonly callers?: OpenVpnCaller[];
 }
 
 export interface ForwardedPort {
@@ -31,6 +38,7 @@ export interface ForwardedPort {
   readonly port: Port;
   readonly podPort: number;
   readonly service: ApiObject;
+  readonly ingress: CalledPort;
 }
 
 const singlePort = refine(tcpOrUdpPort, (port, propPath) => {
@@ -42,6 +50,7 @@ const parseOptions = struct<OpenVpnForwardedPortOptions>()({
   address: ipv4Address,
   port: singlePort,
   podPort: optional(portNumber),
+  callers: callerList,
 });
 
 /** The fields of a Service in front of an OpenVPN pod, which listens on IPv4 only. */
@@ -100,7 +109,16 @@ export class ForwardedPorts {
     this.portUsers.set(portKey, `the ${title}`);
 
     const service = context.addObject(forwardingService(config, name, port, podPort));
-    this.ports.push({ name, address, port, podPort, service });
+    const ingress: CalledPort = {
+      purpose: `forwarded port ${name}`,
+      pods: config.pods,
+      protocol: port.protocol,
+      ports: [podPort, podPort],
+      callers: parsed.callers,
+      prop: `${title}.callers`,
+    };
+    checkCallers(context, ingress);
+    this.ports.push({ name, address, port, podPort, service, ingress });
     return `${name}.${config.namespace}.svc.${config.network._facts.clusterDomain}`;
   }
 }
@@ -108,19 +126,10 @@ export class ForwardedPorts {
 /** Claims the flows and grants of a pod's forwarded ports, including those that are added later. */
 export function claimForwardedPorts(
   context: ConstructContext,
-  { pods, namespace }: PodConfig,
+  { namespace }: PodConfig,
   forwarded: ForwardedPorts,
 ): void {
-  context.claim('podFlows', () =>
-    forwarded.all.map(({ name, port, podPort }): PodFlowClaim => ({
-      purpose: `forwarded port ${name}`,
-      pods,
-      direction: 'ingress',
-      peers: ['pods'],
-      protocol: port.protocol,
-      ports: [podPort, podPort],
-    })),
-  );
+  context.claim('podFlows', () => forwarded.all.flatMap(({ ingress }) => callerFlows(ingress)));
   context.claim('grants', () =>
     forwarded.all.map(({ name, address, port }): GrantClaim => ({
       grantee: { kind: 'service', namespace, name },

@@ -1,3 +1,4 @@
+export { OpenVpnCaller } from './callers';
 export { ExternalTrafficPolicy, OpenVpnExposure } from './gateway/exposure';
 export type {
   OpenVpnClusterIpOptions,

@@ -1,3 +1,4 @@
+import { CalledPort, callerFlows, checkCallers } from './callers';
 import { Credentials } from './pki';
 import { PodOptions } from './pod-options';
 import { serviceName } from './values';
@@ -36,7 +37,7 @@ export function resolvePod(
   });
   const pods = { namespace, labels: { 'app.kubernetes.io/name': appName, 'app.kubernetes.io/instance': name } };
   warnOfLowCpuLimit(context, options);
-  if (options.exporter) claimMetricsFlow(context, pods, options.exporter.port);
+  claimMetricsFlow(context, pods, options);
   return { name, namespace, pods };
 }
 
@@ -57,13 +58,16 @@ function warnOfLowCpuLimit(context: ConstructContext, options: PodOptions): void
   }
 }
 
-function claimMetricsFlow(context: ConstructContext, pods: PodSet, port: number): void {
-  context.claim('podFlows', {
+function claimMetricsFlow(context: ConstructContext, pods: PodSet, { exporter }: PodOptions): void {
+  if (!exporter) return;
+  const metrics: CalledPort = {
     purpose: 'OpenVPN metrics',
     pods,
-    direction: 'ingress',
-    peers: ['pods'],
     protocol: 'TCP',
-    ports: [port, port],
-  });
+    ports: [exporter.port, exporter.port],
+    callers: exporter.callers,
+    prop: 'exporter.callers',
+  };
+  checkCallers(context, metrics);
+  context.claim('podFlows', () => callerFlows(metrics));
 }

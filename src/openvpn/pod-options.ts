@@ -1,3 +1,4 @@
+import { callerList, OpenVpnCaller } from './callers';
 import { ContainerResources, WORKLOAD_FIELDS, WorkloadOptions } from '../kube/workload-options';
 import { ClusterNetwork, clusterNetwork } from '../network/cluster-network';
 import { mtu } from '../values/mtu';
@@ -12,6 +13,12 @@ export interface OpenVpnExporterOptions {
    * @default 9176
    */
   readonly port?: number;
+  /**
+   * The pods that a `CalicoDefaultDeny` lets through to the metrics, which name every connected client.
+   *
+   * @default - required under a default-deny; without one, every pod can read the metrics
+   */
+  readonly callers?: OpenVpnCaller[];
   /**
    * Whether the pod gets the `prometheus.io/scrape`, `port` and `path` annotations.
    *
@@ -78,6 +85,7 @@ export interface OpenVpnPodOptions extends WorkloadOptions {
 
 const parseExporterOptions = struct<OpenVpnExporterOptions>()({
   port: withDefault(integer(1024, 65535), 9176),
+  callers: callerList,
   scrapeAnnotations: withDefault(bool, true),
   ignoreIndividuals: withDefault(bool, true),
   resources: WORKLOAD_FIELDS.resources,

@@ -3,6 +3,7 @@ import { Cidr, cidr, cidrOrAddress, IpAddress, ipAddress } from '../values/addre
 import { dnsLabel, host } from '../values/names';
 import { distinct, matching, memberOf, nonEmptyListOf, Parser, refine } from '../values/parse';
 import { Port, port, Protocol } from '../values/port';
+import { PropPath } from '../values/prop-path';
 import { refuseUnusableRange } from '../values/unusable-ranges';
 
 /**
@@ -33,10 +34,20 @@ function onlyIpv4<T extends Cidr | IpAddress | string>(parser: Parser<T>): Parse
   );
 }
 
+/** "This host", and multicast with the reserved addresses above it. Loopback can be a forwarded port. */
+const UNDIALABLE = ['0.0.0.0/8', '224.0.0.0/3'].map(Cidr.of);
+
+export function dialable<T extends IpAddress | string>(target: T, propPath: PropPath): T {
+  if (target instanceof IpAddress && UNDIALABLE.some((range) => range.contains(target))) {
+    propPath.invalid(String(target), 'is no address that a client can dial; give the one at which clients reach it');
+  }
+  return target;
+}
+
 export const ipv4Address: Parser<IpAddress> = onlyIpv4(ipAddress);
 export const ipv4Cidr: Parser<Cidr> = onlyIpv4(cidr);
 export const ipv4CidrOrAddress: Parser<Cidr> = onlyIpv4(cidrOrAddress);
-export const ipv4Host: Parser<IpAddress | string> = refine(onlyIpv4(host), (name, propPath) =>
+export const ipv4Host: Parser<IpAddress | string> = refine(refine(onlyIpv4(host), dialable), (name, propPath) =>
   String(name).length <= LONGEST_HOST
     ? name
     : propPath.invalid(name, `is too long for a line of OpenVPN's; use at most ${LONGEST_HOST} characters`),

@@ -5,7 +5,7 @@ import { Admin, documented } from './openvpn/admin';
 import { tcpGateway } from './openvpn/apps';
 import { Laptop } from './openvpn/laptop';
 import { readStatus } from './openvpn/status-file';
-import { buildWorld } from './openvpn/world';
+import { buildWorld, LINK_LOCAL_HOSTS } from './openvpn/world';
 
 const lab = useLab({ nodes: 1, bridgeCni: true, mtu: 1400 });
 const GATEWAY = 'app.kubernetes.io/name=openvpn-gateway';
@@ -72,9 +72,16 @@ describe('a gateway for both uses, with legacy iptables', () => {
     await dora.openvpn.stop();
   });
 
-  test('0.0.0.0/0 is a full tunnel that opens no site', async () => {
+  test('0.0.0.0/0 is a full tunnel that opens no site and no link-local address', async () => {
     const full = await Laptop.connect(lab, await profileOf(admins.both, 'both', 'full', 'both-client-full'));
-    expect(await full.reaches(targets())).toEqual(['node', 'pod']);
+    expect(await full.reaches({ ...targets(), ...LINK_LOCAL_HOSTS })).toEqual(['grantedLinkLocal', 'node', 'pod']);
+    expect(await podReaches(LINK_LOCAL_HOSTS.otherLinkLocal)).toBe(true);
+
+    // Nor do IPv6 and other domains' DNS go round it.
+    expect(await full.exec('ip -6 route get 2001:db8::1')).toContain('dev tun0');
+    expect(await full.exec('curl -sv -m 3 "http://[2001:db8::1]/" 2>&1 || true')).toContain('No route to host');
+    expect(full.openvpn.output).toContain('dns server 0 address');
+    expect(full.openvpn.output).not.toContain('resolve-domains');
     await full.openvpn.stop();
   });
 

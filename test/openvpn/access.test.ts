@@ -82,13 +82,6 @@ test('hosts behind a site call in only with access, and are then masqueraded', (
   expect(rules()).toContain('-A POSTROUTING -s 10.50.0.0/24 -j MASQUERADE');
 });
 
-test('0.0.0.0/0 is a redirect, and is warned of', () => {
-  const { vpn, clientFile, warningIds } = testGateway();
-  vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.cidr('0.0.0.0/0')] });
-  expect(clientFile('ann')).toEqual(['ifconfig-push 10.20.0.10 255.255.255.0', 'push "redirect-gateway def1"']);
-  expect(warningIds()).toEqual(['openvpn-grants-everything']);
-});
-
 test('shared clients have the upper half of the range, and no address of their own', () => {
   const { vpn, conf, clientFile, rules } = testGateway();
   const clients = ['api', 'monitor'].map((name) =>
@@ -204,11 +197,13 @@ test('for any grants, the firewall passes exactly what was granted', () => {
     fc.property(
       fc.array(fc.array(grant, { minLength: 1, maxLength: 3 }), { minLength: 1, maxLength: 3 }),
       (clients) => {
-        const { vpn, rules } = testGateway();
+        const { vpn, rules } = testGateway({ dnsServers: ['192.0.2.53'] });
         clients.forEach((grants, index) =>
           vpn.addClient(`c${index}`, {
             address: `10.20.0.1${index}`,
-            access: grants.map(({ cidr, ports }) => OpenVpnAccess.cidr(cidr, ports)),
+            access: grants.map(({ cidr, ports }) =>
+              ports ? OpenVpnAccess.cidr(cidr, ports) : OpenVpnAccess.cidr(cidr),
+            ),
           }),
         );
         SITES.forEach((cidr, index) => vpn.addSite(`s${index}`, { address: `10.20.0.${index + 2}`, cidrs: [cidr] }));

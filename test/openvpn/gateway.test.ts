@@ -3,6 +3,7 @@ import { linesOf, testGateway, TLS_CRYPT } from './support';
 import {
   ExternalTrafficPolicy,
   OpenVpnAccess,
+  OpenVpnCaller,
   OpenVpnExposure,
   OpenVpnGateway,
   OpenVpnGatewayProps,
@@ -295,18 +296,18 @@ describe('certificates', () => {
     ]);
   });
 
-  test("the user's issuer replaces the CA, and a ClusterIssuer is warned of", () => {
-    const { all, warningIds } = testGateway({
+  test("the user's issuer replaces the CA", () => {
+    const { all, network, vpn } = testGateway({
       pki: OpenVpnPki.certManager({
         issuer: { name: 'corp', kind: 'ClusterIssuer' },
         serverDuration: Duration.minutes(90),
       }),
     });
+    network.acknowledge('openvpn-shared-issuer', vpn);
     expect(all('Issuer')).toEqual([]);
     expect(all('Certificate')).toMatchObject([
       { spec: { duration: '90m', issuerRef: { name: 'corp', kind: 'ClusterIssuer' } } },
     ]);
-    expect(warningIds()).toEqual(['openvpn-shared-issuer']);
   });
 
   test('existing Secrets keep their own key names, and the profile and its command follow', () => {
@@ -355,7 +356,10 @@ test('tenants can have a gateway each, with the same ranges, in one namespace or
 describe('the model', () => {
   test("has the gateway's ingress, and each egress once, as a policy sees it", () => {
     const { vpn, model } = testGateway(
-      { exporter: {}, exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', port: 443 }) },
+      {
+        exporter: { callers: [OpenVpnCaller.anyPod()] },
+        exposure: OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', port: 443 }),
+      },
       { dnsIp: '10.96.0.10' },
     );
     const site = vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });

@@ -1,4 +1,12 @@
-import { CalicoDefaultDeny, NetworkCheck, OpenVpnAccess, OpenVpnGateway, OpenVpnPki, Port } from '../../src';
+import {
+  CalicoDefaultDeny,
+  NetworkCheck,
+  OpenVpnAccess,
+  OpenVpnCaller,
+  OpenVpnGateway,
+  OpenVpnPki,
+  Port,
+} from '../../src';
 import { testCalico } from '../calico/support';
 
 test('clients, sites and forwarded ports in another order give the same bytes', () => {
@@ -11,8 +19,10 @@ test('clients, sites and forwarded ports in another order give the same bytes', 
       () => vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.pods([Port.tcp(443)])] }),
       () => vpn.addClient('ben', { address: '10.20.0.11', access: [OpenVpnAccess.nodes([Port.tcp(22)])] }),
       () => vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] }),
-      () => vpn.addForwardedPort('db', { address: '10.50.0.5', port: Port.tcp(5432) }),
-      () => vpn.addForwardedPort('web', { address: '10.50.0.6', port: Port.tcp(8080) }),
+      () =>
+        vpn.addForwardedPort('db', { address: '10.50.0.5', port: Port.tcp(5432), callers: [OpenVpnCaller.anyPod()] }),
+      () =>
+        vpn.addForwardedPort('web', { address: '10.50.0.6', port: Port.tcp(8080), callers: [OpenVpnCaller.anyPod()] }),
     ];
     order.forEach((index) => steps[index]());
     return app.synthYaml();

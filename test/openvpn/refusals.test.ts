@@ -156,7 +156,7 @@ test.each(BAD_CALLS.map(([make, message]) => ({ make, message })))(
   },
 );
 
-test.each(['DEFAULT', '.ann', 'ann@example.com', 'ann b', 'a'.repeat(65), 'constructor', '0o17', 'a/b'])(
+test.each(['DEFAULT', '.ann', 'ann@example.com', 'ann b', 'a'.repeat(65), 'constructor', 'a/b'])(
   'the client name %j is refused',
   (name) => {
     expect(() => testGateway().vpn.addClient(name, { address: '10.20.0.10' })).toThrow(
@@ -264,15 +264,14 @@ describe('a ConfigMap that is too large', () => {
     return gateway;
   }
 
-  test('for a client-side apply is refused, unless it is applied on the server', () => {
+  test('for a client-side apply is warned of, unless it is applied on the server', () => {
     expect(JSON.stringify(withClients(55, false).find('ConfigMap', 'vpn-clients')).length).toBeGreaterThan(220 * 1024);
-    expect(withClients(65, false).synth).toThrow(
-      /ConfigMap vpn-clients would take 2\d\d KiB, more than the 256 KiB .* set serverSideApply/,
-    );
-    expect(withClients(65, true).synth).not.toThrow();
+    expect(withClients(55, false).warningIds()).toEqual([]);
+    expect(withClients(65, false).warningIds()).toEqual(['object-needs-server-side-apply']);
+    expect(withClients(65, true).warningIds()).toEqual([]);
   });
 
   test('for Kubernetes is refused either way', () => {
-    expect(withClients(280, true).synth).toThrow(/ConfigMap vpn-clients would take \d+ KiB, more than the 1 MiB/);
+    expect(withClients(280, true).synth).toThrow(/ConfigMap vpn-clients would take \d+ KiB, more than the 1024 KiB/);
   });
 });

@@ -27,7 +27,7 @@ export type AddPeerCertificate = (peerName: string) => ApiObject | undefined;
 export function addGatewayCertificates(context: ConstructContext, config: GatewayConfig): AddPeerCertificate {
   const { pki, name, namespace } = config;
   if (pki.kind === 'secrets') return () => undefined;
-  if (pki.issuer?.kind.endsWith('ClusterIssuer')) {
+  if (pki.issuer?.kind.includes('Cluster')) {
     context.warn(
       'openvpn-shared-issuer',
       `any namespace can ask ${pki.issuer.kind} "${pki.issuer.name}" for a certificate with a client's name; ` +

@@ -80,31 +80,3 @@ function forwardedPortProblems(
       'add the site, or correct the address',
   );
 }
-
-const KIB = 1024;
-const MAX_CONFIG_MAP_BYTES = 1024 * KIB;
-const MAX_ANNOTATION_BYTES = 256 * KIB;
-/** Room for the rest of the object, which kubectl copies into the annotation with the data. */
-const METADATA_BYTES = 4 * KIB;
-
-/** A ConfigMap holds 1 MiB, but a client-side apply also keeps a copy in an annotation, which holds only 256 KiB. */
-export function configMapSizeProblems(
-  { serverSideApply }: GatewayConfig,
-  name: string,
-  data: Readonly<Record<string, string>>,
-): string[] {
-  const wouldTake = (bytes: number): string => `ConfigMap ${name} would take ${Math.ceil(bytes / KIB)} KiB`;
-  const fix = 'spread the clients over several gateways';
-
-  const storedBytes = Object.entries(data).reduce((sum, [key, value]) => sum + key.length + value.length, 0);
-  if (storedBytes > MAX_CONFIG_MAP_BYTES) {
-    return [`${wouldTake(storedBytes)}, more than the 1 MiB that Kubernetes stores; ${fix}`];
-  }
-  if (serverSideApply) return [];
-  const annotationBytes = JSON.stringify(data).length + METADATA_BYTES;
-  if (annotationBytes <= MAX_ANNOTATION_BYTES) return [];
-  return [
-    `${wouldTake(annotationBytes)}, more than the 256 KiB that a client-side "kubectl apply" can record; ` +
-      `apply with --server-side and set serverSideApply, or ${fix}`,
-  ];
-}

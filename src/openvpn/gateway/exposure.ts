@@ -1,10 +1,21 @@
 import { Cidr, IpAddress } from '../../values/address';
 import { instanceOf } from '../../values/instance';
 import { annotations, labelKey } from '../../values/names';
-import { bool, distinct, memberOf, nonEmptyListOf, optional, Parser, struct, withDefault } from '../../values/parse';
+import {
+  absentMeans,
+  bool,
+  distinct,
+  memberOf,
+  nonEmptyListOf,
+  optional,
+  Parser,
+  refine,
+  struct,
+  withDefault,
+} from '../../values/parse';
 import { portNumber } from '../../values/port';
 import { PropPath } from '../../values/prop-path';
-import { ipv4Address, ipv4Cidr, ipv4Host, SERVER_PORT } from '../values';
+import { dialable, ipv4Address, ipv4Cidr, ipv4Host, SERVER_PORT } from '../values';
 
 /** Which nodes take a Service's traffic from outside the cluster. */
 export enum ExternalTrafficPolicy {
@@ -75,7 +86,8 @@ export interface OpenVpnLoadBalancerOptions extends OpenVpnExternalServiceOption
    */
   readonly allocateLoadBalancerNodePorts?: boolean;
   /**
-   * The IPv4 CIDRs that may use the load balancer. They do not restrict access to the node port.
+   * The IPv4 CIDRs that may use the load balancer. They do not cover the node port, which is a hazard unless
+   * `allocateLoadBalancerNodePorts` is false.
    *
    * @default - every address
    */
@@ -119,13 +131,16 @@ const sourceRanges = distinct(
   nonEmptyListOf(ipv4Cidr, 'Kubernetes would admit every address, so give a range or leave it out'),
 );
 
+const DEFAULT_BALANCER = "the cluster's default load balancer, which is usually public";
+
 const parseLoadBalancerOptions = struct<OpenVpnLoadBalancerOptions>()({
   ...EXTERNAL_FIELDS,
+  annotations: absentMeans(DEFAULT_BALANCER, SERVICE_FIELDS.annotations),
   nodePort: optional(portNumber),
   allocateLoadBalancerNodePorts: optional(bool),
-  loadBalancerSourceRanges: optional(sourceRanges),
-  loadBalancerClass: optional(labelKey),
-  loadBalancerIp: optional(ipv4Address),
+  loadBalancerSourceRanges: absentMeans('every address', optional(sourceRanges)),
+  loadBalancerClass: absentMeans(DEFAULT_BALANCER, optional(labelKey)),
+  loadBalancerIp: optional(refine(ipv4Address, dialable)),
 });
 const parseNodePortOptions = struct<OpenVpnNodePortOptions>()({ ...EXTERNAL_FIELDS, nodePort: portNumber });
 const parseClusterIpOptions = struct<OpenVpnClusterIpOptions>()({ ...SERVICE_FIELDS, host: optional(ipv4Host) });

@@ -1,12 +1,13 @@
-import { extraDirective } from '../directives';
 import { Dns, resolveDns } from './dns';
 import { Exposure, OpenVpnExposure, openVpnExposure } from './exposure';
+import { extraDirective, warnOfUnknownDirectives } from './extra-directives';
 import { OpenVpnGatewayProps } from './gateway-props';
 import { secretKeyRef } from '../../kube/secret-key-ref';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
 import { domainName } from '../../values/names';
 import {
+  absentMeans,
   bool,
   distinct,
   integer,
@@ -58,14 +59,14 @@ export const parseGatewayProps = struct<OpenVpnGatewayProps>()({
   protocol: withDefault(tunnelProtocol, 'UDP'),
   clientCidr: withDefault(tunnelCidr, '10.20.0.0/24'),
   replicas: withDefault(integer(1, 100), 1),
-  tlsCrypt: optional(secretKeyRef),
-  revokedSerials: withDefault(distinct(listOf(serial)), []),
+  tlsCrypt: absentMeans('that anyone can start a TLS handshake', optional(secretKeyRef)),
+  revokedSerials: absentMeans('that no certificate is revoked', withDefault(distinct(listOf(serial)), [])),
   dnsServers: optional(atMost(4, ipv4Address)),
   searchDomains: optional(atMost(10, domainName)),
   outerMss: optional(integer(536, 65495)),
   keepaliveIntervalSeconds: withDefault(integer(1, 3600), 5),
   keepaliveTimeoutSeconds: optional(integer(2, 43200)),
-  dataCiphers: withDefault(distinct(nonEmptyListOf(oneOf(DATA_CIPHERS))), DATA_CIPHERS),
+  dataCiphers: absentMeans('every cipher', withDefault(distinct(nonEmptyListOf(oneOf(DATA_CIPHERS))), DATA_CIPHERS)),
   extraDirectives: withDefault(listOf(extraDirective), []),
   serverSideApply: withDefault(bool, false),
 });
@@ -78,6 +79,7 @@ export function resolveGateway(context: ConstructContext, props: ParsedGatewayPr
     const problem = 'applies to a tunnel over TCP; set protocol to Protocol.TCP, or use pathMtu';
     propPath.at('outerMss').invalid(props.outerMss, problem);
   }
+  warnOfUnknownDirectives(context, props.extraDirectives);
   const keepaliveTimeoutSeconds = resolveKeepaliveTimeout(props, propPath);
   const dns = resolveDns(props, propPath);
   const pod = resolvePod(context, props, 'openvpn-gateway');

@@ -86,14 +86,14 @@ export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
   readonly dataCiphers?: string[];
   /**
    * More lines for the server's configuration, such as `reneg-sec 1800`. A directive that conflicts with the
-   * construct's own settings or weakens its security is refused.
+   * construct's own settings or weakens its security is refused, and one that the library does not know is a hazard.
    *
    * @default - none
    */
   readonly extraDirectives?: string[];
   /**
-   * Set this if you apply the YAML with `kubectl apply --server-side`. That raises the size limit of each ConfigMap
-   * from 256 KiB to 1 MiB.
+   * Set this if you apply the YAML with `kubectl apply --server-side`. A ConfigMap of more than 256 KiB then
+   * raises no warning.
    *
    * @default false
    */

@@ -61,6 +61,11 @@ export function usesDns({ kind, grants }: Peer): boolean {
   return kind !== 'site' && grants.some(({ target }) => target.kind !== 'site');
 }
 
+/** Whether the peer sends all of its traffic into the tunnel. */
+export function hasFullTunnel({ grants }: Pick<Peer, 'grants'>): boolean {
+  return grants.some(({ cidrs }) => cidrs.some(({ prefix }) => prefix === 0));
+}
+
 export interface SiteRange {
   readonly cidr: Cidr;
   readonly site: Peer;

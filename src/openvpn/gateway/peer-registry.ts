@@ -1,5 +1,5 @@
 import { GatewayConfig } from './gateway-config';
-import { AccessRequest, Grant, Peer, PeerId, titleOf, usesDns } from './peer-config';
+import { AccessRequest, Grant, hasFullTunnel, Peer, PeerId, titleOf, usesDns } from './peer-config';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr, IpAddress } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
@@ -66,6 +66,10 @@ export class PeerRegistry {
   public grant(peer: Peer, access: readonly AccessRequest[]): void {
     const propPath = this.propPathOf(peer).at('access');
     const grants = access.map((request, index) => this.resolveGrant(peer, request, propPath.at(index)));
+    if (hasFullTunnel({ grants }) && !this.config.dns) {
+      const fix = "set the network's dnsIp, or the gateway's dnsServers";
+      propPath.error(`has 0.0.0.0/0 but no resolver, so the client's DNS would go round the tunnel; ${fix}`);
+    }
     if (usesDns({ ...peer, grants })) {
       for (const server of this.config.dns?.servers ?? []) {
         this.refuseRoutingLoop(server.toCidr(), this.context.propPath.at('dnsServers'), server);
@@ -79,8 +83,7 @@ export class PeerRegistry {
     if (cidr.prefix === 0) {
       this.context.warn(
         'openvpn-grants-everything',
-        `${titleOf(peer)} is granted 0.0.0.0/0, which includes the nodes and a cloud's metadata service; ` +
-          'grant narrower ranges',
+        `${titleOf(peer)} is granted 0.0.0.0/0, which includes every pod, Service and node; grant narrower ranges`,
       );
     } else if (peer.kind !== 'site') {
       this.warnOfHomeRouterOverlap(cidr);

@@ -121,6 +121,11 @@ const portList = optional(
   distinct(nonEmptyListOf(tcpOrUdpPort, 'give at least one port, or leave the list out to grant all traffic')),
 );
 
+/** The runtimes of Python, Java, .NET and Go set this variable, and may pass an omitted argument as undefined. */
+function isCalledThroughJsii(): boolean {
+  return process.env.JSII_AGENT !== undefined;
+}
+
 /** Something that a client or site may reach. Whatever is not granted is dropped. */
 export class OpenVpnAccess {
   /**
@@ -129,7 +134,7 @@ export class OpenVpnAccess {
    * @param ports the ports to allow; omit to allow all traffic
    */
   public static pods(ports?: Port[]): OpenVpnAccess {
-    return new OpenVpnAccess({ kind: 'pods' }, ports);
+    return new OpenVpnAccess({ kind: 'pods' }, ports, arguments.length > 0);
   }
 
   /**
@@ -138,7 +143,7 @@ export class OpenVpnAccess {
    * @param ports the Services' ports, not their target ports; omit to allow all traffic
    */
   public static services(ports?: Port[]): OpenVpnAccess {
-    return new OpenVpnAccess({ kind: 'services' }, ports);
+    return new OpenVpnAccess({ kind: 'services' }, ports, arguments.length > 0);
   }
 
   /**
@@ -147,19 +152,20 @@ export class OpenVpnAccess {
    * @param ports the ports to allow; omit to allow all traffic
    */
   public static nodes(ports?: Port[]): OpenVpnAccess {
-    return new OpenVpnAccess({ kind: 'nodes' }, ports);
+    return new OpenVpnAccess({ kind: 'nodes' }, ports, arguments.length > 0);
   }
 
   /**
    * An IPv4 CIDR or address that the gateway's pod can reach, or that lies behind one of the gateway's sites.
-   * `0.0.0.0/0` sends all of a client's IPv4 traffic through the gateway, but grants no site and no other client.
+   * `0.0.0.0/0` sends all of a client's IPv4 traffic and DNS through the gateway and blocks its IPv6, but grants no
+   * site and no other client. A link-local address, such as a cloud's metadata service, needs a grant of its own.
    *
    * @param cidr such as `10.96.4.20/32`
    * @param ports the ports to allow; omit to allow all traffic
    */
   public static cidr(cidr: string, ports?: Port[]): OpenVpnAccess {
     const parsed = ipv4CidrOrAddress(cidr, new PropPath('OpenVpnAccess.cidr', 'cidr'));
-    return new OpenVpnAccess({ kind: 'cidr', cidr: parsed }, ports);
+    return new OpenVpnAccess({ kind: 'cidr', cidr: parsed }, ports, arguments.length > 1);
   }
 
   /**
@@ -171,7 +177,7 @@ export class OpenVpnAccess {
   public static site(site: OpenVpnSite, ports?: Port[]): OpenVpnAccess {
     const parseSite = instanceOf(() => OpenVpnSite, "what the gateway's addSite returned");
     const parsed = parseSite(site, new PropPath('OpenVpnAccess.site', 'site'));
-    return new OpenVpnAccess({ kind: 'site', site: parsed._peer }, ports);
+    return new OpenVpnAccess({ kind: 'site', site: parsed._peer }, ports, arguments.length > 1);
   }
 
   /** @internal */
@@ -183,9 +189,14 @@ export class OpenVpnAccess {
    */
   public readonly _ports: readonly Port[];
 
-  private constructor(target: AccessTarget, ports: unknown) {
+  private constructor(target: AccessTarget, ports: unknown, hasPortsArgument: boolean) {
+    const propPath = new PropPath(`OpenVpnAccess.${target.kind}`, 'ports');
+    const parsed = portList(ports, propPath);
+    if (parsed === undefined && hasPortsArgument && !isCalledThroughJsii()) {
+      propPath.invalid(ports, 'would mean all traffic; give a list, or leave the argument out if you mean that');
+    }
     this._target = target;
-    this._ports = portList(ports, new PropPath(`OpenVpnAccess.${target.kind}`, 'ports')) ?? [];
+    this._ports = parsed ?? [];
   }
 
   /** The call that created this access, without the ports. */

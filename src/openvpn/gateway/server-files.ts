@@ -2,7 +2,7 @@ import { fileOf } from '../directives';
 import { Dns } from './dns';
 import { ForwardedPort } from '../forwarded-ports';
 import { GatewayConfig } from './gateway-config';
-import { Peer, routesOf, SiteIndex, usesDns } from './peer-config';
+import { hasFullTunnel, Peer, routesOf, SiteIndex, usesDns } from './peer-config';
 import { PeerRegistry } from './peer-registry';
 import { PATHS, podDirectives, podFiles } from '../pod-files';
 import { serverFirewall } from './server-firewall';
@@ -11,6 +11,18 @@ import { unique } from '../../values/lists';
 import { gatewayAddress, poolBounds, SERVER_PORT } from '../values';
 
 const DEFAULT_MAX_CLIENTS = 1024;
+
+/** What keeps a full tunnel's IPv6 and DNS from going round it. */
+const FULL_TUNNEL_LINES = [
+  // A client routes IPv6 into the tunnel only if it has an address there. It then rejects those packets itself.
+  push('ifconfig-ipv6 fd6e:6574:6661::2/64 fd6e:6574:6661::1'),
+  push('block-ipv6'),
+  // With no list of domains, a client asks the pushed servers about all of them.
+  'push-remove "dns server 0 resolve-domains"',
+  // The same for systemd-resolved under an older client, and for Windows, which asks every adapter's resolver.
+  push('dhcp-option DOMAIN-ROUTE .'),
+  push('block-outside-dns'),
+];
 
 /** The data of the ConfigMap that the gateway's pod starts from. */
 export function configFiles(
@@ -46,7 +58,7 @@ function push(option: string): string {
 }
 
 function routeOption(cidr: Cidr): string {
-  return cidr.prefix === 0 ? 'redirect-gateway def1' : `route ${withNetmask(cidr)}`;
+  return cidr.prefix === 0 ? 'redirect-gateway def1 ipv6' : `route ${withNetmask(cidr)}`;
 }
 
 /** The directives that depend on the gateway's clients and sites: the address pool, and OpenVPN's limits. */
@@ -115,5 +127,5 @@ function clientFile({ clientCidr, dns }: GatewayConfig, peer: Peer): string[] {
   const alreadyPushed = getsDns ? dns.servers.map((server) => routeOption(server.toCidr())) : [];
   const routes = unique(routesOf(peer).map(({ cidr }) => routeOption(cidr)));
   const routesToPush = routes.filter((route) => !alreadyPushed.includes(route)).sort();
-  return [...lines, ...routesToPush.map(push)];
+  return [...lines, ...routesToPush.map(push), ...(hasFullTunnel(peer) ? FULL_TUNNEL_LINES : [])];
 }

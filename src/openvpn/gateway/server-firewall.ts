@@ -1,8 +1,9 @@
 import { DNS_PORTS } from '../egress';
-import { portMatch, renderFirewall } from '../firewall';
+import { accept, portMatch, renderFirewall } from '../firewall';
 import { ForwardedPort, forwardingRules } from '../forwarded-ports';
 import { GatewayConfig } from './gateway-config';
 import { Peer, Route, routesOf, SiteIndex, usesDns } from './peer-config';
+import { Cidr } from '../../values/address';
 import { gatewayAddress, SERVER_PORT } from '../values';
 
 /**
@@ -10,6 +11,14 @@ import { gatewayAddress, SERVER_PORT } from '../values';
  * older versions read lines of at most 1024 characters.
  */
 const SOURCES_PER_LINE = 32;
+
+/** Clouds serve a node's credentials from this range. */
+const LINK_LOCAL = Cidr.of('169.254.0.0/16');
+
+/** A route, with the source CIDRs that were granted it. */
+interface GrantedRoute extends Route {
+  readonly sources: readonly string[];
+}
 
 /** The gateway's input of iptables-restore. */
 export function serverFirewall(
@@ -22,16 +31,38 @@ export function serverFirewall(
   const siteCidrsWithAccess = peers.flatMap(({ cidrs, grants }) => (grants.length > 0 ? cidrs : []));
   return renderFirewall({
     address: gatewayAddress(config.clientCidr),
-    accept: [...grantMatches(config, peers, sites), ...forwarding.accept],
+    forward: [...grantRules(config, peers, sites), ...forwarding.accept.map(accept)],
     translate: forwarding.translate,
     masquerade: [config.clientCidr, ...siteCidrsWithAccess],
     mangle: outerMssRules(config),
   });
 }
 
-/** The iptables matches for all grants. Peers that may reach the same destination share a line. */
-function grantMatches(config: GatewayConfig, peers: readonly Peer[], sites: SiteIndex): string[] {
-  const sourcesByDestination = groupSources(config, peers, sites);
+/** A link-local address is reached only by a grant inside that range, and not by a wider one such as 0.0.0.0/0. */
+function grantRules(config: GatewayConfig, peers: readonly Peer[], sites: SiteIndex): string[] {
+  const routes = grantedRoutes(config, peers);
+  const linkLocal = routes.filter(({ cidr }) => LINK_LOCAL.contains(cidr));
+  const others = routes.filter(({ cidr }) => !LINK_LOCAL.contains(cidr));
+  const coversLinkLocal = others.some(({ cidr }) => cidr.contains(LINK_LOCAL));
+  return [
+    ...grantMatches(linkLocal, sites).map(accept),
+    ...(coversLinkLocal ? [`-i tun0 -d ${LINK_LOCAL} -j DROP`] : []),
+    ...grantMatches(others, sites).map(accept),
+  ];
+}
+
+function grantedRoutes({ dns }: GatewayConfig, peers: readonly Peer[]): GrantedRoute[] {
+  const dnsRoutes: Route[] = (dns?.servers ?? []).map((server) => ({ cidr: server.toCidr(), ports: DNS_PORTS }));
+  return peers.flatMap((peer) => {
+    const sources = [peer.source, ...peer.cidrs].map(String);
+    const routes = usesDns(peer) ? [...routesOf(peer), ...dnsRoutes] : routesOf(peer);
+    return routes.map((route) => ({ ...route, sources }));
+  });
+}
+
+/** The iptables matches for some routes. Peers that may reach the same destination share a line. */
+function grantMatches(routes: readonly GrantedRoute[], sites: SiteIndex): string[] {
+  const sourcesByDestination = groupSources(routes, sites);
   const matches: string[] = [];
   for (const destination of [...sourcesByDestination.keys()].sort()) {
     const sources = [...sourcesByDestination.get(destination)!];
@@ -44,18 +75,13 @@ function grantMatches(config: GatewayConfig, peers: readonly Peer[], sites: Site
 }
 
 /** For each destination match, the source CIDRs that may reach the destination. */
-function groupSources(config: GatewayConfig, peers: readonly Peer[], sites: SiteIndex): Map<string, Set<string>> {
-  const dnsRoutes: Route[] = (config.dns?.servers ?? []).map((server) => ({ cidr: server.toCidr(), ports: DNS_PORTS }));
+function groupSources(routes: readonly GrantedRoute[], sites: SiteIndex): Map<string, Set<string>> {
   const sourcesByDestination = new Map<string, Set<string>>();
-  for (const peer of peers) {
-    const peerSources = [peer.source, ...peer.cidrs].map(String);
-    const routes = usesDns(peer) ? [...routesOf(peer), ...dnsRoutes] : routesOf(peer);
-    for (const route of routes) {
-      for (const destination of destinationMatches(route, sites)) {
-        const sources = sourcesByDestination.get(destination) ?? new Set<string>();
-        peerSources.forEach((source) => sources.add(source));
-        sourcesByDestination.set(destination, sources);
-      }
+  for (const route of routes) {
+    for (const destination of destinationMatches(route, sites)) {
+      const sources = sourcesByDestination.get(destination) ?? new Set<string>();
+      route.sources.forEach((source) => sources.add(source));
+      sourcesByDestination.set(destination, sources);
     }
   }
   return sourcesByDestination;

@@ -85,6 +85,14 @@ function warnOfExposure(context: ConstructContext, { exposure, tlsCrypt }: Gatew
         "pick one inside, unless the API server's --service-node-port-range holds it",
     );
   }
+  if (exposure.loadBalancerSourceRanges && exposure.allocateLoadBalancerNodePorts !== false) {
+    context.warn(
+      'openvpn-open-node-port',
+      "exposure.loadBalancerSourceRanges does not cover the Service's node port, which any address that reaches a " +
+        'node can use; set allocateLoadBalancerNodePorts to false if the load balancer needs none, or close the ' +
+        'port outside the cluster',
+    );
+  }
   if (type !== 'ClusterIP' && !tlsCrypt) {
     context.warn(
       'openvpn-no-tls-crypt',

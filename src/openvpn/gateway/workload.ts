@@ -1,5 +1,4 @@
 import { ForwardedPorts } from '../forwarded-ports';
-import { configMapSizeProblems } from './checks';
 import { GatewayConfig } from './gateway-config';
 import { PeerRegistry } from './peer-registry';
 import { k8s } from '../../kube/k8s';
@@ -24,6 +23,7 @@ export function addGatewayWorkload(context: ConstructContext, registry: PeerRegi
     revoked: config.revokedSerials.length > 0 ? `${name}-revoked` : undefined,
   };
 
+  if (config.serverSideApply) config.network.acknowledge('object-needs-server-side-apply', context.construct);
   addFilesConfigMap(context, config, name, files.config);
   addFilesConfigMap(context, config, configMaps.clients, files.clients);
   if (configMaps.revoked) addFilesConfigMap(context, config, configMaps.revoked, files.revoked);
@@ -57,7 +57,6 @@ function addFilesConfigMap(
     ...k8s.KubeConfigMap.manifest({ metadata: metadataOf(config, name) }),
     data: renderFiles(),
   }));
-  context.check(() => configMapSizeProblems(config, name, renderFiles()));
 }
 
 function profileConfigMap(config: GatewayConfig): Manifest {

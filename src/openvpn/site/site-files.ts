@@ -1,5 +1,5 @@
 import { clientDirectives } from '../client-directives';
-import { renderFirewall } from '../firewall';
+import { accept, renderFirewall } from '../firewall';
 import { ForwardedPort, forwardingRules } from '../forwarded-ports';
 import { podDirectives, podFiles } from '../pod-files';
 import { SiteAttributes } from '../site-attributes';
@@ -38,7 +38,7 @@ function siteFirewall({ netmap }: SiteConfig, site: SiteAttributes, forwarded: r
   const forwarding = forwardingRules(forwarded);
   return renderFirewall({
     address: site.address,
-    accept: [...toSiteCidrs, ...toMappedCidrs, ...forwarding.accept],
+    forward: [...toSiteCidrs, ...toMappedCidrs, ...forwarding.accept].map(accept),
     translate: [...netmapRules, ...forwarding.translate],
     masquerade: [site.clientCidr],
   });

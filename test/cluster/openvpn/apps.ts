@@ -88,7 +88,10 @@ export function depotApps(): string[] {
         address: '10.20.0.10',
         access: [OpenVpnAccess.site(site, [Port.tcp(80)]), OpenVpnAccess.pods()],
       });
-      vpn.addClient('full', { address: '10.20.0.11', access: [OpenVpnAccess.cidr('0.0.0.0/0')] });
+      vpn.addClient('full', {
+        address: '10.20.0.11',
+        access: [OpenVpnAccess.cidr('0.0.0.0/0'), OpenVpnAccess.cidr('169.254.7.7')],
+      });
       vpn.addForwardedPort('depot-db', { address: '10.50.0.2', port: Port.tcp(5432) });
       vpn.addSite('stale', { address: '10.20.0.3', cidrs: ['10.60.0.0/24'] });
       exported = JSON.stringify(site.attributes);

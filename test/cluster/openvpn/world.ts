@@ -14,6 +14,9 @@ const UDP_BALANCER = '198.51.100.1';
 /** Hosts behind the sites. The lab's switch plays them, since it is every node's default gateway. */
 const BEHIND_SITES = ['172.25.0.7:80', '10.240.16.20:443', '192.168.1.5:10250', '10.50.0.2:80', '10.50.0.2:5432'];
 
+/** The switch plays these too. */
+export const LINK_LOCAL_HOSTS = { grantedLinkLocal: '169.254.7.7:80', otherLinkLocal: '169.254.7.8:80' };
+
 /** Every gateway and site of the OpenVPN tests, in one lab, with the admin of each. */
 export async function buildWorld(lab: Lab): Promise<Record<'udp' | 'tcp' | 'hub' | 'both', Admin>> {
   const { repository, tag } = CATALOGUE.openVpn;
@@ -140,11 +143,9 @@ async function startTargets(lab: Lab): Promise<void> {
   for (const port of [22, 8022]) {
     lab.spawn('node1', ['busybox', 'httpd', '-f', '-p', String(port), '-h', '/opt/cni/bin']);
   }
-  await lab.exec(
-    'switch',
-    BEHIND_SITES.map((target) => `ip address replace ${target.split(':')[0]}/32 dev lo`).join('\n'),
-  );
-  for (const target of BEHIND_SITES) {
+  const onSwitch = [...BEHIND_SITES, ...Object.values(LINK_LOCAL_HOSTS)];
+  await lab.exec('switch', onSwitch.map((target) => `ip address replace ${target.split(':')[0]}/32 dev lo`).join('\n'));
+  for (const target of onSwitch) {
     lab.spawn('switch', ['busybox', 'httpd', '-f', '-p', target, '-h', '/opt/cni/bin']);
   }
 }
