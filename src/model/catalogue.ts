@@ -106,7 +106,7 @@ export type ImageName = keyof ImageOverrides;
 
 export const CALICO_VERSION = 'v3.32.1';
 export const FLANNEL_VERSION = 'v0.28.9';
-const NODE_TAG = '22.22.3-alpine';
+const NODE_TAG = '22.23.2-alpine';
 
 /** Every image that the library runs. */
 export const CATALOGUE: Readonly<Record<ImageName, { readonly repository: string; readonly tag: string }>> = {

@@ -63,7 +63,7 @@ describe('the pods', () => {
     );
     expect(pools).toEqual(['a', 'a', 'b']);
     expect(containerOf(find('Job')).image).toBe('docker.io/library/node:24-alpine');
-    expect(network.images).toEqual(['docker.io/library/node:22.22.3-alpine', 'docker.io/library/node:24-alpine']);
+    expect(network.images).toEqual(['docker.io/library/node:22.23.2-alpine', 'docker.io/library/node:24-alpine']);
   });
 
   test("use the API server's own address on the host network, and its Service on the pod network", () => {

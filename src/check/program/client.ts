@@ -1,5 +1,8 @@
+import { X509Certificate } from 'node:crypto';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { isIPv6 } from 'node:net';
+import * as tls from 'node:tls';
 
 /** The most that an agent's answer may hold: a round with the most peers allowed, all failing, takes less than half. */
 const MAX_AGENT_BYTES = 256 * 1024;
@@ -19,27 +22,37 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+/** Node's own check never matches an IPv6 address to a certificate in some releases, 22.23.0 to 22.23.2 among them. */
+function checkServerIdentity(host: string, certificate: tls.PeerCertificate): Error | undefined {
+  if (!isIPv6(host)) return tls.checkServerIdentity(host, certificate);
+  if (new X509Certificate(certificate.raw).checkIP(host)) return undefined;
+  return codedError('ERR_TLS_CERT_ALTNAME_INVALID', `the server's certificate is not for ${host}`);
+}
+
 /** The JSON of a 200 answer. Any other status rejects with the code `HTTP 404` or the like. */
 export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes }: Limits): Promise<T> {
   return new Promise<string>((resolve, reject) => {
-    const request = (options.protocol === 'https:' ? https : http).get(options, (response) => {
-      const chunks: Buffer[] = [];
-      let size = 0;
-      if (response.statusCode !== 200)
-        abandon(
-          codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
-        );
-      response.on('error', abandon);
-      response.on('data', (chunk: Buffer) => {
-        size += chunk.length;
-        if (size > maxBytes) abandon(new Error(`the answer is longer than ${maxBytes} bytes`));
-        else chunks.push(chunk);
-      });
-      response.on('end', () => {
-        clearTimeout(timer);
-        resolve(Buffer.concat(chunks).toString());
-      });
-    });
+    const request = (options.protocol === 'https:' ? https : http).get(
+      { ...options, checkServerIdentity },
+      (response) => {
+        const chunks: Buffer[] = [];
+        let size = 0;
+        if (response.statusCode !== 200)
+          abandon(
+            codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
+          );
+        response.on('error', abandon);
+        response.on('data', (chunk: Buffer) => {
+          size += chunk.length;
+          if (size > maxBytes) abandon(new Error(`the answer is longer than ${maxBytes} bytes`));
+          else chunks.push(chunk);
+        });
+        response.on('end', () => {
+          clearTimeout(timer);
+          resolve(Buffer.concat(chunks).toString());
+        });
+      },
+    );
     // An answer that came while this process had no CPU is read first.
     const timer = setTimeout(
       () => setImmediate(abandon, codedError('ETIMEDOUT', `no answer in ${timeoutMs / 1000} s`)),
