@@ -10,6 +10,15 @@ export const HAZARDS = {
     "A disabled pool lies outside `podCidrs`, so WireGuard's guard does not cover the pods that it may still hold.",
   'calico-wireguard-opt-out':
     'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.',
+  'openvpn-callers-unenforced':
+    'A forwarded port or an exporter names its callers, but no default-deny of the app keeps other pods out.',
+  'openvpn-open-node-port':
+    "An OpenVPN gateway's load balancer admits only some addresses, while its node port admits all.",
+  'openvpn-shared-issuer':
+    'An OpenVPN gateway trusts a ClusterIssuer, from which any namespace can get a certificate with a ' +
+    "client's name.",
+  'openvpn-unknown-directive':
+    'An OpenVPN gateway has an extra directive that the library does not know, and which may weaken it.',
 } as const;
 
 /** Advice. Each is printed, and stops the synth only under `strict`. */
@@ -77,10 +86,11 @@ export const WARNINGS = {
   'namespace-needs-privileged':
     'Pods that need the Pod Security level `privileged` run in a namespace that the library does not create, ' +
     'and so does not label.',
+  'object-needs-server-side-apply':
+    'An object is larger than the 256 KiB that a client-side `kubectl apply` can record, which then fails.',
   'openvpn-client-without-access': 'An OpenVPN client can connect, but is granted nothing.',
   'openvpn-cpu-limit': 'An OpenVPN pod has a CPU limit under 500m, which throttles all traffic in its tunnel.',
-  'openvpn-grants-everything':
-    "An OpenVPN client is granted 0.0.0.0/0, which includes the nodes and a cloud's metadata service.",
+  'openvpn-grants-everything': 'An OpenVPN client is granted 0.0.0.0/0, which includes every pod, Service and node.',
   'openvpn-home-range':
     "An OpenVPN gateway pushes a range that home routers use, so it may clash with a client's own network.",
   'openvpn-internal-gateway': "An OpenVPN site client dials a name that only the gateway's own cluster resolves.",
@@ -89,9 +99,6 @@ export const WARNINGS = {
     'handshake with it.',
   'openvpn-node-port-range':
     "An OpenVPN gateway's node port lies outside 30000-32767, which an API server refuses by default.",
-  'openvpn-shared-issuer':
-    'An OpenVPN gateway trusts a ClusterIssuer, from which any namespace can get a certificate with a ' +
-    "client's name.",
   'typha-cert-manager-bootstrap':
     "Typha's certificates come from cert-manager, which on a new cluster has no pod network to run on until " +
     'it has issued them.',
