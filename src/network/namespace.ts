@@ -1,6 +1,7 @@
 import { Chart } from 'cdk8s';
 import { ConstructContext } from './construct-context';
 import { k8s } from '../kube/k8s';
+import { KEEP_ON_PRUNE } from '../kube/manifest';
 import { dnsLabel } from '../values/names';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
@@ -24,7 +25,9 @@ export function resolveNamespace(context: ConstructContext, choice: NamespaceCho
   // kube-system always exists, and clusters exempt it from Pod Security.
   if (name === 'kube-system') return name;
   if (userNamespace === undefined) {
-    context.addObject(k8s.KubeNamespace.manifest({ metadata: { name, labels: { [ENFORCE]: level } } }));
+    // The Namespace leaves the YAML as soon as the user names it, and pruning it would delete all that is in it.
+    const metadata = { name, labels: { [ENFORCE]: level }, annotations: KEEP_ON_PRUNE };
+    context.addObject(k8s.KubeNamespace.manifest({ metadata }));
   } else if (level === 'privileged') {
     context.warn(
       'namespace-needs-privileged',
