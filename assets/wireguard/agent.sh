@@ -37,7 +37,7 @@ ensure_interface() {
   local error
   if [[ ! -e /sys/class/net/$INTERFACE ]]; then
     [[ $USERSPACE == false ]] || fail "waiting for the wireguard-go container to create $INTERFACE" || return
-    error=$(ip link add "$INTERFACE" type wireguard 2>&1) ||
+    error=$(ip link add name "$INTERFACE" type wireguard 2>&1) ||
       fail "cannot create $INTERFACE ($error); load the kernel's wireguard module, or set userspace: true on the WireGuardMesh" || return
     log "created $INTERFACE"
   fi
@@ -93,7 +93,7 @@ configure_link() {
   wanted=$(planned address)
   [[ -n $wanted ]] || fail "Node $NODE_NAME has no address on the mesh yet: $(planned fault)" || return
   [[ -n $mtu ]] || detect_mtu
-  ip link set "$INTERFACE" mtu "$mtu" up || fail "cannot bring $INTERFACE up; is UDP port $PORT taken?" || return
+  ip link set dev "$INTERFACE" mtu "$mtu" up || fail "cannot bring $INTERFACE up; is UDP port $PORT taken?" || return
   while read -r _ _ _ address _; do
     [[ $wanted == *"$address "* ]] || ip address del "$address" dev "$INTERFACE"
   done < <(ip -o address show dev "$INTERFACE" scope global)

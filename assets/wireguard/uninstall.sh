@@ -6,7 +6,7 @@ source "${BASH_SOURCE[0]%/*}/common.sh"
 
 uninstall() {
   local range
-  if interface_is_ours; then ip link del "$INTERFACE" || return; fi
+  if interface_is_ours; then ip link del dev "$INTERFACE" || return; fi
   # The pod network's guards go only if it is this mesh that they guard.
   if [[ $(nft list table inet netfabric-pods 2>/dev/null) == *"\"$INTERFACE\""* ]]; then remove_pod_guards || return; fi
   for range in $GUARD_RANGES; do remove_guard_route "$range" || return; done

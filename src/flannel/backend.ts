@@ -5,13 +5,13 @@ import {
   FlannelWireGuardOptions,
 } from './backend-options';
 import { hostGwTransport, ipipTransport, TransportFactory, vxlanTransport, wireguardTransport } from './transports';
-import { secretKeyRef } from '../kube/secret-key-ref';
 import { instanceOf } from '../values/instance';
 import { mtu } from '../values/mtu';
 import { bool, integer, memberOf, optional, Parser, struct, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
 import { PropPath } from '../values/prop-path';
 import { WIREGUARD_PORT } from '../wireguard/protocol';
+import { presharedKey } from '../wireguard/psk';
 
 const parseVxlanOptions = struct<FlannelVxlanOptions>()({
   // The VNI is part of the device's name, which is limited to 15 characters.
@@ -27,7 +27,7 @@ const parseWireGuardOptions = struct<FlannelWireGuardOptions>()({
   listenPort: withDefault(portNumber, WIREGUARD_PORT),
   listenPortV6: withDefault(portNumber, WIREGUARD_PORT + 1),
   mtu: optional(mtu),
-  presharedKey: optional(secretKeyRef),
+  presharedKey,
   persistentKeepaliveSeconds: withDefault(integer(0, 65535), 0),
   mode: withDefault(memberOf(FlannelWireGuardMode, 'FlannelWireGuardMode'), FlannelWireGuardMode.SEPARATE),
 });

@@ -5,6 +5,7 @@ import {
   flanneldFiles,
   flanneldVolumes,
   guardInitContainers,
+  WRITES_TO_HOST,
 } from './flanneld';
 import { FlanneldConfig } from './flanneld-config';
 import { PolicyController } from './policy-controller';
@@ -58,6 +59,7 @@ function installCniPluginContainer({ flanneld }: FlannelConfig): k8s.Container {
     image: flanneld.facts.images.reference('flannelCniPlugin'),
     command: ['cp'],
     args: ['-f', '/flannel', '/opt/cni/bin/flannel'],
+    securityContext: WRITES_TO_HOST,
     volumeMounts: [{ name: 'cni-plugin', mountPath: '/opt/cni/bin' }],
   };
 }
@@ -70,6 +72,7 @@ function installConflistContainer({ chain, flanneld }: FlannelConfig, group: Nod
     image: flanneld.facts.images.reference('flannel'),
     command: isFlannelOlderThan(flanneld.facts, 28, 6) ? ['cp', '-f'] : ['/opt/bin/install-conf'],
     args: [source, destination],
+    securityContext: WRITES_TO_HOST,
     volumeMounts: [CNI_CONF_MOUNT, FLANNELD_CONFIG_MOUNT],
   };
 }
@@ -79,6 +82,7 @@ function removeOldConflistContainer({ flanneld }: FlannelConfig, oldConfFile: st
     name: 'remove-old-cni',
     image: flanneld.facts.images.reference('flannel'),
     command: ['rm', '-f', `${CNI_CONF_MOUNT.mountPath}/${oldConfFile}`],
+    securityContext: WRITES_TO_HOST,
     volumeMounts: [CNI_CONF_MOUNT],
   };
 }

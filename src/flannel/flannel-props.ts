@@ -3,13 +3,13 @@ import { CNI_FIELDS, CniProps } from '../cni/cni-options';
 import { ContainerResources, WORKLOAD_FIELDS, WorkloadOptions } from '../kube/workload-options';
 import { ClusterNetwork, clusterNetwork } from '../network/cluster-network';
 import { dnsLabel } from '../values/names';
-import { bool, optional, struct, withDefault } from '../values/parse';
+import { absentMeans, bool, optional, struct, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
 
 /** Options of the controller that enforces NetworkPolicy beside flanneld. */
 export interface FlannelNetworkPolicyOptions {
   /**
-   * Lets traffic pass unchecked while the controller is down, as upstream does.
+   * Lets traffic pass unchecked while the controller is down and while a pod is new, as upstream does.
    *
    * @default false
    */
@@ -40,7 +40,7 @@ export interface FlannelProps extends FlanneldProps, CniProps, WorkloadOptions {
   readonly namespace?: string;
   /**
    * Runs kube-network-policies beside flanneld. Without that controller, NetworkPolicy objects are accepted and
-   * ignored.
+   * ignored, so one in the app is a hazard.
    *
    * @default false
    */
@@ -65,7 +65,7 @@ export const parseFlannelProps = struct<FlannelProps>()({
   ...CNI_FIELDS,
   ...WORKLOAD_FIELDS,
   namespace: optional(dnsLabel),
-  networkPolicy: withDefault(bool, false),
+  networkPolicy: absentMeans('that no NetworkPolicy is enforced', withDefault(bool, false)),
   networkPolicyOptions: optional(parsePolicyOptions),
 });
 

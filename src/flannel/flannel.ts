@@ -3,6 +3,7 @@ import { addWorkloads, SERVICE_ACCOUNT } from './daemon-set';
 import { FlannelProps, parseFlannelProps } from './flannel-props';
 import { FLANNELD_RULES } from './flanneld';
 import { resolveFlanneld } from './flanneld-config';
+import { warnOfIgnoredPolicies } from './ignored-policies';
 import { policyController } from './policy-controller';
 import { CniProvider, resolveChain } from '../cni/chain';
 import { Component, propPathOf } from '../kube/component';
@@ -31,11 +32,13 @@ export class Flannel extends Component {
     const flanneld = resolveFlanneld(context, parsed.network, parsed, {
       name: 'Flannel',
       enforcesPolicy: parsed.networkPolicy,
+      guardsPolicy: parsed.networkPolicy && !parsed.networkPolicyOptions?.failOpen,
       podInterfaces: ['cni0'],
       nodeSelector: parsed.nodeSelector,
       container: parsed,
     });
     const policy = policyController(context, parsed);
+    if (!parsed.networkPolicy) warnOfIgnoredPolicies(context);
     this.podMtu = flanneld.mtu.pods;
     this.namespace = resolveNamespace(context, {
       given: parsed.namespace,

@@ -1,4 +1,5 @@
 import { ParsedFlanneldProps } from './flanneld-props';
+import { FlannelGuards, resolveGuards } from './guards';
 import { FlannelMtu, resolveMtu } from './mtu';
 import { Transport } from './transports';
 import { resolveUnderlay, Underlay } from './underlay';
@@ -9,7 +10,6 @@ import { FlowPeer } from '../model/flow-peers';
 import { nodeBlocks } from '../model/node-blocks';
 import { ClusterNetwork } from '../network/cluster-network';
 import { ConstructContext } from '../network/construct-context';
-import { Guards, podGuards } from '../wireguard/guards/guards';
 
 const MIN_MEMORY_LIMIT_BYTES = 128 * 2 ** 20;
 
@@ -18,6 +18,8 @@ export interface FlanneldHost {
   /** The pod network's name, such as `Flannel`. */
   readonly name: string;
   readonly enforcesPolicy: boolean;
+  /** Whether the pod keeps the guard that holds kube-network-policies closed. */
+  readonly guardsPolicy?: boolean;
   /** The node's interfaces to its own pods, for the guards: `cni0`, or `cali*`. */
   readonly podInterfaces: readonly string[];
   /** Whether the CNI configuration must state the pods' MTU. If so, `mtu.pods` is never undefined. */
@@ -37,8 +39,9 @@ export interface FlanneldConfig {
   readonly transport: Transport;
   readonly underlay: Underlay;
   readonly mtu: FlannelMtu;
-  /** Undefined if traffic is not encrypted. */
-  readonly guards?: Guards;
+  /** Undefined if traffic is known not to be encrypted. */
+  readonly guards?: FlannelGuards;
+  readonly guardsPolicy: boolean;
   readonly removeGuards: boolean;
   readonly ipMasq: boolean;
   readonly ipMasqFullyRandom: boolean;
@@ -77,38 +80,17 @@ export function resolveFlanneld(
     transport,
     underlay,
     mtu,
-    guards: resolveGuards(facts, underlay, transport, host),
+    guards: resolveGuards(facts.podCidrs, host.podInterfaces, underlay, transport),
+    guardsPolicy: host.guardsPolicy ?? false,
     blackholeRoute: (host.blackholeRoute ?? false) && !isFlannelOlderThan(facts, 27, 1),
   };
   checkOptions(context, config);
+  checkImageHasNft(context, config);
   warnOfLowMemoryLimit(context, host);
   claimPodNetwork(context, config, host);
   claimEncryption(context, config);
   claimHostTraffic(context, config);
   return config;
-}
-
-function resolveGuards(
-  { podCidrs }: ClusterFacts,
-  { mesh }: Underlay,
-  transport: Transport,
-  host: FlanneldHost,
-): Guards | undefined {
-  // flanneld deletes flannel-wg whenever it stops, and pod traffic would then follow the default route.
-  if (!mesh) return transport.encrypts ? { cidrs: podCidrs } : undefined;
-  return podGuards(mesh, mesh.agent ? 'agent' : 'hosts', {
-    cidrs: podCidrs,
-    interfaces: [...Object.values(transport.devices), ...host.podInterfaces],
-    overlayMatch: overlayMatch(transport),
-  });
-}
-
-/** The nftables match for the backend's encapsulated packets. host-gw has none. */
-function overlayMatch({ flows }: Transport): string | undefined {
-  if (flows.length === 0) return undefined;
-  const { protocol, port } = flows[0];
-  // IPIP is IP protocol 4.
-  return protocol === 'UDP' ? `udp dport ${port}` : 'meta l4proto 4';
 }
 
 function checkOptions({ propPath }: ConstructContext, config: FlanneldConfig): void {
@@ -125,9 +107,21 @@ function checkOptions({ propPath }: ConstructContext, config: FlanneldConfig): v
   if (!ipMasqFullyRandom && !ipMasq) {
     propPath.at('ipMasqFullyRandom').invalid(false, 'means nothing without ipMasq; remove it');
   }
-  if (guards && removeGuards) {
+  if (guards && !guards.dependOnNode && removeGuards) {
     propPath.at('removeGuards').invalid(true, 'would let this encrypted install leak; remove it');
   }
+}
+
+/** The guards are written with the image's `nft`. */
+function checkImageHasNft({ propPath }: ConstructContext, config: FlanneldConfig): void {
+  const { facts, underlay, transport } = config;
+  if (!isFlannelOlderThan(facts, 25, 0)) return;
+  const tag = facts.images.tag('flannel');
+  const problem = `needs flannel v0.25.0, whose image has nft, but the image's tag is ${tag}; use a newer one`;
+  if (underlay.mesh) propPath.at('mesh').invalid(underlay.mesh.construct.node.path, problem);
+  if (transport.encrypts) propPath.at('backend').invalid(config.backendType, problem);
+  if (underlay.tunnelName) propPath.at('the guard').error(`of ${underlay.tunnelName} ${problem}`);
+  if (config.guardsPolicy) propPath.at('networkPolicy').invalid(true, problem);
 }
 
 function warnOfLowMemoryLimit(context: ConstructContext, host: FlanneldHost): void {

@@ -2,7 +2,7 @@ import { FlannelBackend, flannelBackend } from './backend';
 import { IpAddress, ipAddress } from '../values/address';
 import { mtu } from '../values/mtu';
 import { goRegex, interfaceName } from '../values/names';
-import { bool, integer, optional, Parsed, Parser, rawText, withDefault } from '../values/parse';
+import { absentMeans, bool, integer, optional, Parsed, Parser, rawText, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
 import { meshLink } from '../wireguard/mesh/mesh';
 import { IWireGuardMesh } from '../wireguard/mesh/mesh-props';
@@ -24,19 +24,20 @@ export interface FlanneldProps {
   readonly mesh?: IWireGuardMesh;
   /**
    * The name of the interface between nodes. flanneld waits for the interface, and restarts when the interface is
-   * re-created.
+   * re-created. If the interface is a tunnel, guards drop pod traffic that would leave by any other.
    *
    * @default - the interface of the default route
    */
   readonly iface?: string;
   /**
-   * Picks the interface by a Go regular expression, tried on addresses and then on names.
+   * Picks the interface by a Go regular expression, tried on addresses and then on names. A tunnel is guarded as with
+   * `iface`. Flags, and escapes such as `\b`, are refused.
    *
    * @default - the interface of the default route
    */
   readonly ifaceRegex?: string;
   /**
-   * Picks the interface that routes to this address.
+   * Picks the interface that routes to this address. A tunnel is guarded as with `iface`, once the node has seen it.
    *
    * @default - the interface of the default route
    */
@@ -73,14 +74,14 @@ export interface FlanneldProps {
    */
   readonly healthPort?: number;
   /**
-   * flanneld's log level, `-v`.
+   * The log level, `-v`, of flanneld and of Flannel's network policy controller.
    *
    * @default 0
    */
   readonly verbosity?: number;
   /**
    * Removes the guards (unreachable routes and nftables rules) that an earlier, encrypted install left on the nodes, so
-   * that traffic can flow unencrypted.
+   * that traffic can flow unencrypted. The nodes also forget a tunnel that is gone. One that is there stays guarded.
    *
    * @default false
    */
@@ -94,13 +95,15 @@ const iface: Parser<string> = (value, propPath) => {
   return interfaceName(value, propPath);
 };
 
+const DEFAULT_INTERFACE = "the default route's interface, with no guards";
+
 /** The parsers of `FlanneldProps`, to spread into the fields of props that extend it. */
 export const FLANNELD_FIELDS = {
-  backend: withDefault(flannelBackend, FlannelBackend.vxlan()),
-  mesh: optional(meshLink),
-  iface: optional(iface),
-  ifaceRegex: optional(goRegex),
-  ifaceCanReach: optional(ipAddress),
+  backend: absentMeans('VXLAN, which does not encrypt', withDefault(flannelBackend, FlannelBackend.vxlan())),
+  mesh: absentMeans('pod traffic in clear', optional(meshLink)),
+  iface: absentMeans(DEFAULT_INTERFACE, optional(iface)),
+  ifaceRegex: absentMeans(DEFAULT_INTERFACE, optional(goRegex)),
+  ifaceCanReach: absentMeans(DEFAULT_INTERFACE, optional(ipAddress)),
   ifaceMtu: optional(mtu),
   ipMasq: withDefault(bool, true),
   ipMasqFullyRandom: withDefault(bool, true),

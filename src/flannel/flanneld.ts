@@ -1,18 +1,22 @@
 import { FlanneldConfig } from './flanneld-config';
+import { CONFIG_DIR, masqueradeTable, scriptFiles, scriptVariables, STATE_DIR, usesWrapperScript } from './scripts';
 import { isFlannelOlderThan } from './version';
-import { asset } from '../kube/assets';
 import { k8s } from '../kube/k8s';
 import { apiServerEnv, envVars, fieldEnv, hostPathVolume, literal } from '../kube/pod';
 import { READ, rule } from '../kube/rbac';
-import { guardEnv, guardFiles } from '../wireguard/guards/guards';
+import { unlessEmpty } from '../values/lists';
 import { pskVolume } from '../wireguard/psk';
 
 // The parts of a pod that run flanneld, for both Flannel and Canal. The pod must use the host's network.
 
 /** Where the ConfigMap that holds `flanneldFiles` is mounted. */
 export const FLANNELD_CONFIG_MOUNT: k8s.VolumeMount = { name: 'flannel-cfg', mountPath: '/etc/kube-flannel/' };
-const CONFIG_DIR = '/etc/kube-flannel';
 const SCRATCH_DIR = '/run/flanneld';
+const SCRATCH_MOUNT: k8s.VolumeMount = { name: 'flanneld-scratch', mountPath: SCRATCH_DIR };
+const STATE_MOUNT: k8s.VolumeMount = { name: 'flanneld-state', mountPath: STATE_DIR };
+
+/** Under SELinux an ordinary container may not write to a directory of the host. */
+export const WRITES_TO_HOST: k8s.SecurityContext = { seLinuxOptions: { type: 'spc_t' } };
 
 export const FLANNELD_REQUESTS: Readonly<Record<string, string>> = { cpu: '100m', memory: '50Mi' };
 
@@ -21,13 +25,6 @@ export const FLANNELD_RULES: readonly k8s.PolicyRule[] = [
   rule([''], ['nodes'], READ),
   rule([''], ['nodes/status'], ['patch']),
 ];
-
-/**
- * Whether flanneld is started by run-flanneld.sh. If the script has nothing to do, flanneld runs as upstream's does.
- */
-function usesWrapperScript({ guards, underlay }: FlanneldConfig): boolean {
-  return guards !== undefined || underlay.interfaceName !== undefined;
-}
 
 function netConf({ facts, nftables, backendType, transport, mtu }: FlanneldConfig): string {
   const ipv4Cidr = facts.podCidrs.find(({ family }) => family === 4);
@@ -45,11 +42,7 @@ function netConf({ facts, nftables, backendType, transport, mtu }: FlanneldConfi
 
 /** flanneld's files in the ConfigMap. They are read only at startup, so they belong in the pod's config hash. */
 export function flanneldFiles(config: FlanneldConfig): Record<string, string> {
-  const files: Record<string, string> = { 'net-conf.json': netConf(config) };
-  if (usesWrapperScript(config)) files['run-flanneld.sh'] = asset('flannel/run-flanneld.sh');
-  if (!config.guards && !config.removeGuards) return files;
-  // Removing the guards takes guards.sh too.
-  return { ...files, ...guardFiles(config.guards ?? { cidrs: [] }) };
+  return { 'net-conf.json': netConf(config), ...scriptFiles(config) };
 }
 
 /** The volumes of flanneld's containers. Among them is `xtables-lock`, under upstream's name. */
@@ -58,25 +51,29 @@ export function flanneldVolumes(config: FlanneldConfig, configMapName: string): 
     hostPathVolume('run', '/run/flannel'),
     { name: FLANNELD_CONFIG_MOUNT.name, configMap: { name: configMapName } },
     hostPathVolume('xtables-lock', '/run/xtables.lock', 'FileOrCreate'),
-    ...(usesWrapperScript(config) ? [{ name: 'flanneld-scratch', emptyDir: { medium: 'Memory' } }] : []),
+    ...(usesWrapperScript(config) ? [{ name: SCRATCH_MOUNT.name, emptyDir: { medium: 'Memory' } }] : []),
+    ...(config.guards?.dependOnNode ? [hostPathVolume(STATE_MOUNT.name, STATE_DIR, 'DirectoryOrCreate')] : []),
     ...pskVolume(config.transport.presharedKey).volumes,
   ];
 }
 
+/** What the scripts write to: the pod's scratch directory, and the node's record of its tunnel. */
+function scriptMounts(config: FlanneldConfig): k8s.VolumeMount[] {
+  return [...(usesWrapperScript(config) ? [SCRATCH_MOUNT] : []), ...(config.guards?.dependOnNode ? [STATE_MOUNT] : [])];
+}
+
 /**
- * The init container that applies or removes the guards, if any. Put it first, so that the guards are in place before
- * the CNI conflist lets a pod start.
+ * The init container that applies this install's guards and lifts an earlier one's. Put it first, so that the guards
+ * are in place before the CNI conflist lets a pod start.
  */
-export function guardInitContainers({ facts, guards, removeGuards }: FlanneldConfig): k8s.Container[] {
-  if (!guards && !removeGuards) return [];
-  const shellFunction = guards ? 'apply_guards' : 'remove_pod_guards';
+export function guardInitContainers(config: FlanneldConfig): k8s.Container[] {
   const container: k8s.Container = {
-    name: guards ? 'apply-guards' : 'remove-guards',
-    image: facts.images.reference('flannel'),
-    command: ['sh', '-c', `. ${CONFIG_DIR}/guards.sh && ${shellFunction}`],
-    env: guards && envVars(guardEnv(guards, CONFIG_DIR)),
-    securityContext: { capabilities: { add: ['NET_ADMIN'] } },
-    volumeMounts: [FLANNELD_CONFIG_MOUNT],
+    name: config.guards ? 'apply-guards' : 'remove-guards',
+    image: config.facts.images.reference('flannel'),
+    command: ['sh', `${CONFIG_DIR}/init-guards.sh`],
+    env: unlessEmpty(envVars({ ...scriptVariables(config), REMOVE_GUARDS: config.removeGuards || undefined })),
+    securityContext: { ...WRITES_TO_HOST, capabilities: { add: ['NET_ADMIN'] } },
+    volumeMounts: [FLANNELD_CONFIG_MOUNT, ...scriptMounts(config)],
   };
   return [container];
 }
@@ -93,15 +90,14 @@ function flanneldFlags(config: FlanneldConfig): string[] {
   return flags.map((flag) => literal(flag));
 }
 
-function flanneldEnv({ facts, guards, underlay }: FlanneldConfig, pskFile: string | undefined): k8s.EnvVar[] {
+function flanneldEnv(config: FlanneldConfig, pskFile: string | undefined): k8s.EnvVar[] {
   const settings = envVars({
     EVENT_QUEUE_DEPTH: 5000,
     CONT_WHEN_CACHE_NOT_READY: false,
-    IFACE: underlay.interfaceName,
-    IFACE_FAMILIES: underlay.interfaceName && facts.families.join(' '),
+    ...scriptVariables(config),
+    MASQUERADE_TABLE: masqueradeTable(config),
     PSK_FILE: pskFile,
-    ...(guards && guardEnv(guards, CONFIG_DIR)),
-    ...apiServerEnv(facts),
+    ...apiServerEnv(config.facts),
   });
   return [fieldEnv('NODE_NAME', 'spec.nodeName'), ...settings];
 }
@@ -133,8 +129,7 @@ function livenessProbe(config: FlanneldConfig): k8s.Probe {
 /** The flanneld container. The caller adds its resources. */
 export function flanneldContainer(config: FlanneldConfig): k8s.Container {
   const psk = pskVolume(config.transport.presharedKey);
-  const isWrapped = usesWrapperScript(config);
-  const wrapper = isWrapped ? ['sh', `${CONFIG_DIR}/run-flanneld.sh`] : [];
+  const wrapper = usesWrapperScript(config) ? ['sh', `${CONFIG_DIR}/run-flanneld.sh`] : [];
   return {
     name: 'kube-flannel',
     image: config.facts.images.reference('flannel'),
@@ -145,12 +140,12 @@ export function flanneldContainer(config: FlanneldConfig): k8s.Container {
     startupProbe: startupProbe(config),
     readinessProbe: readinessProbe(config),
     livenessProbe: livenessProbe(config),
-    securityContext: { privileged: false, capabilities: { add: ['NET_ADMIN', 'NET_RAW'] } },
+    securityContext: { ...WRITES_TO_HOST, privileged: false, capabilities: { add: ['NET_ADMIN', 'NET_RAW'] } },
     volumeMounts: [
       { name: 'run', mountPath: '/run/flannel' },
       FLANNELD_CONFIG_MOUNT,
       { name: 'xtables-lock', mountPath: '/run/xtables.lock' },
-      ...(isWrapped ? [{ name: 'flanneld-scratch', mountPath: SCRATCH_DIR }] : []),
+      ...scriptMounts(config),
       ...psk.mounts,
     ],
   };

@@ -14,6 +14,15 @@ export interface PolicyController {
 
 type PolicyOptions = ReturnType<typeof parsePolicyOptions>;
 
+/**
+ * Through the runtime's NRI socket the controller learns a pod's address before the pod's containers start. containerd
+ * before 2.1 tells it only the pod's network namespace. Both have the same path on the host.
+ */
+const RUNTIME_MOUNTS: readonly k8s.VolumeMount[] = [
+  { name: 'nri', mountPath: '/var/run/nri' },
+  { name: 'netns', mountPath: '/var/run/netns', mountPropagation: 'HostToContainer' },
+];
+
 export function policyController(context: ConstructContext, props: ParsedFlannelProps): PolicyController {
   const optionsPath = context.propPath.at('networkPolicyOptions');
   if (!props.networkPolicy) {
@@ -30,8 +39,11 @@ export function policyController(context: ConstructContext, props: ParsedFlannel
     prop: 'networkPolicyOptions.metricsPort',
   });
   return {
-    containers: [controllerContainer(props.network._facts, options)],
-    volumes: [hostPathVolume('lib-modules', '/lib/modules')],
+    containers: [controllerContainer(props.network._facts, options, props.verbosity)],
+    volumes: [
+      hostPathVolume('lib-modules', '/lib/modules'),
+      ...RUNTIME_MOUNTS.map(({ name, mountPath }) => hostPathVolume(name, mountPath, 'DirectoryOrCreate')),
+    ],
     rules: [
       rule([''], ['pods', 'namespaces'], ['list', 'watch']),
       rule(['networking.k8s.io'], ['networkpolicies'], ['list', 'watch']),
@@ -39,20 +51,21 @@ export function policyController(context: ConstructContext, props: ParsedFlannel
   };
 }
 
-function controllerContainer(facts: ClusterFacts, options: PolicyOptions): k8s.Container {
+function controllerContainer(facts: ClusterFacts, options: PolicyOptions, verbosity: number): k8s.Container {
   return {
     name: 'kube-network-policies',
     image: facts.images.reference('kubeNetworkPolicies'),
     command: ['/bin/netpol'],
     args: [
       '--hostname-override=$(MY_NODE_NAME)',
-      '--v=2',
+      // Upstream's level 2 logs several lines for each connection.
+      `--v=${verbosity}`,
       `--fail-open=${options.failOpen}`,
       `--metrics-bind-address=:${options.metricsPort}`,
     ],
     env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
     resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
     securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },
-    volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }],
+    volumeMounts: [{ name: 'lib-modules', mountPath: '/lib/modules', readOnly: true }, ...RUNTIME_MOUNTS],
   };
 }

@@ -1,7 +1,9 @@
 import { ParsedFlanneldProps } from './flanneld-props';
+import { toPosixRegex } from './posix-regex';
 import { Transport } from './transports';
 import { ClusterNetwork } from '../network/cluster-network';
 import { ConstructContext } from '../network/construct-context';
+import { Cidr, IpAddress } from '../values/address';
 import { MeshLink } from '../wireguard/mesh/link';
 
 const WIREGUARD_NAME = /^(wg|wireguard)/;
@@ -10,6 +12,7 @@ const TUNNEL_NAME = /^(wg|wireguard|tailscale|wt\d|netmaker|nebula|zt|tun\d|tap\
 const INTERFACE_PROPS = ['mesh', 'iface', 'ifaceRegex', 'ifaceCanReach'] as const;
 /** The environment variables that would make flanneld use another interface or address. */
 const INTERFACE_OVERRIDE_ENV = /^FLANNELD_(IFACE|PUBLIC_IP)/;
+const PRIVATE_CIDRS = ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'].map(Cidr.of);
 
 /** The interface between nodes. */
 export interface Underlay {
@@ -17,6 +20,12 @@ export interface Underlay {
   readonly flag?: string;
   /** The interface's name, if it is known at synth time. */
   readonly interfaceName?: string;
+  /** `ifaceRegex`, for the scripts. */
+  readonly posixRegex?: string;
+  /** `ifaceCanReach`. */
+  readonly reachedAddress?: string;
+  /** The mesh's interface, or a name or pattern that suggests a tunnel. Any other may be a tunnel too. */
+  readonly tunnelName?: string;
   readonly mesh?: MeshLink;
 }
 
@@ -36,20 +45,47 @@ export function resolveUnderlay(
 ): Underlay {
   const { mesh, iface, ifaceRegex, ifaceCanReach } = props;
   checkInterfaceProps(context, props);
+  checkEnv(context, inputs);
 
   const interfaceName = mesh?.interfaceName ?? iface;
   // The literal start of a regular expression is enough to recognise a tunnel.
   const nameHint = interfaceName ?? ifaceRegex?.replace(/^[\^(]+/, '') ?? '';
-  if (mesh || TUNNEL_NAME.test(nameHint)) checkTunnel(context, props, inputs, nameHint);
+  const tunnelName = mesh || TUNNEL_NAME.test(nameHint) ? nameHint : undefined;
+  if (tunnelName) checkTunnel(context, props, inputs, tunnelName);
   if (mesh) {
     checkMesh(context, mesh, inputs);
     warnOfUnencapsulatedPackets(context, mesh, props, inputs.transport);
   }
 
-  if (interfaceName) return { flag: `--iface=${interfaceName}`, interfaceName, mesh };
-  if (ifaceRegex) return { flag: `--iface-regex=${ifaceRegex}` };
-  if (ifaceCanReach) return { flag: `--iface-can-reach=${ifaceCanReach}` };
-  return {};
+  if (interfaceName) return { flag: `--iface=${interfaceName}`, interfaceName, tunnelName, mesh };
+  if (ifaceRegex) {
+    const posixRegex = toPosixRegex(ifaceRegex, context.propPath.at('ifaceRegex'));
+    return { flag: `--iface-regex=${ifaceRegex}`, posixRegex, tunnelName };
+  }
+  if (!ifaceCanReach) return {};
+  warnOfDefaultRoute(context, ifaceCanReach, inputs);
+  return { flag: `--iface-can-reach=${ifaceCanReach}`, reachedAddress: String(ifaceCanReach) };
+}
+
+function checkEnv({ propPath }: ConstructContext, { env }: UnderlayInputs): void {
+  const override = Object.keys(env).find((variable) => INTERFACE_OVERRIDE_ENV.test(variable));
+  if (!override) return;
+  const problem = 'could lead pod traffic round the guards; remove it, and use iface, ifaceRegex or ifaceCanReach';
+  propPath.at('env').at(override).invalid(env[override], problem);
+}
+
+/**
+ * A node that has never seen its tunnel reaches the tunnel's addresses by the default route, and cannot tell that from
+ * a plain network. A public address is no tunnel's, and a node does not join the cluster without the nodes' own CIDR.
+ */
+function warnOfDefaultRoute(context: ConstructContext, address: IpAddress, inputs: UnderlayInputs): void {
+  const isWithin = (cidrs: readonly Cidr[] = []): boolean => cidrs.some((cidr) => cidr.contains(address));
+  if (inputs.transport.encrypts || !isWithin(PRIVATE_CIDRS) || isWithin(inputs.network._facts.nodeCidrs)) return;
+  context.warn(
+    'flannel-unguarded-tunnel',
+    `if ${address} is behind a tunnel, a new node sends pod traffic in clear until that tunnel first comes up; ` +
+      'pick the interface with iface or ifaceRegex, or acknowledge this if there is no tunnel',
+  );
 }
 
 function checkInterfaceProps({ propPath }: ConstructContext, props: ParsedFlanneldProps): void {
@@ -71,7 +107,7 @@ function checkInterfaceProps({ propPath }: ConstructContext, props: ParsedFlanne
 function checkTunnel(
   context: ConstructContext,
   { mesh, backend }: ParsedFlanneldProps,
-  { transport, env }: UnderlayInputs,
+  { transport }: UnderlayInputs,
   tunnelName: string,
 ): void {
   const { propPath } = context;
@@ -79,23 +115,11 @@ function checkTunnel(
     const problem = `would encrypt a second time on ${tunnelName}; use FlannelBackend.vxlan() or .hostGw() on it`;
     propPath.at('backend').invalid(backend, problem);
   }
-  const override = Object.keys(env).find((variable) => INTERFACE_OVERRIDE_ENV.test(variable));
-  if (override) {
-    const problem = `would lead pod traffic round ${tunnelName} in clear; remove it`;
-    propPath.at('env').at(override).invalid(env[override], problem);
-  }
   if (transport.directRouting && backend.type === 'vxlan') {
     context.warn(
       'flannel-direct-routing',
       `directRouting's routes are lost whenever ${tunnelName} goes down, and never come back; ` +
         'use FlannelBackend.hostGw(), which repairs its routes',
-    );
-  }
-  if (!mesh && !transport.encrypts) {
-    context.warn(
-      'flannel-unguarded-tunnel',
-      `nothing guards ${tunnelName}, so pod traffic leaves in clear whenever it fails; ` +
-        'pass WireGuardMesh.fromExisting(...) as mesh in its place',
     );
   }
 }

@@ -116,7 +116,7 @@ export const CATALOGUE: Readonly<Record<ImageName, { readonly repository: string
   calicoTypha: { repository: 'quay.io/calico/typha', tag: CALICO_VERSION },
   flannel: { repository: 'ghcr.io/flannel-io/flannel', tag: FLANNEL_VERSION },
   flannelCniPlugin: { repository: 'ghcr.io/flannel-io/flannel-cni-plugin', tag: 'v1.9.1-flannel3' },
-  kubeNetworkPolicies: { repository: 'registry.k8s.io/networking/kube-network-policies', tag: 'v1.0.0' },
+  kubeNetworkPolicies: { repository: 'registry.k8s.io/networking/kube-network-policies', tag: 'v1.1.1' },
   wireguard: { repository: 'ghcr.io/linuxserver/wireguard', tag: '1.0.20250521-r1-ls110' },
   wireguardGo: { repository: 'ghcr.io/wg-easy/wg-easy', tag: '15.4.0' },
   openVpn: { repository: 'europe-docker.pkg.dev/gardener-project/releases/gardener/vpn-server', tag: '0.51.0' },

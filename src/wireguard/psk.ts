@@ -1,8 +1,12 @@
 import { k8s } from '../kube/k8s';
-import { SecretKeyRef } from '../kube/secret-key-ref';
+import { SecretKeyRef, secretKeyRef } from '../kube/secret-key-ref';
+import { absentMeans, optional, Parser } from '../values/parse';
 
 const VOLUME_NAME = 'wireguard-psk';
 const MOUNT_PATH = `/etc/${VOLUME_NAME}`;
+
+/** Parses a `presharedKey` prop. */
+export const presharedKey: Parser<SecretKeyRef | undefined> = absentMeans('no pre-shared key', optional(secretKeyRef));
 
 /** What a pod needs to read a pre-shared key from a file. Without a key, the lists are empty and there is no file. */
 export interface PskVolume {

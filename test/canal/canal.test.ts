@@ -65,7 +65,7 @@ test("dual stack takes both of the Node's ranges", () => {
 });
 
 test('on a mesh, the guards stand before the CNI file does', () => {
-  const { chart, network, find } = testCluster({ mtu: 1450 });
+  const { chart, network, find } = testCluster({ mtu: 1450, kubernetesVersion: '1.34' });
   const canal = new Canal(chart, 'canal', {
     network,
     mesh: new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23' }),

@@ -8,15 +8,22 @@ import {
   underlayDuring,
   Workload,
 } from './support/flannel';
-import { LabApp, labApp, podOn } from './support/mesh';
+import {
+  createTunnel,
+  createTunnelKeys,
+  hostTunnelFaults,
+  TUNNEL_PEER,
+  TUNNEL_RANGE as RANGE,
+} from './support/host-tunnel';
+import { freeze, LabApp, labApp, podOn, reaches } from './support/mesh';
 import { Flannel, FlannelBackend, FlannelProps, WireGuardMesh } from '../../src';
 import { eventually, NodeName, useLab } from '../lab';
 
-const RANGE = '10.118.0.0/16';
+const TUNNEL_GUARDS = [RANGE, '10.244.0.0/16', 'netfabric-tunnel'];
 const GUARDS = join(__dirname, '../../assets/wireguard/guards.sh');
 const PSK = `${'a/b+'.repeat(10)}abc=`;
 
-// One lab goes through three installs in turn, as a cluster would.
+// One lab goes through several installs in turn, as a cluster would.
 describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld) => {
   const lab = useLab({ nodes: 2 });
   let pods: Workload[];
@@ -40,36 +47,25 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     await lab.kubectl(['delete', 'pods', '-n', 'kube-system', '-l', 'app=flannel']);
   }
 
-  /** What wg-quick would do on the host. */
-  async function createWg0(node: NodeName): Promise<void> {
-    const [own, other] = node === 'node1' ? [1, 2] : [2, 1];
-    lab.spawn(node, ['wireguard-go', '--foreground', 'wg0']);
-    await eventually(() =>
-      lab.exec(
-        node,
-        `wg set wg0 private-key ${lab.dir}/key${own} listen-port 51820 \
-      peer "$(wg pubkey <${lab.dir}/key${other})" endpoint ${lab.ip(`node${other}`)}:51820 ` +
-          `allowed-ips 10.118.0.${other}/32`,
-      ),
-    );
-    await lab.exec(node, `ip link set wg0 mtu 1420 up; ip address add 10.118.0.${own}/16 dev wg0`);
+  /** The frames in clear while `body` runs, and then until traffic is back. */
+  async function plaintextDuring(body: () => Promise<unknown>): Promise<number> {
+    const untilRecovered = (): Promise<unknown> => body().then(() => awaitTraffic(pods));
+    return plaintextIn(await underlayDuring(lab, pods[0], [pods[1].ip, TUNNEL_PEER], untilRecovered));
   }
 
-  /** The frames in clear while node1's wg0 is deleted and made again, until traffic is back. */
-  async function plaintextWhileWg0IsRecreated(): Promise<number> {
-    return plaintextIn(
-      await underlayDuring(lab, pods[0], [pods[1].ip], async () => {
-        await lab.exec('node1', 'ip link del wg0');
-        await sleep(1000);
-        await createWg0('node1');
-        await awaitTraffic(pods);
-      }),
-    );
+  async function recreate(device: string): Promise<void> {
+    await lab.exec('node1', `ip link del ${device}`);
+    await sleep(1000);
+    await createTunnel(lab, 'node1', device);
   }
+
+  const onEachNode = (action: (node: NodeName) => Promise<unknown>): Promise<unknown> =>
+    Promise.all(lab.nodes.map(action));
+  const awaitFlannel = (): Promise<unknown> => lab.readyPods('kube-system', 'app=flannel', 2);
 
   beforeAll(async () => {
     await installFlannelImages(lab, flanneld);
-    await lab.exec('node1', `umask 077; wg genkey >${lab.dir}/key1; wg genkey >${lab.dir}/key2`);
+    await createTunnelKeys(lab);
   });
 
   test('on an existing mesh, the guards are in force while flanneld still waits for wg0', async () => {
@@ -80,14 +76,14 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     expect((await guards()).split('\n')).toEqual([RANGE, '10.244.0.0/16', 'netfabric-pods']);
     expect((await lab.tryExec('node1', 'test -e /run/flannel/subnet.env')).ok).toBe(false);
 
-    await Promise.all(lab.nodes.map(createWg0));
+    await onEachNode((node) => createTunnel(lab, node, 'wg0'));
     pods = await Workload.onEachNode(lab);
     await awaitTraffic(pods);
     expect(await pods[0].mtu()).toBe(1370);
   });
 
   test('a re-created wg0 leaks nothing, and gets a fresh flanneld', async () => {
-    expect(await plaintextWhileWg0IsRecreated()).toBe(0);
+    expect(await plaintextDuring(() => recreate('wg0'))).toBe(0);
     expect(await log()).toContain('wg0 is gone or was re-created');
   });
 
@@ -111,20 +107,90 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     expect(await guards()).not.toContain('10.118.0.0/24');
   });
 
-  test("control: a bare iface: 'wg0' works and recovers too, but with the guards removed it leaks", async () => {
-    await install(() => ({ iface: 'wg0', removeGuards: true }));
-    await lab.readyPods('kube-system', 'app=flannel', 2);
-    expect(await guards()).toBe('');
+  test('a tunnel that is not there yet is guarded, and removeGuards takes only the guards of the mesh', async () => {
+    await onEachNode((node) => lab.exec(node, 'ip link del wg0'));
+    await install(() => ({ iface: 'vpn0', removeGuards: true }));
+    await eventually(async () => expect(await log()).toContain('waiting for vpn0'));
+    expect((await guards()).split('\n')).toEqual(['10.244.0.0/16', 'netfabric-tunnel']);
+    await onEachNode((node) => createTunnel(lab, node, 'vpn0'));
     await awaitTraffic(pods);
-    expect(await plaintextWhileWg0IsRecreated()).toBeGreaterThan(0);
+    expect((await guards()).split('\n')).toEqual(TUNNEL_GUARDS);
   });
 
-  test('the wireguard backend gets the unreachable route, and its pre-shared key from a Secret', async () => {
+  const faults = hostTunnelFaults('vpn0').map((fault) => [fault.name, fault] as const);
+  const leaksNothing = async (_: string, fault: (typeof faults)[number][1]): Promise<void> => {
+    const plaintext = await plaintextDuring(async () => {
+      const end = await fault.start(lab);
+      const flows = Promise.all([pods[0].reaches(pods[1].ip), reaches(lab, 'node1', TUNNEL_PEER)]);
+      expect(await flows.finally(end)).toContain(false);
+    });
+    expect(plaintext).toBe(0);
+  };
+
+  test.each(faults)("with vxlan and iface: 'vpn0', when %s, nothing leaks, and traffic returns", leaksNothing);
+
+  test('control: without the guards a deleted tunnel leaks; the guards then return by themselves', async () => {
+    const plaintext = await plaintextDuring(async () => {
+      const thaw = await freeze(lab, await flannelOn('node1'), 'kube-flannel');
+      await lab.exec('node1', 'ip route flush type unreachable; nft delete table inet netfabric-tunnel');
+      await recreate('vpn0').finally(thaw);
+    });
+    expect(plaintext).toBeGreaterThan(0);
+    expect((await guards()).split('\n')).toEqual(TUNNEL_GUARDS);
+  });
+
+  test('ifaceRegex finds the tunnel by its address', async () => {
+    await install(() => ({ ifaceRegex: '^10\\.118\\.', backend: FlannelBackend.hostGw() }));
+    await lab.exec('node1', 'ip link del flannel.1');
+    await lab.exec('node2', 'ip link del flannel.1');
+    await awaitFlannel();
+    await awaitTraffic(pods);
+    expect((await guards()).split('\n')).toEqual(TUNNEL_GUARDS);
+  });
+
+  test.each(faults)('with host-gw and ifaceRegex, when %s, nothing leaks, and traffic returns', leaksNothing);
+
+  test('ifaceCanReach waits for a tunnel that it has seen, when the node starts without it', async () => {
+    await install(() => ({ ifaceCanReach: TUNNEL_PEER }));
+    await awaitFlannel();
+    // What a reboot leaves. The pod is held still, or it would put the guards back.
+    const pod = await flannelOn('node1');
+    await freeze(lab, pod, 'kube-flannel');
+    await lab.exec(
+      'node1',
+      'ip link del vpn0; ip route flush type unreachable; nft delete table inet netfabric-tunnel',
+    );
+    await lab.kubectl(['delete', 'pod', '-n', 'kube-system', pod.metadata.name, '--grace-period=1']);
+    await eventually(async () => expect(await log()).toContain('waiting for vpn0'));
+    expect(await plaintextDuring(() => sleep(500).then(() => createTunnel(lab, 'node1', 'vpn0')))).toBe(0);
+  });
+
+  test.each<[string, Partial<FlannelProps>]>([
+    ['no interface', { nftables: true }],
+    ['a plain interface', { iface: 'eth0', nftables: true }],
+  ])('an install with %s leaves no guard, and its traffic flows', async (_, props) => {
+    await lab.exec('node1', 'nft add table inet netfabric-tunnel'); // for the second case
+    await install(() => props);
+    await awaitFlannel();
+    expect(await guards()).toBe('');
+    await awaitTraffic(pods);
+  });
+
+  test('masquerading returns after a firewall has flushed it', async () => {
+    const masquerades = async (): Promise<void> => expect(await pods[0].reaches(lab.ip('client'))).toBe(true);
+    await eventually(masquerades);
+    await sleep(1500);
+    await lab.exec('node1', 'nft delete table ip flannel-ipv4');
+    await eventually(async () => expect(await log()).toContain('its nftables rules were flushed'));
+    await eventually(masquerades);
+  });
+
+  test('the wireguard backend gets its guards, and its pre-shared key from a Secret', async () => {
     await lab.kubectl(['create', 'secret', 'generic', 'psk', '-n', 'kube-system', `--from-literal=key=${PSK}\n`]);
     await install(() => ({ backend: FlannelBackend.wireguard({ presharedKey: { name: 'psk', key: 'key' } }) }));
     const filledIn = 'cat /var/lib/kubelet/pods/*/volumes/*/flanneld-scratch/net-conf.json';
     await eventually(async () => expect(JSON.parse(await lab.exec('node1', filledIn)).Backend.PSK).toBe(PSK));
-    expect(await guards()).toBe('10.244.0.0/16');
+    expect(await guards()).toBe('10.244.0.0/16\nnetfabric-pods');
     // flanneld reads the key before it makes the device, which only a kernel with WireGuard lets it do.
     if (flanneld === 'real') {
       await eventually(async () =>

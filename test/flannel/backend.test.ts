@@ -62,10 +62,10 @@ describe('the wireguard backend', () => {
     ]);
   });
 
-  test('gets an unreachable route for every pod CIDR, and no other guard', () => {
+  test('gets an unreachable route for every pod CIDR, and no rule on its own encrypted packets', () => {
     const { container, files } = flannelIn({ backend: wireguard() }, DUAL_STACK);
     expect(envOf(container()).GUARD_RANGES).toBe('10.244.0.0/16 fd00:10:244::/56');
-    expect(files()['guards.nft']).toBeUndefined();
+    expect(files()['guards.nft']).not.toContain('udp');
   });
 
   test.each([

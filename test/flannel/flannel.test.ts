@@ -30,7 +30,30 @@ describe('the install', () => {
     });
     expect(container().resources).toEqual({ requests: { cpu: '100m', memory: '50Mi' } });
     expect(pod().tolerations.map(({ effect }: any) => effect)).toEqual(['NoSchedule', 'NoExecute']);
-    expect(names(pod().initContainers)).toEqual(['install-cni-plugin', 'install-cni']);
+    expect(names(pod().initContainers)).toEqual(['remove-guards', 'install-cni-plugin', 'install-cni']);
+  });
+
+  test('its Namespace is kept by Argo CD and Flux when it leaves the YAML', () => {
+    expect(flannelIn().find('Namespace').metadata.annotations).toMatchObject({
+      'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+      'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+    });
+  });
+
+  test('under SELinux, every container that mounts a path of the host may write to it', () => {
+    const { initContainers, containers, volumes } = flannelIn({ ifaceRegex: 'eth', cni: { confPriority: 20 } }).pod();
+    const hostVolumes = names(volumes.filter(({ hostPath }: any) => hostPath));
+    const writers = [...initContainers, ...containers].filter(({ volumeMounts }) =>
+      names(volumeMounts).some((name) => hostVolumes.includes(name)),
+    );
+    expect(writers.map(({ securityContext }) => securityContext?.seLinuxOptions?.type)).toEqual(Array(5).fill('spc_t'));
+  });
+
+  test('with nftables, the script beside flanneld watches its masquerading', () => {
+    const { container } = flannelIn({ nftables: true });
+    expect(container().command[1]).toBe('/etc/kube-flannel/run-flanneld.sh');
+    expect(envOf(container()).MASQUERADE_TABLE).toBe('ip flannel-ipv4');
+    expect(envOf(flannelIn({ nftables: true, ipMasq: false }).container()).MASQUERADE_TABLE).toBeUndefined();
   });
 
   test.each([
@@ -153,7 +176,7 @@ describe('the CNI files', () => {
     const { pod } = flannelIn({ cni: { confPriority: 20 } });
     expect(
       pod()
-        .initContainers.slice(1)
+        .initContainers.slice(2)
         .map(({ command, args = [] }: any) => [...command, ...args].pop()),
     ).toEqual(['/etc/cni/net.d/20-flannel.conflist', '/etc/cni/net.d/10-flannel.conflist']);
   });
@@ -175,13 +198,13 @@ describe('the CNI files', () => {
       {
         selector: { app: 'flannel' },
         operator: 'DoesNotExist',
-        init: ['install-cni-plugin', 'install-istio-cni-0', 'install-cni'],
+        init: ['remove-guards', 'install-cni-plugin', 'install-istio-cni-0', 'install-cni'],
         last: 'istio-cni',
       },
       {
         selector: { app: 'flannel-control-plane' },
         operator: 'Exists',
-        init: ['install-cni-plugin', 'install-cni'],
+        init: ['remove-guards', 'install-cni-plugin', 'install-cni'],
         last: 'portmap',
       },
     ]);

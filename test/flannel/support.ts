@@ -29,7 +29,7 @@ export function flannelOnMesh(
   network: Partial<ClusterNetworkProps> = {},
   mesh: Partial<WireGuardMeshProps> = {},
 ) {
-  const cluster = testCluster(network);
+  const cluster = testCluster({ kubernetesVersion: '1.34', ...network });
   return addFlannel(cluster, {
     mesh: new WireGuardMesh(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.250.0.0/23', ...mesh }),
     ...props,

@@ -58,8 +58,8 @@ describe.each([
     [{ ifaceRegex: 'eth.*' }, 'ifaceRegex "eth.*" picks the interface a second time'],
     [{ ifaceCanReach: '192.0.2.1' }, 'ifaceCanReach "192.0.2.1" picks the interface a second time'],
     [{ ifaceMtu: 1400 }, 'set mtu on the mesh instead'],
-    [{ env: { FLANNELD_PUBLIC_IP: '192.0.2.1' } }, 'would lead pod traffic round wg0 in clear'],
-    [{ env: { FLANNELD_IFACE_REGEX: 'eth' } }, 'would lead pod traffic round wg0 in clear'],
+    [{ env: { FLANNELD_PUBLIC_IP: '192.0.2.1' } }, 'could lead pod traffic round the guards'],
+    [{ env: { FLANNELD_IFACE_REGEX: 'eth' } }, 'could lead pod traffic round the guards'],
     [{ env: { GUARD_RANGES: '' } }, 'is set by the construct'],
     [{ backend: wireguard({ listenPort: 1 }) }, 'backend wireguard would encrypt a second time on wg0'],
     [{ removeGuards: true }, 'would let this encrypted install leak'],
@@ -101,7 +101,9 @@ describe('on a mesh', () => {
     const policies = ({ all }: ReturnType<typeof flannelIn>): string[] =>
       all('ValidatingAdmissionPolicy').map(({ metadata }) => metadata.name);
     expect(policies(flannelOnMesh())).toEqual(['wireguard-mesh', 'flannel-own-node']);
-    expect(policies(flannelOnMesh({}, { kubernetesVersion: '1.25' }))).toEqual([]);
+    expect(
+      policies(flannelOnMesh({}, { kubernetesVersion: '1.25' }, { presharedKey: { name: 'keys', key: 'mesh' } })),
+    ).toEqual([]);
     expect(policies(flannelOnExistingMesh())).toEqual([]);
   });
 
@@ -118,7 +120,7 @@ describe('on a mesh', () => {
   });
 
   test('a mesh of another network, one being uninstalled, and one on the VXLAN port are refused', () => {
-    const other = testCluster({ podCidrs: ['10.224.0.0/16'] });
+    const other = testCluster({ podCidrs: ['10.224.0.0/16'], kubernetesVersion: '1.34' });
     const mesh = new WireGuardMesh(other.chart, 'mesh', { network: other.network, cidr: '10.250.0.0/23' });
     expect(() => flannelIn({ mesh })).toThrow('pass one ClusterNetwork to both');
     expect(() => flannelOnMesh({}, {}, { uninstall: true })).toThrow('is being uninstalled');
@@ -127,28 +129,21 @@ describe('on a mesh', () => {
 });
 
 describe('without a mesh', () => {
-  test.each([
-    ['wg0', ['flannel-unguarded-tunnel']],
-    ['tailscale0', ['flannel-unguarded-tunnel']],
-    ['eth1', []],
-  ])('flanneld waits for %s, and is not live on another index', (iface, warnings) => {
-    const { container, warningIds } = flannelIn({ iface });
+  test.each(['wg0', 'eth1'])('flanneld waits for %s, and is not live on another index', (iface) => {
+    const { container } = flannelIn({ iface });
     expect(container().command).toEqual(['sh', '/etc/kube-flannel/run-flanneld.sh', '/opt/bin/flanneld']);
     expect(container().livenessProbe.exec.command).toContain(`/sys/class/net/${iface}/ifindex`);
     expect(envOf(container()).IFACE).toBe(iface);
-    expect(envOf(container()).GUARD_RANGES).toBeUndefined();
-    expect(warningIds()).toEqual(warnings);
   });
 
   test('a regular expression or an address reaches flanneld unchanged', () => {
     expect(flannelIn({ ifaceRegex: '^eth1$(?:)' }).container().args).toContain('--iface-regex=^eth1$$(?:)');
-    expect(flannelIn({ ifaceCanReach: 'FD00:0::1' }).container().args).toContain('--iface-can-reach=fd00::1');
-    expect(flannelIn({ ifaceRegex: '^wg\\d' }).warningIds()).toEqual(['flannel-unguarded-tunnel']);
+    expect(flannelIn({ ifaceCanReach: '2001:DB8:0::1' }).container().args).toContain('--iface-can-reach=2001:db8::1');
   });
 
-  test('guards are removed only on request', () => {
-    expect(flannelIn().container('remove-guards')).toBeUndefined();
-    expect(flannelIn({ removeGuards: true }).pod().initContainers[0].name).toBe('remove-guards');
+  test("a mesh's guards are removed only on request", () => {
+    expect(envOf(flannelIn().container('remove-guards')).REMOVE_GUARDS).toBeUndefined();
+    expect(envOf(flannelIn({ removeGuards: true }).container('remove-guards')).REMOVE_GUARDS).toBe('true');
   });
 
   test.each<[object, string]>([

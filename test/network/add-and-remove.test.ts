@@ -107,6 +107,7 @@ function build(isExisting: boolean, allowUnencryptedFallback: boolean, parts: st
     podCidrs: ['10.244.0.0/16'],
     serviceCidrs: ['10.96.0.0/16'],
     nodeCidrs: ['192.168.10.0/24'],
+    kubernetesVersion: '1.34',
   });
   const crds = netfabric.CalicoCrds.external();
   const encryption = { wireguardEnabled: true, allowUnencryptedFallback } as const;
@@ -114,6 +115,7 @@ function build(isExisting: boolean, allowUnencryptedFallback: boolean, parts: st
     ? existing(chart, network)
     : new Calico(chart, 'calico', { network, crds, bgp: {}, ...encryption });
   network.acknowledge('calico-wireguard-unguarded-pool', chart);
+  network.acknowledge('mesh-unused', chart);
   for (const part of parts) PARTS[part](new Construct(chart, part), { network, calico, isExisting, encryption });
   return { app, chart, network };
 }

@@ -166,7 +166,7 @@ test.each([
 });
 
 test('removing the mesh under a Flannel fails the synth', () => {
-  const { chart, network, synth } = testCluster();
+  const { chart, network, synth } = testCluster({ kubernetesVersion: '1.34' });
   new Flannel(chart, 'flannel', {
     network,
     mesh: new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/22' }),

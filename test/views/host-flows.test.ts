@@ -48,7 +48,7 @@ test("Calico's flows are merged by port, without ranges that others hold", () =>
 });
 
 test("Flannel's VXLAN on a mesh is admitted on that interface alone, and the mesh needs no IPv6 node CIDR", () => {
-  const { chart, network } = testCluster({ ...DUAL_STACK, ...NODES });
+  const { chart, network } = testCluster({ ...DUAL_STACK, ...NODES, kubernetesVersion: '1.34' });
   const mesh = new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', cidrV6: 'fd00:250::/112' });
   new Flannel(chart, 'flannel', { network, mesh });
   expect(network.hostFlows).toMatchObject([
@@ -123,13 +123,13 @@ describe('with dual-stack pods and IPv4-only nodeCidrs', () => {
   const MESH = { cidr: '10.250.0.0/22', cidrV6: 'fd00:10:250::/64' };
 
   test("a mesh that nothing uses does not hide that Calico's IPv6 VXLAN would be dropped", () => {
-    const { chart, network } = testCalico({}, { ...DUAL_STACK, ...NODES });
+    const { chart, network } = testCalico({}, { ...DUAL_STACK, ...NODES, kubernetesVersion: '1.34' });
     new WireGuardMesh(chart, 'mesh', { network, ...MESH });
     expect(() => network.toNftables()).toThrow("needs the nodes' IPv6 addresses, to admit Calico VXLAN of prod/calico");
   });
 
   test('a mesh that carries the pods needs no IPv6 addresses of the nodes', () => {
-    const { chart, network } = testCluster({ ...DUAL_STACK, ...NODES });
+    const { chart, network } = testCluster({ ...DUAL_STACK, ...NODES, kubernetesVersion: '1.34' });
     const mesh = new WireGuardMesh(chart, 'mesh', { network, ...MESH });
     expect(flowsOf(network)).toEqual(['UDP 51820 192.168.10.0/24']);
     new Flannel(chart, 'flannel', { network, mesh });

@@ -42,6 +42,8 @@ function rows({ network }: Pick<Cluster, 'network'>, title: string): string[] {
 
 const diagramOf = (markdown: string) => /^```mermaid\n.*?^```$/ms.exec(markdown)![0];
 
+const FOR_MESH = { kubernetesVersion: '1.34' };
+
 function flannelOnMesh(cluster: Cluster): Cluster {
   const { chart, network } = cluster;
   new Flannel(chart, 'flannel', {
@@ -58,7 +60,7 @@ function addGateway({ chart, network }: Cluster): OpenVpnGateway {
 
 describe('the address plan', () => {
   test('a /16 of /24s gives Flannel 256 nodes of 253 pods', () => {
-    const cluster = flannelOnMesh(testCluster());
+    const cluster = flannelOnMesh(testCluster(FOR_MESH));
     expect(rows(cluster, 'Address plan')).toEqual([
       '10.250.0.0/23; WireGuard mesh; 510 nodes; prod/mesh',
       '10.244.0.0/16; Pods; 65,536 addresses; prod/cluster',
@@ -69,7 +71,7 @@ describe('the address plan', () => {
   });
 
   test('a small node range limits the nodes, and so the pods', () => {
-    const { network } = flannelOnMesh(testCluster({ nodeCidrs: ['192.168.0.0/28', '192.168.0.0/29'] }));
+    const { network } = flannelOnMesh(testCluster({ ...FOR_MESH, nodeCidrs: ['192.168.0.0/28', '192.168.0.0/29'] }));
     expect(network.report()).toContain("**14 nodes** (limited by the nodes' ranges) and **3,542 pods**");
   });
 
@@ -93,7 +95,7 @@ describe('the address plan', () => {
 });
 
 test('the MTU is followed through each layer, or said to be detected', () => {
-  expect(rows(flannelOnMesh(testCluster({ mtu: 1500 })), 'MTU')).toEqual([
+  expect(rows(flannelOnMesh(testCluster({ ...FOR_MESH, mtu: 1500 })), 'MTU')).toEqual([
     'physical link; -; 1500',
     'wg0; 80; 1420',
     expect.stringMatching(/^pods .*; 50; 1370$/),
@@ -134,7 +136,7 @@ describe('encryption', () => {
     ],
     ['no pod network', () => {}, Array(3).fill('not known')],
   ])('of %s', (_, build, expected) => {
-    const cluster = testCluster();
+    const cluster = testCluster(FOR_MESH);
     build(cluster);
     expect(answers(cluster)).toEqual(expected);
     const diagram = diagramOf(cluster.network.report());
@@ -180,7 +182,7 @@ describe('encryption', () => {
 
 describe('the ports', () => {
   test('of a mesh are opened on the underlay, and VXLAN only inside it', () => {
-    const cluster = flannelOnMesh(testCluster());
+    const cluster = flannelOnMesh(testCluster(FOR_MESH));
     new NetworkCheck(cluster.chart, 'check', { network: cluster.network });
     expect(rows(cluster, 'Between hosts')).toEqual([
       'TCP 9779; nodes, pods; every node; NetworkCheck agent',
@@ -279,7 +281,7 @@ test('the order in which constructs and clients are made does not show', () => {
     [0, 1, 2],
     [2, 1, 0],
   ].map((order) => {
-    const cluster = testCluster();
+    const cluster = testCluster(FOR_MESH);
     const vpn = addGateway(cluster);
     const addClient = (name: string, address: string) =>
       vpn.addClient(name, { address, access: [OpenVpnAccess.pods()] });
@@ -318,7 +320,7 @@ test("a user's names stay text, in the tables and in the diagram", () => {
       host: id,
       from: ['anywhere'],
     });
-    context.warn('mesh-unused', id);
+    context.warn('flannel-memory-limit', id);
     return network.report();
   };
   const [plain, odd] = [reportWith('plain'), reportWith(name)];

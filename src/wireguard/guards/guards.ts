@@ -37,6 +37,8 @@ export interface GuardedPods {
 }
 
 const BEFORE_RAW_TABLE = -310;
+/** guards.sh and uninstall.sh refer to the table by this name. */
+const POD_TABLE = 'netfabric-pods';
 
 function nftFamily({ family }: Cidr): string {
   return family === 4 ? 'ip' : 'ip6';
@@ -73,9 +75,19 @@ export function podGuards(tunnel: GuardedTunnel, routedBy: 'hosts' | 'agent', po
   return {
     cidrs: [...tunnel.cidrs, ...pods.cidrs],
     hostsTunnel: routedBy === 'hosts' ? tunnel : undefined,
-    // guards.sh and uninstall.sh refer to the table by this name.
-    table: { name: 'netfabric-pods', egressRules, ingressRules },
+    table: { name: POD_TABLE, egressRules, ingressRules },
   };
+}
+
+/** The guards of a pod network on a tunnel whose name and CIDRs tunnel-guards.sh fills in on the node. */
+export function unknownTunnelGuards(pods: GuardedPods): Guards {
+  const { cidrs, table } = podGuards({ interfaceName: '@TUNNEL@', cidrs: [] }, 'agent', pods);
+  return { cidrs, table: { ...table!, name: 'netfabric-tunnel' } };
+}
+
+/** The guards of a pod network whose own devices encrypt. They are among `pods.interfaces`. */
+export function deviceGuards({ cidrs, interfaces }: GuardedPods): Guards {
+  return { cidrs, table: { name: POD_TABLE, egressRules: dropUnlessLeavingBy(interfaces, cidrs), ingressRules: [] } };
 }
 
 /**

@@ -2,7 +2,7 @@ import { CIDR_PROPS, LINK_FIELDS, MeshAgent, MeshLink, resolveLink } from './lin
 import { WireGuardEndpointType, WireGuardMeshProps } from './mesh-props';
 import { nameOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
-import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
+import { SecretKeyRef } from '../../kube/secret-key-ref';
 import { Workload, WORKLOAD_FIELDS } from '../../kube/workload-options';
 import { ClusterFacts } from '../../model/facts';
 import { nodeBlocks, NodeBlocks } from '../../model/node-blocks';
@@ -12,6 +12,7 @@ import { ADDRESS_BITS, IpAddress } from '../../values/address';
 import { dnsLabel } from '../../values/names';
 import { bool, integer, memberOf, optional, refine, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
+import { presharedKey } from '../psk';
 
 const FIRST_MINOR_WITH_ADMISSION_POLICIES = 30;
 const NAME_PREFIX = 'wireguard-';
@@ -22,9 +23,18 @@ const meshName = refine(dnsLabel, (name, propPath) => {
   return name;
 });
 
+/** The kernel refuses the first two, and `ip` and `wg` read the others as part of a command. */
+const COMMAND_WORD = /^(all|default|interfaces|up|down|dev|name|type|link|help)$/;
+/** The guards let pod traffic out by these, and Felix takes any `cali*` for a pod's. */
+const TAKEN_NAME = /^(lo|cni0|flannel[-.].*|cali.*)$/;
+
 /** The interface's name is part of the keys of the Node annotations, which limits how it may start. */
 const meshInterfaceName = refine(LINK_FIELDS.interfaceName, (name, propPath) => {
   if (!/^[A-Za-z]/.test(name)) propPath.invalid(name, 'does not start with a letter; write it like "wg0"');
+  if (COMMAND_WORD.test(name)) propPath.invalid(name, 'is a word of the kernel, ip or wg; write it like "wg0"');
+  if (TAKEN_NAME.test(name)) {
+    propPath.invalid(name, `is a name of the node's or the pod network's own; write it like "wg0"`);
+  }
   return name;
 });
 
@@ -38,7 +48,7 @@ export const parseMeshProps = struct<WireGuardMeshProps>()({
   namespace: optional(dnsLabel),
   endpointType: withDefault(endpointType, WireGuardEndpointType.INTERNAL_IP),
   persistentKeepaliveSeconds: withDefault(integer(0, 65535), 0),
-  presharedKey: optional(secretKeyRef),
+  presharedKey,
   syncIntervalSeconds: withDefault(integer(2, 3600), 10),
   userspace: withDefault(bool, false),
   admissionPolicy: optional(bool),
@@ -97,16 +107,25 @@ function resolveAgent(context: ConstructContext, props: ParsedMeshProps): MeshAg
 
 function resolveAdmissionPolicy(context: ConstructContext, props: ParsedMeshProps): boolean {
   const minor = props.network._facts.kubernetesMinor;
+  if (minor === undefined && props.admissionPolicy !== false) {
+    context.propPath
+      .at('network')
+      .error(
+        'has no kubernetesVersion, and only 1.30 and later take the admission policy that keeps each agent ' +
+          "to its own Node; set it like kubernetesVersion: '1.34'",
+      );
+  }
   const isSupported = minor === undefined || minor >= FIRST_MINOR_WITH_ADMISSION_POLICIES;
   if (props.admissionPolicy && !isSupported) {
     const problem = `needs Kubernetes 1.30, but kubernetesVersion is 1.${minor}; upgrade, or leave it out`;
     context.propPath.at('admissionPolicy').invalid(true, problem);
   }
   const isEnabled = props.admissionPolicy ?? isSupported;
-  if (!isEnabled) {
+  // With a pre-shared key, whoever replaces a node's key can cut the node off, but not take its place.
+  if (!isEnabled && !props.presharedKey) {
     const fix = isSupported
-      ? 'remove admissionPolicy: false'
-      : `the admission policy that stops this needs Kubernetes 1.30, not 1.${minor}`;
+      ? 'remove admissionPolicy: false, or set presharedKey'
+      : `set presharedKey, as the admission policy that stops this needs Kubernetes 1.30, not 1.${minor}`;
     context.warn('mesh-keys-unconfined', `one node's token can replace any other node's key; ${fix}`);
   }
   return isEnabled;

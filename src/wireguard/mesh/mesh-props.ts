@@ -59,7 +59,10 @@ export interface WireGuardMeshAttributes {
 
 /** Props of `WireGuardMesh`. */
 export interface WireGuardMeshProps extends WorkloadOptions {
-  /** The cluster to run in. Each Node needs a `spec.podCIDR`, from which its mesh address is derived. */
+  /**
+   * The cluster to run in, with its `kubernetesVersion`. Each Node needs a `spec.podCIDR`, from which its mesh address
+   * is derived.
+   */
   readonly network: ClusterNetwork;
   /**
    * An unused CIDR for the nodes' mesh addresses. It needs an address for every node that the pod CIDR has room for: a

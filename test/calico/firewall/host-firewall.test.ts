@@ -194,7 +194,7 @@ describe('by default', () => {
   });
 
   test("under Canal on a mesh, the mesh's port is for nodes and Flannel's for the mesh", () => {
-    const app = testCluster({ nodeCidrs: ['192.168.10.0/24'] });
+    const app = testCluster({ nodeCidrs: ['192.168.10.0/24'], kubernetesVersion: '1.34' });
     const mesh = new WireGuardMesh(app.chart, 'mesh', { network: app.network, cidr: '10.250.0.0/23' });
     new HostFirewall(app.chart, 'hosts', { calico: new Canal(app.chart, 'canal', { network: app.network, mesh }) });
     const { admitted, actions } = reading(app);

@@ -33,6 +33,15 @@ function divert(range: string): Fault['start'] {
   );
 }
 
+/** Makes node2 announce its underlay address in place of `address`, its own on the tunnel. */
+export async function announceUnderlayAddress(lab: Lab, address: string): ReturnType<Fault['start']> {
+  const announce = (ip: string): Promise<string> =>
+    lab.kubectl(['annotate', '--overwrite', 'node', 'node2', `flannel.alpha.coreos.com/public-ip=${ip}`]);
+  await announce(lab.ip('node2'));
+  await eventually(async () => !(await lab.exec('node1', 'bridge fdb; ip route')).includes(`${address} `));
+  return () => announce(address);
+}
+
 export const FAULTS: readonly Fault[] = [
   {
     name: 'the peer is missing from wg0',
@@ -49,14 +58,7 @@ export const FAULTS: readonly Fault[] = [
   {
     name: 'the peer announces its underlay address',
     leaks: ['vxlan', 'host-gw'],
-    async start(lab) {
-      const address = await meshIp(lab, 'node2');
-      const announce = (ip: string): Promise<string> =>
-        lab.kubectl(['annotate', '--overwrite', 'node', 'node2', `flannel.alpha.coreos.com/public-ip=${ip}`]);
-      await announce(lab.ip('node2'));
-      await eventually(async () => !(await lab.exec('node1', 'bridge fdb; ip route')).includes(`${address} `));
-      return () => announce(address);
-    },
+    start: async (lab) => announceUnderlayAddress(lab, await meshIp(lab, 'node2')),
   },
   {
     name: 'the mesh pod is killed',

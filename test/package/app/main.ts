@@ -21,6 +21,7 @@ function cluster(id: string): { chart: Chart; network: ClusterNetwork } {
       podCidrs: ['10.244.0.0/16'],
       serviceCidrs: ['10.96.0.0/12'],
       mtu: 1500,
+      kubernetesVersion: '1.34',
     }),
   };
 }

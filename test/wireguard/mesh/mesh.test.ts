@@ -2,7 +2,7 @@ import { Flannel, WireGuardEndpointType, WireGuardMesh, WireGuardMeshProps, Clus
 import { containerOf, DUAL_STACK, envOf, IPV6_ONLY, testCluster } from '../../support/cluster';
 
 function meshIn(props: Partial<WireGuardMeshProps> = {}, networkProps: Partial<ClusterNetworkProps> = {}) {
-  const cluster = testCluster(networkProps);
+  const cluster = testCluster({ kubernetesVersion: '1.34', ...networkProps });
   const mesh = new WireGuardMesh(cluster.chart, 'mesh', { network: cluster.network, cidr: '10.250.0.0/23', ...props });
   return {
     ...cluster,
@@ -129,14 +129,20 @@ describe('WireGuardMesh', () => {
   });
 
   test.each([
-    [undefined, undefined, 1, []],
+    [undefined, false, 0, ['mesh-keys-unconfined']],
     ['1.30', undefined, 1, []],
     ['v1.29.9', undefined, 0, ['mesh-keys-unconfined']],
     ['1.34', false, 0, ['mesh-keys-unconfined']],
   ])('Kubernetes %s with admissionPolicy %s has %i policies', (kubernetesVersion, admissionPolicy, count, warnings) => {
-    const { all, warningIds } = meshIn({ admissionPolicy }, { kubernetesVersion });
-    expect(all('ValidatingAdmissionPolicy')).toHaveLength(count);
+    const { all, warningIds, network, mesh } = meshIn({ admissionPolicy }, { kubernetesVersion });
     expect(warningIds()).toEqual(warnings);
+    network.acknowledge('mesh-keys-unconfined', mesh);
+    expect(all('ValidatingAdmissionPolicy')).toHaveLength(count);
+  });
+
+  test('with neither an admission policy nor a pre-shared key, the synth stops', () => {
+    expect(meshIn({ admissionPolicy: false }).synth).toThrow('[mesh-keys-unconfined] (a hazard');
+    expect(meshIn({ admissionPolicy: false, presharedKey: { name: 'keys', key: 'mesh' } }).warningIds()).toEqual([]);
   });
 
   test.each<[object, Partial<ClusterNetworkProps>, string]>([
@@ -157,6 +163,12 @@ describe('WireGuardMesh', () => {
     [{ cidrV6: 'fd00:2::/64' }, { mtu: 1350 }, '1270 is too small for IPv6'],
     [{ interfaceName: 'wireguard-mesh-0' }, {}, 'is not an interface name'],
     [{ interfaceName: '_wg' }, {}, 'does not start with a letter'],
+    [{ interfaceName: 'up' }, {}, 'interfaceName "up" is a word of the kernel, ip or wg'],
+    [{ interfaceName: 'all' }, {}, 'is a word of the kernel, ip or wg'],
+    [{ interfaceName: 'cni0' }, {}, "is a name of the node's or the pod network's own"],
+    [{ interfaceName: 'calimesh' }, {}, "is a name of the node's or the pod network's own"],
+    [{}, { kubernetesVersion: undefined }, 'prod/mesh: network has no kubernetesVersion'],
+    [{ admissionPolicy: true }, { kubernetesVersion: undefined }, 'network has no kubernetesVersion'],
     [{ name: 'm'.repeat(54) }, {}, 'use at most 53 characters'],
     [{ admissionPolicy: true }, { kubernetesVersion: '1.25' }, 'needs Kubernetes 1.30, but kubernetesVersion is 1.25'],
     [{ presharedKey: 'c2VjcmV0' }, {}, 'presharedKey is text, but no secret goes in the YAML'],
@@ -196,6 +208,7 @@ describe('WireGuardMesh', () => {
     new Flannel(before.chart, 'flannel', { network: before.network });
     WireGuardMesh.fromExisting(before.chart, 'mesh', { network: before.network, cidr: '10.118.0.0/16' });
     expect([after.warningIds(), before.warningIds()]).toEqual([['mesh-unused'], ['mesh-unused']]);
+    expect(after.synth).toThrow('[mesh-unused] (a hazard');
   });
 });
 
@@ -219,7 +232,7 @@ describe('WireGuardMesh.fromExisting', () => {
 });
 
 test('a second mesh that nothing uses is warned of, and the one in use is not', () => {
-  const { chart, network } = testCluster();
+  const { chart, network } = testCluster({ kubernetesVersion: '1.34' });
   new Flannel(chart, 'flannel', {
     network,
     mesh: new WireGuardMesh(chart, 'used', { network, cidr: '10.250.0.0/22' }),
