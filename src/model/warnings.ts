@@ -10,6 +10,14 @@ export const HAZARDS = {
     "A disabled pool lies outside `podCidrs`, so WireGuard's guard does not cover the pods that it may still hold.",
   'calico-wireguard-opt-out':
     'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.',
+  'flannel-policy-ignored': 'The app has a Kubernetes NetworkPolicy, which Flannel without `networkPolicy` ignores.',
+  'flannel-unguarded-tunnel':
+    "`ifaceCanReach` is a private address outside `nodeCidrs`. If it is a tunnel's, a new node sends pod traffic in " +
+    'clear until the tunnel first comes up.',
+  'mesh-keys-unconfined':
+    "The mesh has neither an admission policy nor a pre-shared key, so one node's token can take any other's place.",
+  'mesh-unused':
+    'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
 } as const;
 
 /** Advice. Each is printed, and stops the synth only under `strict`. */
@@ -62,18 +70,11 @@ export const WARNINGS = {
     "vxlan's direct routes over a tunnel are lost when the tunnel goes down, and flanneld never repairs them.",
   'flannel-memory-limit': 'flanneld has a memory limit below 128Mi, under which it is killed on larger clusters.',
   'flannel-mtu-assumed': "The pods' MTU cannot be detected on the node in this setup, so links of 1500 are assumed.",
-  'flannel-unguarded-tunnel':
-    'Flannel is given a tunnel interface by name, so nothing stops pod traffic from leaving in clear when the ' +
-    'tunnel fails.',
   'mesh-allowed-ips':
     "Pod packets enter an existing mesh unwrapped, which passes them only if each peer's AllowedIPs holds its " +
     'podCIDR.',
-  'mesh-keys-unconfined':
-    "The mesh has no admission policy, so one node's token can replace the key of any other node.",
   'mesh-needs-masquerade':
     "Without masquerading, the mesh drops unwrapped packets to pods from any address but a pod's or the mesh's.",
-  'mesh-unused':
-    'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
   'namespace-needs-privileged':
     'Pods that need the Pod Security level `privileged` run in a namespace that the library does not create, ' +
     'and so does not label.',
