@@ -35,13 +35,14 @@ new CalicoIpPool(chart, 'routable', {
   calico,
   cidr: '10.245.0.0/20',
   encapsulation: Encapsulation.NONE,
-  natOutgoing: false,
   assignmentMode: IpPoolAssignmentMode.MANUAL,
 });
-new CalicoBgpPeer(chart, 'core', {
+const core = new CalicoBgpPeer(chart, 'core', {
   calico,
   peerIp: '192.168.0.1',
   asNumber: 64513,
   password: { name: 'bgp', key: 'core' },
 });
+// The Secret calico-system/bgp exists before this is applied.
+calico.acknowledge('bgp-password-unchecked', core);
 app.synth();

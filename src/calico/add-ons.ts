@@ -1,8 +1,10 @@
 import { ApiObject } from 'cdk8s';
 import { Peering, Rack } from './bgp/topology';
 import { PolicyEffects } from './policy/policy-index';
+import { TierReference } from './policy/tier-references';
 import { PoolConfig } from './pools/pool-config';
 import { Spec } from './spec';
+import { SecretKeyRef } from '../kube/secret-key-ref';
 import { Declarations } from '../kube/tree';
 import { NodeSet } from '../model/claims';
 
@@ -18,10 +20,12 @@ export class AddOns {
   public readonly pools = new Declarations<PoolConfig>();
   public readonly racks = new Declarations<Rack>();
   public readonly peerings = new Declarations<Peering>();
+  public readonly bgpPasswords = new Declarations<SecretKeyRef>();
   public readonly felixOverrides = new Declarations<FelixOverride>();
   /** Each construct that switches WireGuard on for all nodes. */
   public readonly wireguardModes = new Declarations<{ readonly path: string; readonly failsClosed: boolean }>();
   public readonly policies = new Declarations<PolicyEffects>();
+  public readonly tierReferences = new Declarations<TierReference>();
   /** The label keys of each declared host endpoint. A firewall's automatic host endpoints declare no keys. */
   public readonly hostEndpoints = new Declarations<readonly string[]>();
   /** The path of the `HostFirewall`. */

@@ -3,7 +3,7 @@ import { bgpOptions, CalicoBgpOptions } from './bgp/options';
 import { Encapsulation, encapsulation } from './encapsulation';
 import { CalicoInstallProps, INSTALL_FIELDS } from './install-props';
 import { workload, WorkloadOptions } from '../kube/workload-options';
-import { bool, integer, memberOf, optional, struct, withDefault } from '../values/parse';
+import { absentMeans, bool, integer, memberOf, optional, struct, withDefault } from '../values/parse';
 
 /** Which LoadBalancer Services get an address from Calico's pools. */
 export enum LoadBalancerAssignment {
@@ -120,7 +120,10 @@ export const parseCalicoProps = struct<CalicoProps>()({
   nodeAddressDetection: optional(nodeAddressDetection),
   nodeAddressDetectionV6: optional(nodeAddressDetection),
   bgp: optional(bgpOptions),
-  loadBalancerAssignment: optional(memberOf(LoadBalancerAssignment, 'LoadBalancerAssignment')),
+  loadBalancerAssignment: absentMeans(
+    'every LoadBalancer Service',
+    optional(memberOf(LoadBalancerAssignment, 'LoadBalancerAssignment')),
+  ),
 });
 
 export type ParsedCalicoProps = ReturnType<typeof parseCalicoProps>;

@@ -52,6 +52,8 @@ export interface CalicoCapabilities {
   /** With etcd, Calico's resources are not Kubernetes objects. */
   readonly datastore: 'kubernetes' | 'etcd';
   readonly bgp: BgpCapability;
+  /** Whether calico-node starts only once the Secrets of `addOns.bgpPasswords` exist. */
+  readonly waitsForBgpPasswords: boolean;
   readonly ipam: IpamCapability;
   readonly typha: 'on' | 'off' | 'unknown';
   /** Undefined for an existing install whose namespace was not given. */

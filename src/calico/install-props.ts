@@ -44,9 +44,10 @@ export interface CalicoMetricsOptions {
    */
   readonly kubeControllersPort?: number;
   /**
-   * The CIDRs of scrapers outside the cluster, which the host firewall then allows.
+   * The CIDRs of scrapers outside the cluster. Only a host firewall enforces them, so without a `HostFirewall` this is
+   * a hazard.
    *
-   * @default - only pods and nodes
+   * @default - a host firewall allows only pods and nodes
    */
   readonly scraperCidrs?: string[];
 }

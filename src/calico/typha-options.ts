@@ -107,7 +107,7 @@ export interface TyphaOptions extends WorkloadOptions {
    * Mutual TLS between calico-node and Typha. Without TLS, anyone who reaches port 5473 of a node can read all of
    * Calico's data.
    *
-   * @default - none, with a warning
+   * @default - none, which is a hazard
    */
   readonly tls?: TyphaTls;
 }

@@ -61,6 +61,12 @@ export interface HostFlowClaim {
 /** A host port, together with the traffic that reaches it. */
 export type ListenerClaim = HostPortClaim & HostFlowClaim;
 
+/** A firewall that limits the nodes' ports to the sources of their claimed flows. A cluster has room for one. */
+export interface HostFirewallClaim {
+  /** Such as `HostFirewall`. */
+  readonly name: string;
+}
+
 /** The pods of one namespace that have some labels. */
 export interface PodSet {
   readonly namespace: string;
@@ -155,6 +161,8 @@ export interface ExposureClaim {
   readonly protocol: 'TCP' | 'UDP';
   readonly port: number;
   readonly serviceType: 'ClusterIP' | 'LoadBalancer';
+  /** Whether the Service gets a node port that Kubernetes chooses, and which therefore no firewall can know. */
+  readonly hasUnknownNodePort: boolean;
   /** The name or address that callers dial. */
   readonly host: IpAddress | string;
   readonly from: readonly FlowPeer[];
@@ -192,6 +200,7 @@ export interface Claims {
   readonly overlapPermits: OverlapPermit;
   readonly hostPorts: HostPortClaim;
   readonly hostFlows: HostFlowClaim;
+  readonly hostFirewalls: HostFirewallClaim;
   readonly podFlows: PodFlowClaim;
   readonly podNetworks: PodNetworkClaim;
   readonly meshes: MeshClaim;

@@ -6,6 +6,35 @@
  * Each hazard stops the synth until it is acknowledged.
  */
 export const HAZARDS = {
+  'bgp-filter-rejects-nothing':
+    "A list of BGP filter rules only accepts, or a peer's filters reject nothing of its IP family, so the routes " +
+    'that they do not name still pass.',
+  'bgp-password-unchecked':
+    'A BGP password is for a Calico installed elsewhere, which peers with no password while the Secret is missing.',
+  'calico-etcd-without-tls':
+    'Calico talks to etcd with no TLS, so whoever reaches etcd can read and change its policy.',
+  'calico-failsafe-overrides-deny':
+    "A Deny covers one of Felix's failsafe ports, which stay open on host endpoints whatever a policy says.",
+  'calico-host-endpoint-denies':
+    'A host endpoint has no profile, so Calico drops all of its traffic, in both directions, that no policy ' +
+    'or failsafe allows.',
+  'calico-http-needs-dikastes':
+    "A rule matches HTTP requests, which only Calico's Dikastes sidecar enforces. Without it the rule admits " +
+    'every request.',
+  'calico-node-selector':
+    "calico-node is kept to some nodes, so the others are without Calico's network, policies and host firewall.",
+  'calico-policy-cuts-nodes':
+    'A global policy also selects the nodes, as the app has host endpoints, and would cut off the kubelet or ' +
+    'image pulls.',
+  'calico-tier-near-miss':
+    '`CalicoTier.fromName` names what looks like a typo of a known tier, and a policy whose tier is missing runs last.',
+  'calico-wireguard-ipv6-unknown':
+    'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.',
+  'scraper-cidrs-unenforced':
+    '`metrics.scraperCidrs` is set, but the app has no `HostFirewall` to keep other addresses from the metrics.',
+  'typha-shared-issuer':
+    "Typha trusts a ClusterIssuer, from which any namespace can get a certificate with calico-node's name.",
+  'typha-without-tls': "Typha has no mutual TLS, so whoever reaches its port can read all of Calico's data.",
   'calico-wireguard-unguarded-pool':
     "A disabled pool lies outside `podCidrs`, so WireGuard's guard does not cover the pods that it may still hold.",
   'calico-wireguard-opt-out':
@@ -17,25 +46,12 @@ export const WARNINGS = {
   'bgp-coverage-unknown':
     'The node mesh is off, and the peers are chosen by racks, names or labels, so synth cannot tell whether ' +
     'every node gets routes.',
-  'bgp-filter-rejects-nothing':
-    'A list of BGP filter rules only accepts, so the routes that it does not name still pass.',
   'bgp-mesh-beside-reflectors':
     'There are route reflectors while the node mesh is still on, which is right only during a move to them.',
   'bgp-single-reflector': 'There is one route reflector, and its nodes lose their routes when it is down.',
-  'calico-etcd-without-tls':
-    'Calico talks to etcd with no TLS, so whoever reaches etcd can read and change its policy.',
-  'calico-failsafe-overrides-deny':
-    "A Deny names one of Felix's failsafe ports, which stay open on host endpoints whatever a policy says.",
-  'calico-host-endpoint-denies':
-    'A host endpoint has no profile, so Calico drops all of its traffic, in both directions, that no policy ' +
-    'or failsafe allows.',
-  'calico-http-needs-dikastes':
-    "A rule matches HTTP requests, which only Calico's Dikastes sidecar enforces. Without it the rule admits " +
-    'every request.',
   'calico-ipv6-unencapsulated':
     'IPIP was chosen for a dual-stack cluster. It cannot carry IPv6, which is then routed plainly.',
   'calico-kubernetes-untested': '`kubernetesVersion` is outside the range on which upstream tests this Calico release.',
-  'calico-node-selector': 'calico-node is kept to some nodes, so the others have no pod network.',
   'calico-other-release':
     'An image tag of Calico names another minor release than the library installs. RBAC, CRDs and commands ' +
     'change with each.',
@@ -44,20 +60,14 @@ export const WARNINGS = {
   'calico-policy-cuts-kube-system':
     'A policy also selects the DNS pods or kube-controllers, and would cut them off from their clients or the ' +
     'API server.',
-  'calico-policy-cuts-nodes':
-    'A global policy also selects the nodes, as the app has host endpoints, and would cut off the kubelet or ' +
-    'image pulls.',
   'calico-pool-unadvertised':
     'A LoadBalancer pool is on an install with no BGP, so nothing tells the network where its addresses are.',
   'calico-pools-incomplete':
     'Synth cannot tell that every pod gets an address: no pool is for all pods, or the pools are in etcd.',
   'calico-rule-many-protocols':
     'A rule excludes ports of several protocols, which takes one Calico rule for each other protocol.',
-  'calico-rule-other-family':
-    "An Allow or Pass excludes ranges of one address family only, and so matches all of the cluster's other " +
-    'family.',
-  'calico-wireguard-ipv6-unknown':
-    'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.',
+  'calico-wireguard-needs-nat':
+    "Pods reach the nodes without NAT, so Calico's WireGuard drops the replies from other nodes' own addresses.",
   'flannel-direct-routing':
     "vxlan's direct routes over a tunnel are lost when the tunnel goes down, and flanneld never repairs them.",
   'flannel-memory-limit': 'flanneld has a memory limit below 128Mi, under which it is killed on larger clusters.',
@@ -65,6 +75,8 @@ export const WARNINGS = {
   'flannel-unguarded-tunnel':
     'Flannel is given a tunnel interface by name, so nothing stops pod traffic from leaving in clear when the ' +
     'tunnel fails.',
+  'host-firewall-closes-node-port':
+    "A lockdown closes the node port of a load balancer's Service, as Kubernetes chooses that port only later.",
   'mesh-allowed-ips':
     "Pod packets enter an existing mesh unwrapped, which passes them only if each peer's AllowedIPs holds its " +
     'podCIDR.',
@@ -96,7 +108,6 @@ export const WARNINGS = {
     "Typha's certificates come from cert-manager, which on a new cluster has no pod network to run on until " +
     'it has issued them.',
   'typha-more-replicas-than-nodes': 'Typha has more replicas than `nodeCount`, and only one fits on a node.',
-  'typha-without-tls': "Typha has no mutual TLS, so whoever reaches its port can read all of Calico's data.",
 } as const;
 
 export type WarningId = keyof typeof HAZARDS | keyof typeof WARNINGS;

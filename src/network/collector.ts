@@ -34,6 +34,7 @@ export class ModelCollector {
     overlapPermits: new Declarations(),
     hostPorts: new Declarations(),
     hostFlows: new Declarations(),
+    hostFirewalls: new Declarations(),
     podFlows: new Declarations(),
     podNetworks: new Declarations(),
     meshes: new Declarations(),

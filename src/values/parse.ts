@@ -110,6 +110,10 @@ export function absentMeans<T>(meaningOfAbsence: string, parser: Parser<T>): Par
   return Object.assign((value: unknown, propPath: PropPath) => parser(value, propPath), { meaningOfAbsence });
 }
 
+export function refuseKeyWithoutValue(meaningOfAbsence: string, given: unknown, propPath: PropPath): never {
+  return propPath.invalid(given, `would mean ${meaningOfAbsence}; give a value, or leave the key out if you mean that`);
+}
+
 /** Runs `next` on the result of `parser`, to check the result further or to convert it. */
 export function refine<T, U>(parser: Parser<T>, next: (parsed: T, propPath: PropPath) => U): Parser<U> {
   return (value, propPath) => next(parser(value, propPath), propPath);
@@ -175,8 +179,7 @@ export function struct<P>(): <F extends Fields<P>>(fields: F) => Parser<Parsed<F
       for (const [key, parser] of parsers) {
         const given = (value as Record<string, unknown>)[key];
         if (parser.meaningOfAbsence && (given ?? undefined) === undefined && key in (value as object)) {
-          const fix = 'give a value, or leave the key out if you mean that';
-          propPath.at(key).invalid(given, `would mean ${parser.meaningOfAbsence}; ${fix}`);
+          refuseKeyWithoutValue(parser.meaningOfAbsence, given, propPath.at(key));
         }
         parsed[key] = parser(given, propPath.at(key));
       }

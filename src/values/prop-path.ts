@@ -64,7 +64,7 @@ export function suggest(word: string, choices: readonly string[], prefix: string
 }
 
 /** The choice of which `word` is most likely a typo, if any is close enough. */
-function nearestChoice(word: string, choices: readonly string[]): string | undefined {
+export function nearestChoice(word: string, choices: readonly string[]): string | undefined {
   const normalize = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const candidates = choices.map((choice) => ({ choice, edits: distance(normalize(word), normalize(choice)) }));
   const [nearest] = candidates.sort((a, b) => a.edits - b.edits);

@@ -48,6 +48,11 @@ const MISSPELT: readonly (readonly [wrong: string, error: string, right?: string
     'CalicoRule',
   ],
   [`CalicoRule.allow(source=dict(${WIDE}), ports=[{"prt": 80}])`, 'Port'],
+  [
+    'CalicoFelixSettings(chart, "c", calico=calico, node="a", ' +
+      'felix={"failsafe_inbound_host_ports": [{"protocol": "TCP", "port": 22, "nets": "10.0.0.0/8"}]})',
+    'net is required',
+  ],
   ['OpenVpnAccess.cidr("10.96.4.20/32", port=[Port.tcp(443)])', unexpected('port'), 'ports'],
   ['OpenVpnAccess.services([{"prt": 443}])', 'Port'],
   ['vpn.add_client("ann", address="10.20.0.10", access=[{"cidr": "10.96.4.20/32", "prts": [443]}])', 'OpenVpnAccess'],

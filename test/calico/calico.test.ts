@@ -1,4 +1,4 @@
-import { testCalico } from './support';
+import { testCalico, TYPHA } from './support';
 import { CalicoDataplane, CalicoIpPool, CalicoProps, Encapsulation, IpPoolUse, NodeAddressDetection } from '../../src';
 import { DUAL_STACK, IPV6_ONLY } from '../support/cluster';
 
@@ -38,7 +38,7 @@ test('it writes the defaults that the v1 API would not, and reports no usage', (
 });
 
 test('everything that calico-node reads comes before the workloads, also what was made later', () => {
-  const { chart, calico, synth } = testCalico({ typha: { replicas: 1 } });
+  const { chart, calico, synth } = testCalico({ typha: TYPHA });
   new CalicoIpPool(chart, 'late', { calico, cidr: '192.168.100.0/24', allowedUses: [IpPoolUse.LOAD_BALANCER] });
   const kinds = synth().map(({ kind }) => kind);
   const fromFirstWorkload = kinds.slice(kinds.findIndex((kind) => /DaemonSet|Deployment/.test(kind)));
@@ -231,7 +231,7 @@ test('forwarding inside pods is off unless asked for', () => {
 });
 
 test("another namespace is the user's to label, and is passed on", () => {
-  const { all, env, find, warningIds } = testCalico({ namespace: 'calico', typha: { replicas: 1 } });
+  const { all, env, find, warningIds } = testCalico({ namespace: 'calico', typha: TYPHA });
   expect(all('Namespace')).toEqual([]);
   expect(env()).toMatchObject({
     NAMESPACE: { fieldRef: { fieldPath: 'metadata.namespace' } },

@@ -1,4 +1,4 @@
-import { Calico, CalicoApiGroup, CalicoAttributes, CalicoProps, ClusterNetworkProps } from '../../src';
+import { Calico, CalicoApiGroup, CalicoAttributes, CalicoProps, ClusterNetworkProps, TyphaTls } from '../../src';
 import { containerOf, envOf, testCluster } from '../support/cluster';
 
 /** An install `prod/calico`, and ways to read its parts. */
@@ -37,3 +37,9 @@ export function existingCalico(
     calico: Calico.fromExisting(cluster.chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, network, ...attributes }),
   };
 }
+
+/** A Typha that raises no hazard. */
+export const TYPHA = {
+  replicas: 1,
+  tls: TyphaTls.fromSecrets({ serverSecretName: 'typha-server', clientSecretName: 'typha-client' }),
+};

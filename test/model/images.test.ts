@@ -1,12 +1,13 @@
 import { JsonPatch } from 'cdk8s';
 import { Calico, ClusterNetworkProps } from '../../src';
+import { TYPHA } from '../calico/support';
 import { testCluster } from '../support/cluster';
 
 function withTypha(props: Partial<ClusterNetworkProps>) {
   const cluster = testCluster(props);
   return {
     ...cluster,
-    calico: new Calico(cluster.chart, 'calico', { network: cluster.network, typha: { replicas: 1 } }),
+    calico: new Calico(cluster.chart, 'calico', { network: cluster.network, typha: TYPHA }),
   };
 }
 

@@ -113,7 +113,13 @@ function build(isExisting: boolean, allowUnencryptedFallback: boolean, parts: st
   const calico = isExisting
     ? existing(chart, network)
     : new Calico(chart, 'calico', { network, crds, bgp: {}, ...encryption });
-  network.acknowledge('calico-wireguard-unguarded-pool', chart);
+  const hazards = [
+    'bgp-password-unchecked',
+    'calico-host-endpoint-denies',
+    'calico-policy-cuts-nodes',
+    'calico-wireguard-unguarded-pool',
+  ];
+  for (const id of hazards) network.acknowledge(id, chart);
   for (const part of parts) PARTS[part](new Construct(chart, part), { network, calico, isExisting, encryption });
   return { app, chart, network };
 }

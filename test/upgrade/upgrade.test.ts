@@ -39,11 +39,11 @@ async function takeOver(server: ApiServer, folder: string): Promise<void> {
 }
 
 /** The upgrade steps of CHANGELOG.md, for those of the release's examples that need one. */
-const UPGRADE_STEPS: Record<string, [string, string]> = {
-  'calico-existing.ts': [
-    "serviceCidrs: ['10.96.0.0/12']",
-    "serviceCidrs: ['10.96.0.0/12'], nodeCidrs: ['192.168.0.0/22']",
-  ],
+const UPGRADE_STEPS: Record<string, (program: string) => string> = {
+  'calico-existing.ts': (program) =>
+    program
+      .replace("serviceCidrs: ['10.96.0.0/12']", "$&, nodeCidrs: ['192.168.0.0/22']")
+      .replace('app.synth();', "calico.acknowledge('bgp-password-unchecked', chart); $&"),
 };
 
 const examples = readdirSync(join(RELEASE, 'examples')).filter((file) => file.endsWith('.ts'));
@@ -53,7 +53,7 @@ test.each(examples)("a plain apply takes over what the release's %s stored", asy
   const path = join(CHECKOUT, 'examples', file);
   const edited = existsSync(path) && readFileSync(path, 'utf8') !== program;
   const before = await synth(program, RELEASE);
-  const after = await synth(file in UPGRADE_STEPS ? program.replace(...UPGRADE_STEPS[file]) : program, CHECKOUT);
+  const after = await synth(UPGRADE_STEPS[file]?.(program) ?? program, CHECKOUT);
   const todays = edited ? await synth(readFileSync(path, 'utf8'), CHECKOUT) : undefined;
   expect(before.size).toBeGreaterThan(0);
 

@@ -32,7 +32,10 @@ export function requireSameCalico(
   context.requires(prop, target);
 }
 
-/** Lets calico-node read one password's Secret. Without that permission, calico-node peers with no password. */
+/**
+ * Lets calico-node read one password's Secret, and declares the password so that calico-node waits for it. Where it
+ * cannot read the Secret, calico-node peers with no password.
+ */
 export function grantPassword(
   calico: CalicoCapabilities,
   context: ConstructContext,
@@ -45,6 +48,14 @@ export function grantPassword(
       "must be a Secret in calico-node's namespace, which is unknown; " +
       `give it as namespace to ${calico.context.path}`;
     return context.propPath.at('password').invalid(password.name, problem);
+  }
+  calico.addOns.bgpPasswords.add(context.construct, password);
+  if (!calico.waitsForBgpPasswords) {
+    context.warn(
+      'bgp-password-unchecked',
+      `while the Secret ${account.namespace}/${password.name} or its key "${password.key}" is missing, ` +
+        'a calico-node that was installed elsewhere peers with no password; create the Secret first',
+    );
   }
   const beforeCalicoNode: ObjectSink = {
     addObject: (manifest) => {

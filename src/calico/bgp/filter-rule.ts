@@ -4,7 +4,7 @@ import * as crd from '../../../imports/crd.projectcalico.org';
 import { ADDRESS_BITS, cidr, IpFamily } from '../../values/address';
 import { instanceOf } from '../../values/instance';
 import { unlessEmpty } from '../../values/lists';
-import { bool, integer, memberOf, nonEmptyListOf, optional, Parser, struct } from '../../values/parse';
+import { absentMeans, bool, integer, memberOf, nonEmptyListOf, optional, Parser, struct } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
 /** How a route is compared with a rule's `cidr`. */
@@ -110,15 +110,15 @@ export interface BgpAcceptOptions extends BgpRouteMatch {
 const MAX_OPERATIONS = 10;
 
 const MATCH_FIELDS = {
-  cidr: optional(cidr),
+  cidr: absentMeans('every route', optional(cidr)),
   matchOperator: optional(memberOf(BgpMatchOperator, 'BgpMatchOperator')),
-  minPrefixLength: optional(integer(0, 128)),
-  maxPrefixLength: optional(integer(0, 128)),
-  fromRemotePeers: optional(bool),
-  interfaceName: optional(interfacePattern),
-  peerType: optional(memberOf(BgpPeerType, 'BgpPeerType')),
-  community: optional(community),
-  asPathPrefix: optional(nonEmptyListOf(asNumber)),
+  minPrefixLength: absentMeans('no minimum', optional(integer(0, 128))),
+  maxPrefixLength: absentMeans('no maximum', optional(integer(0, 128))),
+  fromRemotePeers: absentMeans('routes from anywhere', optional(bool)),
+  interfaceName: absentMeans('every interface', optional(interfacePattern)),
+  peerType: absentMeans('every session', optional(memberOf(BgpPeerType, 'BgpPeerType'))),
+  community: absentMeans('any community', optional(community)),
+  asPathPrefix: absentMeans('any AS path', optional(nonEmptyListOf(asNumber))),
 };
 
 const parseMatch = struct<BgpRouteMatch>()(MATCH_FIELDS);

@@ -3,10 +3,11 @@ import { bgpContext } from './add-on';
 import { BgpFilterRule, bgpFilterRule } from './filter-rule';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
+import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { unlessEmpty } from '../../values/lists';
 import { dnsSubdomain } from '../../values/names';
-import { nonEmptyListOf, optional, refine, struct } from '../../values/parse';
+import { absentMeans, nonEmptyListOf, optional, refine, struct } from '../../values/parse';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { CalicoCapabilities } from '../capabilities';
 import { addMainResource } from '../resources';
@@ -35,6 +36,8 @@ export interface CalicoBgpFilterProps {
   readonly exportRules?: BgpFilterRule[];
 }
 
+const RULE_LISTS = ['importRules', 'exportRules'] as const;
+
 const rules = refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out'), (list, propPath) => {
   const catchAllIndex = list.findIndex((rule) => rule._matchesAll);
   if (catchAllIndex >= 0 && catchAllIndex < list.length - 1) {
@@ -46,8 +49,8 @@ const rules = refine(nonEmptyListOf(bgpFilterRule, 'give a rule, or leave it out
 const parseProps = struct<CalicoBgpFilterProps>()({
   calico: calicoCapabilities,
   name: optional(dnsSubdomain),
-  importRules: optional(rules),
-  exportRules: optional(rules),
+  importRules: absentMeans('every route', optional(rules)),
+  exportRules: absentMeans("all of Calico's routes", optional(rules)),
 });
 
 /** Filters the routes that are exchanged with each `CalicoBgpPeer` that lists this filter. */
@@ -57,6 +60,8 @@ export class CalicoBgpFilter extends Component {
 
   /** @internal */
   public readonly _calico: CalicoCapabilities;
+  /** @internal */
+  public readonly _rules: Pick<CalicoBgpFilterProps, 'importRules' | 'exportRules'>;
 
   constructor(scope: Construct, id: string, props: CalicoBgpFilterProps) {
     super(scope, id);
@@ -65,11 +70,13 @@ export class CalicoBgpFilter extends Component {
     this._calico = calico;
     this.name = nameOf(this, name);
     if (!importRules && !exportRules) context.propPath.error('have no rules; give importRules or exportRules');
-    // Accepting an export adds a route that would not be sent; accepting an import changes nothing.
-    if (importRules?.every(onlyAcceptsSomeRoutes)) {
+    this._rules = { importRules, exportRules };
+    for (const list of RULE_LISTS) {
+      if (!this._rules[list]?.every(onlyAcceptsSomeRoutes)) continue;
       context.warn(
         'bgp-filter-rejects-nothing',
-        'importRules only accept, and what no rule matches is accepted too; end them with BgpFilterRule.rejectAll()',
+        `${list} only accept, and what no rule matches passes as it would without them; ` +
+          'end them with BgpFilterRule.rejectAll()',
       );
     }
     const spec: crd.BgpFilterSpec = {
@@ -82,12 +89,39 @@ export class CalicoBgpFilter extends Component {
   }
 }
 
-function onlyAcceptsSomeRoutes(rule: BgpFilterRule): boolean {
-  return rule._spec.action === 'Accept' && !rule._spec.operations && !rule._matchesAll;
+/** Raises a hazard for a peer whose filters reject routes, but none of a family that its sessions carry. */
+export function warnOfUnfilteredFamilies(
+  context: ConstructContext,
+  filters: readonly CalicoBgpFilter[],
+  families: readonly IpFamily[],
+): void {
+  for (const list of RULE_LISTS) {
+    const rejecting = filters.flatMap((filter) => filter._rules[list] ?? []).filter(isReject);
+    const unfiltered = families.find((family) => !rejecting.some((rule) => appliesToFamily(rule, family)));
+    if (rejecting.length === 0 || !unfiltered) continue;
+    context.warn(
+      'bgp-filter-rejects-nothing',
+      `the ${list} of its filters reject no IPv${unfiltered} route, as a rule with a cidr is for that family alone; ` +
+        `add a rule for IPv${unfiltered}, or end them with BgpFilterRule.rejectAll()`,
+    );
+  }
 }
 
-/** A rule without a CIDR applies to both families. The result is `any[]`, as each list has its own generated type. */
+function isReject(rule: BgpFilterRule): boolean {
+  return rule._spec.action === 'Reject';
+}
+
+/** A rule without a CIDR applies to both families. */
+function appliesToFamily(rule: BgpFilterRule, family: IpFamily): boolean {
+  return rule._family === undefined || rule._family === family;
+}
+
+function onlyAcceptsSomeRoutes(rule: BgpFilterRule): boolean {
+  return !isReject(rule) && !rule._spec.operations && !rule._matchesAll;
+}
+
+/** The result is `any[]`, as each list has its own generated type. */
 function specsOfFamily(list: BgpFilterRule[] | undefined, family: IpFamily): any[] | undefined {
-  const ofFamily = list?.filter((rule) => rule._family === undefined || rule._family === family);
+  const ofFamily = list?.filter((rule) => appliesToFamily(rule, family));
   return unlessEmpty(ofFamily?.map((rule) => rule._spec));
 }

@@ -3,6 +3,7 @@ import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { cidr, cidrs } from '../../values/address';
 import { duration } from '../../values/duration';
 import {
+  absentMeans,
   bool,
   distinct,
   mapOf,
@@ -41,7 +42,7 @@ export interface CalicoBgpOptions {
    */
   readonly nodeMesh?: boolean;
   /**
-   * The password of the mesh's sessions.
+   * The password of the mesh's sessions. calico-node does not start without the Secret.
    *
    * @default - none
    */
@@ -125,7 +126,7 @@ const prefixAdvertisement = struct<BgpPrefixAdvertisement>()({
 const parseOptions = struct<CalicoBgpOptions>()({
   asNumber: optional(asNumber),
   nodeMesh: optional(bool),
-  nodeMeshPassword: optional(secretKeyRef),
+  nodeMeshPassword: absentMeans('no password', optional(secretKeyRef)),
   nodeMeshMaxRestartTime: optional(duration),
   listenPort: optional(portNumber),
   bindToNodeIp: optional(bool),

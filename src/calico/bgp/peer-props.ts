@@ -61,7 +61,7 @@ export interface CalicoBgpPeerProps {
   readonly rack?: CalicoRack;
   /**
    * The session's password: at most 80 characters, with no `"` or line break. calico-node is granted read access to
-   * this Secret only.
+   * this Secret only, and does not start without it.
    *
    * @default - none
    */

@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { bgpContext, grantPassword, requireSameCalico } from './add-on';
-import { CalicoBgpFilter } from './filter';
+import { CalicoBgpFilter, warnOfUnfilteredFamilies } from './filter';
 import { BgpNextHopMode, CalicoBgpPeerProps } from './peer-props';
 import { calicoRack } from './rack';
 import { asNumber } from './values';
@@ -8,12 +8,13 @@ import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { secretKeyRef } from '../../kube/secret-key-ref';
 import { ConstructContext } from '../../network/construct-context';
-import { IpAddress, ipAddress } from '../../values/address';
+import { Cidr, IpAddress, ipAddress, IpFamily } from '../../values/address';
 import { duration } from '../../values/duration';
 import { formatHostAndPort, hostAndPort } from '../../values/host-and-port';
 import { instanceOf } from '../../values/instance';
 import { dnsSubdomain } from '../../values/names';
 import {
+  absentMeans,
   bool,
   distinct,
   integer,
@@ -32,9 +33,26 @@ import { addMainResource } from '../resources';
 
 const MAX_LOCAL_AS_REPEATS = 10;
 
+/** An unspecified or link-local IPv6 neighbour makes BIRD refuse its whole configuration. */
+const UNREACHABLE_ADDRESSES = [
+  { cidr: Cidr.of('0.0.0.0/8'), use: 'unspecified' },
+  { cidr: Cidr.of('224.0.0.0/4'), use: 'multicast' },
+  { cidr: Cidr.of('255.255.255.255/32'), use: 'the broadcast address' },
+  { cidr: Cidr.of('::/128'), use: 'unspecified' },
+  { cidr: Cidr.of('fe80::/10'), use: 'link-local with no interface' },
+  { cidr: Cidr.of('ff00::/8'), use: 'multicast' },
+];
+
+function reachableAddress(address: IpAddress, propPath: PropPath): IpAddress {
+  const unreachable = UNREACHABLE_ADDRESSES.find(({ cidr }) => cidr.contains(address));
+  if (!unreachable) return address;
+  const problem = `is ${unreachable.use}, which BIRD cannot connect to; give the router's own address`;
+  return propPath.invalid(String(address), problem);
+}
+
 const routerAddress = refine(hostAndPort, ({ host, port }, propPath) =>
   host instanceof IpAddress
-    ? { host, port }
+    ? { host: reachableAddress(host, propPath), port }
     : propPath.invalid(host, 'is a name, which BIRD cannot look up; give the address'),
 );
 
@@ -56,17 +74,17 @@ const parseProps = struct<CalicoBgpPeerProps>()({
   peerIp: optional(routerAddress),
   asNumber: optional(asNumber),
   peerSelector: optional(selector),
-  node: optional(dnsSubdomain),
-  nodeSelector: optional(selector),
-  rack: optional(calicoRack),
-  password: optional(secretKeyRef),
-  filters: optional(distinct(nonEmptyListOf(bgpFilter), ({ name }) => name)),
+  node: absentMeans('every node', optional(dnsSubdomain)),
+  nodeSelector: absentMeans('every node', optional(selector)),
+  rack: absentMeans('every node', optional(calicoRack)),
+  password: absentMeans('no password', optional(secretKeyRef)),
+  filters: absentMeans('every route', optional(distinct(nonEmptyListOf(bgpFilter), ({ name }) => name))),
   localAsNumber: optional(asNumber),
   numAllowedLocalAsNumbers: optional(repeatCount),
   nextHopMode: optional(memberOf(BgpNextHopMode, 'BgpNextHopMode')),
   useNodeIp: optional(bool),
-  reachableBy: optional(ipAddress),
-  ttlSecurity: optional(integer(1, 255)),
+  reachableBy: optional(refine(ipAddress, reachableAddress)),
+  ttlSecurity: absentMeans('any number of hops', optional(integer(1, 255))),
   keepaliveTime: optional(duration),
   maxRestartTime: optional(duration),
 });
@@ -83,6 +101,7 @@ export class CalicoBgpPeer extends Component {
     const name = nameOf(this, peer.name);
     checkLocalNodes(peer, context);
     checkRemotePeer(peer, context.propPath);
+    warnOfUnfilteredFamilies(context, peer.filters ?? [], sessionFamilies(peer));
     const nodeSelector = (peer.rack?._selector ?? peer.nodeSelector)?.toString();
 
     if (password) grantPassword(calico, context, `calico-bgp-password-${name}`, password);
@@ -94,6 +113,11 @@ export class CalicoBgpPeer extends Component {
     });
     if (peerIp) claimRouter(context, peer, peerIp.host);
   }
+}
+
+/** A session with a router carries the family of its address, and sessions between nodes every family in use. */
+function sessionFamilies({ calico, peerIp }: Props): readonly IpFamily[] {
+  return peerIp ? [peerIp.host.family] : (calico.facts?.families ?? []);
 }
 
 function peerSpec(peer: Props, nodeSelector: string | undefined): crd.BgpPeerSpec {

@@ -9,7 +9,7 @@ import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { ConstructContext } from '../../network/construct-context';
 import { ipAddress } from '../../values/address';
 import { dnsLabel } from '../../values/names';
-import { optional, refine, struct, withDefault } from '../../values/parse';
+import { absentMeans, optional, refine, struct, withDefault } from '../../values/parse';
 import { Selector, selector } from '../../values/selector';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { addMainResource } from '../resources';
@@ -45,7 +45,7 @@ export interface CalicoRouteReflectorsProps {
    */
   readonly rack?: CalicoRack;
   /**
-   * The password of the reflectors' BGP sessions.
+   * The password of the reflectors' BGP sessions. calico-node does not start without the Secret.
    *
    * @default - none
    */
@@ -68,8 +68,8 @@ const parseProps = struct<CalicoRouteReflectorsProps>()({
   nodes: optional(nodeNames),
   nodeSelector: optional(selector),
   clusterId: withDefault(clusterId, '224.0.0.1'),
-  rack: optional(calicoRack),
-  password: optional(secretKeyRef),
+  rack: absentMeans('every node', optional(calicoRack)),
+  password: absentMeans('no password', optional(secretKeyRef)),
   name: optional(dnsLabel),
 });
 

@@ -7,7 +7,7 @@ import { KEEP_ON_PRUNE } from '../../kube/manifest';
 import { workload, WorkloadOptions } from '../../kube/workload-options';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsSubdomain } from '../../values/names';
-import { bool, optional, struct, withDefault } from '../../values/parse';
+import { absentMeans, bool, optional, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 import { selector } from '../../values/selector';
 import { calicoCapabilities, ICalico } from '../calico-base';
@@ -86,8 +86,8 @@ export interface CalicoFelixSettingsProps {
 const parseProps = struct<CalicoFelixSettingsProps>()({
   calico: calicoCapabilities,
   name: optional(dnsSubdomain),
-  node: optional(dnsSubdomain),
-  nodeSelector: optional(selector),
+  node: absentMeans('every node', optional(dnsSubdomain)),
+  nodeSelector: absentMeans('every node', optional(selector)),
   wireguardEnabled: optional(bool),
   wireguardEnabledV6: optional(bool),
   allowUnencryptedFallback: withDefault(bool, false),

@@ -3,7 +3,19 @@ import { cidrOrAddress, ipAddress, IpFamily } from '../../values/address';
 import { duration } from '../../values/duration';
 import { mtu } from '../../values/mtu';
 import { goRegex, interfaceName } from '../../values/names';
-import { bool, entriesOf, integer, listOf, mapOf, oneOf, Parser, rawText, refine, verbatim } from '../../values/parse';
+import {
+  bool,
+  entriesOf,
+  integer,
+  listOf,
+  mapOf,
+  oneOf,
+  Parser,
+  rawText,
+  refine,
+  refuseKeyWithoutValue,
+  verbatim,
+} from '../../values/parse';
 import { portNumber } from '../../values/port';
 import { suggest } from '../../values/prop-path';
 import { Spec } from '../spec';
@@ -58,6 +70,26 @@ const dscpMark: Parser<number | string> = (value, propPath) =>
 
 const uint32 = integer(0, 2 ** 32 - 1);
 
+/** From Python, jsii drops a misspelt `net` unseen, so a failsafe for every address has to say so. */
+function failsafesOf(field: FieldSchema): Parser<Spec[]> {
+  const { properties, required } = field.items!;
+  const failsafe = refine(objectOf(properties!, required), (entry, propPath) => {
+    const fix = 'give a CIDR, or one entry for "0.0.0.0/0" and one for "::/0" to open the port to every address';
+    return entry.net ? entry : propPath.at('net').error(`is required; ${fix}`);
+  });
+  return listOf(failsafe);
+}
+
+/** The fields whose default opens more than a value would. */
+const MEANING_OF_ABSENCE: Readonly<Record<string, string>> = {
+  failsafeInboundHostPorts: "Felix's default failsafes, which are open to every address",
+  failsafeOutboundHostPorts: "Felix's default failsafes, which are open to every address",
+  prometheusMetricsHost: 'every address of the node',
+  prometheusMetricsCAFile: "metrics with no CA for the scrapers' certificates",
+  prometheusMetricsCertFile: 'metrics without TLS',
+  prometheusMetricsKeyFile: 'metrics without TLS',
+};
+
 /** What Calico checks or needs beyond its schema. A name also matches nested fields, such as a failsafe's `port`. */
 const STRICTER_PARSERS: Readonly<Record<string, Parser<unknown>>> = {
   port: portNumber,
@@ -87,6 +119,8 @@ const STRICTER_PARSERS: Readonly<Record<string, Parser<unknown>>> = {
   wireguardInterfaceName: interfaceName,
   wireguardInterfaceNameV6: interfaceName,
 
+  failsafeInboundHostPorts: failsafesOf(FELIX_FIELDS.failsafeInboundHostPorts),
+  failsafeOutboundHostPorts: failsafesOf(FELIX_FIELDS.failsafeOutboundHostPorts),
   net: cidrText,
   bpfDSROptoutCIDRs: listOf(cidrText),
   bpfExcludeCIDRsFromNAT: listOf(cidrText),
@@ -141,7 +175,10 @@ function objectOf(fields: Readonly<Record<string, FieldSchema>>, required: reado
       const keyPath = propPath.at(key);
       const name = nameByLowerCase.get(key.toLowerCase());
       if (name === undefined) return keyPath.error(`is not a known field; ${suggest(key, Object.keys(fields))}`);
-      if (given === undefined || given === null) continue;
+      if (given === undefined || given === null) {
+        if (name in MEANING_OF_ABSENCE) refuseKeyWithoutValue(MEANING_OF_ABSENCE[name], given, keyPath);
+        continue;
+      }
       if (name in spec) keyPath.invalid(given, `repeats ${name} in another spelling; remove one`);
       const parse = STRICTER_PARSERS[name] ?? parserOf(fields[name]);
       spec[name] = parse(given, keyPath);

@@ -1,3 +1,4 @@
+import { settingsOfAllNodes } from './overrides';
 import { EncryptionClaim, ListenerClaim, NodeSet } from '../../model/claims';
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
@@ -25,12 +26,6 @@ function tunnelListeners(calico: CalicoCapabilities): ListenerClaim[] {
   // Groups of nodes that use the same port need only one claim.
   const duplicates = grouped(listeners, ({ purpose, port }) => `${purpose} ${port}`);
   return duplicates.map((group) => group[0]);
-}
-
-/** The cluster-wide Felix settings, followed by the merged settings of each group of nodes that overrides some. */
-function settingsOfAllNodes(calico: CalicoCapabilities): Spec[] {
-  const shared = calico.felixSettings();
-  return [shared, ...calico.addOns.felixOverrides.list().map(({ spec }) => ({ ...shared, ...spec }))];
 }
 
 function hasPoolWith({ addOns }: CalicoCapabilities, tunnel: Tunnel): boolean {

@@ -1,10 +1,10 @@
 import { HostFirewallProps } from './host-firewall-props';
-import { Lockdown, lockdownFlows, lockdownOptions } from './lockdown';
+import { closedNodePortWarning, Lockdown, lockdownFlows, lockdownOptions } from './lockdown';
 import { HostFlowClaim, HostPortClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
-import { bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
+import { absentMeans, bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
 import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
 import { calicoCapabilities } from '../calico-base';
 import { bgpPortOf } from '../capabilities';
@@ -19,7 +19,7 @@ export const parseFirewallProps = struct<HostFirewallProps>()({
   calico: calicoCapabilities,
   name: optional(newTierName),
   ...ROUTER_FIELDS,
-  lockdown: optional(lockdownOptions),
+  lockdown: absentMeans('that all other ports stay open', optional(lockdownOptions)),
   ingress: calicoRules,
   logOnly: withDefault(bool, false),
   tierOrder: withDefault(finiteNumber, 100),
@@ -50,7 +50,7 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   const { calico, lockdown, logOnly } = props;
   const facts = checkInstall(context, props);
   const accessFlows = lockdown ? lockdownFlows(lockdown, facts, context.propPath.at('lockdown')) : [];
-  const ingress = resolveIngress(context, props, facts);
+  const ingress = resolveIngress(context, props);
 
   const bgp: HostFlowClaim = { protocol: 'TCP', port: bgpPortOf(calico), purpose: 'BGP', from: ['nodes'], bgp: true };
   const typha: HostFlowClaim = { protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'] };
@@ -73,6 +73,8 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
     const problem = firstMissingNodeCidr(allFlows(model), model, facts);
     return problem ? [problem] : [];
   });
+  context.claim('hostFirewalls', { name: 'HostFirewall' });
+  if (lockdown) context.warn('host-firewall-closes-node-port', closedNodePortWarning);
   calico.addOns.firewalls.add(context.construct, context.path);
   calico.addOns.hostEndpoints.add(context.construct, []);
 
@@ -89,7 +91,7 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   });
 }
 
-function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps, { families }: ClusterFacts): Rule[] {
+function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps): Rule[] {
   ingress.forEach((rule, index) => {
     // All parts of a rule have the same action and HTTP match.
     const { action, http } = rule._parts[0];
@@ -102,7 +104,7 @@ function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps
     }
     if (http) propPath.at('http').error('is never enforced on a host; remove it');
   });
-  return resolveRules(context, ingress, { direction: 'ingress', families });
+  return resolveRules(context, ingress, { direction: 'ingress' });
 }
 
 /** Refuses a Calico on which the firewall cannot work. Returns the facts of its network, which include `nodeCidrs`. */

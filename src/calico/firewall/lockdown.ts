@@ -1,5 +1,6 @@
 import { HostLockdownOptions } from './host-firewall-props';
 import { HostFlowClaim } from '../../model/claims';
+import { ClusterModel } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
 import { FlowPeer } from '../../model/flow-peers';
 import { Cidr, cidrOrAddress, IpAddress } from '../../values/address';
@@ -56,6 +57,16 @@ export function lockdownFlows(lockdown: Lockdown, facts: ClusterFacts, propPath:
     ...tcpFlows('kubelet', [10250], [...nodesAndControlPlane, 'pods']),
     ...(sshCidrs ? tcpFlows('SSH', [lockdown.sshPort], sshCidrs) : []),
   ];
+}
+
+/** Only a warning, because some load balancers deliver to the Service's address or its pods, and use no node port. */
+export function closedNodePortWarning({ exposures }: ClusterModel): string | undefined {
+  const owners = exposures.filter(({ hasUnknownNodePort }) => hasUnknownNodePort).map(({ owner }) => owner);
+  if (owners.length === 0) return undefined;
+  return (
+    `lockdown closes the node port that Kubernetes will choose for the load balancer of ${owners.join(' and ')}; ` +
+    'set nodePort there, or allocateLoadBalancerNodePorts to false if the load balancer needs none'
+  );
 }
 
 function checkApiServerIsOnNodes(host: IpAddress | string, nodeCidrs: readonly Cidr[], propPath: PropPath): void {

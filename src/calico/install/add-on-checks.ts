@@ -1,7 +1,10 @@
 import { ConstructContext } from '../../network/construct-context';
 import { CalicoCapabilities } from '../capabilities';
+import { shadowedOverrides } from '../felix/overrides';
 import { claimTunnels } from '../felix/tunnels';
 import { policyWarnings } from '../policy/risks';
+import { tierNearMisses } from '../policy/tier-references';
+import { missingNatWarning } from '../pools/nat';
 
 /**
  * Registers the claims, checks and warnings that follow from an install's add-ons, whoever made the install. They count
@@ -12,5 +15,8 @@ export function registerAddOnChecks(calico: CalicoCapabilities, context: Constru
   claimTunnels(calico, context);
   context.arrange(() => defaultObjects.forEach((object) => object.arrange()));
   context.addChecks((model) => defaultObjects.flatMap((object) => object.merge(model).conflicts));
+  context.addChecks(() => shadowedOverrides(calico.addOns.felixOverrides.list()));
   context.addWarnings((model) => policyWarnings(calico, model));
+  context.addWarnings((model) => tierNearMisses(calico.addOns.tierReferences.list(), model));
+  context.warn('calico-wireguard-needs-nat', () => missingNatWarning(calico));
 }

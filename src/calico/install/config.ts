@@ -133,7 +133,8 @@ function warnOfNodeSelector(context: ConstructContext, { calicoNode }: ParsedIns
   if (Object.keys(calicoNode.nodeSelector).some((label) => label !== 'kubernetes.io/os')) {
     context.warn(
       'calico-node-selector',
-      'calicoNode.nodeSelector leaves the other nodes with no pod network; make sure that something else serves them',
+      "calicoNode.nodeSelector leaves the other nodes without Calico's network, policies and host firewall; " +
+        'make sure that something else serves and protects them',
     );
   }
 }

@@ -84,6 +84,7 @@ export class ExistingCalico extends CalicoBase {
       apiGroup,
       datastore: 'kubernetes',
       bgp: { state: 'unknown' },
+      waitsForBgpPasswords: false,
       ipam: { kind: 'unknown' },
       typha: 'unknown',
       nodeAccount: namespace === undefined ? undefined : { namespace, name: serviceAccountName },

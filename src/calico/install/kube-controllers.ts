@@ -8,7 +8,6 @@ import {
   GROUP_READABLE,
   PodParts,
   scrapeAnnotations,
-  scrapers,
   SECCOMP,
   SECRET_GROUP,
   unprivileged,
@@ -18,6 +17,7 @@ import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { envVars, PodDraft } from '../../kube/pod';
 import { ConstructContext } from '../../network/construct-context';
+import { claimMetricsPort, scrapers } from '../../network/metrics';
 import { unlessEmpty } from '../../values/lists';
 import { KUBE_CONTROLLERS_METRICS_PORT } from '../ports';
 import { Spec } from '../spec';
@@ -108,9 +108,9 @@ function claimHostPort(context: ConstructContext, config: InstallConfig): void {
     const propPath = context.propPath.at('metrics').at('kubeControllersPort');
     propPath.invalid(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
   }
-  context.claim('hostPorts', { protocol: 'TCP', port, purpose: METRICS_PURPOSE });
-  if (!config.metrics) return;
-  context.claim('hostFlows', { protocol: 'TCP', port, purpose: METRICS_PURPOSE, from: scrapers(config) });
+  const { metrics } = config;
+  if (metrics) claimMetricsPort(context, { port, purpose: METRICS_PURPOSE, scraperCidrs: metrics.scraperCidrs });
+  else context.claim('hostPorts', { protocol: 'TCP', port, purpose: METRICS_PURPOSE });
 }
 
 function claimPodFlows(context: ConstructContext, config: InstallConfig): void {
@@ -128,7 +128,7 @@ function claimPodFlows(context: ConstructContext, config: InstallConfig): void {
     purpose: METRICS_PURPOSE,
     pods,
     direction: 'ingress',
-    peers: scrapers(config),
+    peers: scrapers(config.metrics.scraperCidrs),
     protocol: 'TCP',
     ports: [port, port],
   });

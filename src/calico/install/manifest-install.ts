@@ -44,7 +44,7 @@ export function install(
   const configMap = addConfigMap(context, config, data);
   // Workloads go here: whatever is added after the ConfigMap is applied after it, and so after the settings.
   if (typha) addTypha(context, config, typha);
-  addNodeDaemonSets(context, config, data, companion);
+  addNodeDaemonSets(calico, config, data, companion);
   addKubeControllers(context, config);
   startAfterSettings(calico, configMap);
   return { calico, crdChart };
@@ -72,6 +72,7 @@ function capabilitiesOf(context: ConstructContext, config: InstallConfig): Calic
     apiGroup: CalicoApiGroup.CRD_V1,
     datastore: config.etcd ? 'etcd' : 'kubernetes',
     bgp: bgpOf(config),
+    waitsForBgpPasswords: true,
     ipam: ipamOf(config),
     typha: config.typha ? 'on' : 'off',
     nodeAccount: { namespace, name: names.node },

@@ -64,7 +64,7 @@ export function ebpfBootstrapContainer(config: InstallConfig): k8s.Container {
   };
 }
 
-export function calicoNodeContainer(config: InstallConfig): k8s.Container {
+export function calicoNodeContainer(config: InstallConfig, passwordMounts: k8s.VolumeMount[]): k8s.Container {
   const apiServer = apiServerAccess(config);
   const datastore = datastoreAccess(config, ROOT_ONLY);
   const typha = typhaClient(config);
@@ -88,6 +88,7 @@ export function calicoNodeContainer(config: InstallConfig): k8s.Container {
       { name: 'cni-log-dir', mountPath: '/var/log/calico/cni', readOnly: true },
       ...datastore.mounts,
       ...typha.mounts,
+      ...passwordMounts,
     ],
   };
 }

@@ -1,11 +1,13 @@
+import { bgpPasswordMounts } from './bgp-passwords';
 import { InstallConfig } from './config';
 import { calicoNodeContainer, ebpfBootstrapContainer, installCniContainer, nodeVolumes } from './node-containers';
-import { appLabels, appMetadata, scrapeAnnotations, scrapers, SECCOMP, TOLERATE_ALL } from './shared';
+import { appLabels, appMetadata, PodParts, scrapeAnnotations, SECCOMP, TOLERATE_ALL } from './shared';
 import { binaryInstallers, NodeGroup } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { PodDraft } from '../../kube/pod';
-import { ConstructContext } from '../../network/construct-context';
+import { claimMetricsPort } from '../../network/metrics';
+import { CalicoCapabilities } from '../capabilities';
 
 /** What another system, such as Flannel under Canal, adds to the calico-node pod. */
 export interface NodeCompanion {
@@ -22,24 +24,28 @@ export interface NodeCompanion {
 
 /** Adds one DaemonSet for each group of nodes. `settings` is the ConfigMap's data. */
 export function addNodeDaemonSets(
-  context: ConstructContext,
+  { context, addOns }: CalicoCapabilities,
   config: InstallConfig,
   settings: Record<string, string>,
   companion: NodeCompanion,
 ): void {
-  for (const group of config.chain.groups) {
+  const render = (group: NodeGroup): Manifest => {
     const name = config.names.node + group.suffix;
     const pod: PodDraft = {
       labels: appLabels(name),
       annotations: scrapeAnnotations(config.metrics?.felixPort),
       requests: { cpu: '250m' },
       config: settings,
-      spec: nodePodSpec(config, group, companion),
+      spec: nodePodSpec(config, group, companion, bgpPasswordMounts(addOns.bgpPasswords.list())),
     };
-    const template = context.podTemplate(pod, config.calicoNode, 'calicoNode');
-    context.addObject(nodeDaemonSet(name, config.namespace, template));
-  }
-  claimMetricsPort(context, config);
+    return nodeDaemonSet(name, config.namespace, context.podTemplate(pod, config.calicoNode, 'calicoNode'));
+  };
+  // Peers that are made later add their passwords.
+  for (const group of config.chain.groups) context.addLazyObject(() => render(group));
+
+  if (!config.metrics) return;
+  const { felixPort: port, scraperCidrs } = config.metrics;
+  claimMetricsPort(context, { port, purpose: 'Felix metrics', prop: 'metrics.felixPort', scraperCidrs });
 }
 
 function nodeDaemonSet(name: string, namespace: string, template: k8s.PodTemplateSpec): Manifest {
@@ -53,7 +59,12 @@ function nodeDaemonSet(name: string, namespace: string, template: k8s.PodTemplat
   });
 }
 
-function nodePodSpec(config: InstallConfig, group: NodeGroup, companion: NodeCompanion): k8s.PodSpec {
+function nodePodSpec(
+  config: InstallConfig,
+  group: NodeGroup,
+  companion: NodeCompanion,
+  passwords: PodParts,
+): k8s.PodSpec {
   const { initContainers = [], containers = [], volumes = [] } = companion;
   return {
     hostNetwork: true,
@@ -69,8 +80,8 @@ function nodePodSpec(config: InstallConfig, group: NodeGroup, companion: NodeCom
       installCniContainer(config, group),
       ebpfBootstrapContainer(config),
     ],
-    containers: [calicoNodeContainer(config), ...containers],
-    volumes: uniqueByName([...nodeVolumes(config), ...volumes]),
+    containers: [calicoNodeContainer(config, passwords.mounts), ...containers],
+    volumes: uniqueByName([...nodeVolumes(config), ...passwords.volumes, ...volumes]),
   };
 }
 
@@ -78,15 +89,4 @@ function nodePodSpec(config: InstallConfig, group: NodeGroup, companion: NodeCom
 function uniqueByName(volumes: readonly k8s.Volume[]): k8s.Volume[] {
   const volumeByName = new Map(volumes.map((volume) => [volume.name, volume]));
   return [...volumeByName.values()];
-}
-
-function claimMetricsPort(context: ConstructContext, config: InstallConfig): void {
-  if (!config.metrics) return;
-  context.claimListener({
-    protocol: 'TCP',
-    port: config.metrics.felixPort,
-    purpose: 'Felix metrics',
-    prop: 'metrics.felixPort',
-    from: scrapers(config),
-  });
 }

@@ -1,7 +1,5 @@
-import { InstallConfig } from './config';
 import { k8s } from '../../kube/k8s';
 import { ObjectSink } from '../../kube/manifest';
-import { FlowPeer } from '../../model/flow-peers';
 
 /** What one feature, such as TLS, adds to a container and its pod. */
 export interface PodParts {
@@ -48,8 +46,4 @@ export function addDisruptionBudget(sink: ObjectSink, name: string, namespace: s
 
 export function scrapeAnnotations(port?: number): Record<string, string> {
   return port === undefined ? {} : { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(port) };
-}
-
-export function scrapers({ metrics }: InstallConfig): FlowPeer[] {
-  return ['nodes', 'pods', ...(metrics?.scraperCidrs ?? [])];
 }

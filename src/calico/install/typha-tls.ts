@@ -52,6 +52,7 @@ export function addCertificates(context: ConstructContext, namespace: string, tl
     'calico-node waits for cert-manager, which on a new cluster waits for a pod network; ' +
       'run cert-manager with hostNetwork, or use TyphaTls.fromSecrets',
   );
+  warnOfSharedIssuer(context, tls);
   const issuer = tls.certManager?.issuer ?? addCertificateAuthority(context, `${TYPHA}-ca`, namespace);
   const shared = { namespace, duration: CERTIFICATE_DURATION, issuer };
   addCertificate(context, {
@@ -66,4 +67,14 @@ export function addCertificates(context: ConstructContext, namespace: string, tl
     commonName: tls.clientCommonName,
     usage: 'client auth',
   });
+}
+
+function warnOfSharedIssuer(context: ConstructContext, { certManager }: TyphaTlsConfig): void {
+  const issuer = certManager?.issuer;
+  if (!issuer?.kind?.endsWith('ClusterIssuer')) return;
+  context.warn(
+    'typha-shared-issuer',
+    `any namespace can ask ${issuer.kind} "${issuer.name}" for a certificate with calico-node's name, ` +
+      "and then read all of Calico's data; use an Issuer, or the default CA",
+  );
 }

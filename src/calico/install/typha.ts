@@ -8,7 +8,6 @@ import {
   appMetadata,
   PodParts,
   scrapeAnnotations,
-  scrapers,
   SECCOMP,
   SECRET_GROUP,
   TOLERATE_ALL,
@@ -19,6 +18,7 @@ import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { envVars, PodDraft } from '../../kube/pod';
 import { ConstructContext } from '../../network/construct-context';
+import { claimMetricsPort } from '../../network/metrics';
 import { unlessEmpty } from '../../values/lists';
 import { TYPHA_PORT } from '../ports';
 import { TyphaConfig } from '../typha-options';
@@ -151,11 +151,6 @@ function claimPorts(context: ConstructContext, config: InstallConfig): void {
   context.claimListener({ protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'] });
   context.claim('hostPorts', { protocol: 'TCP', port: HEALTH_PORT, purpose: 'Typha health' });
   if (!config.metrics) return;
-  context.claimListener({
-    protocol: 'TCP',
-    port: config.metrics.typhaPort,
-    purpose: 'Typha metrics',
-    prop: 'metrics.typhaPort',
-    from: scrapers(config),
-  });
+  const { typhaPort: port, scraperCidrs } = config.metrics;
+  claimMetricsPort(context, { port, purpose: 'Typha metrics', prop: 'metrics.typhaPort', scraperCidrs });
 }

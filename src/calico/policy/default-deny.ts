@@ -1,6 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsRules } from './dns';
+import { mergeAllowRules } from './merge';
 import { policyName } from './network-policy';
 import { podFlowRules } from './pod-flows';
 import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
@@ -18,7 +19,7 @@ import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
 import { unique } from '../../values/lists';
 import { dnsLabel } from '../../values/names';
-import { distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
+import { absentMeans, distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
 import { NAME_LABELS, namespaceSelector, Selector } from '../../values/selector';
 import { labelsIn, SelectorTree } from '../../values/selector-tree';
 import { missingNodeCidr } from '../../views/host-flows';
@@ -65,8 +66,11 @@ export interface CalicoDefaultDenyProps {
 
 const parseProps = struct<CalicoDefaultDenyProps>()({
   calico: calicoCapabilities,
-  namespaces: optional(distinct(nonEmptyListOf(dnsLabel, 'name at least one namespace'))),
-  namespaceSelector: optional(namespaceSelector),
+  namespaces: absentMeans(
+    "only the chart's namespace",
+    optional(distinct(nonEmptyListOf(dnsLabel, 'name at least one namespace'))),
+  ),
+  namespaceSelector: absentMeans("only namespaces, or the chart's namespace", optional(namespaceSelector)),
   name: optional(policyName),
   types: policyTypes,
   dnsCidrs: resolverCidrs,
@@ -197,7 +201,8 @@ function allowRules(config: DefaultDenyConfig, scope: PolicyScope, model: Cluste
     const flowRules = flows
       .filter((flow) => flow.direction === direction)
       .flatMap((flow) => podFlowRules(flow, config.calico.facts!, model, scope.namespace));
-    rules[direction] = direction === 'egress' ? [...config.dnsRules, ...flowRules] : flowRules;
+    const mergedRules = mergeAllowRules(flowRules, direction);
+    rules[direction] = direction === 'egress' ? [...config.dnsRules, ...mergedRules] : mergedRules;
   }
   return rules;
 }

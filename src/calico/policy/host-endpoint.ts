@@ -7,7 +7,17 @@ import { Manifest } from '../../kube/manifest';
 import { ipAddress } from '../../values/address';
 import { unlessEmpty } from '../../values/lists';
 import { dnsSubdomain, interfaceName } from '../../values/names';
-import { distinct, mapOf, nonEmptyListOf, optional, Parser, refine, struct, withDefault } from '../../values/parse';
+import {
+  absentMeans,
+  distinct,
+  mapOf,
+  nonEmptyListOf,
+  optional,
+  Parser,
+  refine,
+  struct,
+  withDefault,
+} from '../../values/parse';
 import { Port, port } from '../../values/port';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { addOnContext } from '../resources';
@@ -70,7 +80,7 @@ const parseProps = struct<CalicoHostEndpointProps>()({
   name: optional(dnsSubdomain),
   interfaceName: optional(interfaceNameOrWildcard),
   expectedIps: optional(distinct(nonEmptyListOf(ipAddress))),
-  labels: withDefault(endpointLabels, {}),
+  labels: absentMeans('that no policy selects the host endpoint by its labels', withDefault(endpointLabels, {})),
   profiles: optional(distinct(nonEmptyListOf(dnsSubdomain))),
   ports: withDefault(mapOf(portName, singlePort), {}),
 });

@@ -9,7 +9,7 @@ import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel, dnsSubdomain } from '../../values/names';
-import { bool, finiteNumber, memberOf, optional, Parsed, refine, struct } from '../../values/parse';
+import { absentMeans, bool, finiteNumber, memberOf, optional, Parsed, refine, struct } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 import { namespaceSelector, Selector, selector } from '../../values/selector';
 import { calicoCapabilities } from '../calico-base';
@@ -22,13 +22,13 @@ export const policyName = refine(dnsSubdomain, (name, propPath) =>
 const SHARED_FIELDS = {
   calico: calicoCapabilities,
   name: optional(policyName),
-  selector: optional(selector),
-  serviceAccountSelector: optional(selector),
-  ingress: calicoRules,
-  egress: calicoRules,
-  types: policyTypes,
-  tier: optional(tier),
-  order: optional(finiteNumber),
+  selector: absentMeans('every endpoint', optional(selector)),
+  serviceAccountSelector: absentMeans('any ServiceAccount', optional(selector)),
+  ingress: absentMeans('no ingress rules', calicoRules),
+  egress: absentMeans('no egress rules', calicoRules),
+  types: absentMeans('only the directions that have rules', policyTypes),
+  tier: absentMeans('the default tier', optional(tier)),
+  order: absentMeans('after every policy that has an order', optional(finiteNumber)),
   staged: optional(bool),
   stagedAction: optional(memberOf(CalicoStagedAction, 'CalicoStagedAction')),
   assumeNeededOnEveryNode: optional(bool),
@@ -38,7 +38,7 @@ const parseNamespaced = struct<CalicoNetworkPolicyProps>()({ ...SHARED_FIELDS, n
 
 const parseGlobal = struct<CalicoGlobalNetworkPolicyProps>()({
   ...SHARED_FIELDS,
-  namespaceSelector: optional(namespaceSelector),
+  namespaceSelector: absentMeans('every namespace, and the hosts', optional(namespaceSelector)),
   applyOnForward: optional(bool),
   preDnat: optional(bool),
   doNotTrack: optional(bool),
@@ -133,7 +133,11 @@ function resolveStagedAction(props: ParsedProps, propPath: PropPath): CalicoStag
 
 /** A tier that the app creates must belong to the policy's Calico, and stay in the tree. */
 function checkTier(context: ConstructContext, props: ParsedProps): void {
-  if (!(props.tier instanceof CalicoTier)) return;
+  if (!props.tier) return;
+  if (!(props.tier instanceof CalicoTier)) {
+    props.calico.addOns.tierReferences.add(context.construct, { context, name: props.tier.name });
+    return;
+  }
   const propPath = context.propPath.at('tier');
   if (props.tier._calico.addOns !== props.calico.addOns) {
     const problem = 'belongs to another Calico; make a tier for this one, or use CalicoTier.fromName';
@@ -144,10 +148,9 @@ function checkTier(context: ConstructContext, props: ParsedProps): void {
 
 function rulesByDirection(context: ConstructContext, props: ParsedProps): PolicyConfig['rules'] {
   const { namespace } = props;
-  const families = props.calico.facts?.families;
   const rules: Partial<Record<Direction, Rule[]>> = {};
   for (const direction of resolveDirections(props, context.propPath)) {
-    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace, families });
+    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace });
   }
   return rules;
 }

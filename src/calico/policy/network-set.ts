@@ -8,7 +8,16 @@ import { KEY_PREFIX } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
 import { cidrOrAddress } from '../../values/address';
 import { dnsLabel, dnsSubdomain, labelValue } from '../../values/names';
-import { distinct, nonEmptyListOf, optional, Parsed, refine, struct, withDefault } from '../../values/parse';
+import {
+  absentMeans,
+  distinct,
+  nonEmptyListOf,
+  optional,
+  Parsed,
+  refine,
+  struct,
+  withDefault,
+} from '../../values/parse';
 import { Selector } from '../../values/selector';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { addMainResource, addOnContext } from '../resources';
@@ -51,7 +60,7 @@ const FIELDS = {
   calico: calicoCapabilities,
   nets: distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address or range')),
   name: optional(setName),
-  labels: withDefault(endpointLabels, {}),
+  labels: absentMeans('that no rule selects the set by its labels', withDefault(endpointLabels, {})),
 };
 
 const parseGlobal = struct<CalicoGlobalNetworkSetProps>()(FIELDS);

@@ -80,12 +80,12 @@ function matchesRule(rule: Rule, probe: Probe, policyNamespace: string | undefin
   );
 }
 
-function matchesProtocol(rule: Rule, protocol: number): boolean {
+export function matchesProtocol(rule: Rule, protocol: number): boolean {
   if (rule.notProtocol === protocol) return false;
   return rule.protocol === undefined || rule.protocol === protocol;
 }
 
-function matchesPort({ ports, notPorts, namedPorts }: Entity, port: number, ifUnknown: boolean): boolean {
+export function matchesPort({ ports, notPorts, namedPorts }: Entity, port: number, ifUnknown: boolean): boolean {
   if (notPorts?.some((range) => includesPort(range, port))) return false;
   if (ports?.some((range) => includesPort(range, port))) return true;
   // A named port may have any number.

@@ -1,7 +1,8 @@
 import { Failsafe, FAILSAFE_FIELD, failsafesOf } from './failsafes';
 import { PolicyConfig } from './policy-config';
 import { Allowance, PolicyEffects, PolicyIndex, Rank, Risk } from './policy-index';
-import { appliesTo, includesPort, Probe, verdict } from './probe';
+import { appliesTo, matchesPort, matchesProtocol, Probe, verdict } from './probe';
+import { PROTOCOLS } from './protocols';
 import { dnsClientProbe, NODE_ENDPOINT, RequiredTraffic, requiredTraffic } from './required-traffic';
 import { Direction, DIRECTIONS, PEER_END, Rule } from './rule-model';
 import { CalicoTierAction } from './tier-config';
@@ -114,11 +115,15 @@ function coveringDnsKeys(namespace: string, pods: string): string[] {
 }
 
 function failsafeRisks(context: ConstructContext, policy: PolicyConfig, direction: Direction): Risk[] {
-  const denyRules = policy.rules[direction]?.filter((rule) => rule.action === 'Deny' && rule.destination?.ports) ?? [];
-  if (denyRules.length === 0 || !canSelectHosts(policy)) return [];
+  const allDenyRules = policy.rules[direction]?.filter((rule) => rule.action === 'Deny') ?? [];
+  if (allDenyRules.length === 0 || !canSelectHosts(policy)) return [];
 
-  const risk: Risk = ({ felix }) => {
-    const overriding = failsafesOf(felix, direction).filter((failsafe) =>
+  const risk: Risk = (index) => {
+    // Policies for pods often end with a Deny of all ports, so such a rule counts only if the policy is for hosts.
+    const denyRules = isMeantForHosts(policy, index)
+      ? allDenyRules
+      : allDenyRules.filter((rule) => rule.destination?.ports);
+    const overriding = failsafesOf(index.felix, direction).filter((failsafe) =>
       denyRules.some((rule) => overridesRule(failsafe, rule, direction)),
     );
     if (overriding.length === 0) return undefined;
@@ -133,10 +138,9 @@ function failsafeRisks(context: ConstructContext, policy: PolicyConfig, directio
   return [risk];
 }
 
-/** Whether the failsafe accepts some packet that the rule matches. The rule must have destination ports. */
+/** Whether the failsafe accepts some packet that the rule matches. */
 function overridesRule({ protocol, port, net }: Failsafe, rule: Rule, direction: Direction): boolean {
-  const hasPort = rule.destination!.ports!.some((range) => range.protocol === protocol && includesPort(range, port));
-  if (!hasPort) return false;
+  if (!matchesProtocol(rule, PROTOCOLS[protocol]) || !matchesPort(rule.destination ?? {}, port, false)) return false;
   if (net === undefined) return true;
 
   const failsafeCidr = Cidr.of(net);

@@ -11,6 +11,7 @@ import {
 import { cidr, IpFamily } from '../../values/address';
 import { annotations, dnsLabel, dnsSubdomain } from '../../values/names';
 import {
+  absentMeans,
   distinct,
   expected,
   integer,
@@ -85,7 +86,10 @@ const ipVersion: Parser<IpFamily> = (value, propPath) => {
   return value === 4 || value === 6 ? value : propPath.invalid(value, 'is no IP version; give 4 or 6');
 };
 
-const icmpMatch = struct<CalicoIcmpMatch>()({ type: integer(0, 254), code: optional(integer(0, 255)) });
+const icmpMatch = struct<CalicoIcmpMatch>()({
+  type: integer(0, 254),
+  code: absentMeans('every code', optional(integer(0, 255))),
+});
 
 const httpMethodName = matching(/^([a-z][-a-z]*|\*)$/i, 'is not an HTTP method; write it like "GET"');
 const httpMethod = refine(httpMethodName, (method) => method.toUpperCase());
@@ -96,9 +100,9 @@ const httpPath = matching(
 );
 
 const httpFields = struct<CalicoHttpMatch>()({
-  methods: optionalList(httpMethod),
-  exactPaths: optionalList(httpPath),
-  pathPrefixes: optionalList(httpPath),
+  methods: absentMeans('every method', optionalList(httpMethod)),
+  exactPaths: absentMeans('every path', optionalList(httpPath)),
+  pathPrefixes: absentMeans('every path', optionalList(httpPath)),
 });
 
 const httpMatch = refine(httpFields, (match, propPath) => {
@@ -111,24 +115,27 @@ const httpMatch = refine(httpFields, (match, propPath) => {
 });
 
 const serviceAccountMatch = struct<CalicoServiceAccountMatch>()({
-  names: optionalList(dnsSubdomain),
-  selector: optional(selector),
+  names: absentMeans('any ServiceAccount', optionalList(dnsSubdomain)),
+  selector: absentMeans('any labels', optional(selector)),
 });
 
 const serviceMatch = struct<CalicoServiceMatch>()({ name: dnsLabel, namespace: optional(dnsLabel) });
 
 const entityFields = struct<CalicoEntityRule>()({
-  nets: optionalList(cidr),
-  notNets: optionalList(excludedCidr),
-  selector: optional(selector),
-  notSelector: optional(selector),
-  namespaceSelector: optional(namespaceSelectorOrGlobal),
-  ports: optionalList(port),
-  notPorts: optionalList(port),
-  namedPorts: optionalList(portName),
-  notNamedPorts: optionalList(portName),
-  serviceAccounts: optionalStruct(serviceAccountMatch, 'names or a selector'),
-  services: optional(serviceMatch),
+  nets: absentMeans('every address', optionalList(cidr)),
+  notNets: absentMeans('that nothing is excluded', optionalList(excludedCidr)),
+  selector: absentMeans('any labels', optional(selector)),
+  notSelector: absentMeans('that nothing is excluded', optional(selector)),
+  namespaceSelector: absentMeans(
+    "the policy's own namespace, or in a global policy all of them",
+    optional(namespaceSelectorOrGlobal),
+  ),
+  ports: absentMeans('every port', optionalList(port)),
+  notPorts: absentMeans('that nothing is excluded', optionalList(port)),
+  namedPorts: absentMeans('every port', optionalList(portName)),
+  notNamedPorts: absentMeans('that nothing is excluded', optionalList(portName)),
+  serviceAccounts: absentMeans('any ServiceAccount', optionalStruct(serviceAccountMatch, 'names or a selector')),
+  services: absentMeans('every address', optional(serviceMatch)),
 });
 
 const entityRule = refine(entityFields, (entity, propPath): Entity => {
@@ -142,14 +149,14 @@ const entityRule = refine(entityFields, (entity, propPath): Entity => {
 const optionalEntityRule = optionalStruct(entityRule, 'nets or a selector');
 
 export const parseRuleOptions = struct<CalicoRuleOptions>()({
-  source: optionalEntityRule,
-  destination: optionalEntityRule,
-  ports: optionalList(port),
-  protocol: optional(protocol),
-  notProtocol: optional(protocol),
-  ipVersion: optional(ipVersion),
-  icmp: optional(icmpMatch),
-  notIcmp: optional(icmpMatch),
-  http: optionalStruct(httpMatch, 'methods or paths'),
+  source: absentMeans('any source', optionalEntityRule),
+  destination: absentMeans('any destination', optionalEntityRule),
+  ports: absentMeans('every port', optionalList(port)),
+  protocol: absentMeans('every protocol', optional(protocol)),
+  notProtocol: absentMeans('that nothing is excluded', optional(protocol)),
+  ipVersion: absentMeans('both IP versions', optional(ipVersion)),
+  icmp: absentMeans('every message', optional(icmpMatch)),
+  notIcmp: absentMeans('that nothing is excluded', optional(icmpMatch)),
+  http: absentMeans('every request', optionalStruct(httpMatch, 'methods or paths')),
   annotations: optional(annotations),
 });

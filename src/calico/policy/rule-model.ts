@@ -22,6 +22,11 @@ export interface Entity {
 
 export type Action = 'Allow' | 'Deny' | 'Log' | 'Pass';
 
+/** Whether a packet gets further for matching a rule with this action. */
+export function letsThrough(action: Action): boolean {
+  return action === 'Allow' || action === 'Pass';
+}
+
 /** A parsed rule. It may mix IP families and protocols until `splitRule` turns it into rules that Calico accepts. */
 export interface Rule {
   readonly action: Action;

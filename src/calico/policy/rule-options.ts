@@ -75,7 +75,8 @@ export interface CalicoEntityRule {
    */
   readonly nets?: string[];
   /**
-   * Matches addresses outside these CIDRs. An IPv4 CIDR does not exclude IPv6 addresses, nor the reverse.
+   * Matches addresses outside these CIDRs. With IPv4 CIDRs only, an Allow or Pass matches no IPv6 address unless `nets`
+   * has one, and a Deny or Log matches all of IPv6. The same holds the other way round.
    *
    * @default - none
    */
@@ -108,7 +109,8 @@ export interface CalicoEntityRule {
    */
   readonly ports?: Port[];
   /**
-   * Excludes these ports. A TCP port does not exclude packets of other protocols, such as UDP or ICMP.
+   * Excludes these ports. With TCP ports only, an Allow or Pass matches no other protocol unless `ports` has one, and a
+   * Deny or Log matches every other protocol, such as UDP and ICMP.
    *
    * @default - none
    */
@@ -120,7 +122,7 @@ export interface CalicoEntityRule {
    */
   readonly namedPorts?: string[];
   /**
-   * Excludes these named ports.
+   * Excludes these named ports. An Allow or Pass must also give `protocol` or ports.
    *
    * @default - none
    */

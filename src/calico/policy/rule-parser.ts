@@ -1,22 +1,20 @@
 import { ICMP_FAMILY, protocolName, PROTOCOLS, PROTOCOLS_WITH_PORTS } from './protocols';
 import { hasNoValues, parseRuleOptions } from './rule-fields';
-import { Action, netsOf, portsOf, Rule } from './rule-model';
-import { splitRule } from './split';
+import { Action, letsThrough, netsOf, portsOf, renderRule, Rule } from './rule-model';
+import { listsEveryProtocol, splitRule } from './split';
 import { IpFamily } from '../../values/address';
-import { entriesOf } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
+
+const ETCD_REQUEST_BYTES = 1.5 * 1024 * 1024;
 
 /** Checks a rule as the user wrote it, and returns the Calico rules that mean the same. */
 export function parseRule(action: Action, options: unknown, propPath: PropPath): Rule[] {
   const { ports, ...fields } = parseRuleOptions(options ?? {}, propPath);
-  if (action === 'Allow' || action === 'Pass') {
-    checkNoUndefinedValues(options ?? {}, propPath);
-    if (hasNoValues({ ...fields, ports, annotations: undefined })) {
-      propPath.error(
-        'match every packet; give source, destination or ports, ' +
-          `or use CalicoRule.${action.toLowerCase()}All() if you mean that`,
-      );
-    }
+  if (letsThrough(action) && hasNoValues({ ...fields, ports, annotations: undefined })) {
+    propPath.error(
+      'match every packet; give source, destination or ports, ' +
+        `or use CalicoRule.${action.toLowerCase()}All() if you mean that`,
+    );
   }
   if (ports && fields.destination?.ports) {
     propPath.at('ports').invalid(ports, 'and destination.ports are the same field; keep one of them');
@@ -26,15 +24,17 @@ export function parseRule(action: Action, options: unknown, propPath: PropPath):
   const rule: Rule = { ...fields, action, destination };
   checkIcmp(rule, propPath);
   checkProtocol(rule, propPath);
+  checkExcludedNames(rule, propPath);
   const ipVersion = resolveIpVersion(rule, propPath);
 
   const parts = splitRule({ ...rule, ipVersion });
   if (parts.length === 0) {
     propPath.error(
       'can match no packet, as their nets, ports and protocol share no address family or no protocol; ' +
-        'write a rule for each',
+        'write a rule for each, and in an Allow or Pass name each family in nets and each protocol in ports',
     );
   }
+  checkSizeOfCopies(parts, propPath);
   for (const part of parts) {
     checkHttp(part, propPath);
     checkServicePorts(part, propPath);
@@ -42,16 +42,29 @@ export function parseRule(action: Action, options: unknown, propPath: PropPath):
   return parts;
 }
 
-/** A lookup in the user's code that found nothing must not widen the rule to "any". */
-function checkNoUndefinedValues(fields: unknown, propPath: PropPath): void {
-  for (const [key, value] of entriesOf(fields, propPath)) {
-    const isServiceNamespace = key === 'namespace' && propPath.prop.endsWith('services');
-    // Leaving out one of these does not widen the rule.
-    if (key === 'annotations' || isServiceNamespace) continue;
-    if (value === undefined || value === null) {
-      propPath.at(key).invalid(value, 'would be read as "any"; give a value, or leave the key out');
-    }
-    if (typeof value === 'object' && !Array.isArray(value)) checkNoUndefinedValues(value, propPath.at(key));
+/** A port's name has no protocol, so an Allow or Pass that only excludes names does not say which it means. */
+function checkExcludedNames(rule: Rule, propPath: PropPath): void {
+  const hasNamedPorts = rule.source?.namedPorts ?? rule.destination?.namedPorts;
+  if (!letsThrough(rule.action) || rule.protocol || portsOf(rule).length > 0 || hasNamedPorts) return;
+  for (const end of ['source', 'destination'] as const) {
+    const names = rule[end]?.notNamedPorts;
+    if (!names) continue;
+    const problem = 'would also match every other protocol; set protocol, or add ports such as Port.allTcp()';
+    propPath.at(end).at('notNamedPorts').invalid(names, problem);
+  }
+}
+
+/** The parts share their lists until they are rendered, so this stops before the copies exist. */
+function checkSizeOfCopies(parts: readonly Rule[], propPath: PropPath): void {
+  if (!listsEveryProtocol(parts)) return;
+  let bytes = 0;
+  for (const part of parts) {
+    bytes += JSON.stringify(renderRule(part)).length;
+    if (bytes <= ETCD_REQUEST_BYTES) continue;
+    propPath.error(
+      `take ${parts.length} rules, as Calico can exclude only one protocol, and together those are more than etcd ` +
+        'stores in one object; put the nets in a CalicoGlobalNetworkSet, or add ports such as Port.allTcp()',
+    );
   }
 }
 

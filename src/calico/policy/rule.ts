@@ -1,18 +1,13 @@
 import { dnsRules } from './dns';
-import { Direction, netsOf, LOCAL_END, PEER_END, Rule } from './rule-model';
+import { Direction, LOCAL_END, PEER_END, Rule } from './rule-model';
 import { CalicoRuleOptions } from './rule-options';
 import { parseRule } from './rule-parser';
+import { listsEveryProtocol } from './split';
 import { ConstructContext } from '../../network/construct-context';
-import { cidrOrAddress, IpFamily } from '../../values/address';
+import { cidrOrAddress } from '../../values/address';
 import { instanceOf } from '../../values/instance';
 import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
-
-/**
- * A rule splits into more parts than this only if it has to list every protocol. Otherwise each of the two IP families
- * needs at most one part for each of the three protocols with ports, and one for the rest.
- */
-const MAX_USUAL_PARTS = 16;
 
 /** One rule of a policy. The first Allow, Deny or Pass that matches a packet decides. */
 export class CalicoRule {
@@ -90,8 +85,6 @@ export interface RulePlacement {
   readonly direction: Direction;
   /** Undefined in a global policy. */
   readonly namespace?: string;
-  /** The pods' address families, where they are known. */
-  readonly families?: readonly IpFamily[];
 }
 
 /** Runs the checks that depend on where the rules are used, and returns the rules' parts in order. */
@@ -104,7 +97,7 @@ export function resolveRules(
     const parts = rule._parts;
     const propPath = context.propPath.at(placement.direction).at(index);
     parts.forEach((part) => checkPlacement(part, placement, propPath));
-    warnAboutRule(context, parts, placement, propPath.prop);
+    warnAboutRule(context, parts, propPath.prop);
     return parts;
   });
 }
@@ -129,41 +122,20 @@ function checkPlacement(rule: Rule, { direction, namespace }: RulePlacement, pro
   }
 }
 
-function warnAboutRule(
-  context: ConstructContext,
-  parts: readonly Rule[],
-  { families }: RulePlacement,
-  prop: string,
-): void {
-  // All parts of a rule have the same action and HTTP match.
-  const { action, http } = parts[0];
-  if (http) {
+function warnAboutRule(context: ConstructContext, parts: readonly Rule[], prop: string): void {
+  // All parts of a rule have the same HTTP match.
+  if (parts[0].http) {
     context.warn(
       'calico-http-needs-dikastes',
       `${prop}.http is ignored, and every request admitted, unless the pods run Calico's Dikastes sidecar; ` +
         'make sure that they do',
     );
   }
-  if (parts.length > MAX_USUAL_PARTS) {
+  if (listsEveryProtocol(parts)) {
     context.warn(
       'calico-rule-many-protocols',
       `${prop} takes ${parts.length} rules, as Calico can exclude only one protocol; ` +
         'add ports such as Port.allTcp(), or decide on the excluded ports in a rule before it',
     );
   }
-  const openFamily = familyMissingFromNotNets(parts);
-  if (openFamily && families?.includes(openFamily) && (action === 'Allow' || action === 'Pass')) {
-    context.warn(
-      'calico-rule-other-family',
-      `${prop} has no IPv${openFamily} range in notNets, and so matches every IPv${openFamily} address; ` +
-        'add one, or set ipVersion',
-    );
-  }
-}
-
-/** The IP family whose every address the rule matches, because `notNets` has CIDRs of the other family only. */
-function familyMissingFromNotNets(parts: readonly Rule[]): IpFamily | undefined {
-  const hasCidrs = (part: Rule): boolean => netsOf(part).length > 0;
-  if (!parts.some(hasCidrs)) return undefined;
-  return parts.find((part) => !hasCidrs(part))?.ipVersion;
 }

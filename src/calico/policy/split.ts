@@ -1,17 +1,28 @@
 import { PROTOCOLS, PROTOCOLS_WITH_PORTS } from './protocols';
-import { Entity, netsOf, portsOf, Rule } from './rule-model';
+import { Entity, letsThrough, netsOf, portsOf, Rule } from './rule-model';
 import { Cidr, IpFamily } from '../../values/address';
 import { unlessEmpty } from '../../values/lists';
 import { Port } from '../../values/port';
 
 const EVERY_PROTOCOL = Array.from({ length: 255 }, (_, index) => index + 1);
 
+/** Each of the two IP families needs a part for each of the three protocols with ports, and one for the rest. */
+const MAX_USUAL_PARTS = 8;
+
 /**
  * Splits a rule into rules of one protocol and one IP family each, which together match the same packets.
  * No packet matches two of them, so a Log rule logs once. Returns no rules if `rule` can match no packet.
+ *
+ * In an Allow or Pass, `notNets` and `notPorts` match only within the families and protocols that they name, as in
+ * Calico. In a Deny or Log they also match every other family and protocol.
  */
 export function splitRule(rule: Rule): Rule[] {
   return splitByFamily(rule).flatMap(splitByProtocol);
+}
+
+/** Whether `splitRule` had to make a part for every protocol. */
+export function listsEveryProtocol(parts: readonly Rule[]): boolean {
+  return parts.length > MAX_USUAL_PARTS;
 }
 
 /** Narrows the source and the destination. Returns no rule if either can then match no packet. */
@@ -28,9 +39,16 @@ function splitByFamily(rule: Rule): Rule[] {
 }
 
 function ruleForFamily(rule: Rule, family: IpFamily): Rule[] {
+  const namesFamily = [rule.source, rule.destination].every((entity) => isMeantForFamily(entity, family));
+  if (letsThrough(rule.action) && !namesFamily) return [];
   const parts = narrowRule(rule, (entity) => entityForFamily(entity, family));
   // Felix skips a rule for the family that its notNets lack, so that family needs a rule of its own.
   return parts.map((part) => (netsOf(part).length > 0 ? part : { ...part, ipVersion: family }));
+}
+
+function isMeantForFamily(entity: Entity | undefined, family: IpFamily): boolean {
+  const cidrs = entity?.nets ?? entity?.notNets;
+  return cidrs?.some((cidr) => cidr.family === family) ?? true;
 }
 
 function entityForFamily(entity: Entity, family: IpFamily): Entity | undefined {
@@ -58,6 +76,8 @@ function splitByProtocol(rule: Rule): Rule[] {
  * `notPorts`, and can still match a named port.
  */
 function rulesForOtherProtocols(rule: Rule, portProtocols: ReadonlySet<number>): Rule[] {
+  const hasNamedPorts = rule.source?.namedPorts ?? rule.destination?.namedPorts;
+  if (letsThrough(rule.action) && !hasNamedPorts) return [];
   const [portlessRule] = narrowRule(rule, withoutNumberedPorts);
   if (!portlessRule) return [];
 

@@ -5,7 +5,17 @@ import { IpPoolAssignmentMode, IpPoolUse, isLoadBalancerPool, PoolConfig } from 
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { cidr } from '../../values/address';
 import { dnsSubdomain } from '../../values/names';
-import { bool, distinct, integer, memberOf, nonEmptyListOf, optional, struct, withDefault } from '../../values/parse';
+import {
+  absentMeans,
+  bool,
+  distinct,
+  integer,
+  memberOf,
+  nonEmptyListOf,
+  optional,
+  struct,
+  withDefault,
+} from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 import { Selector, selector } from '../../values/selector';
 import { refuseUnusableRange } from '../../values/unusable-ranges';
@@ -91,9 +101,9 @@ const parseProps = struct<CalicoIpPoolProps>()({
   blockSize: optional(integer(0, 128)),
   encapsulation: optional(encapsulation),
   natOutgoing: optional(bool),
-  nodeSelector: withDefault(selector, 'all()'),
-  namespaceSelector: optional(selector),
-  allowedUses: optional(distinct(nonEmptyListOf(memberOf(IpPoolUse, 'IpPoolUse')))),
+  nodeSelector: absentMeans('every node', withDefault(selector, 'all()')),
+  namespaceSelector: absentMeans('every namespace', optional(selector)),
+  allowedUses: absentMeans('a pool for pods', optional(distinct(nonEmptyListOf(memberOf(IpPoolUse, 'IpPoolUse'))))),
   assignmentMode: withDefault(memberOf(IpPoolAssignmentMode, 'IpPoolAssignmentMode'), IpPoolAssignmentMode.AUTOMATIC),
   disabled: withDefault(bool, false),
   disableBgpExport: withDefault(bool, false),

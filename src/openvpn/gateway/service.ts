@@ -59,6 +59,7 @@ function claimIngress(context: ConstructContext, { name, pods, exposure, remote 
       protocol,
       port: exposure.port,
       serviceType: exposure.type,
+      hasUnknownNodePort: hasUnknownNodePort(exposure),
       host,
       from: exposure.loadBalancerSourceRanges ?? ['anywhere'],
     });
@@ -74,6 +75,10 @@ function claimIngress(context: ConstructContext, { name, pods, exposure, remote 
       nodePort: true,
     });
   }
+}
+
+function hasUnknownNodePort({ type, nodePort, allocateLoadBalancerNodePorts }: GatewayConfig['exposure']): boolean {
+  return type === 'LoadBalancer' && nodePort === undefined && allocateLoadBalancerNodePorts !== false;
 }
 
 function warnOfExposure(context: ConstructContext, { exposure, tlsCrypt }: GatewayConfig): void {

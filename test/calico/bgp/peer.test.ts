@@ -4,6 +4,7 @@ import {
   CalicoBgpPeer,
   CalicoBgpPeerProps,
   CalicoIpPool,
+  CalicoRouteReflectors,
   Encapsulation,
   IpPoolUse,
 } from '../../../src';
@@ -147,4 +148,38 @@ describe('CalicoBgpPeer', () => {
     const { chart, calico } = testCalico({ bgp: {} });
     expect(() => new CalicoBgpPeer(chart, 'tor', { calico, ...props })).toThrow(`prod/tor: ${message}`);
   });
+});
+
+test.each(['0.0.0.0', '::', '[::]:179', '224.0.0.5', '255.255.255.255', 'ff02::1', 'fe80::1'])(
+  'peerIp %s, with which BIRD cannot peer, is refused',
+  (peerIp) => {
+    const { chart, calico } = testCalico({ bgp: {} }, DUAL_STACK);
+    expect(() => new CalicoBgpPeer(chart, 'tor', { calico, ...ROUTER, peerIp })).toThrow(
+      /prod\/tor: peerIp ".*" is .*, which BIRD cannot connect to; give the router's own address/,
+    );
+  },
+);
+
+test("a link-local IPv4 router is accepted, and so is reserved space for pods, which Calico's BIRD routes", () => {
+  const { chart, calico, find, warningIds } = testCalico({ bgp: {} }, { podCidrs: ['255.255.212.0/24'] });
+  new CalicoBgpPeer(chart, 'tor', { calico, ...ROUTER, peerIp: '169.254.255.1' });
+  expect([find('BGPPeer').spec.peerIP, warningIds()]).toEqual(['169.254.255.1', []]);
+});
+
+test('calico-node does not start without the key of every BGP password that is in the app', () => {
+  const { chart, calico, find, container } = testCalico({ bgp: { nodeMeshPassword: { name: 'bgp', key: 'mesh' } } });
+  const volume = () => find('DaemonSet').spec.template.spec.volumes.find(({ name }: any) => name === 'bgp-passwords');
+  const source = (name: string, key: string) => ({ secret: { name, items: [{ key, path: `${name}/${key}` }] } });
+  const password = { name: 'bgp', key: 'tor' };
+  new CalicoRouteReflectors(chart, 'reflectors', { calico, nodes: ['a', 'b'], password: { name: 'rr', key: 'rr' } });
+  new CalicoBgpPeer(chart, 'tor-1', { calico, ...ROUTER, password });
+  new CalicoBgpPeer(chart, 'tor-2', { calico, ...ROUTER, peerIp: '192.0.2.2', password });
+  expect(volume().projected).toEqual({
+    defaultMode: 0o400,
+    sources: [source('bgp', 'mesh'), source('bgp', 'tor'), source('rr', 'rr')],
+  });
+  // The kubelet sets up only the volumes that a container mounts.
+  expect(container().volumeMounts).toContainEqual(expect.objectContaining({ name: 'bgp-passwords', readOnly: true }));
+  chart.node.tryRemoveChild('reflectors');
+  expect(volume().projected.sources).toHaveLength(2);
 });

@@ -25,9 +25,12 @@ describe('the felix prop', () => {
   test('knows every field of the generated type', () => {
     const names = [...String(crd.toJson_FelixConfigurationSpec).matchAll(/obj\.(\w+)/g)].map(([, name]) => name);
     expect(names.length).toBeGreaterThan(150);
-    expect(testCalico({ felix: Object.fromEntries(names.map((name) => [name, undefined])) }).felix()).toEqual(
-      testCalico().felix(),
-    );
+    const widensByAbsence = /^(failsafe|prometheusMetrics(Host|\w+File))/;
+    const unset = names.filter((name) => !widensByAbsence.test(name)).map((name) => [name, undefined]);
+    expect(testCalico({ felix: Object.fromEntries(unset) }).felix()).toEqual(testCalico().felix());
+    for (const name of names.filter((each) => widensByAbsence.test(each))) {
+      expect(() => testCalico({ felix: { [name]: undefined } })).toThrow('would mean');
+    }
   });
 
   test('what the probes and the address allocator read goes in as variables, and only there', () => {
@@ -171,4 +174,14 @@ describe('CalicoFelixSettings', () => {
     const { chart, calico } = testCalico();
     expect(() => new CalicoFelixSettings(chart, 'settings', { calico, ...props })).toThrow(`prod/settings: ${message}`);
   });
+});
+
+test.each([
+  ['has(a)', 'has(a)'],
+  ['has(a)', 'all()'],
+])('settings for %s and for %s are refused, as Felix would use only one of them', (first, second) => {
+  const { chart, calico, synth } = testCalico();
+  new CalicoFelixSettings(chart, 'first', { calico, nodeSelector: first, felix: { logSeverityScreen: 'Debug' } });
+  new CalicoFelixSettings(chart, 'second', { calico, nodeSelector: second, felix: { logPrefix: 'a' } });
+  expect(synth).toThrow(/nodeSelector .* matches nodes that prod\/\w+ selects too, and Felix uses only the older/);
 });

@@ -302,7 +302,7 @@ describe('a lockdown', () => {
 test.each([[undefined], [LOCKDOWN]])(
   'with logOnly, lockdown %j logs once exactly what it would deny, and denies nothing',
   (lockdown) => {
-    const [real, trial] = [false, true].map((logOnly) => reading(guarded({ lockdown, logOnly })));
+    const [real, trial] = [false, true].map((logOnly) => reading(guarded({ ...(lockdown && { lockdown }), logOnly })));
     expect(JSON.stringify(trial.objects.filter(({ kind }) => kind.endsWith('Policy')))).not.toContain('Deny');
     for (const policy of ['hosts', 'hosts-pods', ...(lockdown ? ['hosts-node-ports'] : [])]) {
       const count = ({ actions }: typeof real, action: string) =>
@@ -363,7 +363,7 @@ test.each<[string, () => unknown]>([
   ['is never enforced on a host', () => guarded({ ingress: [CalicoRule.allow({ http: { methods: ['GET'] } })] })],
   [
     'sets failsafeInboundHostPorts of FelixConfiguration default',
-    () => guarded({}, { felix: { failsafeInboundHostPorts: [{ port: 179 }] } }).synth(),
+    () => guarded({}, { felix: { failsafeInboundHostPorts: [{ port: 179, net: '0.0.0.0/0' }] } }).synth(),
   ],
   [
     'sets FELIX_FAILSAFEINBOUNDHOSTPORTS in calicoNode.env',
@@ -391,4 +391,17 @@ test('the order in which constructs are made changes no rule', () => {
     return [all('GlobalNetworkPolicy'), all('FelixConfiguration')];
   };
   expect(build(true)).toEqual(build(false));
+});
+
+test.each<[object, Partial<HostFirewallProps>, string[]]>([
+  [{}, { lockdown: LOCKDOWN }, ['host-firewall-closes-node-port']],
+  [{ nodePort: 31194 }, { lockdown: LOCKDOWN }, []],
+  [{ allocateLoadBalancerNodePorts: false }, { lockdown: LOCKDOWN }, []],
+  [{}, {}, []],
+])('a LoadBalancer gateway with %j behind the firewall %j raises %j', (options, props, ids) => {
+  const { chart, calico, network, warningIds } = testCalico({}, NETWORK);
+  new HostFirewall(chart, 'hosts', { calico, ...props });
+  const exposure = OpenVpnExposure.loadBalancer({ host: 'vpn.example.com', ...options });
+  new OpenVpnGateway(chart, 'vpn', { network, exposure, pki: OpenVpnPki.certManager() });
+  expect(warningIds().filter((id) => !id.startsWith('openvpn-') && !id.startsWith('namespace-'))).toEqual(ids);
 });

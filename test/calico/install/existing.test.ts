@@ -6,8 +6,8 @@ import {
   CalicoAttributes,
   CalicoFelixSettings,
   CalicoGlobalNetworkPolicy,
-  CalicoHostEndpoint,
   CalicoIpPool,
+  CalicoRouteReflectors,
   CalicoRule,
   CalicoTier,
   ClusterNetwork,
@@ -95,9 +95,9 @@ describe.each(['with', 'without'])('Calico.fromExisting twice, %s a network', (m
 test("without a network, one reference's strict leaves the other's warnings as warnings", () => {
   const { chart, calico: strict, synth } = existingCalico({ strict: true });
   const lenient = Calico.fromExisting(chart, 'lenient', { apiGroup: CalicoApiGroup.CRD_V1 });
-  new CalicoHostEndpoint(chart, 'a', { calico: lenient, node: 'a', interfaceName: '*' });
+  new CalicoRouteReflectors(chart, 'a', { calico: lenient, nodes: ['a'] });
   expect(synth()).toHaveLength(1);
-  new CalicoHostEndpoint(chart, 'b', { calico: strict, node: 'b', interfaceName: '*' });
+  new CalicoRouteReflectors(chart, 'b', { calico: strict, nodes: ['b'] });
   expect(synth).toThrow(/errors:\n.*prod\/b: .*as strict is set\)$/);
 });
 

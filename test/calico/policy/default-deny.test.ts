@@ -159,3 +159,42 @@ test('a VPN gateway keeps its port and its grants, and gets no more', () => {
   ]);
   expect([...ingress, ...egress].flatMap(faultsOf)).toEqual([]);
 });
+
+describe('beside a gateway with 800 clients of one range and port each', () => {
+  const address = (index: number) => `172.16.${Math.floor(index / 64)}.${(index % 64) * 4}`;
+  const CLIENTS = Array.from({ length: 800 }, (_, index) => index);
+
+  test.each<[string, (index: number) => number, (index: number) => number]>([
+    ['their own ranges, and five ports', (index) => index, (index) => 8000 + (index % 5)],
+    ['five ranges, and their own ports', (index) => index % 5, (index) => 8000 + index],
+    ['their own ranges and ports', (index) => index, (index) => 8000 + index],
+  ])('with %s, it fits a client-side apply and allows only what is granted', (_, rangeOf, portOf) => {
+    const { chart, network, synth } = closed({ namespaceSelector: 'all()' }, {});
+    const vpn = new OpenVpnGateway(chart, 'vpn', {
+      network,
+      namespace: 'vpn',
+      clientCidr: '10.20.0.0/20',
+      exposure: OpenVpnExposure.clusterIp({ host: 'vpn.example.com' }),
+      pki: OpenVpnPki.certManager(),
+    });
+    for (const index of CLIENTS) {
+      const access = [OpenVpnAccess.cidr(`${address(rangeOf(index))}/31`, [Port.tcp(portOf(index))])];
+      vpn.addClient(`client-${index}`, { address: `10.20.${Math.floor(index / 128)}.${10 + (index % 128)}`, access });
+    }
+    const objects = synth();
+    const find = (wanted: string) => objects.find(({ kind }) => kind === wanted);
+    const policy = find('GlobalNetworkPolicy');
+    // kubectl copies the object into an annotation, in Go's JSON, which spells & with six characters.
+    expect(JSON.stringify(policy).replace(/&/g, '\\u0026').length).toBeLessThan(256 * 1024);
+
+    const rules = policy.spec.egress.slice(DNS.length);
+    const allowed = rules.flatMap(({ destination }: any) =>
+      destination.nets.flatMap((net: string) => destination.ports.map((port: number) => `${net} ${port}`)),
+    );
+    expect(allowed.sort()).toEqual(CLIENTS.map((index) => `${address(rangeOf(index))}/31 ${portOf(index)}`).sort());
+    const source = { address: '10.244.1.5', labels: find('Deployment').spec.template.metadata.labels };
+    const packet = { protocol: 6, source, destination: { address: address(0), port: 8000 } };
+    const packets = [packet, { ...packet, protocol: 17 }, { ...packet, source: { ...source, labels: {} } }];
+    expect(packets.map((each) => actionsOn(rules, each))).toEqual([['Allow'], [], []]);
+  });
+});

@@ -6,6 +6,7 @@ test("labels added to a network set or host endpoint are kept, and only the char
   const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
   const set = new CalicoGlobalNetworkSet(chart, 'bad', { calico, nets: ['203.0.113.0/24'] });
   const endpoint = new CalicoHostEndpoint(chart, 'eth0', { calico, node: 'a', interfaceName: 'eth0' });
+  calico.acknowledge('calico-host-endpoint-denies', endpoint);
   for (const { metadata } of [...set.apiObjects, ...endpoint.apiObjects]) {
     metadata.addLabel('blocked', 'true');
     metadata.addLabel('team', 'security');

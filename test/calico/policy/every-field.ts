@@ -102,5 +102,5 @@ export function addEveryField(parent: Construct, calico: ICalico, namespace: str
   });
   new CalicoDefaultDeny(scope, 'closed', { calico, namespaceSelector: "closed == 'true'" });
   calico.acknowledge('calico-http-needs-dikastes', scope);
-  calico.acknowledge('calico-rule-other-family', scope);
+  calico.acknowledge('calico-failsafe-overrides-deny', scope);
 }

@@ -6,6 +6,7 @@ import {
   Calico,
   CalicoApiGroup,
   CalicoDatastore,
+  CalicoGlobalNetworkPolicy,
   CalicoGlobalNetworkSet,
   CalicoHostEndpoint,
   CalicoNetworkPolicy,
@@ -57,10 +58,9 @@ describe('a policy', () => {
   });
 
   test.each<[any, string]>([
-    [{ ingress: undefined }, 'prod/db: props hold no rules'],
+    [{ ingress: undefined }, 'prod/db: ingress undefined would mean no ingress rules'],
     [{ ingress: [] }, 'ingress [] is empty; leave it out, or give [CalicoRule.deny()]'],
     [{ ingress: [{ action: 'Allow' }] }, 'ingress[0] {"action":"Allow"} has the wrong type; give a CalicoRule'],
-    [{ selector: undefined }, 'selector is required'],
     [{ selector: '' }, 'is empty, which Calico reads as everything'],
     [{ serviceAccountSelector: 'a=b' }, 'is not a Calico selector'],
     [{ types: [] }, 'types [] is empty'],
@@ -93,7 +93,11 @@ describe('a policy', () => {
     () => {
       const app = policyApp();
       app.global({ preDnat: true, ingress: deny }, 'early');
-      app.global({ selector: undefined, namespaceSelector: '!has(open)', ingress: deny }, 'pods');
+      new CalicoGlobalNetworkPolicy(app.chart, 'pods', {
+        calico: app.calico,
+        namespaceSelector: '!has(open)',
+        ingress: deny,
+      });
       expect(app.find('GlobalNetworkPolicy', 'early').spec).toMatchObject({ preDNAT: true, applyOnForward: true });
       expect(app.find('GlobalNetworkPolicy', 'pods').spec).toMatchObject({
         selector: 'all()',
@@ -231,12 +235,14 @@ describe('network sets and host endpoints', () => {
     expect(() => new CalicoHostEndpoint(chart, 'edge', { calico, node: 'n1', ...props })).toThrow(problem);
   });
 
-  test('a host endpoint comes after global policies, even later ones, and warns without a profile', () => {
+  test('a host endpoint comes after global policies, even later ones, and is a hazard without a profile', () => {
     const { chart, calico, synth, warningIds } = testCalico();
     const props = { calico, node: 'n1', expectedIps: ['192.0.2.1'], ports: { web: Port.udp(80) } };
     new CalicoHostEndpoint(chart, 'open', { ...props, profiles: [CalicoHostEndpoint.DEFAULT_ALLOW_PROFILE] });
     expect(warningIds()).toEqual([]);
     new CalicoHostEndpoint(chart, 'closed', props);
+    expect(warningIds()).toEqual(['calico-host-endpoint-denies']);
+    calico.acknowledge('calico-host-endpoint-denies', chart);
     addEveryField(chart, calico, 'wide');
     const objects = synth();
     const first = objects.findIndex(({ kind }) => kind === 'HostEndpoint');
@@ -247,6 +253,13 @@ describe('network sets and host endpoints', () => {
       ports: [{ name: 'web', port: 80, protocol: 'UDP' }],
     });
     expect(objects.slice(first).filter(({ kind }) => kind === 'GlobalNetworkPolicy')).toEqual([]);
-    expect(warningIds()).toEqual(['calico-host-endpoint-denies']);
   });
+});
+
+test('a policy needs a selector and rules', () => {
+  const { chart, calico, local } = policyApp();
+  expect(() => local({})).toThrow('prod/db: props hold no rules');
+  expect(() => new CalicoGlobalNetworkPolicy(chart, 'all', { calico, ingress: [CalicoRule.deny()] })).toThrow(
+    'selector is required',
+  );
 });

@@ -27,7 +27,7 @@ const defaultDeny = ({ chart, calico }: App, namespace: string) =>
   new CalicoDefaultDeny(chart, 'closed', { calico, namespaces: [namespace] });
 const denyPort = (port: Port, source?: object) => ({
   selector: onNodes,
-  ingress: [deny({ ports: [port], source }), allowAll()],
+  ingress: [deny({ ports: [port], ...(source && { source }) }), allowAll()],
 });
 
 test.each<[string, (app: App) => unknown, string[]]>([
@@ -164,7 +164,10 @@ test.each<[string, (app: App) => unknown, string[]]>([
     'failsafes without the port',
     ({ chart, calico, global }) => [
       global(denyPort(Port.tcp(2379))),
-      new CalicoFelixSettings(chart, 'felix', { calico, felix: { failsafeInboundHostPorts: [{ port: 22 }] } }),
+      new CalicoFelixSettings(chart, 'felix', {
+        calico,
+        felix: { failsafeInboundHostPorts: [{ port: 22, net: '0.0.0.0/0' }] },
+      }),
     ],
     [],
   ],
@@ -190,6 +193,9 @@ test('a warning names the ports, and is weighed anew each time that the list is 
   expect(calico.warnings[0].message).toContain(
     'ingress denies TCP 2379, TCP 6443, which on a host a failsafe accepts first',
   );
-  new CalicoFelixSettings(chart, 'felix', { calico, felix: { failsafeInboundHostPorts: [{ port: 6443 }] } });
+  new CalicoFelixSettings(chart, 'felix', {
+    calico,
+    felix: { failsafeInboundHostPorts: [{ port: 6443, net: '0.0.0.0/0' }] },
+  });
   expect(calico.warnings[0].message).toContain('ingress denies TCP 6443, which');
 });

@@ -12,9 +12,9 @@ test.each<[any, string]>([
   ],
   [{ annotations: { a: 'b' } }, 'match every packet'],
   [{ source: {} }, 'source is empty, which Calico reads as "any"'],
-  [{ destination: { nets: undefined } }, 'destination is empty'],
-  [{ source: undefined, ports: [Port.tcp(1)] }, 'source undefined would be read as "any"'],
-  [{ source: { nets: null, selector: 'all()' } }, 'source.nets null would be read as "any"'],
+  [{ destination: { nets: undefined } }, 'destination.nets undefined would mean every address'],
+  [{ source: undefined, ports: [Port.tcp(1)] }, 'source undefined would mean any source'],
+  [{ source: { nets: null, selector: 'all()' } }, 'source.nets null would mean every address'],
   [{ ports: [] }, 'ports [] is empty; Calico reads that as "any"'],
   ...['nets', 'notNets', 'ports', 'notPorts', 'namedPorts', 'notNamedPorts'].map((field): [any, string] => [
     { source: { [field]: [] } },
@@ -154,14 +154,7 @@ test(
 
 test.each<[string, CalicoRule, object, string[]]>([
   ['http', CalicoRule.allow({ http: { methods: ['GET'] } }), {}, ['calico-http-needs-dikastes']],
-  [
-    'an Allow that excludes IPv4 only, on dual stack',
-    CalicoRule.allow({ source: { notNets: ['10.0.0.0/8'] } }),
-    DUAL_STACK,
-    ['calico-rule-other-family'],
-  ],
-  ['the same on IPv4', CalicoRule.allow({ source: { notNets: ['10.0.0.0/8'] } }), {}, []],
-  ['the same as a Deny', CalicoRule.deny({ source: { notNets: ['10.0.0.0/8'] } }), DUAL_STACK, []],
+  ['an Allow that excludes IPv4 only', CalicoRule.allow({ source: { notNets: ['10.0.0.0/8'] } }), DUAL_STACK, []],
   [
     'notPorts of two protocols',
     CalicoRule.deny({ destination: { notPorts: [Port.tcp(1), Port.udp(1)] } }),

@@ -56,8 +56,20 @@ const packets = fc.tuple(version, fc.constantFrom(6, 6, 17, 17, 132, 1, 58, 47, 
   return fc.record({ protocol: fc.constant(number), source: end, destination: end });
 });
 
-/** A rule as its words read: every field must hold, and a negation holds for whatever it does not name. */
-function meant(options: CalicoRuleOptions, packet: Packet): boolean {
+/** Whether the packet has a family and a protocol that the rule's lists name, which an Allow or Pass requires. */
+function isNamed({ source = {}, destination = {} }: CalicoRuleOptions, packet: Packet): boolean {
+  const ends = [source, destination];
+  const hasFamily = (range: string) => familyOf(range) === familyOf(packet.source.address);
+  const allPorts = ends.flatMap((end) => [...(end.ports ?? []), ...(end.notPorts ?? [])]);
+  const hasProtocol = allPorts.some((port) => NUMBERS[port.protocol] === packet.protocol);
+  return (
+    ends.every((end) => (end.nets ?? end.notNets)?.some(hasFamily) ?? true) &&
+    (allPorts.length === 0 || hasProtocol || ends.some((end) => end.namedPorts))
+  );
+}
+
+/** A rule as its words read: every field must hold. In a Deny or Log, a negation holds for what it does not name. */
+function meant(action: string, options: CalicoRuleOptions, packet: Packet): boolean {
   const holds = (given: CalicoEntityRule = {}, end: End): boolean => {
     const within = (list: string[] = []) => list.some((range) => inRange(range, end.address));
     const on = (list: Port[] = [], names: string[] = []) =>
@@ -75,6 +87,7 @@ function meant(options: CalicoRuleOptions, packet: Packet): boolean {
       !on(given.notPorts, given.notNamedPorts)
     );
   };
+  if (['allow', 'pass'].includes(action) && !isNamed(options, packet)) return false;
   const is = (name?: string) => (NUMBERS[name!] ?? Number(name)) === packet.protocol;
   const family = options.ipVersion ?? { ICMP: 4, ICMPv6: 6 }[options.protocol!];
   return (
@@ -98,8 +111,9 @@ test('a split rule matches the packets of the rule as written, each once, in rul
         seen.refused++;
         const { message } = error as Error;
         if (message.includes('can match no packet')) {
-          return expect(sample.filter((packet) => meant(options, packet))).toEqual([]);
+          return expect(sample.filter((packet) => meant(action, options, packet))).toEqual([]);
         }
+        if (message.includes('notNamedPorts')) return expect(['allow', 'pass']).toContain(action);
         const problems = 'does not fit|does not carry|cannot go with notProtocol|has no ports';
         const contradiction = new RegExp(`^CalicoRule\\.\\w+: (protocol|ipVersion) .*(${problems})`);
         return expect(message).toMatch(contradiction);
@@ -108,11 +122,12 @@ test('a split rule matches the packets of the rule as written, each once, in rul
       expect(new Set(parts.map((part) => part.action.toLowerCase()))).toEqual(new Set([action]));
       expect(
         sample.filter(
-          (packet) => parts.filter((part) => felixMatches(part, packet)).length !== Number(meant(options, packet)),
+          (packet) =>
+            parts.filter((part) => felixMatches(part, packet)).length !== Number(meant(action, options, packet)),
         ),
       ).toEqual([]);
       seen.split += Number(parts.length > 1);
-      seen.matched += Number(sample.some((packet) => meant(options, packet)));
+      seen.matched += Number(sample.some((packet) => meant(action, options, packet)));
     }),
     { seed: 20260101, numRuns: 800 },
   );
@@ -151,4 +166,43 @@ test('all TCP ports is the protocol with no ports', () => {
   expect(written(CalicoRule.allow({ ports: [Port.allTcp(), Port.tcp(80)] }))).toEqual([
     { action: 'Allow', protocol: 'TCP' },
   ]);
+});
+
+test.each(['allow', 'pass'] as const)('%s covers only the families and protocols that it names', (method) => {
+  const action = { allow: 'Allow', pass: 'Pass' }[method];
+  const destination = { notNets: ['10.0.0.0/8'] };
+  expect(written(CalicoRule[method]({ destination }))).toEqual([{ action, destination }]);
+  expect(written(CalicoRule[method]({ source: { nets: ['192.0.2.0/24', 'fd00::/8'] }, destination }))).toEqual([
+    { action, source: { nets: ['192.0.2.0/24'] }, destination },
+  ]);
+  expect(written(CalicoRule[method]({ destination: { notPorts: [Port.tcp(22)] } }))).toEqual([
+    { action, protocol: 'TCP', destination: { notPorts: [22] } },
+  ]);
+  expect(() => CalicoRule[method]({ destination: { notNamedPorts: ['admin'] } })).toThrow(
+    'destination.notNamedPorts ["admin"] would also match every other protocol; set protocol',
+  );
+});
+
+test('an Allow takes in the other family or protocol where it says so', () => {
+  expect(written(CalicoRule.allow({ source: { nets: ['0.0.0.0/0', '::/0'], notNets: ['10.0.0.0/8'] } }))).toEqual([
+    { action: 'Allow', source: { nets: ['0.0.0.0/0'], notNets: ['10.0.0.0/8'] } },
+    { action: 'Allow', source: { nets: ['::/0'] } },
+  ]);
+  const destination = { ports: [Port.allTcp(), Port.allUdp()], notPorts: [Port.tcp(22)] };
+  expect(written(CalicoRule.allow({ destination }))).toEqual([
+    { action: 'Allow', protocol: 'TCP', destination: { notPorts: [22] } },
+    { action: 'Allow', protocol: 'UDP' },
+  ]);
+});
+
+test('a Deny whose copies for every protocol would not fit in etcd is refused as it is made', () => {
+  const denyFrom = (count: number) =>
+    CalicoRule.deny({
+      source: {
+        nets: Array.from({ length: count }, (_, index) => `10.${Math.floor(index / 256)}.${index % 256}.0/24`),
+      },
+      destination: { notPorts: [Port.tcp(443), Port.udp(53)] },
+    });
+  expect(written(denyFrom(20))).toHaveLength(255);
+  expect(() => denyFrom(500)).toThrow(/CalicoRule.deny: props take 255 rules.* more than etcd stores.*NetworkSet/);
 });

@@ -79,7 +79,8 @@ describe("on the library's install", () => {
   });
 
   test("the agent runs on calico-node's nodes, may read one ConfigMap, and no unready pod holds up its rollout", () => {
-    const { find } = testCalico({ ...ON, calicoNode: { nodeSelector: { net: 'calico' } } });
+    const { calico, find } = testCalico({ ...ON, calicoNode: { nodeSelector: { net: 'calico' } } });
+    calico.acknowledge('calico-node-selector', calico);
     const { spec } = find('DaemonSet', GUARD);
     expect(spec.template.spec.nodeSelector.net).toBe('calico');
     expect(spec.updateStrategy.rollingUpdate.maxUnavailable).toBe('100%');
@@ -113,10 +114,11 @@ describe("on the library's install", () => {
         { apiServer: 'https://192.168.10.1:6443' },
       );
       if (allowUnencryptedFallback) expect(synth).not.toThrow();
-      else
+      else {
         expect(synth).toThrow(
           /prod\/calico: wireguardEnabled cannot fail closed under the eBPF .*set allowUnencryptedFallback/,
         );
+      }
     },
   );
 
