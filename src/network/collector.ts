@@ -37,6 +37,7 @@ export class ModelCollector {
     overlapPermits: new Declarations(),
     hostPorts: new Declarations(),
     hostFlows: new Declarations(),
+    hostFirewalls: new Declarations(),
     podFlows: new Declarations(),
     podIsolations: new Declarations(),
     podNetworks: new Declarations(),
