@@ -11,6 +11,7 @@ const PAGES = ['README.md', 'CONTRIBUTING.md', ...DOCS];
 /** These list, or are for maintainers. */
 const WITHOUT_APP = [
   'CONTRIBUTING.md',
+  'docs/limits.md',
   'docs/performance.md',
   'docs/releasing.md',
   'docs/support.md',

@@ -31,7 +31,8 @@ const network = new ClusterNetwork(chart, 'cluster', {
 
 const addCalico = (props: Partial<CalicoProps> = {}) => new Calico(chart, 'calico', { network, ...props });
 const times = <T>(count: number, make: (n: number) => T): T[] => Array.from({ length: count }, (_, n) => make(n));
-const addressAt = (n: number) => `172.${16 + (n >> 16)}.${(n >> 8) & 255}.${n & 255}`;
+const lastOctets = (n: number) => `${Math.floor(n / 256) % 256}.${n % 256}`;
+const addressAt = (n: number) => `172.${16 + Math.floor(n / 65536)}.${lastOctets(n)}`;
 
 function addSet(count: number): void {
   new CalicoGlobalNetworkSet(chart, 'set', { calico: addCalico(), nets: times(count, addressAt) });
@@ -47,7 +48,7 @@ function addGatewayUnderDefaultDeny(clients: number): void {
   const vpn = new OpenVpnGateway(chart, 'vpn', { network, clientCidr: '10.20.0.0/16', pki: OpenVpnPki.certManager() });
   for (let n = 0; n < clients; n++) {
     const access = [OpenVpnAccess.cidr(addressAt(2 * n), [Port.tcp(1000 + n)])];
-    vpn.addClient(`user-${n}`, { address: `10.20.${1 + (n >> 8)}.${n & 255}`, access });
+    vpn.addClient(`user-${n}`, { address: `10.20.${lastOctets(256 + n)}`, access });
   }
   new CalicoDefaultDeny(chart, 'deny', { calico: addCalico(), namespaces: [vpn.namespace] });
 }

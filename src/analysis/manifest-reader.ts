@@ -6,7 +6,7 @@ const MAX_MEBIBYTES = 128;
 
 /** An object of a manifest file, and where it stands. */
 export interface SourcedObject {
-  /** Unchecked: it may have no `kind`, as a Helm values file has none. Aliases share their values, so do not edit it. */
+  /** Unchecked: like a Helm values file, it may have no `kind`. Aliases share their values, so do not edit it. */
   readonly object: Readonly<Record<string, any>>;
   readonly file: string;
   /** The object's first line, from 1. */

@@ -1,7 +1,7 @@
 import { formatHostAndPort, hostAndPort } from '../values/host-and-port';
 import { instanceOf } from '../values/instance';
 import { dataKey, dnsSubdomain } from '../values/names';
-import { distinct, nonEmptyListOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
+import { distinct, nonEmptyListOf, optional, Parser, struct, text, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
 /** Options of `CalicoDatastore.etcd`. */
@@ -36,7 +36,7 @@ export interface EtcdDatastoreOptions {
 
 const clientUrl: Parser<string> = (value, propPath) => {
   const fix = 'write it like "https://192.168.0.10:2379"';
-  const match = /^(?<scheme>https?):\/\/(?<authority>.*?)\/*$/i.exec(rawText(value, propPath));
+  const match = /^(?<scheme>https?):\/\/(?<authority>.*?)\/*$/i.exec(text(value, propPath));
   if (!match) return propPath.invalid(value, `is not a URL; ${fix}`);
   const { scheme, authority } = match.groups!;
   const address = hostAndPort(authority, propPath);

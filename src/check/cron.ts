@@ -1,4 +1,4 @@
-import { Parser, rawText } from '../values/parse';
+import { Parser, text } from '../values/parse';
 
 const MACROS = ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly'];
 
@@ -42,7 +42,7 @@ function toNumber(word: string, { min, names }: CronField): number {
 
 /** A CronJob's schedule. */
 export const cronSchedule: Parser<string> = (value, propPath) => {
-  const fields = rawText(value, propPath).toLowerCase().split(/\s+/);
+  const fields = text(value, propPath).toLowerCase().split(/\s+/);
   if (fields.length === 1 && MACROS.includes(fields[0])) return fields[0];
   if (fields.length !== FIELDS.length) {
     propPath.invalid(value, 'is not a cron schedule; write five fields like "0 * * * *", or "@hourly"');

@@ -17,8 +17,8 @@ import {
   oneOf,
   optional,
   Parser,
-  rawText,
   struct,
+  text,
   withDefault,
 } from '../values/parse';
 import { PropPath } from '../values/prop-path';
@@ -57,7 +57,7 @@ const parseCommonOptions = struct<CniPluginOptions>()(COMMON_FIELDS);
 
 const parsePortmapOptions = struct<PortmapPluginOptions>()({ ...COMMON_FIELDS, snat: withDefault(bool, true) });
 
-const parseTuningOptions = struct<TuningPluginOptions>()({ ...COMMON_FIELDS, sysctls: mapOf(sysctlName, rawText) });
+const parseTuningOptions = struct<TuningPluginOptions>()({ ...COMMON_FIELDS, sysctls: mapOf(sysctlName, text) });
 
 const parseIstioOptions = struct<IstioPluginOptions>()({
   ...COMMON_FIELDS,
@@ -69,7 +69,7 @@ const parseIstioOptions = struct<IstioPluginOptions>()({
 
 const parseCustomOptions = struct<CustomPluginOptions>()({
   ...COMMON_FIELDS,
-  config: withDefault(mapOf(rawText, json), {}),
+  config: withDefault(mapOf(text, json), {}),
 });
 
 function istioConfig(options: ReturnType<typeof parseIstioOptions>, directories: CniDirectories): object {

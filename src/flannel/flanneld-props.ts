@@ -2,7 +2,7 @@ import { FlannelBackend, flannelBackend } from './backend';
 import { IpAddress, ipAddress } from '../values/address';
 import { mtu } from '../values/mtu';
 import { goRegex, interfaceName } from '../values/names';
-import { absentMeans, bool, integer, optional, Parsed, Parser, rawText, withDefault } from '../values/parse';
+import { absentMeans, bool, integer, optional, Parsed, Parser, text, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';
 import { meshLink } from '../wireguard/mesh/mesh';
 import { IWireGuardMesh } from '../wireguard/mesh/mesh-props';
@@ -89,7 +89,7 @@ export interface FlanneldProps {
 }
 
 const iface: Parser<string> = (value, propPath) => {
-  if (IpAddress.tryParse(rawText(value, propPath))) {
+  if (IpAddress.tryParse(text(value, propPath))) {
     propPath.invalid(value, 'is an address, which only one node has; give a name, or use ifaceCanReach');
   }
   return interfaceName(value, propPath);

@@ -1,6 +1,6 @@
 import { PropPath } from '../values/prop-path';
 
-// The scripts beside flanneld must find the interface that `ifaceRegex` picks, and have only POSIX extended expressions.
+// The scripts beside flanneld must find the interface that `ifaceRegex` picks, and have only POSIX expressions.
 
 const CLASS_MEMBERS: Readonly<Record<string, string>> = { '\\d': '0-9', '\\w': '0-9A-Za-z_' };
 

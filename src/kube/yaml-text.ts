@@ -40,8 +40,9 @@ export function checkText(object: unknown, propPath: PropPath): void {
 
 function problemOf(text: string): string | undefined {
   const lineBreak = LINE_BREAK.exec(text);
-  if (lineBreak)
+  if (lineBreak) {
     return `has ${nameOf(lineBreak[0])}, which kubectl would read as a line break; use "\\n", or remove it`;
+  }
   const forbidden = NOT_ALLOWED_IN_YAML.exec(text);
   if (forbidden) return `has ${nameOf(forbidden[0])}, which cdk8s cannot write for kubectl; remove it`;
   if (text.includes('\n')) return blockProblemOf(text);

@@ -30,15 +30,18 @@ export const HAZARDS = {
     '`CalicoTier.fromName` names what looks like a typo of a known tier, and a policy whose tier is missing runs last.',
   'calico-wireguard-ipv6-unknown':
     'WireGuard is switched on for an existing Calico with no network, so whether it has IPv6 pods is unknown.',
-  'scraper-cidrs-unenforced':
-    '`metrics.scraperCidrs` is set, but the app has no `HostFirewall` to keep other addresses from the metrics.',
-  'typha-shared-issuer':
-    "Typha trusts a ClusterIssuer, from which any namespace can get a certificate with calico-node's name.",
-  'typha-without-tls': "Typha has no mutual TLS, so whoever reaches its port can read all of Calico's data.",
-  'calico-wireguard-unguarded-pool':
-    "A disabled pool lies outside `podCidrs`, so WireGuard's guard does not cover the pods that it may still hold.",
   'calico-wireguard-opt-out':
     'Some nodes, or one address family, are opted out of WireGuard, so that pod traffic goes in clear.',
+  'calico-wireguard-unguarded-pool':
+    "A disabled pool lies outside `podCidrs`, so WireGuard's guard does not cover the pods that it may still hold.",
+  'flannel-policy-ignored': 'The app has a Kubernetes NetworkPolicy, which Flannel without `networkPolicy` ignores.',
+  'flannel-unguarded-tunnel':
+    "`ifaceCanReach` is a private address outside `nodeCidrs`. If it is a tunnel's, a new node sends pod traffic in " +
+    'clear until the tunnel first comes up.',
+  'mesh-keys-unconfined':
+    "The mesh has neither an admission policy nor a pre-shared key, so one node's token can take any other's place.",
+  'mesh-unused':
+    'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
   'openvpn-callers-unenforced':
     'A forwarded port or an exporter names its callers, but no default-deny of the app keeps other pods out.',
   'openvpn-open-node-port':
@@ -48,14 +51,11 @@ export const HAZARDS = {
     "client's name.",
   'openvpn-unknown-directive':
     'An OpenVPN gateway has an extra directive that the library does not know, and which may weaken it.',
-  'flannel-policy-ignored': 'The app has a Kubernetes NetworkPolicy, which Flannel without `networkPolicy` ignores.',
-  'flannel-unguarded-tunnel':
-    "`ifaceCanReach` is a private address outside `nodeCidrs`. If it is a tunnel's, a new node sends pod traffic in " +
-    'clear until the tunnel first comes up.',
-  'mesh-keys-unconfined':
-    "The mesh has neither an admission policy nor a pre-shared key, so one node's token can take any other's place.",
-  'mesh-unused':
-    'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
+  'scraper-cidrs-unenforced':
+    '`metrics.scraperCidrs` is set, but the app has no `HostFirewall` to keep other addresses from the metrics.',
+  'typha-shared-issuer':
+    "Typha trusts a ClusterIssuer, from which any namespace can get a certificate with calico-node's name.",
+  'typha-without-tls': "Typha has no mutual TLS, so whoever reaches its port can read all of Calico's data.",
 } as const;
 
 /** Advice. Each is printed, and stops the synth only under `strict`. */

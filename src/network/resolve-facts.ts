@@ -6,7 +6,7 @@ import { HostAndPort, hostAndPort } from '../values/host-and-port';
 import { imageRegistry } from '../values/image';
 import { MIN_MTU, mtu } from '../values/mtu';
 import { dnsSubdomain, domainName } from '../values/names';
-import { bool, distinct, integer, listOf, optional, Parser, rawText, struct, withDefault } from '../values/parse';
+import { bool, distinct, integer, listOf, optional, Parser, struct, text, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 import { refuseUnusableRange } from '../values/unusable-ranges';
 
@@ -15,13 +15,13 @@ const kubernetesMinor: Parser<number> = (value, propPath) => {
   if (typeof value === 'number') {
     return propPath.invalid(value, 'is a number; write the version as a string, like "1.34"');
   }
-  const parts = /^v?1\.(\d{1,3})(\.(\d+|x))?([-+].*)?$/i.exec(rawText(value, propPath));
+  const parts = /^v?1\.(\d{1,3})(\.(\d+|x))?([-+].*)?$/i.exec(text(value, propPath));
   if (!parts) return propPath.invalid(value, 'is not a Kubernetes version; write it like "1.34" or "v1.34.3"');
   return Number(parts[1]);
 };
 
 const apiServer: Parser<Required<HostAndPort>> = (value, propPath) => {
-  const [, scheme, rest] = /^(?:(\w+):\/\/)?(.*?)\/*$/s.exec(rawText(value, propPath))!;
+  const [, scheme, rest] = /^(?:(\w+):\/\/)?(.*?)\/*$/s.exec(text(value, propPath))!;
   if (scheme && scheme.toLowerCase() !== 'https') propPath.invalid(value, 'does not use TLS; write it with "https://"');
   const { host, port } = hostAndPort(rest, propPath);
   if (port === undefined && !scheme) propPath.invalid(value, 'has no port; write it like "https://192.168.0.10:6443"');

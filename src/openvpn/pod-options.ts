@@ -3,7 +3,7 @@ import { ContainerResources, WORKLOAD_FIELDS, WorkloadOptions } from '../kube/wo
 import { ClusterNetwork, clusterNetwork } from '../network/cluster-network';
 import { mtu } from '../values/mtu';
 import { dnsLabel } from '../values/names';
-import { bool, integer, optional, Parsed, rawText, struct, withDefault } from '../values/parse';
+import { bool, integer, optional, Parsed, struct, text, withDefault } from '../values/parse';
 
 /** The Prometheus exporter that runs beside OpenVPN and reads its status file. */
 export interface OpenVpnExporterOptions {
@@ -94,7 +94,7 @@ const parseExporterOptions = struct<OpenVpnExporterOptions>()({
 export const POD_FIELDS = {
   ...WORKLOAD_FIELDS,
   network: clusterNetwork,
-  name: optional(rawText),
+  name: optional(text),
   namespace: optional(dnsLabel),
   exporter: optional(parseExporterOptions),
   pathMtu: optional(mtu),

@@ -1,6 +1,6 @@
 import { isIPv4 } from 'net';
 import { Address6 } from 'ip-address';
-import { distinct, nonEmptyListOf, Parser, rawText, refine } from './parse';
+import { distinct, nonEmptyListOf, Parser, refine, text as parseText } from './parse';
 import { PropPath } from './prop-path';
 
 export type IpFamily = 4 | 6;
@@ -120,7 +120,7 @@ function refuseIpv4Mapped(address: IpAddress, value: unknown, propPath: PropPath
 }
 
 export const ipAddress: Parser<IpAddress> = (value, propPath) => {
-  const given = rawText(value, propPath);
+  const given = parseText(value, propPath);
   const address = IpAddress.tryParse(given);
   if (address) {
     refuseIpv4Mapped(address, value, propPath);
@@ -132,7 +132,7 @@ export const ipAddress: Parser<IpAddress> = (value, propPath) => {
 };
 
 export const cidr: Parser<Cidr> = (value, propPath) => {
-  const [addressText, prefixText, ...extraParts] = rawText(value, propPath).split('/');
+  const [addressText, prefixText, ...extraParts] = parseText(value, propPath).split('/');
   const address = IpAddress.tryParse(addressText);
   if (!address || extraParts.length > 0) {
     return propPath.invalid(value, 'is not an address range; write it like "10.244.0.0/16" or "fd00:10:244::/56"');
@@ -154,7 +154,7 @@ export const cidr: Parser<Cidr> = (value, propPath) => {
 
 /** A CIDR, or an address, which becomes a /32 or /128. */
 export const cidrOrAddress: Parser<Cidr> = (value, propPath) => {
-  const hasPrefixLength = rawText(value, propPath).includes('/');
+  const hasPrefixLength = parseText(value, propPath).includes('/');
   return hasPrefixLength ? cidr(value, propPath) : ipAddress(value, propPath).toCidr();
 };
 

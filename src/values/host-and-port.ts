@@ -1,6 +1,6 @@
 import { IpAddress } from './address';
 import { host } from './names';
-import { Parser, rawText } from './parse';
+import { Parser, text } from './parse';
 import { portNumber } from './port';
 
 /** A host, with its port where one was given. */
@@ -11,7 +11,7 @@ export interface HostAndPort {
 
 /** `host`, `host:port` or `[v6]:port`. */
 export const hostAndPort: Parser<HostAndPort> = (value, propPath) => {
-  const given = rawText(value, propPath);
+  const given = text(value, propPath);
   const parts = /^(\[.*\]|[^:]*):(\d+)$/.exec(given);
   if (!parts) return { host: host(given, propPath) };
   const [, hostText, portText] = parts;

@@ -1,4 +1,4 @@
-import { matching, Parser, rawText, text } from './parse';
+import { matching, Parser, text } from './parse';
 
 const HOST = '([a-z0-9]([-a-z0-9.]*[a-z0-9])?|\\[[\\da-f:]+\\])(:\\d{1,5})?';
 const PATH = '(/[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*)*';
@@ -23,7 +23,7 @@ export const imageDigest: Parser<string> = matching(
 
 /** A registry's host, with an optional path. A scheme or final slash, as copied from a browser, is dropped. */
 export const imageRegistry: Parser<string> = (value, propPath) => {
-  const registry = rawText(value, propPath)
+  const registry = text(value, propPath)
     .replace(/^https?:\/\//i, '')
     .replace(/\/+$/, '')
     .replace(/^[^/]+/, (host) => host.toLowerCase());

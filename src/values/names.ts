@@ -1,5 +1,5 @@
 import { IpAddress } from './address';
-import { mapOf, matching, Parser, rawText, refine, text, verbatim } from './parse';
+import { mapOf, matching, Parser, refine, text, verbatim } from './parse';
 
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const DNS_SUBDOMAIN = `${DNS_LABEL}(\\.${DNS_LABEL})*`;
@@ -33,13 +33,13 @@ export const dnsSubdomain: Parser<string> = dnsName(DNS_SUBDOMAIN, 253, 'lower-c
 
 /** A DNS name. Returns it in lower case and without a trailing dot. */
 export const domainName: Parser<string> = (value, propPath) => {
-  const normalized = rawText(value, propPath).toLowerCase().replace(/\.$/, '');
+  const normalized = text(value, propPath).toLowerCase().replace(/\.$/, '');
   return dnsSubdomain(normalized, propPath);
 };
 
 /** An IP address, with or without brackets, or a DNS name. */
 export const host: Parser<IpAddress | string> = (value, propPath) => {
-  const given = rawText(value, propPath);
+  const given = text(value, propPath);
   const withoutBrackets = given.replace(/^\[(.*:.*)\]$/, '$1');
   const address = IpAddress.tryParse(withoutBrackets);
   if (address) return address;

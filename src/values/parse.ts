@@ -24,8 +24,6 @@ export const text: Parser<string> = (value, propPath) => {
   return value.trim() || propPath.invalid(value, 'is empty; give a value or leave it out');
 };
 
-export const rawText: Parser<string> = text;
-
 /** Any string, exactly as given. */
 export const verbatim: Parser<string> = (value, propPath) =>
   typeof value === 'string' ? value : expected('a string', value, propPath);
@@ -58,7 +56,7 @@ export function integer(min: number, max: number): Parser<number> {
 /** One of a few words, in any letter case. Returns the spelling that `words` has. */
 export function oneOf<const T extends string>(words: readonly T[]): Parser<T> {
   return (value, propPath) => {
-    const word = rawText(value, propPath);
+    const word = text(value, propPath);
     const found = words.find((choice) => choice.toLowerCase() === word.toLowerCase());
     return found ?? propPath.invalid(value, `is unknown; ${suggest(word, words)}`);
   };

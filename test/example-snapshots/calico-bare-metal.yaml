@@ -1143,6 +1143,9 @@ spec:
             - mountPath: /typha-tls
               name: typha-tls
               readOnly: true
+            - mountPath: /bgp-passwords
+              name: bgp-passwords
+              readOnly: true
       hostNetwork: true
       initContainers:
         - command:
@@ -1298,6 +1301,20 @@ spec:
           secret:
             defaultMode: 288
             secretName: typha-client
+        - name: bgp-passwords
+          projected:
+            defaultMode: 256
+            sources:
+              - secret:
+                  items:
+                    - key: tor-1
+                      path: bgp/tor-1
+                  name: bgp
+              - secret:
+                  items:
+                    - key: tor-2
+                      path: bgp/tor-2
+                  name: bgp
   updateStrategy:
     rollingUpdate:
       maxUnavailable: 1
@@ -1461,6 +1478,9 @@ spec:
             - mountPath: /typha-tls
               name: typha-tls
               readOnly: true
+            - mountPath: /bgp-passwords
+              name: bgp-passwords
+              readOnly: true
       hostNetwork: true
       initContainers:
         - command:
@@ -1589,6 +1609,20 @@ spec:
           secret:
             defaultMode: 288
             secretName: typha-client
+        - name: bgp-passwords
+          projected:
+            defaultMode: 256
+            sources:
+              - secret:
+                  items:
+                    - key: tor-1
+                      path: bgp/tor-1
+                  name: bgp
+              - secret:
+                  items:
+                    - key: tor-2
+                      path: bgp/tor-2
+                  name: bgp
   updateStrategy:
     rollingUpdate:
       maxUnavailable: 1

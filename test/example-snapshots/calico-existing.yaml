@@ -88,7 +88,8 @@ data:
     # A watch starts with the object as it is. While the API server is silent, the last verdict stands.
     watch_switch() {
       while :; do
-        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --max-time 660 2>"$run/api-error" | note_switch
+        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --connect-timeout 30 --max-time 660 \
+          2>"$run/api-error" | note_switch
         say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
         sleep $((2 + RANDOM % 5))
       done
@@ -105,13 +106,14 @@ data:
 
     # Prints why one family cannot be encrypted, with the fix.
     diagnose() { # FAMILY DEVICE
-      local look="see the log of this node's calico-node pod"
-      if [[ ! -e /sys/class/net/$2 && ! -d /sys/module/wireguard ]]; then
+      local look="see the log of this node's calico-node pod" flags=''
+      read -r flags 2>/dev/null <"/sys/class/net/$2/flags"
+      if [[ -z $flags && ! -d /sys/module/wireguard ]]; then
         echo "the kernel has not loaded WireGuard, so $stopped; if calico-node is running here, give this node" \
           'Linux 5.6 or the wireguard module, or set allowUnencryptedFallback: true'
-      elif [[ ! -e /sys/class/net/$2 ]]; then
+      elif [[ -z $flags ]]; then
         echo "$2 does not exist, so $stopped; Felix makes it if it runs and has WireGuard on for this node: $look"
-      elif ! (($(<"/sys/class/net/$2/flags") & 1)); then
+      elif ! ((flags & 1)); then
         echo "$2 is down, so $stopped; Felix brings it up if it runs: $look"
       elif [[ $(wg show "$2" public-key) == '(none)' ]]; then
         echo "$2 has no key, so $stopped; Felix makes one if it runs: $look"
@@ -136,13 +138,16 @@ data:
     # A pod that the app has dropped must not stop traffic each time it starts. Without an answer, the guard goes on.
     for _ in {1..15}; do [[ -f $run/switch ]] || pause 0.2; done
 
+    node_problem='' next_check=0
     while :; do
       problem='' status='this node encrypts, and the guard is in force'
       if is_lifted; then
         status='the app no longer asks for the guard, so it is lifted; this DaemonSet can be deleted'
         if nft list table inet "$GUARD_TABLE" &>/dev/null; then remove_guard_table "$GUARD_TABLE" || problem='cannot lift the guard'; fi
       elif apply_guards; then
-        problem=$(check_node 2>&1)
+        # Only the readiness probe reads the answer, every 10 seconds.
+        if ((SECONDS >= next_check)); then node_problem=$(check_node 2>&1) next_check=$((SECONDS + 6)); fi
+        problem=$node_problem
       else
         problem='cannot put the guard in force; give this node a kernel with nftables, or set allowUnencryptedFallback: true'
       fi
@@ -287,7 +292,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: a106f35ac8ef41ff238c9b221043d43538267256c6bde12d02ea5426cad15c6f
+        cdk8s-netfabric/config-hash: bc759cfe774b7185cdc17aa0b9165a05c463051c9d0ef8f789c3db913b99fb16
       labels:
         k8s-app: calico-wireguard-guard
     spec:
@@ -390,7 +395,7 @@ spec:
   blockSize: 26
   cidr: 10.245.0.0/20
   ipipMode: Never
-  natOutgoing: false
+  natOutgoing: true
   nodeSelector: all()
   vxlanMode: Never
 ---

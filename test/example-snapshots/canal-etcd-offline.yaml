@@ -246,6 +246,7 @@ data:
           "etcd_cert_file": "__ETCD_CERT_FILE__",
           "etcd_key_file": "__ETCD_KEY_FILE__",
           "nodename": "__KUBERNETES_NODE_NAME__",
+          "nodename_file": "/run/flannel/subnet.env",
           "mtu": 9000,
           "ipam": {
             "type": "host-local",
@@ -271,6 +272,188 @@ data:
   etcd_cert: /calico-secrets/etcd-cert
   etcd_endpoints: https://192.168.0.11:2379,https://192.168.0.12:2379,https://192.168.0.13:2379
   etcd_key: /calico-secrets/etcd-key
+  guards.nft: |
+    add table inet netfabric-tunnel
+    delete table inet netfabric-tunnel
+    table inet netfabric-tunnel {
+      chain postrouting {
+        type filter hook postrouting priority 0; policy accept;
+        ip daddr 10.233.64.0/18 oifname != "lo" oifname != "@TUNNEL@" oifname != "flannel.1" oifname != "cali*" counter drop
+        ip saddr 10.233.64.0/18 return
+        udp dport 8472 oifname != "@TUNNEL@" counter drop
+      }
+      chain input {
+        type filter hook input priority 0; policy accept;
+        udp dport 8472 iifname != "@TUNNEL@" counter drop
+      }
+    }
+  guards.sh: |
+    # shellcheck shell=sh
+    # The guards, for other scripts to source. They outlive the pod on purpose: only an explicit removal ends them.
+    #   GUARD_RANGES     ranges that must never follow the default route
+    #   GUARD_TABLE      the nftables table that the file GUARD_RULES defines, if there is one
+    #   GUARD_INTERFACE  the interface that GUARD_MESH_RANGES are behind, where the hosts route them
+
+    # Any real route wins over this metric. The protocol number only marks the routes as ours.
+    guard_route='metric 4096 proto 211'
+    guard_rules_in_force=
+
+    ip_for() {
+      case $1 in
+        *:*) shift && ip -6 "$@" ;;
+        *) shift && ip -4 "$@" ;;
+      esac
+    }
+
+    # A guard narrower than the hosts' own route would win over it, and cut the node off.
+    would_shadow_route() {
+      [ -z "$(ip_for "$1" route show root "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ] &&
+        [ -n "$(ip_for "$1" route show match "$1" dev "$GUARD_INTERFACE" 2>/dev/null)" ]
+    }
+
+    check_mesh_ranges() {
+      for range in ${GUARD_MESH_RANGES:-}; do
+        if would_shadow_route "$range"; then
+          echo "$GUARD_INTERFACE routes a wider range than $range; give the mesh that whole range as its cidr" >&2
+          remove_guard_route "$range" # from before the interface was there
+          return 1
+        fi
+      done
+    }
+
+    # Puts the guards in force, or back in force. Safe to repeat.
+    apply_guards() {
+      check_mesh_ranges || return 1
+      for range in $GUARD_RANGES; do
+        # shellcheck disable=SC2086 # several words
+        ip_for "$range" route replace unreachable "$range" $guard_route || return 1
+      done
+      [ -n "${GUARD_TABLE:-}" ] || return 0
+      # Each load makes every other user of nftables on the node read its rules again, so load only what is amiss.
+      if [ -z "$guard_rules_in_force" ] || [ "$(nft -s list table inet "$GUARD_TABLE" 2>/dev/null)" != "$guard_rules_in_force" ]; then
+        nft -f "$GUARD_RULES" || return 1
+        guard_rules_in_force=$(nft -s list table inet "$GUARD_TABLE")
+      fi
+    }
+
+    remove_guard_table() {
+      nft "add table inet $1; delete table inet $1"
+    }
+
+    remove_guard_route() {
+      # shellcheck disable=SC2086 # several words
+      ip_for "$1" route flush exact "$1" type unreachable $guard_route
+    }
+
+    # What a pod network's guards left, whatever its ranges were.
+    remove_pod_guards() {
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $guard_route || return 1
+      done
+      remove_guard_table netfabric-pods
+    }
+  init-guards.sh: |
+    #!/bin/sh
+    # Before the CNI file lets a pod start: puts this install's guards in force, and then lifts those of an earlier one.
+    # run-flanneld.sh describes the variables. A mesh's guards are lifted only on request, by REMOVE_GUARDS.
+    set -u
+    here=${0%/*}
+    # shellcheck source=lift-guards.sh
+    . "$here/lift-guards.sh"
+
+    # shellcheck source=../wireguard/guards.sh
+    with_guards() (. "$here/guards.sh" && "$@")
+
+    guard_tunnel() {
+      # shellcheck source=interface.sh
+      . "$here/interface.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      [ -n "${REMOVE_GUARDS:-}" ] || recall_tunnel
+      [ -n "$tunnel" ] || rm -f "$TUNNEL_RECORD"
+      choose_guarded_interface
+    }
+
+    [ -z "${GUARD_RANGES:-}" ] || with_guards apply_guards || exit 1
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then with_guards guard_tunnel || exit 1; else lift_tunnel_guards; fi
+    [ -z "${REMOVE_GUARDS:-}" ] || with_guards remove_pod_guards || exit 1
+    [ -n "${POLICY_POD_RANGES:-}" ] || lift_policy_guard
+  interface.sh: |
+    # shellcheck shell=sh
+    # Finds the interface that flanneld will pick, the way flanneld does. At most one of the first three is set.
+    #   IFACE            its name
+    #   IFACE_REGEX      a POSIX extended expression, tried on addresses and then on names
+    #   IFACE_CAN_REACH  an address that it routes to
+    #   IFACE_FAMILIES   the pods' IP families: "4", "6" or "4 6"
+
+    # shellcheck disable=SC2034 # for the scripts that source this one
+    interface_choice=${IFACE:-}${IFACE_REGEX:-}${IFACE_CAN_REACH:-}
+
+    # With two families, an address of each must match.
+    interface_with_matching_address() {
+      ip -o address show -deprecated | awk '
+        BEGIN { family_count = split(ENVIRON["IFACE_FAMILIES"], families) }
+        / scope host / { next }
+        { name = $2; family = ($3 == "inet") ? "4" : "6"; address = $4; sub("/.*", "", address) }
+        !index(ENVIRON["IFACE_FAMILIES"], family) || address !~ ENVIRON["IFACE_REGEX"] || seen[name, family]++ { next }
+        ++matches[name] == family_count { print name; exit }' | grep .
+    }
+
+    interface_with_matching_name() {
+      ip -o link show | sed 's/^[0-9]*: \([^:@]*\).*/\1/' | grep -E -m 1 -e "$IFACE_REGEX"
+    }
+
+    interface_that_reaches() {
+      # One node may have the address itself, and the kernel routes that to lo.
+      ip -o address show to "$1" | awk '{ print $2; exit }' | grep . ||
+        ip -o route get "$1" 2>/dev/null | sed -n 's/.* dev \([^ ]*\).*/\1/p'
+    }
+
+    # Prints the name, or nothing while there is no such interface.
+    find_interface() {
+      if [ -n "${IFACE:-}" ]; then
+        [ ! -e "/sys/class/net/$IFACE" ] || echo "$IFACE"
+      elif [ -n "${IFACE_REGEX:-}" ]; then
+        interface_with_matching_address || interface_with_matching_name
+      else
+        interface_that_reaches "$IFACE_CAN_REACH"
+      fi
+    }
+
+    interface_is_usable() {
+      [ -n "$1" ] || return 1
+      for family in $IFACE_FAMILIES; do
+        ip "-$family" -o address show dev "$1" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
+      done
+    }
+
+    # A tunnel has no link layer (WireGuard, tun, xfrm), has IP or PPP as one, or is Ethernet of one of a few kinds.
+    # A VXLAN device of the host's is left out: it may share Flannel's UDP port, which the guards would then close to it.
+    is_tunnel() {
+      [ -n "$1" ] && ip -details link show dev "$1" 2>/dev/null |
+        grep -Eq '^ +(link/(none|ipip|tunnel6|sit|gre|gre6|ppp)|tun|macsec|gretap|ip6gretap|geneve)( |$)'
+    }
+  lift-guards.sh: |
+    # shellcheck shell=sh
+    # Lifts the guards that a pod puts in force by itself. A node with no nftables has none, so nothing here can fail.
+
+    # The metric is above any that a VPN gives its own routes. The protocol number tells these from a mesh's guards.
+    tunnel_guard_route='metric 100000 proto 212'
+
+    lift_tunnel_guards() {
+      nft delete table inet netfabric-tunnel
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $tunnel_guard_route
+      done
+      return 0
+    } 2>/dev/null
+
+    lift_policy_guard() {
+      nft delete table inet netfabric-policy
+      return 0
+    } 2>/dev/null
   net-conf.json: |
     {
       "Network": "10.233.64.0/18",
@@ -285,13 +468,16 @@ data:
   run-flanneld.sh: |
     #!/bin/sh
     # Runs the flanneld command in the arguments, with what flanneld lacks. Each part is off unless its variable is set.
-    #   GUARD_RANGES  the guards (guards.sh) are in force before it starts, and are kept so
-    #   IFACE         it starts once that interface has an address of each of IFACE_FAMILIES, and again if that is re-created
-    #   PSK_FILE      the key in that file takes the place of @PSK@ in a copy of net-conf.json
+    #   GUARD_RANGES       the guards (guards.sh) are in force before it starts, and are kept so
+    #   TUNNEL_POD_RANGES  the same, if its interface turns out to be a tunnel (tunnel-guards.sh)
+    #   POLICY_POD_RANGES  the same for the guard of NetworkPolicy (policy-guard.sh)
+    #   IFACE_FAMILIES     it starts once its interface (interface.sh) has an address of each, and again if that is re-created
+    #   MASQUERADE_TABLE   it starts again if this nftables table of its own is flushed
+    #   PSK_FILE           the key in that file takes the place of @PSK@ in a copy of net-conf.json
     set -u
     here=${0%/*}
     run=/run/flanneld
-    flanneld=
+    flanneld='' interface='' index='' tunnel=''
     ticks=0
 
     log() { echo "run-flanneld: $*" >&2; }
@@ -299,11 +485,39 @@ data:
 
     trap '[ -z "$flanneld" ] || { kill "$flanneld"; wait "$flanneld"; }; exit 0' TERM INT
 
+    # shellcheck source=../wireguard/guards.sh
+    [ -z "${GUARD_RANGES:-}${TUNNEL_POD_RANGES:-}" ] || . "$here/guards.sh"
+    # shellcheck source=interface.sh
+    [ -z "${IFACE_FAMILIES:-}" ] || . "$here/interface.sh"
+    # shellcheck source=policy-guard.sh
+    [ -z "${POLICY_POD_RANGES:-}" ] || . "$here/policy-guard.sh"
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+      # shellcheck source=lift-guards.sh
+      . "$here/lift-guards.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      recall_tunnel
+    fi
+
+    keep_guards() {
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        keep_tunnel_guards
+      elif [ -n "${GUARD_RANGES:-}" ]; then
+        apply_guards
+      fi || die 'cannot keep the guards in force, so flanneld does not run; the kernel and the image need nftables'
+    }
+
+    keep_policy_closed() {
+      [ -z "${POLICY_POD_RANGES:-}" ] || keep_policy_guard ||
+        die "cannot keep NetworkPolicy's guard in force, so flanneld does not run; the kernel needs the module nft_queue"
+    }
+
     tick() {
       sleep 1 &
       wait $!
       ticks=$((ticks + 1))
-      [ -z "${GUARD_RANGES:-}" ] || [ $((ticks % 5)) -ne 0 ] || apply_guards || die 'cannot keep the guards in force'
+      keep_policy_closed
+      [ $((ticks % 5)) -ne 0 ] || keep_guards
     }
 
     # Only builtins touch the key, so it shows in no process's arguments.
@@ -316,40 +530,186 @@ data:
 
     read_index() {
       index=
-      [ -z "${IFACE:-}" ] || { read -r index <"/sys/class/net/$IFACE/ifindex"; } 2>/dev/null
+      [ -z "$interface" ] || { read -r index <"/sys/class/net/$interface/ifindex"; } 2>/dev/null
     }
 
-    interface_is_usable() {
-      for family in ${IFACE_FAMILIES:-}; do
-        ip "-$family" -o address show dev "$IFACE" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
-      done
+    interface_is_ready() {
+      [ -n "${IFACE_FAMILIES:-}" ] || return 0
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        choose_guarded_interface || die 'cannot put the guards in force, so flanneld does not start'
+      else
+        interface=$(find_interface)
+      fi
+      read_index && interface_is_usable "$interface"
     }
 
-    if [ -n "${GUARD_RANGES:-}" ]; then
-      # shellcheck source=../wireguard/guards.sh
-      . "$here/guards.sh"
-      apply_guards || die 'cannot put the guards in force, so flanneld does not start'
-    fi
+    await_interface() {
+      interface_is_ready && return
+      log "waiting for ${tunnel:-${IFACE:-the interface for $interface_choice}} to be up with an address"
+      [ -z "$tunnel" ] || log "if $tunnel is gone for good, choose another interface or set removeGuards"
+      until interface_is_ready; do tick; done
+    }
+
+    # flanneld writes its nftables rules once, when it starts.
+    masquerading_was_flushed() {
+      [ -n "${MASQUERADE_TABLE:-}" ] || return 1
+      if nft "list chain $MASQUERADE_TABLE postrtg" 2>/dev/null | grep -qw masquerade; then
+        has_masqueraded=true
+        return 1
+      fi
+      $has_masqueraded
+    }
+
+    # Logs the reason, if there is one.
+    needs_restart() {
+      if ! read_index || [ "$index" != "$bound" ]; then
+        # Its device and routes were bound to the old index, and it does not rebuild them.
+        log "$interface is gone or was re-created, so flanneld starts again"
+      elif [ -n "$tunnel" ] && [ "$tunnel" != "$interface" ]; then
+        log "the tunnel $tunnel takes the place of $interface, so flanneld starts again"
+      elif masquerading_was_flushed; then
+        log "its nftables rules were flushed, so flanneld starts again"
+      else
+        return 1
+      fi
+    }
+
+    keep_guards
+    keep_policy_closed
     [ -z "${PSK_FILE:-}" ] || fill_in_psk || exit 1
 
     while :; do
-      interface_is_usable || log "waiting for $IFACE to be up with an address"
-      until read_index && interface_is_usable; do tick; done
-      bound=$index
+      await_interface
+      bound=$index has_masqueraded=false
       echo "$bound" >"$run/ifindex"
       "$@" &
       flanneld=$!
-      while read_index && [ "$index" = "$bound" ]; do
+      until needs_restart; do
         kill -0 "$flanneld" 2>/dev/null || { wait "$flanneld"; exit; }
         tick
       done
-      # Its device and routes were bound to the old index, and it does not rebuild them. Restarting it here, and not by
-      # ending the container, spares the node kubelet's back-off of up to five minutes.
-      log "$IFACE is gone or was re-created, so flanneld starts again"
+      # Restarting it here, and not by ending the container, spares the node kubelet's back-off of up to five minutes.
       kill -KILL "$flanneld" 2>/dev/null
       wait "$flanneld"
       flanneld=
     done
+  tunnel-guards.sh: |
+    # shellcheck shell=sh
+    # The guards for an interface that only the node can tell to be a tunnel. Needs interface.sh, lift-guards.sh, guards.sh.
+    #   TUNNEL_POD_RANGES  the pod CIDRs
+    #   TUNNEL_RULES       the nftables file, with @TUNNEL@ for the interface's name
+    #   TUNNEL_RECORD      a file on the node that names the tunnel. After a reboot the tunnel may come up later than this
+    #                      pod, and until then a pattern or an address can lead to another interface.
+    # shellcheck disable=SC2034,SC2154 # variables that the other scripts read or set
+
+    guard_route=$tunnel_guard_route
+    GUARD_TABLE=netfabric-tunnel
+    GUARD_RULES=/run/flanneld/guards.nft
+    # The tunnel that this choice of interface has led to, and the subnets of its addresses.
+    tunnel='' tunnel_ranges=''
+    guards_written_for=''
+
+    recall_tunnel() {
+      [ -s "$TUNNEL_RECORD" ] || return 0
+      { read -r recorded_choice && read -r recorded_tunnel recorded_ranges; } <"$TUNNEL_RECORD" || return 0
+      [ "$recorded_choice" != "$interface_choice" ] || tunnel=$recorded_tunnel tunnel_ranges=$recorded_ranges
+    }
+
+    record_tunnel() {
+      record=$(printf '%s\n' "$interface_choice" "$tunnel $tunnel_ranges")
+      [ "$record" != "$(cat "$TUNNEL_RECORD" 2>/dev/null)" ] || return 0
+      printf '%s\n' "$record" >"$TUNNEL_RECORD.new" && mv "$TUNNEL_RECORD.new" "$TUNNEL_RECORD"
+    }
+
+    # The subnets that the kernel routes to the tunnel, and those known before that still hold one of its addresses.
+    tunnel_subnets() {
+      for family in $IFACE_FAMILIES; do
+        ip "-$family" route show dev "$tunnel" proto kernel | awk '$1 ~ "/" && $1 !~ /^fe80:/ { print $1 }'
+      done
+      for range in $tunnel_ranges; do
+        [ -z "$(ip -o address show dev "$tunnel" to "$range")" ] || echo "$range"
+      done
+    }
+
+    # A guard would cut the node off from a part of the subnet that is routed elsewhere, or hide a wider route.
+    can_guard_subnet() {
+      ! GUARD_INTERFACE=$tunnel would_shadow_route "$1" &&
+        ! ip_for "$1" route show table all root "$1" | grep -qvF -e " dev $tunnel " -e 'unreachable '
+    }
+
+    adopt_tunnel() {
+      case $1 in
+        *[!A-Za-z0-9._-]*) echo "cannot guard the tunnel $1; give it a name of letters, digits, '.', '_' and '-'" >&2 && return 1 ;;
+      esac
+      tunnel=$1
+      if interface_is_usable "$tunnel"; then
+        tunnel_ranges=$(for subnet in $(tunnel_subnets | sort -u); do
+          ! can_guard_subnet "$subnet" || printf '%s ' "$subnet"
+        done)
+      fi
+      record_tunnel
+    }
+
+    write_tunnel_rules() {
+      sed "s/@TUNNEL@/$1/g" "$TUNNEL_RULES"
+      for range in $tunnel_ranges; do
+        case $range in
+          *:*) header=ip6 ;;
+          *) header=ip ;;
+        esac
+        echo "insert rule inet $GUARD_TABLE postrouting $header daddr $range oifname != lo oifname != \"$1\" counter drop"
+      done
+    }
+
+    remove_stale_routes() {
+      for range in $(for family in -4 -6; do ip "$family" route show type unreachable proto 212; done | cut -d ' ' -f 2); do
+        case " $GUARD_RANGES " in
+          *" $range "*) ;;
+          *) remove_guard_route "$range" ;;
+        esac
+      done
+    }
+
+    # Lets pod traffic leave by this interface only.
+    guard_interface() {
+      GUARD_RANGES="$tunnel_ranges $TUNNEL_POD_RANGES"
+      if [ "$guards_written_for" != "$1 $GUARD_RANGES" ]; then
+        write_tunnel_rules "$1" >"$GUARD_RULES" || return 1
+        remove_stale_routes
+        guards_written_for="$1 $GUARD_RANGES" guard_rules_in_force=''
+      fi
+      apply_guards
+    }
+
+    # For a start of flanneld: sets $interface, or empties it if flanneld must wait, and puts the guards right for that.
+    choose_guarded_interface() {
+      interface=$(find_interface)
+      if is_tunnel "$interface"; then
+        adopt_tunnel "$interface" && guard_interface "$tunnel"
+      elif [ -n "$tunnel" ]; then
+        interface=''
+        guard_interface "$tunnel"
+      elif [ -z "$interface" ]; then
+        # What is not there yet may turn out to be a tunnel.
+        guard_interface lo
+      else
+        lift_tunnel_guards
+      fi
+    }
+
+    # A VPN that takes all of the node's traffic for a while is not what the pods were meant to use.
+    reached_by_default_route() {
+      [ -n "${IFACE_CAN_REACH:-}" ] && ip route get "$IFACE_CAN_REACH" fibmatch 2>/dev/null | grep -Eq '^(default|[^ ]*/1) '
+    }
+
+    # While flanneld runs: restores the guards, and notices a tunnel that has come up since.
+    keep_tunnel_guards() {
+      found=$(find_interface)
+      if is_tunnel "$found" && { [ "$found" = "$tunnel" ] || ! reached_by_default_route; }; then
+        adopt_tunnel "$found" || return 1
+      fi
+      [ -z "$tunnel" ] || guard_interface "$tunnel"
+    }
   typha_service_name: none
   veth_mtu: "9000"
 ---
@@ -367,7 +727,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 712a392141e8c7a61db2b2a089b0a3d49547ed8335cce1dbf2187af9d4286bc7
+        cdk8s-netfabric/config-hash: 62ef6e6a14982747993f3b76ed923d8cb095aa4430f842c181c0098ae2d370ff
       labels:
         k8s-app: canal
     spec:
@@ -512,6 +872,12 @@ spec:
               value: bond0
             - name: IFACE_FAMILIES
               value: "4"
+            - name: TUNNEL_POD_RANGES
+              value: 10.233.64.0/18
+            - name: TUNNEL_RULES
+              value: /etc/kube-flannel/guards.nft
+            - name: TUNNEL_RECORD
+              value: /var/lib/cdk8s-netfabric/flannel/tunnel
           image: registry.example.com/mirror/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -543,6 +909,8 @@ spec:
                 - NET_ADMIN
                 - NET_RAW
             privileged: false
+            seLinuxOptions:
+              type: spc_t
           startupProbe:
             failureThreshold: 450
             httpGet:
@@ -558,10 +926,42 @@ spec:
               name: xtables-lock
             - mountPath: /run/flanneld
               name: flanneld-scratch
+            - mountPath: /var/lib/cdk8s-netfabric/flannel
+              name: flanneld-state
       hostNetwork: true
       imagePullSecrets:
         - name: mirror
       initContainers:
+        - command:
+            - sh
+            - /etc/kube-flannel/init-guards.sh
+          env:
+            - name: IFACE
+              value: bond0
+            - name: IFACE_FAMILIES
+              value: "4"
+            - name: TUNNEL_POD_RANGES
+              value: 10.233.64.0/18
+            - name: TUNNEL_RULES
+              value: /etc/kube-flannel/guards.nft
+            - name: TUNNEL_RECORD
+              value: /var/lib/cdk8s-netfabric/flannel/tunnel
+          image: registry.example.com/mirror/flannel-io/flannel:v0.28.9
+          imagePullPolicy: IfNotPresent
+          name: apply-guards
+          securityContext:
+            capabilities:
+              add:
+                - NET_ADMIN
+            seLinuxOptions:
+              type: spc_t
+          volumeMounts:
+            - mountPath: /etc/kube-flannel/
+              name: flannel-cfg
+            - mountPath: /run/flanneld
+              name: flanneld-scratch
+            - mountPath: /var/lib/cdk8s-netfabric/flannel
+              name: flanneld-state
         - command:
             - /opt/cni/bin/install
           env:
@@ -706,6 +1106,10 @@ spec:
         - emptyDir:
             medium: Memory
           name: flanneld-scratch
+        - hostPath:
+            path: /var/lib/cdk8s-netfabric/flannel
+            type: DirectoryOrCreate
+          name: flanneld-state
   updateStrategy:
     rollingUpdate:
       maxUnavailable: 1

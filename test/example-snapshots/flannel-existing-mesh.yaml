@@ -157,6 +157,107 @@ data:
       done
       remove_guard_table netfabric-pods
     }
+  init-guards.sh: |
+    #!/bin/sh
+    # Before the CNI file lets a pod start: puts this install's guards in force, and then lifts those of an earlier one.
+    # run-flanneld.sh describes the variables. A mesh's guards are lifted only on request, by REMOVE_GUARDS.
+    set -u
+    here=${0%/*}
+    # shellcheck source=lift-guards.sh
+    . "$here/lift-guards.sh"
+
+    # shellcheck source=../wireguard/guards.sh
+    with_guards() (. "$here/guards.sh" && "$@")
+
+    guard_tunnel() {
+      # shellcheck source=interface.sh
+      . "$here/interface.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      [ -n "${REMOVE_GUARDS:-}" ] || recall_tunnel
+      [ -n "$tunnel" ] || rm -f "$TUNNEL_RECORD"
+      choose_guarded_interface
+    }
+
+    [ -z "${GUARD_RANGES:-}" ] || with_guards apply_guards || exit 1
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then with_guards guard_tunnel || exit 1; else lift_tunnel_guards; fi
+    [ -z "${REMOVE_GUARDS:-}" ] || with_guards remove_pod_guards || exit 1
+    [ -n "${POLICY_POD_RANGES:-}" ] || lift_policy_guard
+  interface.sh: |
+    # shellcheck shell=sh
+    # Finds the interface that flanneld will pick, the way flanneld does. At most one of the first three is set.
+    #   IFACE            its name
+    #   IFACE_REGEX      a POSIX extended expression, tried on addresses and then on names
+    #   IFACE_CAN_REACH  an address that it routes to
+    #   IFACE_FAMILIES   the pods' IP families: "4", "6" or "4 6"
+
+    # shellcheck disable=SC2034 # for the scripts that source this one
+    interface_choice=${IFACE:-}${IFACE_REGEX:-}${IFACE_CAN_REACH:-}
+
+    # With two families, an address of each must match.
+    interface_with_matching_address() {
+      ip -o address show -deprecated | awk '
+        BEGIN { family_count = split(ENVIRON["IFACE_FAMILIES"], families) }
+        / scope host / { next }
+        { name = $2; family = ($3 == "inet") ? "4" : "6"; address = $4; sub("/.*", "", address) }
+        !index(ENVIRON["IFACE_FAMILIES"], family) || address !~ ENVIRON["IFACE_REGEX"] || seen[name, family]++ { next }
+        ++matches[name] == family_count { print name; exit }' | grep .
+    }
+
+    interface_with_matching_name() {
+      ip -o link show | sed 's/^[0-9]*: \([^:@]*\).*/\1/' | grep -E -m 1 -e "$IFACE_REGEX"
+    }
+
+    interface_that_reaches() {
+      # One node may have the address itself, and the kernel routes that to lo.
+      ip -o address show to "$1" | awk '{ print $2; exit }' | grep . ||
+        ip -o route get "$1" 2>/dev/null | sed -n 's/.* dev \([^ ]*\).*/\1/p'
+    }
+
+    # Prints the name, or nothing while there is no such interface.
+    find_interface() {
+      if [ -n "${IFACE:-}" ]; then
+        [ ! -e "/sys/class/net/$IFACE" ] || echo "$IFACE"
+      elif [ -n "${IFACE_REGEX:-}" ]; then
+        interface_with_matching_address || interface_with_matching_name
+      else
+        interface_that_reaches "$IFACE_CAN_REACH"
+      fi
+    }
+
+    interface_is_usable() {
+      [ -n "$1" ] || return 1
+      for family in $IFACE_FAMILIES; do
+        ip "-$family" -o address show dev "$1" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
+      done
+    }
+
+    # A tunnel has no link layer (WireGuard, tun, xfrm), has IP or PPP as one, or is Ethernet of one of a few kinds.
+    # A VXLAN device of the host's is left out: it may share Flannel's UDP port, which the guards would then close to it.
+    is_tunnel() {
+      [ -n "$1" ] && ip -details link show dev "$1" 2>/dev/null |
+        grep -Eq '^ +(link/(none|ipip|tunnel6|sit|gre|gre6|ppp)|tun|macsec|gretap|ip6gretap|geneve)( |$)'
+    }
+  lift-guards.sh: |
+    # shellcheck shell=sh
+    # Lifts the guards that a pod puts in force by itself. A node with no nftables has none, so nothing here can fail.
+
+    # The metric is above any that a VPN gives its own routes. The protocol number tells these from a mesh's guards.
+    tunnel_guard_route='metric 100000 proto 212'
+
+    lift_tunnel_guards() {
+      nft delete table inet netfabric-tunnel
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $tunnel_guard_route
+      done
+      return 0
+    } 2>/dev/null
+
+    lift_policy_guard() {
+      nft delete table inet netfabric-policy
+      return 0
+    } 2>/dev/null
   net-conf.json: |
     {
       "Network": "10.244.0.0/16",
@@ -170,13 +271,16 @@ data:
   run-flanneld.sh: |
     #!/bin/sh
     # Runs the flanneld command in the arguments, with what flanneld lacks. Each part is off unless its variable is set.
-    #   GUARD_RANGES  the guards (guards.sh) are in force before it starts, and are kept so
-    #   IFACE         it starts once that interface has an address of each of IFACE_FAMILIES, and again if that is re-created
-    #   PSK_FILE      the key in that file takes the place of @PSK@ in a copy of net-conf.json
+    #   GUARD_RANGES       the guards (guards.sh) are in force before it starts, and are kept so
+    #   TUNNEL_POD_RANGES  the same, if its interface turns out to be a tunnel (tunnel-guards.sh)
+    #   POLICY_POD_RANGES  the same for the guard of NetworkPolicy (policy-guard.sh)
+    #   IFACE_FAMILIES     it starts once its interface (interface.sh) has an address of each, and again if that is re-created
+    #   MASQUERADE_TABLE   it starts again if this nftables table of its own is flushed
+    #   PSK_FILE           the key in that file takes the place of @PSK@ in a copy of net-conf.json
     set -u
     here=${0%/*}
     run=/run/flanneld
-    flanneld=
+    flanneld='' interface='' index='' tunnel=''
     ticks=0
 
     log() { echo "run-flanneld: $*" >&2; }
@@ -184,11 +288,39 @@ data:
 
     trap '[ -z "$flanneld" ] || { kill "$flanneld"; wait "$flanneld"; }; exit 0' TERM INT
 
+    # shellcheck source=../wireguard/guards.sh
+    [ -z "${GUARD_RANGES:-}${TUNNEL_POD_RANGES:-}" ] || . "$here/guards.sh"
+    # shellcheck source=interface.sh
+    [ -z "${IFACE_FAMILIES:-}" ] || . "$here/interface.sh"
+    # shellcheck source=policy-guard.sh
+    [ -z "${POLICY_POD_RANGES:-}" ] || . "$here/policy-guard.sh"
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+      # shellcheck source=lift-guards.sh
+      . "$here/lift-guards.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      recall_tunnel
+    fi
+
+    keep_guards() {
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        keep_tunnel_guards
+      elif [ -n "${GUARD_RANGES:-}" ]; then
+        apply_guards
+      fi || die 'cannot keep the guards in force, so flanneld does not run; the kernel and the image need nftables'
+    }
+
+    keep_policy_closed() {
+      [ -z "${POLICY_POD_RANGES:-}" ] || keep_policy_guard ||
+        die "cannot keep NetworkPolicy's guard in force, so flanneld does not run; the kernel needs the module nft_queue"
+    }
+
     tick() {
       sleep 1 &
       wait $!
       ticks=$((ticks + 1))
-      [ -z "${GUARD_RANGES:-}" ] || [ $((ticks % 5)) -ne 0 ] || apply_guards || die 'cannot keep the guards in force'
+      keep_policy_closed
+      [ $((ticks % 5)) -ne 0 ] || keep_guards
     }
 
     # Only builtins touch the key, so it shows in no process's arguments.
@@ -201,36 +333,65 @@ data:
 
     read_index() {
       index=
-      [ -z "${IFACE:-}" ] || { read -r index <"/sys/class/net/$IFACE/ifindex"; } 2>/dev/null
+      [ -z "$interface" ] || { read -r index <"/sys/class/net/$interface/ifindex"; } 2>/dev/null
     }
 
-    interface_is_usable() {
-      for family in ${IFACE_FAMILIES:-}; do
-        ip "-$family" -o address show dev "$IFACE" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
-      done
+    interface_is_ready() {
+      [ -n "${IFACE_FAMILIES:-}" ] || return 0
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        choose_guarded_interface || die 'cannot put the guards in force, so flanneld does not start'
+      else
+        interface=$(find_interface)
+      fi
+      read_index && interface_is_usable "$interface"
     }
 
-    if [ -n "${GUARD_RANGES:-}" ]; then
-      # shellcheck source=../wireguard/guards.sh
-      . "$here/guards.sh"
-      apply_guards || die 'cannot put the guards in force, so flanneld does not start'
-    fi
+    await_interface() {
+      interface_is_ready && return
+      log "waiting for ${tunnel:-${IFACE:-the interface for $interface_choice}} to be up with an address"
+      [ -z "$tunnel" ] || log "if $tunnel is gone for good, choose another interface or set removeGuards"
+      until interface_is_ready; do tick; done
+    }
+
+    # flanneld writes its nftables rules once, when it starts.
+    masquerading_was_flushed() {
+      [ -n "${MASQUERADE_TABLE:-}" ] || return 1
+      if nft "list chain $MASQUERADE_TABLE postrtg" 2>/dev/null | grep -qw masquerade; then
+        has_masqueraded=true
+        return 1
+      fi
+      $has_masqueraded
+    }
+
+    # Logs the reason, if there is one.
+    needs_restart() {
+      if ! read_index || [ "$index" != "$bound" ]; then
+        # Its device and routes were bound to the old index, and it does not rebuild them.
+        log "$interface is gone or was re-created, so flanneld starts again"
+      elif [ -n "$tunnel" ] && [ "$tunnel" != "$interface" ]; then
+        log "the tunnel $tunnel takes the place of $interface, so flanneld starts again"
+      elif masquerading_was_flushed; then
+        log "its nftables rules were flushed, so flanneld starts again"
+      else
+        return 1
+      fi
+    }
+
+    keep_guards
+    keep_policy_closed
     [ -z "${PSK_FILE:-}" ] || fill_in_psk || exit 1
 
     while :; do
-      interface_is_usable || log "waiting for $IFACE to be up with an address"
-      until read_index && interface_is_usable; do tick; done
-      bound=$index
+      await_interface
+      bound=$index has_masqueraded=false
       echo "$bound" >"$run/ifindex"
       "$@" &
       flanneld=$!
-      while read_index && [ "$index" = "$bound" ]; do
+      until needs_restart; do
         kill -0 "$flanneld" 2>/dev/null || { wait "$flanneld"; exit; }
         tick
       done
-      # Its device and routes were bound to the old index, and it does not rebuild them. Restarting it here, and not by
-      # ending the container, spares the node kubelet's back-off of up to five minutes.
-      log "$IFACE is gone or was re-created, so flanneld starts again"
+      # Restarting it here, and not by ending the container, spares the node kubelet's back-off of up to five minutes.
       kill -KILL "$flanneld" 2>/dev/null
       wait "$flanneld"
       flanneld=
@@ -252,7 +413,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: badf05fe824bbd521caf7f4409965055aa47fe374da97e5772efd0fde0155576
+        cdk8s-netfabric/config-hash: cb108a615cddd7c5b1edb1543f63786293ea4636515e44d691829f3bdae95ec2
       labels:
         app: flannel
         k8s-app: flannel
@@ -322,6 +483,8 @@ spec:
                 - NET_ADMIN
                 - NET_RAW
             privileged: false
+            seLinuxOptions:
+              type: spc_t
           startupProbe:
             failureThreshold: 450
             httpGet:
@@ -341,9 +504,12 @@ spec:
       initContainers:
         - command:
             - sh
-            - -c
-            - . /etc/kube-flannel/guards.sh && apply_guards
+            - /etc/kube-flannel/init-guards.sh
           env:
+            - name: IFACE
+              value: wg0
+            - name: IFACE_FAMILIES
+              value: "4"
             - name: GUARD_RANGES
               value: 10.118.0.0/16 10.244.0.0/16
             - name: GUARD_TABLE
@@ -361,9 +527,13 @@ spec:
             capabilities:
               add:
                 - NET_ADMIN
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/kube-flannel/
               name: flannel-cfg
+            - mountPath: /run/flanneld
+              name: flanneld-scratch
         - args:
             - -f
             - /flannel
@@ -373,6 +543,9 @@ spec:
           image: ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
           imagePullPolicy: IfNotPresent
           name: install-cni-plugin
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /opt/cni/bin
               name: cni-plugin
@@ -384,6 +557,9 @@ spec:
           image: ghcr.io/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           name: install-cni
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/cni/net.d
               name: cni

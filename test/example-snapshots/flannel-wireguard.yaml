@@ -3,7 +3,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: kube-flannel
@@ -105,6 +107,16 @@ data:
         }
       ]
     }
+  guards.nft: |
+    add table inet netfabric-pods
+    delete table inet netfabric-pods
+    table inet netfabric-pods {
+      chain postrouting {
+        type filter hook postrouting priority 0; policy accept;
+        ip daddr 10.244.0.0/16 oifname != "lo" oifname != "flannel-wg" oifname != "flannel-wg-v6" oifname != "cni0" counter drop
+        ip6 daddr fd00:10:244::/56 oifname != "lo" oifname != "flannel-wg" oifname != "flannel-wg-v6" oifname != "cni0" counter drop
+      }
+    }
   guards.sh: |
     # shellcheck shell=sh
     # The guards, for other scripts to source. They outlive the pod on purpose: only an explicit removal ends them.
@@ -171,6 +183,52 @@ data:
       done
       remove_guard_table netfabric-pods
     }
+  init-guards.sh: |
+    #!/bin/sh
+    # Before the CNI file lets a pod start: puts this install's guards in force, and then lifts those of an earlier one.
+    # run-flanneld.sh describes the variables. A mesh's guards are lifted only on request, by REMOVE_GUARDS.
+    set -u
+    here=${0%/*}
+    # shellcheck source=lift-guards.sh
+    . "$here/lift-guards.sh"
+
+    # shellcheck source=../wireguard/guards.sh
+    with_guards() (. "$here/guards.sh" && "$@")
+
+    guard_tunnel() {
+      # shellcheck source=interface.sh
+      . "$here/interface.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      [ -n "${REMOVE_GUARDS:-}" ] || recall_tunnel
+      [ -n "$tunnel" ] || rm -f "$TUNNEL_RECORD"
+      choose_guarded_interface
+    }
+
+    [ -z "${GUARD_RANGES:-}" ] || with_guards apply_guards || exit 1
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then with_guards guard_tunnel || exit 1; else lift_tunnel_guards; fi
+    [ -z "${REMOVE_GUARDS:-}" ] || with_guards remove_pod_guards || exit 1
+    [ -n "${POLICY_POD_RANGES:-}" ] || lift_policy_guard
+  lift-guards.sh: |
+    # shellcheck shell=sh
+    # Lifts the guards that a pod puts in force by itself. A node with no nftables has none, so nothing here can fail.
+
+    # The metric is above any that a VPN gives its own routes. The protocol number tells these from a mesh's guards.
+    tunnel_guard_route='metric 100000 proto 212'
+
+    lift_tunnel_guards() {
+      nft delete table inet netfabric-tunnel
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $tunnel_guard_route
+      done
+      return 0
+    } 2>/dev/null
+
+    lift_policy_guard() {
+      nft delete table inet netfabric-policy
+      return 0
+    } 2>/dev/null
   net-conf.json: |
     {
       "Network": "10.244.0.0/16",
@@ -185,16 +243,99 @@ data:
         "PSK": "@PSK@"
       }
     }
+  policy-guard.nft: |
+    # Sends new connections to kube-network-policies, which listens on queue 100, where its own rules would not: it deletes
+    # them when it stops, and they match a pod only once the pod's status has its address. policy-guard.sh fills the sets.
+    add table inet netfabric-policy
+    delete table inet netfabric-policy
+    table inet netfabric-policy {
+      set pods4 { type ipv4_addr; flags interval; }
+      set pods6 { type ipv6_addr; flags interval; }
+      set selected4 { type ipv4_addr; flags interval; }
+      set selected6 { type ipv6_addr; flags interval; }
+
+      chain check {
+        ct state established,related accept
+        icmpv6 type 133-137 accept comment "neighbour discovery"
+        # While nothing listens on the queue, these are dropped.
+        ip saddr @selected4 queue num 100
+        ip daddr @selected4 queue num 100
+        ip6 saddr @selected6 queue num 100
+        ip6 daddr @selected6 queue num 100
+        # These pass then, so that pods with no policy do not depend on the controller.
+        ip saddr @pods4 queue num 100 bypass
+        ip6 saddr @pods6 queue num 100 bypass
+        oifname "cni0" queue num 100 bypass
+      }
+
+      # Each hook comes just after the controller's own, and has the same exceptions.
+      chain prerouting {
+        type filter hook prerouting priority -94; policy accept;
+        udp dport 53 jump check
+      }
+      chain input {
+        type filter hook input priority 102; policy accept;
+        iifname "cni0" ct state new jump check
+      }
+      chain postrouting {
+        type filter hook postrouting priority 96; policy accept;
+        udp dport 53 accept
+        meta skuid 0 accept
+        jump check
+      }
+    }
+  policy-guard.sh: |
+    # shellcheck shell=sh
+    # Keeps the table of policy-guard.nft in force, with the addresses of the pods that a NetworkPolicy selects.
+    #   POLICY_POD_RANGES  the pod CIDRs
+    #   POLICY_RULES       the path of policy-guard.nft
+
+    policy_table_in_force='' selected_in_force=''
+
+    # set_elements TABLE SET_PREFIX: the addresses in a table's IPv4 and IPv6 sets. Fails if there is no such table.
+    set_elements() {
+      listing=$(nft list set inet "$1" "${2}4" && nft list set inet "$1" "${2}6") || return 1
+      printf '%s\n' "$listing" | sed -n '/elements = /,/}/p' | tr -s ' \t,' '\n' | sed -n '/[.:]/p'
+    } 2>/dev/null
+
+    # What the controller says; while it is away, what it last said; and until it has said anything, every pod.
+    selected_addresses() {
+      set_elements kube-network-policies podips-v || set_elements netfabric-policy selected || echo "$POLICY_POD_RANGES"
+    }
+
+    # add_elements SET_PREFIX ADDRESSES
+    add_elements() {
+      for element in $2; do
+        case $element in
+          *:*) echo "add element inet netfabric-policy ${1}6 { $element }" ;;
+          *) echo "add element inet netfabric-policy ${1}4 { $element }" ;;
+        esac
+      done
+    }
+
+    list_policy_table() { nft list table inet netfabric-policy 2>/dev/null; }
+
+    keep_policy_guard() {
+      selected=$(selected_addresses)
+      policy_table=$(list_policy_table) && [ "$policy_table" = "$policy_table_in_force" ] &&
+        [ "$selected" = "$selected_in_force" ] && return 0
+      { cat "$POLICY_RULES" && add_elements pods "$POLICY_POD_RANGES" && add_elements selected "$selected"; } |
+        nft -f - || return 1
+      policy_table_in_force=$(list_policy_table) selected_in_force=$selected
+    }
   run-flanneld.sh: |
     #!/bin/sh
     # Runs the flanneld command in the arguments, with what flanneld lacks. Each part is off unless its variable is set.
-    #   GUARD_RANGES  the guards (guards.sh) are in force before it starts, and are kept so
-    #   IFACE         it starts once that interface has an address of each of IFACE_FAMILIES, and again if that is re-created
-    #   PSK_FILE      the key in that file takes the place of @PSK@ in a copy of net-conf.json
+    #   GUARD_RANGES       the guards (guards.sh) are in force before it starts, and are kept so
+    #   TUNNEL_POD_RANGES  the same, if its interface turns out to be a tunnel (tunnel-guards.sh)
+    #   POLICY_POD_RANGES  the same for the guard of NetworkPolicy (policy-guard.sh)
+    #   IFACE_FAMILIES     it starts once its interface (interface.sh) has an address of each, and again if that is re-created
+    #   MASQUERADE_TABLE   it starts again if this nftables table of its own is flushed
+    #   PSK_FILE           the key in that file takes the place of @PSK@ in a copy of net-conf.json
     set -u
     here=${0%/*}
     run=/run/flanneld
-    flanneld=
+    flanneld='' interface='' index='' tunnel=''
     ticks=0
 
     log() { echo "run-flanneld: $*" >&2; }
@@ -202,11 +343,39 @@ data:
 
     trap '[ -z "$flanneld" ] || { kill "$flanneld"; wait "$flanneld"; }; exit 0' TERM INT
 
+    # shellcheck source=../wireguard/guards.sh
+    [ -z "${GUARD_RANGES:-}${TUNNEL_POD_RANGES:-}" ] || . "$here/guards.sh"
+    # shellcheck source=interface.sh
+    [ -z "${IFACE_FAMILIES:-}" ] || . "$here/interface.sh"
+    # shellcheck source=policy-guard.sh
+    [ -z "${POLICY_POD_RANGES:-}" ] || . "$here/policy-guard.sh"
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+      # shellcheck source=lift-guards.sh
+      . "$here/lift-guards.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      recall_tunnel
+    fi
+
+    keep_guards() {
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        keep_tunnel_guards
+      elif [ -n "${GUARD_RANGES:-}" ]; then
+        apply_guards
+      fi || die 'cannot keep the guards in force, so flanneld does not run; the kernel and the image need nftables'
+    }
+
+    keep_policy_closed() {
+      [ -z "${POLICY_POD_RANGES:-}" ] || keep_policy_guard ||
+        die "cannot keep NetworkPolicy's guard in force, so flanneld does not run; the kernel needs the module nft_queue"
+    }
+
     tick() {
       sleep 1 &
       wait $!
       ticks=$((ticks + 1))
-      [ -z "${GUARD_RANGES:-}" ] || [ $((ticks % 5)) -ne 0 ] || apply_guards || die 'cannot keep the guards in force'
+      keep_policy_closed
+      [ $((ticks % 5)) -ne 0 ] || keep_guards
     }
 
     # Only builtins touch the key, so it shows in no process's arguments.
@@ -219,36 +388,65 @@ data:
 
     read_index() {
       index=
-      [ -z "${IFACE:-}" ] || { read -r index <"/sys/class/net/$IFACE/ifindex"; } 2>/dev/null
+      [ -z "$interface" ] || { read -r index <"/sys/class/net/$interface/ifindex"; } 2>/dev/null
     }
 
-    interface_is_usable() {
-      for family in ${IFACE_FAMILIES:-}; do
-        ip "-$family" -o address show dev "$IFACE" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
-      done
+    interface_is_ready() {
+      [ -n "${IFACE_FAMILIES:-}" ] || return 0
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        choose_guarded_interface || die 'cannot put the guards in force, so flanneld does not start'
+      else
+        interface=$(find_interface)
+      fi
+      read_index && interface_is_usable "$interface"
     }
 
-    if [ -n "${GUARD_RANGES:-}" ]; then
-      # shellcheck source=../wireguard/guards.sh
-      . "$here/guards.sh"
-      apply_guards || die 'cannot put the guards in force, so flanneld does not start'
-    fi
+    await_interface() {
+      interface_is_ready && return
+      log "waiting for ${tunnel:-${IFACE:-the interface for $interface_choice}} to be up with an address"
+      [ -z "$tunnel" ] || log "if $tunnel is gone for good, choose another interface or set removeGuards"
+      until interface_is_ready; do tick; done
+    }
+
+    # flanneld writes its nftables rules once, when it starts.
+    masquerading_was_flushed() {
+      [ -n "${MASQUERADE_TABLE:-}" ] || return 1
+      if nft "list chain $MASQUERADE_TABLE postrtg" 2>/dev/null | grep -qw masquerade; then
+        has_masqueraded=true
+        return 1
+      fi
+      $has_masqueraded
+    }
+
+    # Logs the reason, if there is one.
+    needs_restart() {
+      if ! read_index || [ "$index" != "$bound" ]; then
+        # Its device and routes were bound to the old index, and it does not rebuild them.
+        log "$interface is gone or was re-created, so flanneld starts again"
+      elif [ -n "$tunnel" ] && [ "$tunnel" != "$interface" ]; then
+        log "the tunnel $tunnel takes the place of $interface, so flanneld starts again"
+      elif masquerading_was_flushed; then
+        log "its nftables rules were flushed, so flanneld starts again"
+      else
+        return 1
+      fi
+    }
+
+    keep_guards
+    keep_policy_closed
     [ -z "${PSK_FILE:-}" ] || fill_in_psk || exit 1
 
     while :; do
-      interface_is_usable || log "waiting for $IFACE to be up with an address"
-      until read_index && interface_is_usable; do tick; done
-      bound=$index
+      await_interface
+      bound=$index has_masqueraded=false
       echo "$bound" >"$run/ifindex"
       "$@" &
       flanneld=$!
-      while read_index && [ "$index" = "$bound" ]; do
+      until needs_restart; do
         kill -0 "$flanneld" 2>/dev/null || { wait "$flanneld"; exit; }
         tick
       done
-      # Its device and routes were bound to the old index, and it does not rebuild them. Restarting it here, and not by
-      # ending the container, spares the node kubelet's back-off of up to five minutes.
-      log "$IFACE is gone or was re-created, so flanneld starts again"
+      # Restarting it here, and not by ending the container, spares the node kubelet's back-off of up to five minutes.
       kill -KILL "$flanneld" 2>/dev/null
       wait "$flanneld"
       flanneld=
@@ -270,7 +468,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 10063ebebb68f74169d4e2948844dde10f688ae76481c15c1370bf5699fe4a0b
+        cdk8s-netfabric/config-hash: 06568f00e8365ad405ca68598261f4c31e1ca537959177078586e9b050ac66d1
       labels:
         app: flannel
         k8s-app: flannel
@@ -295,10 +493,20 @@ spec:
               value: "5000"
             - name: CONT_WHEN_CACHE_NOT_READY
               value: "false"
-            - name: PSK_FILE
-              value: /etc/wireguard-psk/psk
             - name: GUARD_RANGES
               value: 10.244.0.0/16 fd00:10:244::/56
+            - name: GUARD_TABLE
+              value: netfabric-pods
+            - name: GUARD_RULES
+              value: /etc/kube-flannel/guards.nft
+            - name: POLICY_POD_RANGES
+              value: 10.244.0.0/16 fd00:10:244::/56
+            - name: POLICY_RULES
+              value: /etc/kube-flannel/policy-guard.nft
+            - name: MASQUERADE_TABLE
+              value: ip flannel-ipv4
+            - name: PSK_FILE
+              value: /etc/wireguard-psk/psk
           image: ghcr.io/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -326,6 +534,8 @@ spec:
                 - NET_ADMIN
                 - NET_RAW
             privileged: false
+            seLinuxOptions:
+              type: spc_t
           startupProbe:
             failureThreshold: 450
             httpGet:
@@ -346,7 +556,7 @@ spec:
               readOnly: true
         - args:
             - --hostname-override=$(MY_NODE_NAME)
-            - --v=2
+            - --v=0
             - --fail-open=false
             - --metrics-bind-address=:9080
           command:
@@ -356,7 +566,7 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
-          image: registry.k8s.io/networking/kube-network-policies:v1.0.0
+          image: registry.k8s.io/networking/kube-network-policies:v1.1.1
           imagePullPolicy: IfNotPresent
           name: kube-network-policies
           resources:
@@ -372,15 +582,27 @@ spec:
             - mountPath: /lib/modules
               name: lib-modules
               readOnly: true
+            - mountPath: /var/run/nri
+              name: nri
+            - mountPath: /var/run/netns
+              mountPropagation: HostToContainer
+              name: netns
       hostNetwork: true
       initContainers:
         - command:
             - sh
-            - -c
-            - . /etc/kube-flannel/guards.sh && apply_guards
+            - /etc/kube-flannel/init-guards.sh
           env:
             - name: GUARD_RANGES
               value: 10.244.0.0/16 fd00:10:244::/56
+            - name: GUARD_TABLE
+              value: netfabric-pods
+            - name: GUARD_RULES
+              value: /etc/kube-flannel/guards.nft
+            - name: POLICY_POD_RANGES
+              value: 10.244.0.0/16 fd00:10:244::/56
+            - name: POLICY_RULES
+              value: /etc/kube-flannel/policy-guard.nft
           image: ghcr.io/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           name: apply-guards
@@ -388,9 +610,13 @@ spec:
             capabilities:
               add:
                 - NET_ADMIN
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/kube-flannel/
               name: flannel-cfg
+            - mountPath: /run/flanneld
+              name: flanneld-scratch
         - args:
             - -f
             - /flannel
@@ -400,6 +626,9 @@ spec:
           image: ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
           imagePullPolicy: IfNotPresent
           name: install-cni-plugin
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /opt/cni/bin
               name: cni-plugin
@@ -411,6 +640,9 @@ spec:
           image: ghcr.io/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           name: install-cni
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/cni/net.d
               name: cni
@@ -455,3 +687,11 @@ spec:
         - hostPath:
             path: /lib/modules
           name: lib-modules
+        - hostPath:
+            path: /var/run/nri
+            type: DirectoryOrCreate
+          name: nri
+        - hostPath:
+            path: /var/run/netns
+            type: DirectoryOrCreate
+          name: netns

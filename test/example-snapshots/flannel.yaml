@@ -3,7 +3,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: kube-flannel
@@ -84,6 +86,52 @@ data:
         }
       ]
     }
+  init-guards.sh: |
+    #!/bin/sh
+    # Before the CNI file lets a pod start: puts this install's guards in force, and then lifts those of an earlier one.
+    # run-flanneld.sh describes the variables. A mesh's guards are lifted only on request, by REMOVE_GUARDS.
+    set -u
+    here=${0%/*}
+    # shellcheck source=lift-guards.sh
+    . "$here/lift-guards.sh"
+
+    # shellcheck source=../wireguard/guards.sh
+    with_guards() (. "$here/guards.sh" && "$@")
+
+    guard_tunnel() {
+      # shellcheck source=interface.sh
+      . "$here/interface.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      [ -n "${REMOVE_GUARDS:-}" ] || recall_tunnel
+      [ -n "$tunnel" ] || rm -f "$TUNNEL_RECORD"
+      choose_guarded_interface
+    }
+
+    [ -z "${GUARD_RANGES:-}" ] || with_guards apply_guards || exit 1
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then with_guards guard_tunnel || exit 1; else lift_tunnel_guards; fi
+    [ -z "${REMOVE_GUARDS:-}" ] || with_guards remove_pod_guards || exit 1
+    [ -n "${POLICY_POD_RANGES:-}" ] || lift_policy_guard
+  lift-guards.sh: |
+    # shellcheck shell=sh
+    # Lifts the guards that a pod puts in force by itself. A node with no nftables has none, so nothing here can fail.
+
+    # The metric is above any that a VPN gives its own routes. The protocol number tells these from a mesh's guards.
+    tunnel_guard_route='metric 100000 proto 212'
+
+    lift_tunnel_guards() {
+      nft delete table inet netfabric-tunnel
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $tunnel_guard_route
+      done
+      return 0
+    } 2>/dev/null
+
+    lift_policy_guard() {
+      nft delete table inet netfabric-policy
+      return 0
+    } 2>/dev/null
   net-conf.json: |
     {
       "Network": "10.244.0.0/16",
@@ -111,7 +159,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 7f425e96d04fb7c5b4d62a26c21eda6fdd4708c853ee6d5e501ec80536bb8e79
+        cdk8s-netfabric/config-hash: 3d3c238b5a934ae48bb15f143f3d12e39250464faac3cfc9b22e82f71946d68a
       labels:
         app: flannel
         k8s-app: flannel
@@ -160,6 +208,8 @@ spec:
                 - NET_ADMIN
                 - NET_RAW
             privileged: false
+            seLinuxOptions:
+              type: spc_t
           startupProbe:
             failureThreshold: 450
             httpGet:
@@ -175,6 +225,21 @@ spec:
               name: xtables-lock
       hostNetwork: true
       initContainers:
+        - command:
+            - sh
+            - /etc/kube-flannel/init-guards.sh
+          image: ghcr.io/flannel-io/flannel:v0.28.9
+          imagePullPolicy: IfNotPresent
+          name: remove-guards
+          securityContext:
+            capabilities:
+              add:
+                - NET_ADMIN
+            seLinuxOptions:
+              type: spc_t
+          volumeMounts:
+            - mountPath: /etc/kube-flannel/
+              name: flannel-cfg
         - args:
             - -f
             - /flannel
@@ -184,6 +249,9 @@ spec:
           image: ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
           imagePullPolicy: IfNotPresent
           name: install-cni-plugin
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /opt/cni/bin
               name: cni-plugin
@@ -195,6 +263,9 @@ spec:
           image: ghcr.io/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           name: install-cni
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/cni/net.d
               name: cni

@@ -928,7 +928,8 @@ data:
     # A watch starts with the object as it is. While the API server is silent, the last verdict stands.
     watch_switch() {
       while :; do
-        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --max-time 660 2>"$run/api-error" | note_switch
+        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --connect-timeout 30 --max-time 660 \
+          2>"$run/api-error" | note_switch
         say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
         sleep $((2 + RANDOM % 5))
       done
@@ -945,13 +946,14 @@ data:
 
     # Prints why one family cannot be encrypted, with the fix.
     diagnose() { # FAMILY DEVICE
-      local look="see the log of this node's calico-node pod"
-      if [[ ! -e /sys/class/net/$2 && ! -d /sys/module/wireguard ]]; then
+      local look="see the log of this node's calico-node pod" flags=''
+      read -r flags 2>/dev/null <"/sys/class/net/$2/flags"
+      if [[ -z $flags && ! -d /sys/module/wireguard ]]; then
         echo "the kernel has not loaded WireGuard, so $stopped; if calico-node is running here, give this node" \
           'Linux 5.6 or the wireguard module, or set allowUnencryptedFallback: true'
-      elif [[ ! -e /sys/class/net/$2 ]]; then
+      elif [[ -z $flags ]]; then
         echo "$2 does not exist, so $stopped; Felix makes it if it runs and has WireGuard on for this node: $look"
-      elif ! (($(<"/sys/class/net/$2/flags") & 1)); then
+      elif ! ((flags & 1)); then
         echo "$2 is down, so $stopped; Felix brings it up if it runs: $look"
       elif [[ $(wg show "$2" public-key) == '(none)' ]]; then
         echo "$2 has no key, so $stopped; Felix makes one if it runs: $look"
@@ -976,13 +978,16 @@ data:
     # A pod that the app has dropped must not stop traffic each time it starts. Without an answer, the guard goes on.
     for _ in {1..15}; do [[ -f $run/switch ]] || pause 0.2; done
 
+    node_problem='' next_check=0
     while :; do
       problem='' status='this node encrypts, and the guard is in force'
       if is_lifted; then
         status='the app no longer asks for the guard, so it is lifted; this DaemonSet can be deleted'
         if nft list table inet "$GUARD_TABLE" &>/dev/null; then remove_guard_table "$GUARD_TABLE" || problem='cannot lift the guard'; fi
       elif apply_guards; then
-        problem=$(check_node 2>&1)
+        # Only the readiness probe reads the answer, every 10 seconds.
+        if ((SECONDS >= next_check)); then node_problem=$(check_node 2>&1) next_check=$((SECONDS + 6)); fi
+        problem=$node_problem
       else
         problem='cannot put the guard in force; give this node a kernel with nftables, or set allowUnencryptedFallback: true'
       fi
@@ -1127,7 +1132,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 7e87d56f93b2ab1b7e35e3e23ebe5ed15a1a08daf9f6b3f2cbeb860469d29f5d
+        cdk8s-netfabric/config-hash: 7417ed8e3c35a43493f19d601c303dc1c7fd298e6bec3866d8f26d3ec082f1c0
       labels:
         k8s-app: calico-wireguard-guard
     spec:
@@ -1206,7 +1211,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: netfabric-check
@@ -1529,8 +1536,11 @@ data:
     exports.codeOf = codeOf;
     exports.getJson = getJson;
     exports.askAgent = askAgent;
+    const node_crypto_1 = require("node:crypto");
     const http = require("node:http");
     const https = require("node:https");
+    const node_net_1 = require("node:net");
+    const tls = require("node:tls");
     const MAX_AGENT_BYTES = 256 * 1024;
     function codedError(code, message) {
         return Object.assign(new Error(message), { code });
@@ -1538,9 +1548,16 @@ data:
     function codeOf(error) {
         return error?.code;
     }
+    function checkServerIdentity(host, certificate) {
+        if (!(0, node_net_1.isIPv6)(host))
+            return tls.checkServerIdentity(host, certificate);
+        if (new node_crypto_1.X509Certificate(certificate.raw).checkIP(host))
+            return undefined;
+        return codedError('ERR_TLS_CERT_ALTNAME_INVALID', `the server's certificate is not for ${host}`);
+    }
     function getJson(options, { timeoutMs, maxBytes }) {
         return new Promise((resolve, reject) => {
-            const request = (options.protocol === 'https:' ? https : http).get(options, (response) => {
+            const request = (options.protocol === 'https:' ? https : http).get({ ...options, checkServerIdentity }, (response) => {
                 const chunks = [];
                 let size = 0;
                 if (response.statusCode !== 200)
@@ -2770,8 +2787,8 @@ spec:
             - name: NETWORK
               value: pod
             - name: SETTINGS
-              value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
-          image: docker.io/library/node:22.22.3-alpine
+              value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+          image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
             httpGet:
@@ -2886,8 +2903,8 @@ spec:
             - name: NETWORK
               value: host
             - name: SETTINGS
-              value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
-          image: docker.io/library/node:22.22.3-alpine
+              value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+          image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
             httpGet:
@@ -2981,10 +2998,10 @@ spec:
                 - /opt/network-check/job-main.js
               env:
                 - name: SETTINGS
-                  value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+                  value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
                 - name: JOB_SETTINGS
                   value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
-              image: docker.io/library/node:22.22.3-alpine
+              image: docker.io/library/node:22.23.2-alpine
               imagePullPolicy: IfNotPresent
               name: job
               resources:
@@ -3036,7 +3053,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-67c99fc994
+  name: check-daa5e9f8f5
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -3054,10 +3071,10 @@ spec:
             - /opt/network-check/job-main.js
           env:
             - name: SETTINGS
-              value: '{"revision":"e7d8bc7884","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
             - name: JOB_SETTINGS
               value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
-          image: docker.io/library/node:22.22.3-alpine
+          image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           name: job
           resources:

@@ -3,7 +3,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: openvpn-vpn
@@ -11,6 +13,8 @@ metadata:
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-3"
   name: vpn-ca-self-signed
   namespace: openvpn-vpn
 spec:
@@ -19,6 +23,8 @@ spec:
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: vpn-ca
   namespace: openvpn-vpn
 spec:
@@ -38,6 +44,8 @@ spec:
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
   name: vpn-ca
   namespace: openvpn-vpn
 spec:

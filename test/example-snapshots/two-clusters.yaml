@@ -928,7 +928,8 @@ data:
     # A watch starts with the object as it is. While the API server is silent, the last verdict stands.
     watch_switch() {
       while :; do
-        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --max-time 660 2>"$run/api-error" | note_switch
+        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --connect-timeout 30 --max-time 660 \
+          2>"$run/api-error" | note_switch
         say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
         sleep $((2 + RANDOM % 5))
       done
@@ -945,13 +946,14 @@ data:
 
     # Prints why one family cannot be encrypted, with the fix.
     diagnose() { # FAMILY DEVICE
-      local look="see the log of this node's calico-node pod"
-      if [[ ! -e /sys/class/net/$2 && ! -d /sys/module/wireguard ]]; then
+      local look="see the log of this node's calico-node pod" flags=''
+      read -r flags 2>/dev/null <"/sys/class/net/$2/flags"
+      if [[ -z $flags && ! -d /sys/module/wireguard ]]; then
         echo "the kernel has not loaded WireGuard, so $stopped; if calico-node is running here, give this node" \
           'Linux 5.6 or the wireguard module, or set allowUnencryptedFallback: true'
-      elif [[ ! -e /sys/class/net/$2 ]]; then
+      elif [[ -z $flags ]]; then
         echo "$2 does not exist, so $stopped; Felix makes it if it runs and has WireGuard on for this node: $look"
-      elif ! (($(<"/sys/class/net/$2/flags") & 1)); then
+      elif ! ((flags & 1)); then
         echo "$2 is down, so $stopped; Felix brings it up if it runs: $look"
       elif [[ $(wg show "$2" public-key) == '(none)' ]]; then
         echo "$2 has no key, so $stopped; Felix makes one if it runs: $look"
@@ -976,13 +978,16 @@ data:
     # A pod that the app has dropped must not stop traffic each time it starts. Without an answer, the guard goes on.
     for _ in {1..15}; do [[ -f $run/switch ]] || pause 0.2; done
 
+    node_problem='' next_check=0
     while :; do
       problem='' status='this node encrypts, and the guard is in force'
       if is_lifted; then
         status='the app no longer asks for the guard, so it is lifted; this DaemonSet can be deleted'
         if nft list table inet "$GUARD_TABLE" &>/dev/null; then remove_guard_table "$GUARD_TABLE" || problem='cannot lift the guard'; fi
       elif apply_guards; then
-        problem=$(check_node 2>&1)
+        # Only the readiness probe reads the answer, every 10 seconds.
+        if ((SECONDS >= next_check)); then node_problem=$(check_node 2>&1) next_check=$((SECONDS + 6)); fi
+        problem=$node_problem
       else
         problem='cannot put the guard in force; give this node a kernel with nftables, or set allowUnencryptedFallback: true'
       fi
@@ -1127,7 +1132,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 7e87d56f93b2ab1b7e35e3e23ebe5ed15a1a08daf9f6b3f2cbeb860469d29f5d
+        cdk8s-netfabric/config-hash: 7417ed8e3c35a43493f19d601c303dc1c7fd298e6bec3866d8f26d3ec082f1c0
       labels:
         k8s-app: calico-wireguard-guard
     spec:
@@ -1206,7 +1211,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: openvpn-vpn
@@ -1214,6 +1221,8 @@ metadata:
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-3"
   name: vpn-ca-self-signed
   namespace: openvpn-vpn
 spec:
@@ -1222,6 +1231,8 @@ spec:
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: vpn-ca
   namespace: openvpn-vpn
 spec:
@@ -1241,6 +1252,8 @@ spec:
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
   name: vpn-ca
   namespace: openvpn-vpn
 spec:
@@ -1673,7 +1686,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: wireguard-mesh
@@ -1857,7 +1872,7 @@ data:
       local error
       if [[ ! -e /sys/class/net/$INTERFACE ]]; then
         [[ $USERSPACE == false ]] || fail "waiting for the wireguard-go container to create $INTERFACE" || return
-        error=$(ip link add "$INTERFACE" type wireguard 2>&1) ||
+        error=$(ip link add name "$INTERFACE" type wireguard 2>&1) ||
           fail "cannot create $INTERFACE ($error); load the kernel's wireguard module, or set userspace: true on the WireGuardMesh" || return
         log "created $INTERFACE"
       fi
@@ -1913,7 +1928,7 @@ data:
       wanted=$(planned address)
       [[ -n $wanted ]] || fail "Node $NODE_NAME has no address on the mesh yet: $(planned fault)" || return
       [[ -n $mtu ]] || detect_mtu
-      ip link set "$INTERFACE" mtu "$mtu" up || fail "cannot bring $INTERFACE up; is UDP port $PORT taken?" || return
+      ip link set dev "$INTERFACE" mtu "$mtu" up || fail "cannot bring $INTERFACE up; is UDP port $PORT taken?" || return
       while read -r _ _ _ address _; do
         [[ $wanted == *"$address "* ]] || ip address del "$address" dev "$INTERFACE"
       done < <(ip -o address show dev "$INTERFACE" scope global)
@@ -2212,7 +2227,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: c59403aa11c0d1096424118c863e89a6925c1608a766c3b73b0e1c76218a932c
+        cdk8s-netfabric/config-hash: 4cd573c43034b512e87b06e9fa37fa9a56f6e4143f46030265c50bad6b670181
       labels:
         app.kubernetes.io/instance: mesh
         app.kubernetes.io/name: wireguard-mesh
@@ -2332,7 +2347,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: kube-flannel
@@ -2541,6 +2558,107 @@ data:
       done
       remove_guard_table netfabric-pods
     }
+  init-guards.sh: |
+    #!/bin/sh
+    # Before the CNI file lets a pod start: puts this install's guards in force, and then lifts those of an earlier one.
+    # run-flanneld.sh describes the variables. A mesh's guards are lifted only on request, by REMOVE_GUARDS.
+    set -u
+    here=${0%/*}
+    # shellcheck source=lift-guards.sh
+    . "$here/lift-guards.sh"
+
+    # shellcheck source=../wireguard/guards.sh
+    with_guards() (. "$here/guards.sh" && "$@")
+
+    guard_tunnel() {
+      # shellcheck source=interface.sh
+      . "$here/interface.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      [ -n "${REMOVE_GUARDS:-}" ] || recall_tunnel
+      [ -n "$tunnel" ] || rm -f "$TUNNEL_RECORD"
+      choose_guarded_interface
+    }
+
+    [ -z "${GUARD_RANGES:-}" ] || with_guards apply_guards || exit 1
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then with_guards guard_tunnel || exit 1; else lift_tunnel_guards; fi
+    [ -z "${REMOVE_GUARDS:-}" ] || with_guards remove_pod_guards || exit 1
+    [ -n "${POLICY_POD_RANGES:-}" ] || lift_policy_guard
+  interface.sh: |
+    # shellcheck shell=sh
+    # Finds the interface that flanneld will pick, the way flanneld does. At most one of the first three is set.
+    #   IFACE            its name
+    #   IFACE_REGEX      a POSIX extended expression, tried on addresses and then on names
+    #   IFACE_CAN_REACH  an address that it routes to
+    #   IFACE_FAMILIES   the pods' IP families: "4", "6" or "4 6"
+
+    # shellcheck disable=SC2034 # for the scripts that source this one
+    interface_choice=${IFACE:-}${IFACE_REGEX:-}${IFACE_CAN_REACH:-}
+
+    # With two families, an address of each must match.
+    interface_with_matching_address() {
+      ip -o address show -deprecated | awk '
+        BEGIN { family_count = split(ENVIRON["IFACE_FAMILIES"], families) }
+        / scope host / { next }
+        { name = $2; family = ($3 == "inet") ? "4" : "6"; address = $4; sub("/.*", "", address) }
+        !index(ENVIRON["IFACE_FAMILIES"], family) || address !~ ENVIRON["IFACE_REGEX"] || seen[name, family]++ { next }
+        ++matches[name] == family_count { print name; exit }' | grep .
+    }
+
+    interface_with_matching_name() {
+      ip -o link show | sed 's/^[0-9]*: \([^:@]*\).*/\1/' | grep -E -m 1 -e "$IFACE_REGEX"
+    }
+
+    interface_that_reaches() {
+      # One node may have the address itself, and the kernel routes that to lo.
+      ip -o address show to "$1" | awk '{ print $2; exit }' | grep . ||
+        ip -o route get "$1" 2>/dev/null | sed -n 's/.* dev \([^ ]*\).*/\1/p'
+    }
+
+    # Prints the name, or nothing while there is no such interface.
+    find_interface() {
+      if [ -n "${IFACE:-}" ]; then
+        [ ! -e "/sys/class/net/$IFACE" ] || echo "$IFACE"
+      elif [ -n "${IFACE_REGEX:-}" ]; then
+        interface_with_matching_address || interface_with_matching_name
+      else
+        interface_that_reaches "$IFACE_CAN_REACH"
+      fi
+    }
+
+    interface_is_usable() {
+      [ -n "$1" ] || return 1
+      for family in $IFACE_FAMILIES; do
+        ip "-$family" -o address show dev "$1" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
+      done
+    }
+
+    # A tunnel has no link layer (WireGuard, tun, xfrm), has IP or PPP as one, or is Ethernet of one of a few kinds.
+    # A VXLAN device of the host's is left out: it may share Flannel's UDP port, which the guards would then close to it.
+    is_tunnel() {
+      [ -n "$1" ] && ip -details link show dev "$1" 2>/dev/null |
+        grep -Eq '^ +(link/(none|ipip|tunnel6|sit|gre|gre6|ppp)|tun|macsec|gretap|ip6gretap|geneve)( |$)'
+    }
+  lift-guards.sh: |
+    # shellcheck shell=sh
+    # Lifts the guards that a pod puts in force by itself. A node with no nftables has none, so nothing here can fail.
+
+    # The metric is above any that a VPN gives its own routes. The protocol number tells these from a mesh's guards.
+    tunnel_guard_route='metric 100000 proto 212'
+
+    lift_tunnel_guards() {
+      nft delete table inet netfabric-tunnel
+      for family in -4 -6; do
+        # shellcheck disable=SC2086 # several words
+        ip "$family" route flush type unreachable $tunnel_guard_route
+      done
+      return 0
+    } 2>/dev/null
+
+    lift_policy_guard() {
+      nft delete table inet netfabric-policy
+      return 0
+    } 2>/dev/null
   net-conf.json: |
     {
       "Network": "10.245.0.0/16",
@@ -2555,13 +2673,16 @@ data:
   run-flanneld.sh: |
     #!/bin/sh
     # Runs the flanneld command in the arguments, with what flanneld lacks. Each part is off unless its variable is set.
-    #   GUARD_RANGES  the guards (guards.sh) are in force before it starts, and are kept so
-    #   IFACE         it starts once that interface has an address of each of IFACE_FAMILIES, and again if that is re-created
-    #   PSK_FILE      the key in that file takes the place of @PSK@ in a copy of net-conf.json
+    #   GUARD_RANGES       the guards (guards.sh) are in force before it starts, and are kept so
+    #   TUNNEL_POD_RANGES  the same, if its interface turns out to be a tunnel (tunnel-guards.sh)
+    #   POLICY_POD_RANGES  the same for the guard of NetworkPolicy (policy-guard.sh)
+    #   IFACE_FAMILIES     it starts once its interface (interface.sh) has an address of each, and again if that is re-created
+    #   MASQUERADE_TABLE   it starts again if this nftables table of its own is flushed
+    #   PSK_FILE           the key in that file takes the place of @PSK@ in a copy of net-conf.json
     set -u
     here=${0%/*}
     run=/run/flanneld
-    flanneld=
+    flanneld='' interface='' index='' tunnel=''
     ticks=0
 
     log() { echo "run-flanneld: $*" >&2; }
@@ -2569,11 +2690,39 @@ data:
 
     trap '[ -z "$flanneld" ] || { kill "$flanneld"; wait "$flanneld"; }; exit 0' TERM INT
 
+    # shellcheck source=../wireguard/guards.sh
+    [ -z "${GUARD_RANGES:-}${TUNNEL_POD_RANGES:-}" ] || . "$here/guards.sh"
+    # shellcheck source=interface.sh
+    [ -z "${IFACE_FAMILIES:-}" ] || . "$here/interface.sh"
+    # shellcheck source=policy-guard.sh
+    [ -z "${POLICY_POD_RANGES:-}" ] || . "$here/policy-guard.sh"
+    if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+      # shellcheck source=lift-guards.sh
+      . "$here/lift-guards.sh"
+      # shellcheck source=tunnel-guards.sh
+      . "$here/tunnel-guards.sh"
+      recall_tunnel
+    fi
+
+    keep_guards() {
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        keep_tunnel_guards
+      elif [ -n "${GUARD_RANGES:-}" ]; then
+        apply_guards
+      fi || die 'cannot keep the guards in force, so flanneld does not run; the kernel and the image need nftables'
+    }
+
+    keep_policy_closed() {
+      [ -z "${POLICY_POD_RANGES:-}" ] || keep_policy_guard ||
+        die "cannot keep NetworkPolicy's guard in force, so flanneld does not run; the kernel needs the module nft_queue"
+    }
+
     tick() {
       sleep 1 &
       wait $!
       ticks=$((ticks + 1))
-      [ -z "${GUARD_RANGES:-}" ] || [ $((ticks % 5)) -ne 0 ] || apply_guards || die 'cannot keep the guards in force'
+      keep_policy_closed
+      [ $((ticks % 5)) -ne 0 ] || keep_guards
     }
 
     # Only builtins touch the key, so it shows in no process's arguments.
@@ -2586,36 +2735,65 @@ data:
 
     read_index() {
       index=
-      [ -z "${IFACE:-}" ] || { read -r index <"/sys/class/net/$IFACE/ifindex"; } 2>/dev/null
+      [ -z "$interface" ] || { read -r index <"/sys/class/net/$interface/ifindex"; } 2>/dev/null
     }
 
-    interface_is_usable() {
-      for family in ${IFACE_FAMILIES:-}; do
-        ip "-$family" -o address show dev "$IFACE" up -tentative 2>/dev/null | grep -qv ' fe80:' || return 1
-      done
+    interface_is_ready() {
+      [ -n "${IFACE_FAMILIES:-}" ] || return 0
+      if [ -n "${TUNNEL_POD_RANGES:-}" ]; then
+        choose_guarded_interface || die 'cannot put the guards in force, so flanneld does not start'
+      else
+        interface=$(find_interface)
+      fi
+      read_index && interface_is_usable "$interface"
     }
 
-    if [ -n "${GUARD_RANGES:-}" ]; then
-      # shellcheck source=../wireguard/guards.sh
-      . "$here/guards.sh"
-      apply_guards || die 'cannot put the guards in force, so flanneld does not start'
-    fi
+    await_interface() {
+      interface_is_ready && return
+      log "waiting for ${tunnel:-${IFACE:-the interface for $interface_choice}} to be up with an address"
+      [ -z "$tunnel" ] || log "if $tunnel is gone for good, choose another interface or set removeGuards"
+      until interface_is_ready; do tick; done
+    }
+
+    # flanneld writes its nftables rules once, when it starts.
+    masquerading_was_flushed() {
+      [ -n "${MASQUERADE_TABLE:-}" ] || return 1
+      if nft "list chain $MASQUERADE_TABLE postrtg" 2>/dev/null | grep -qw masquerade; then
+        has_masqueraded=true
+        return 1
+      fi
+      $has_masqueraded
+    }
+
+    # Logs the reason, if there is one.
+    needs_restart() {
+      if ! read_index || [ "$index" != "$bound" ]; then
+        # Its device and routes were bound to the old index, and it does not rebuild them.
+        log "$interface is gone or was re-created, so flanneld starts again"
+      elif [ -n "$tunnel" ] && [ "$tunnel" != "$interface" ]; then
+        log "the tunnel $tunnel takes the place of $interface, so flanneld starts again"
+      elif masquerading_was_flushed; then
+        log "its nftables rules were flushed, so flanneld starts again"
+      else
+        return 1
+      fi
+    }
+
+    keep_guards
+    keep_policy_closed
     [ -z "${PSK_FILE:-}" ] || fill_in_psk || exit 1
 
     while :; do
-      interface_is_usable || log "waiting for $IFACE to be up with an address"
-      until read_index && interface_is_usable; do tick; done
-      bound=$index
+      await_interface
+      bound=$index has_masqueraded=false
       echo "$bound" >"$run/ifindex"
       "$@" &
       flanneld=$!
-      while read_index && [ "$index" = "$bound" ]; do
+      until needs_restart; do
         kill -0 "$flanneld" 2>/dev/null || { wait "$flanneld"; exit; }
         tick
       done
-      # Its device and routes were bound to the old index, and it does not rebuild them. Restarting it here, and not by
-      # ending the container, spares the node kubelet's back-off of up to five minutes.
-      log "$IFACE is gone or was re-created, so flanneld starts again"
+      # Restarting it here, and not by ending the container, spares the node kubelet's back-off of up to five minutes.
       kill -KILL "$flanneld" 2>/dev/null
       wait "$flanneld"
       flanneld=
@@ -2637,7 +2815,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 226c55b238bbdd7ee20f37174aef4f2225f2a18903ac24f471df98a01f414051
+        cdk8s-netfabric/config-hash: 14444d35e0f2ed3007253a947d19ac908cff83d11e89a517ec8fff89cad3647a
       labels:
         app: flannel
         k8s-app: flannel
@@ -2703,6 +2881,8 @@ spec:
                 - NET_ADMIN
                 - NET_RAW
             privileged: false
+            seLinuxOptions:
+              type: spc_t
           startupProbe:
             failureThreshold: 450
             httpGet:
@@ -2722,9 +2902,12 @@ spec:
       initContainers:
         - command:
             - sh
-            - -c
-            - . /etc/kube-flannel/guards.sh && apply_guards
+            - /etc/kube-flannel/init-guards.sh
           env:
+            - name: IFACE
+              value: wg0
+            - name: IFACE_FAMILIES
+              value: "4"
             - name: GUARD_RANGES
               value: 10.250.0.0/23 10.245.0.0/16
             - name: GUARD_TABLE
@@ -2738,9 +2921,13 @@ spec:
             capabilities:
               add:
                 - NET_ADMIN
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/kube-flannel/
               name: flannel-cfg
+            - mountPath: /run/flanneld
+              name: flanneld-scratch
         - args:
             - -f
             - /flannel
@@ -2750,6 +2937,9 @@ spec:
           image: ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel3
           imagePullPolicy: IfNotPresent
           name: install-cni-plugin
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /opt/cni/bin
               name: cni-plugin
@@ -2761,6 +2951,9 @@ spec:
           image: ghcr.io/flannel-io/flannel:v0.28.9
           imagePullPolicy: IfNotPresent
           name: install-cni
+          securityContext:
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - mountPath: /etc/cni/net.d
               name: cni

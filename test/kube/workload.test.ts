@@ -4,7 +4,7 @@ import { containerOf, envOf, testCluster } from '../support/cluster';
 
 function nodePods(calicoNode: WorkloadOptions) {
   const { chart, network, find } = testCluster();
-  new Calico(chart, 'calico', { network, calicoNode });
+  network.acknowledge('calico-node-selector', new Calico(chart, 'calico', { network, calicoNode }));
   return find('DaemonSet');
 }
 

@@ -1,3 +1,4 @@
+/* eslint-disable no-bitwise -- the compiler's API describes types with bit flags */
 import { join } from 'path';
 import ts from 'typescript';
 

@@ -1,5 +1,4 @@
 import {
-  Calico,
   CalicoBgpPeer,
   ClusterNetwork,
   Encapsulation,

@@ -317,6 +317,7 @@ test("a user's names stay text, in the tables and in the diagram", () => {
       protocol: 'UDP',
       port: 1194,
       serviceType: 'LoadBalancer',
+      hasUnknownNodePort: false,
       host: id,
       from: ['anywhere'],
     });

@@ -11,9 +11,9 @@ import {
   nonEmptyListOf,
   optional,
   Parser,
-  rawText,
   refine,
   struct,
+  text,
 } from '../../values/parse';
 import { portNumber } from '../../values/port';
 import { PropPath, suggest } from '../../values/prop-path';
@@ -114,7 +114,7 @@ const communityName = matching(
 );
 
 const communityOrName: Parser<string> = (value, propPath) => {
-  const startsWithDigit = /^\d/.test(rawText(value, propPath));
+  const startsWithDigit = /^\d/.test(text(value, propPath));
   return startsWithDigit ? community(value, propPath) : communityName(value, propPath);
 };
 

@@ -1,4 +1,4 @@
-import { integer, Parser, rawText } from '../../values/parse';
+import { integer, Parser, text } from '../../values/parse';
 
 const MAX_32_BITS = 2 ** 32 - 1;
 
@@ -16,7 +16,7 @@ export const asNumber: Parser<number> = (value, propPath) =>
 
 /** A standard community, `aa:nn`, or a large one, `aa:nn:mm`. */
 export const community: Parser<string> = (value, propPath) => {
-  const parts = rawText(value, propPath).split(':');
+  const parts = text(value, propPath).split(':');
   const largest = parts.length === 2 ? 65535 : MAX_32_BITS;
   const isInRange = (part: string): boolean => /^\d+$/.test(part) && Number(part) <= largest;
   if ([2, 3].includes(parts.length) && parts.every(isInRange)) return parts.map(Number).join(':');

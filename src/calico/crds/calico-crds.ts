@@ -6,7 +6,7 @@ import { KEEP_ON_PRUNE, Manifest } from '../../kube/manifest';
 import { isInTree, removeFromTree } from '../../kube/tree';
 import { ConstructContext } from '../../network/construct-context';
 import { instanceOf } from '../../values/instance';
-import { Parser, rawText } from '../../values/parse';
+import { Parser, text } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 
 /** Which CustomResourceDefinitions (CRDs) get installed for Calico. */
@@ -22,7 +22,7 @@ export class CalicoCrds {
    * @param path a downloaded `manifests/crds.yaml`; anything else in the file is left out
    */
   public static fromFile(path: string): CalicoCrds {
-    const file = rawText(path, new PropPath('CalicoCrds.fromFile', 'path'));
+    const file = text(path, new PropPath('CalicoCrds.fromFile', 'path'));
     return new CalicoCrds((propPath) => readCrds(file, propPath));
   }
 

@@ -11,9 +11,9 @@ import {
   mapOf,
   oneOf,
   Parser,
-  rawText,
   refine,
   refuseKeyWithoutValue,
+  text as parseText,
   verbatim,
 } from '../../values/parse';
 import { portNumber } from '../../values/port';
@@ -53,7 +53,7 @@ function unwrapUnion(value: unknown): unknown {
 const portRange: Parser<number | string> = (given, propPath) => {
   const value = unwrapUnion(given);
   if (typeof value === 'number') return portNumber(value, propPath);
-  const match = /^(?<first>\d+)[:-](?<last>\d+)$/.exec(rawText(value, propPath));
+  const match = /^(?<first>\d+)[:-](?<last>\d+)$/.exec(parseText(value, propPath));
   if (!match) return propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
   const first = portNumber(Number(match.groups!.first), propPath);
   const last = portNumber(Number(match.groups!.last), propPath);
@@ -66,7 +66,7 @@ const nodePortRanges = refine(listOf(portRange), (ranges, propPath) =>
 );
 
 const dscpMark: Parser<number | string> = (value, propPath) =>
-  typeof value === 'number' ? integer(0, 63)(value, propPath) : rawText(value, propPath);
+  typeof value === 'number' ? integer(0, 63)(value, propPath) : parseText(value, propPath);
 
 const uint32 = integer(0, 2 ** 32 - 1);
 
@@ -160,7 +160,7 @@ function parserOf(field: FieldSchema): Parser<unknown> {
   if (field.choices) return oneOf(field.choices);
   if (field.properties) return objectOf(field.properties, field.required);
   if (field.items) return listOf(parserOf(field.items));
-  if (field.values) return mapOf(rawText, parserOf(field.values));
+  if (field.values) return mapOf(parseText, parserOf(field.values));
   if (field.type === 'boolean') return bool;
   if (field.type === 'integer') return integer(field.minimum ?? -1, field.maximum ?? 2 ** 31 - 1);
   return field.pattern ? patternParser(field.pattern) : verbatim;

@@ -1,5 +1,5 @@
 import { IpFamily } from '../../values/address';
-import { integer, Parser, rawText } from '../../values/parse';
+import { integer, Parser, text as parseText } from '../../values/parse';
 import { Protocol } from '../../values/port';
 
 /** The protocols that Calico knows by name. */
@@ -30,7 +30,7 @@ function findIgnoringCase(numbersByName: Readonly<Record<string, number>>, name:
 
 /** Parses a protocol's name or number into its number. */
 export const protocol: Parser<number> = (value, propPath) => {
-  const text = typeof value === 'number' ? String(value) : rawText(value, propPath);
+  const text = typeof value === 'number' ? String(value) : parseText(value, propPath);
   if (/^[-.\d]+$/.test(text)) return integer(1, 255)(Number(text), propPath);
   const known = findIgnoringCase(PROTOCOLS, text);
   if (known) return known;

@@ -19,9 +19,9 @@ import {
   nonEmptyListOf,
   optional,
   Parser,
-  rawText,
   refine,
   struct,
+  text,
 } from '../../values/parse';
 import { port } from '../../values/port';
 import { anySelector, namespaceSelector, Selector, selector } from '../../values/selector';
@@ -61,7 +61,7 @@ function optionalStruct<T extends object>(parser: Parser<T>, exampleFields: stri
 }
 
 export const portName: Parser<string> = (value, propPath) => {
-  if (typeof value === 'number' || /^\d+([-:]\d+)?$/.test(rawText(value, propPath))) {
+  if (typeof value === 'number' || /^\d+([-:]\d+)?$/.test(text(value, propPath))) {
     propPath.invalid(value, 'is a number, not a name; use Port.tcp or Port.tcpRange in ports');
   }
   const problem =

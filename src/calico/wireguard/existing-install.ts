@@ -30,8 +30,9 @@ function factsWithDistinctPodCidrs({ facts, context }: CalicoCapabilities, prop:
     prop.error(`cannot fail closed, as ${reason}; ${fix}${OR_ALLOW_FALLBACK}`);
   if (!facts) return refuse("the pods' CIDRs are unknown", `give ${context.path} a network with nodeCidrs, or `);
   const { podCidrs, nodeCidrs } = facts;
-  if (!nodeCidrs)
+  if (!nodeCidrs) {
     return refuse("the pods' addresses cannot be told from the nodes'", "set the network's nodeCidrs, or ");
+  }
   const shared = podCidrs.find((pods) => nodeCidrs.some((nodes) => nodes.overlaps(pods)));
   return shared ? refuse(`pods and nodes share ${shared}, where the guard would cut off the nodes`, '') : facts;
 }

@@ -37,10 +37,11 @@ export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes 
       (response) => {
         const chunks: Buffer[] = [];
         let size = 0;
-        if (response.statusCode !== 200)
+        if (response.statusCode !== 200) {
           abandon(
             codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
           );
+        }
         response.on('error', abandon);
         response.on('data', (chunk: Buffer) => {
           size += chunk.length;

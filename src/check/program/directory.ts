@@ -66,8 +66,9 @@ export class Directory {
     this.serviceIps = service.spec.clusterIPs;
     this.slices = slices;
     this.listings = new Map();
-    for (const listing of [...slices.values()].flat())
+    for (const listing of [...slices.values()].flat()) {
       this.listings.set(listing.node, [...(this.listings.get(listing.node) ?? []), listing]);
+    }
     this.ring = new Ring(this.listings.keys());
   }
 

@@ -87,8 +87,9 @@ async function fetchReport(
       { host, port: settings.port, path, signal },
       freshRoundWaitMs(settings) + settings.probeTimeoutMs,
     );
-    if (report?.node !== node || report.network !== network || !isWellFormed(report))
+    if (report?.node !== node || report.network !== network || !isWellFormed(report)) {
       throw new Error(`something else answers at ${host}`);
+    }
     return report;
   };
   const delayMs = settings.probeTimeoutMs / 2;
@@ -118,13 +119,15 @@ function reasonToDistrust(
   settings: Settings,
   elapsedMs: number,
 ): Outcome | undefined {
-  if (ageMs > elapsedMs)
+  if (ageMs > elapsedMs) {
     return failed(`its result is stale, ${Math.round(ageMs / 1000)} s old`, 'the agent is stuck, or starved of CPU');
-  if (revision !== settings.revision)
+  }
+  if (revision !== settings.revision) {
     return failed(
       'it runs with other settings than this Job',
       'its DaemonSet is still rolling out, or this Job is an old one',
     );
+  }
   return undefined;
 }
 

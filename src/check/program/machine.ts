@@ -49,10 +49,11 @@ export function linuxMachine(timeoutMs: number): Machine {
         execFile('ip', ['route', 'get', destination, ...selectors], { timeout: timeoutMs }, (error, stdout, stderr) => {
           const device = /\bdev (\S+)/.exec(stdout)?.[1];
           if (device) resolve(device);
-          else
+          else {
             reject(
               error?.code === 'ENOENT' ? error : new Error(stderr.trim().replace(/^.*: /, '') || 'ip gave no answer'),
             );
+          }
         });
       }),
 

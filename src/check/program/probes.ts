@@ -45,16 +45,18 @@ export async function probePeer(agent: AgentContext, peer: string, network: Netw
   } = agent;
   const [own, host] = [ownAddress(agent, family), directory.addressOf(peer, network, family)];
   if (!own) return withoutAddress(agent, family);
-  if (directory.addressesOf(peer, network).length === 0)
+  if (directory.addressesOf(peer, network).length === 0) {
     return failed(`${peer} has no ${network} agent`, 'its pod is not running');
+  }
   if (!host) return skipped(`no IPv${family} address is listed for the peer's ${network} agent`);
   // A node picks its source by route, as its other programs do.
   const localAddress = agent.network === 'pod' ? own : undefined;
   return timed(async () => {
     try {
       const echo = await askAgent<Echo>({ host, port, path: '/echo', localAddress }, probeTimeoutMs);
-      if (echo?.node !== peer || echo.network !== network)
+      if (echo?.node !== peer || echo.network !== network) {
         return failed(`something else answers at ${host}`, 'two pods or nodes have the same address');
+      }
       if (localAddress && network === 'pod' && echo.source !== own) {
         return failed(
           `the source ${own} arrived as ${echo.source}`,
@@ -88,17 +90,19 @@ export async function probeFullSize(
   if (!own || !address) return skipped(`one of the pods has no known IPv${family} address`);
   const mtu = machine.mtuOf(own);
   const delivery = await sendFullSize(address, port, mtu, probeTimeoutMs, machine).catch(() => undefined);
-  if (delivery?.fragmented)
+  if (delivery?.fragmented) {
     return failed(
       `packets of ${mtu} bytes have to be fragmented`,
       "the path is narrower than the pods' MTU; lower the network's mtu",
     );
+  }
   if (delivery?.full) return PASSED;
-  if (delivery?.small)
+  if (delivery?.small) {
     return failed(
       `packets of ${mtu} bytes vanish, small ones arrive`,
       "a link or tunnel on the path has a smaller MTU than the network's",
     );
+  }
   return (await reached).status === 'passed'
     ? failed('no UDP arrives, though TCP does', `a firewall or a policy drops UDP ${port}`)
     : unreached;
@@ -141,11 +145,12 @@ export async function probeService(agent: AgentContext, host: string): Promise<O
   try {
     return await Promise.any(tries);
   } catch (error) {
-    if (answeredAtHome)
+    if (answeredAtHome) {
       return failed(
         `only this node's backend answers at ${host}`,
         'pods on other nodes are out of reach, at least through a Service',
       );
+    }
     return failed(
       `${host}: ${messageOf((error as AggregateError).errors[0])}`,
       'kube-proxy is down or behind on this node, or br_netfilter is not loaded',
@@ -188,8 +193,9 @@ export async function probeApiServer({ directory }: AgentContext): Promise<Outco
 
 export function apiFailure(error: unknown): Outcome {
   const code = codeOf(error);
-  if (code === 'HTTP 401' || code === 'HTTP 403')
+  if (code === 'HTTP 401' || code === 'HTTP 403') {
     return failed(messageOf(error), "the check's service account or its roles are missing");
+  }
   if (code === 'ENOENT') return failed(messageOf(error), "something took the service account's token from the pod");
   if (code === 'HTTP 404') return failed(messageOf(error), 'it has not been applied, or was deleted');
   return failed(

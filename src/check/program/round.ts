@@ -30,8 +30,9 @@ export async function runRound(agent: AgentContext): Promise<Round> {
     void run({ check: 'dns', family: familyOf(address) }, () => probeDns(agent, address));
   }
   if (directory.serviceIps.length === 0) {
-    for (const check of ['service', 'dns'] as const)
+    for (const check of ['service', 'dns'] as const) {
       void run({ check }, () => skipped("the Service's address is not known"));
+    }
   }
 
   const peers = directory.ring.peersOf(node, settings.maxPeers);
@@ -44,8 +45,9 @@ export async function runRound(agent: AgentContext): Promise<Round> {
       void run({ check: 'full-size', to, family }, () => probeFullSize(agent, to, family, reached));
     }
   } else {
-    for (const family of settings.keyFamilies)
+    for (const family of settings.keyFamilies) {
       void run({ check: 'wireguard-key', family }, () => probeOwnKey(agent, family));
+    }
     const reached = pairs.map(({ to, family }) => {
       const outcome = guarded(() => probePeer(agent, to, 'pod', family));
       void run({ check: 'host-to-pod', to, family }, () => outcome);
@@ -55,8 +57,9 @@ export async function runRound(agent: AgentContext): Promise<Round> {
     await Promise.all(results);
     for (const [index, { to, family }] of pairs.entries()) {
       const tunnel = settings.tunnels.find((each) => each.family === family);
-      if (tunnel)
+      if (tunnel) {
         await run({ check: 'tunnel', to, family }, async () => probeTunnel(agent, to, tunnel, await reached[index]));
+      }
     }
   }
   return { peers, results: await Promise.all(results) };

@@ -65,8 +65,9 @@ async function answer(head: string | undefined, source: string, handler: Handler
   const [, method, path] = /^([A-Z]+) (\S+) HTTP\/1\.[01](?:\r?\n|$)/.exec(head) ?? [];
   if (!method || !URL.canParse(path, 'http://agent')) return { status: 400, body: 'the request is malformed\n' };
   if (method !== 'GET') return { status: 405, body: 'only GET is served\n' };
-  if (/^(content-length: *0*[1-9]|transfer-encoding:)/im.test(head))
+  if (/^(content-length: *0*[1-9]|transfer-encoding:)/im.test(head)) {
     return { status: 413, body: 'a request has no body\n' };
+  }
   try {
     return await handler(new URL(path, 'http://agent'), source);
   } catch {

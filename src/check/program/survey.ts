@@ -37,8 +37,9 @@ export async function survey({ settings, job, api, directory }: JobContext): Pro
   } of listAll<KubeObject>(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
     nodes.push({ name, labels, annotations });
   }
-  if (!settings.skip.includes('wireguard-key'))
+  if (!settings.skip.includes('wireguard-key')) {
     results.push(...settings.keyFamilies.flatMap((family) => judgeKeys(nodes, family)));
+  }
 
   await directory.refresh();
   const agents: AgentId[] = [];
@@ -84,8 +85,9 @@ function interpret(gathered: readonly Gathered[], { transports }: JobSettings): 
     const { check, status, from, network, to, family, detail } = result;
     if (status !== 'failed') return result;
     // One dead agent is one failure, not one more for each of its peers.
-    if (silent.has(`${to} ${TARGETS[check]}`))
+    if (silent.has(`${to} ${TARGETS[check]}`)) {
       return { check, from, network, to, family, ...skipped(`the ${TARGETS[check]} agent on ${to} is silent`) };
+    }
     if (TARGETS[check] === 'pod' && detail?.startsWith('no answer') && hostsReached.has(`${from} ${to}`)) {
       return { ...result, cause: `the nodes reach each other, so ${transport}, or a policy or route is wrong` };
     }

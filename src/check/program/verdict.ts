@@ -60,8 +60,9 @@ function whyNone(check: Check, nodes: number, { skip, keyFamilies, tunnels }: Se
   if (skip.includes(check)) return 'it is in skipChecks';
   if (check === 'rollout') return 'the app installs no other DaemonSet';
   if (check === 'wireguard-key' && keyFamilies.length === 0) return "the app does not ask for Calico's WireGuard";
-  if (check === 'tunnel' && tunnels.length === 0)
+  if (check === 'tunnel' && tunnels.length === 0) {
     return "the app asks for no mesh, nor for Flannel's wireguard backend";
+  }
   return nodes === 1 && ['pod-to-pod', 'pod-to-host', 'host-to-pod', 'full-size', 'tunnel'].includes(check)
     ? 'there is only one node'
     : 'no agent reported it';

@@ -17,16 +17,18 @@ export function judgeKeys(nodes: readonly Metadata[], family: Family): Result[] 
 
   const judge = (node: Metadata): Outcome => {
     const key = keyOf(node);
-    if (!key)
+    if (!key) {
       return failed(
         'it has published no key, so it cannot encrypt',
         'its kernel lacks WireGuard, or Felix has it switched off there',
       );
-    if (!/^[A-Za-z0-9+/]{43}=$/.test(key))
+    }
+    if (!/^[A-Za-z0-9+/]{43}=$/.test(key)) {
       return failed(
         'its key is malformed, so it cannot encrypt',
         `something other than Felix wrote ${ANNOTATIONS[family]}`,
       );
+    }
     const twin = holders.get(key)!.find((name) => name !== node.name);
     return twin
       ? failed(`it has the same key as ${twin}, so it cannot encrypt`, 'one Node is a copy or a leftover of the other')

@@ -46,13 +46,15 @@ function judgeRollout({ metadata, spec, status }: DaemonSet, title: string): Out
     updatedNumberScheduled: updated = 0,
     numberAvailable: available = 0,
   } = status;
-  if (status.observedGeneration !== metadata.generation)
+  if (status.observedGeneration !== metadata.generation) {
     return failed(`${title} has not begun to roll out`, 'the controller manager is behind');
-  if (available < desired)
+  }
+  if (available < desired) {
     return failed(
       `${title} is ready on ${available} of ${desired} nodes`,
       'its pods are starting or failing; see their logs',
     );
+  }
   if (updated >= desired) return PASSED;
   const detail = `${title} is up to date on ${updated} of ${desired} nodes`;
   return spec.updateStrategy?.type === 'OnDelete'
@@ -84,7 +86,7 @@ export async function rosterOf(
   const matching = all
     .filter(({ labels }) => wanted.every(([key, value]) => labels?.[key] === value))
     .map((node) => node.name);
-  if (desired === 0)
+  if (desired === 0) {
     return {
       nodes: [],
       fault: failed(
@@ -92,6 +94,7 @@ export async function rosterOf(
         'nodeSelector matches no node, or it has only just been made',
       ),
     };
+  }
   // The two differ where a patch has added an affinity or taken a toleration away. Then only the count is known.
   if (matching.length === desired) return { nodes: matching };
   const fault = failed(

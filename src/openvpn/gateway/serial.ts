@@ -1,4 +1,4 @@
-import { Parser, rawText } from '../../values/parse';
+import { Parser, text as parseText } from '../../values/parse';
 
 /** A serial number has at most 20 bytes. */
 const SERIAL_LIMIT = 2n ** 160n;
@@ -25,7 +25,7 @@ function couldBeHex(digits: string): boolean {
 
 /** Parses a certificate's serial number into decimal. OpenVPN silently ignores a revocation in any other notation. */
 export const serial: Parser<string> = (value, propPath) => {
-  const text = rawText(value, propPath);
+  const text = parseText(value, propPath);
   let number = parseHex(text);
   if (number === undefined) {
     if (!/^\d+$/.test(text)) {

@@ -93,6 +93,7 @@ describe('a policy', () => {
     () => {
       const app = policyApp();
       app.global({ preDnat: true, ingress: deny }, 'early');
+      app.calico.acknowledge('calico-failsafe-overrides-deny', app.chart);
       new CalicoGlobalNetworkPolicy(app.chart, 'pods', {
         calico: app.calico,
         namespaceSelector: '!has(open)',

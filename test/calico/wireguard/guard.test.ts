@@ -28,7 +28,8 @@ describe("on the library's install", () => {
     const { settings, find } = testCalico(ON);
     expect(rulesIn(settings().wireguard_guard)).toEqual([
       'ip daddr 10.244.0.0/16 oifname != "lo" oifname != "cali*" oifname != "wireguard.cali" counter drop',
-      'ip saddr 10.244.0.0/16 ip daddr 10.244.0.0/16 iifname != "lo" iifname != "cali*" iifname != "wireguard.cali" counter drop',
+      'ip saddr 10.244.0.0/16 ip daddr 10.244.0.0/16 ' +
+        'iifname != "lo" iifname != "cali*" iifname != "wireguard.cali" counter drop',
     ]);
     expect(find('ConfigMap', GUARD).data['guards.nft']).toBe(settings().wireguard_guard);
   });
@@ -98,7 +99,7 @@ describe("on the library's install", () => {
     });
   });
 
-  test('with allowUnencryptedFallback there are no rules and no agent, and the init container stays to lift a guard', () => {
+  test('with allowUnencryptedFallback there are no rules and no agent, and the init container lifts a guard', () => {
     const { settings, all, container, plugins } = testCalico({ ...ON, allowUnencryptedFallback: true });
     expect(settings()).not.toHaveProperty('wireguard_guard');
     expect(all('DaemonSet')).toHaveLength(1);
