@@ -107,10 +107,10 @@ export interface CalicoProps extends CalicoInstallProps {
 
 export const parseCalicoProps = struct<CalicoProps>()({
   ...INSTALL_FIELDS,
-  wireguardEnabled: withDefault(bool, false),
+  wireguardEnabled: absentMeans('pod traffic in clear', withDefault(bool, false)),
   allowUnencryptedFallback: withDefault(bool, false),
   wireguardGuard: workload,
-  wireguardHostEncryptionEnabled: withDefault(bool, false),
+  wireguardHostEncryptionEnabled: absentMeans("the nodes' own traffic in clear", withDefault(bool, false)),
   encapsulation: withDefault(encapsulation, Encapsulation.VXLAN),
   encapsulationV6: optional(encapsulation),
   defaultPools: withDefault(bool, true),

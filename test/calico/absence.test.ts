@@ -18,9 +18,12 @@ import {
 
 type Build = (given: object) => unknown;
 
+const NETWORK = { nodeCidrs: ['192.168.0.0/24'], apiServer: '192.168.0.10:6443' };
+const LOCKDOWN = { apiServerCidrs: ['192.0.2.0/24'], denySsh: true };
+
 function construct(type: new (...args: any[]) => unknown, props: object): Build {
   return (given) => {
-    const { chart, calico } = testCalico({ bgp: {}, defaultPools: false }, { nodeCidrs: ['192.168.0.0/24'] });
+    const { chart, calico } = testCalico({ bgp: {}, defaultPools: false }, NETWORK);
     return new type(chart, 'it', { calico, ...props, ...given });
   };
 }
@@ -41,7 +44,7 @@ const CASES: [title: string, build: Build, keys: string][] = [
   [
     'a global policy',
     construct(CalicoGlobalNetworkPolicy, { namespaceSelector: 'has(a)', egress }),
-    'selector namespaceSelector serviceAccountSelector ingress egress types tier order',
+    'selector namespaceSelector serviceAccountSelector ingress egress types tier order applyOnForward preDnat doNotTrack',
   ],
   [
     'a policy',
@@ -52,7 +55,12 @@ const CASES: [title: string, build: Build, keys: string][] = [
   ['a network set', construct(CalicoGlobalNetworkSet, { nets: ['192.0.2.1'] }), 'labels'],
   ['a host endpoint', construct(CalicoHostEndpoint, { node: 'a', interfaceName: '*' }), 'labels'],
   ['a host firewall', construct(HostFirewall, {}), 'lockdown'],
-  ['a pool', construct(CalicoIpPool, { cidr: '10.244.0.0/16' }), 'nodeSelector namespaceSelector allowedUses'],
+  ['a lockdown', (given) => construct(HostFirewall, {})({ lockdown: { ...LOCKDOWN, ...given } }), 'nodePorts'],
+  [
+    'a pool',
+    construct(CalicoIpPool, { cidr: '10.244.0.0/16' }),
+    'nodeSelector namespaceSelector allowedUses assignmentMode disableBgpExport',
+  ],
   [
     'a peer',
     construct(CalicoBgpPeer, { peerIp: '192.0.2.1', asNumber: 65001 }),
@@ -69,10 +77,14 @@ const CASES: [title: string, build: Build, keys: string][] = [
   [
     'Felix settings',
     construct(CalicoFelixSettings, { node: 'a', felix: { logSeverityScreen: 'Debug' } }),
-    'node nodeSelector',
+    'node nodeSelector wireguardEnabled wireguardHostEncryptionEnabled',
   ],
-  ['an install', (given) => testCalico(given), 'loadBalancerAssignment'],
-  ["an install's bgp", (bgp) => testCalico({ bgp }), 'nodeMeshPassword'],
+  [
+    'an install',
+    (given) => testCalico(given),
+    'loadBalancerAssignment wireguardEnabled wireguardHostEncryptionEnabled',
+  ],
+  ["an install's bgp", (bgp) => testCalico({ bgp }), 'nodeMeshPassword bindToNodeIp'],
   [
     "an install's felix",
     (felix) => testCalico({ felix }),

@@ -129,7 +129,7 @@ const parseOptions = struct<CalicoBgpOptions>()({
   nodeMeshPassword: absentMeans('no password', optional(secretKeyRef)),
   nodeMeshMaxRestartTime: optional(duration),
   listenPort: optional(portNumber),
-  bindToNodeIp: optional(bool),
+  bindToNodeIp: absentMeans('every address of the node', optional(bool)),
   advertiseServiceClusterIps: optional(bool),
   serviceExternalIps: optional(cidrs),
   serviceLoadBalancerIps: optional(cidrs),

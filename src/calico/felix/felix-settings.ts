@@ -88,11 +88,11 @@ const parseProps = struct<CalicoFelixSettingsProps>()({
   name: optional(dnsSubdomain),
   node: absentMeans('every node', optional(dnsSubdomain)),
   nodeSelector: absentMeans('every node', optional(selector)),
-  wireguardEnabled: optional(bool),
+  wireguardEnabled: absentMeans('that encryption may stay off', optional(bool)),
   wireguardEnabledV6: optional(bool),
   allowUnencryptedFallback: withDefault(bool, false),
   wireguardGuard: workload,
-  wireguardHostEncryptionEnabled: optional(bool),
+  wireguardHostEncryptionEnabled: absentMeans('that host encryption may stay off', optional(bool)),
   felix: withDefault(felixSpec, {}),
 });
 

@@ -5,7 +5,7 @@ import { ClusterFacts } from '../../model/facts';
 import { FlowPeer } from '../../model/flow-peers';
 import { Cidr, cidrOrAddress, IpAddress } from '../../values/address';
 import { unique } from '../../values/lists';
-import { bool, distinct, nonEmptyListOf, optional, Parser, struct, withDefault } from '../../values/parse';
+import { absentMeans, bool, distinct, nonEmptyListOf, optional, Parser, struct, withDefault } from '../../values/parse';
 import { Port, port, portNumber } from '../../values/port';
 import { PropPath } from '../../values/prop-path';
 
@@ -24,7 +24,10 @@ export const lockdownOptions = struct<HostLockdownOptions>()({
   sshPort: withDefault(portNumber, 22),
   controlPlaneCidrs: optionalCidrs(CONTROL_PLANE_FIX),
   apiServerPort: optional(portNumber),
-  nodePorts: withDefault(distinct(nonEmptyListOf(port)), [Port.tcpRange(30000, 32767), Port.udpRange(30000, 32767)]),
+  nodePorts: absentMeans(
+    'that only 30000-32767 are closed',
+    withDefault(distinct(nonEmptyListOf(port)), [Port.tcpRange(30000, 32767), Port.udpRange(30000, 32767)]),
+  ),
 });
 
 export type Lockdown = ReturnType<typeof lockdownOptions>;

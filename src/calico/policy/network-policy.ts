@@ -39,9 +39,9 @@ const parseNamespaced = struct<CalicoNetworkPolicyProps>()({ ...SHARED_FIELDS, n
 const parseGlobal = struct<CalicoGlobalNetworkPolicyProps>()({
   ...SHARED_FIELDS,
   namespaceSelector: absentMeans('every namespace, and the hosts', optional(namespaceSelector)),
-  applyOnForward: optional(bool),
-  preDnat: optional(bool),
-  doNotTrack: optional(bool),
+  applyOnForward: absentMeans('that forwarded traffic is not filtered', optional(bool)),
+  preDnat: absentMeans('that node ports are translated first', optional(bool)),
+  doNotTrack: absentMeans('that established connections are not filtered', optional(bool)),
 });
 
 type ParsedProps = Parsed<typeof SHARED_FIELDS> &

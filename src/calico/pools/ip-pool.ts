@@ -104,9 +104,12 @@ const parseProps = struct<CalicoIpPoolProps>()({
   nodeSelector: absentMeans('every node', withDefault(selector, 'all()')),
   namespaceSelector: absentMeans('every namespace', optional(selector)),
   allowedUses: absentMeans('a pool for pods', optional(distinct(nonEmptyListOf(memberOf(IpPoolUse, 'IpPoolUse'))))),
-  assignmentMode: withDefault(memberOf(IpPoolAssignmentMode, 'IpPoolAssignmentMode'), IpPoolAssignmentMode.AUTOMATIC),
+  assignmentMode: absentMeans(
+    'that the pool is used without being asked for',
+    withDefault(memberOf(IpPoolAssignmentMode, 'IpPoolAssignmentMode'), IpPoolAssignmentMode.AUTOMATIC),
+  ),
   disabled: withDefault(bool, false),
-  disableBgpExport: withDefault(bool, false),
+  disableBgpExport: absentMeans('that every BGP peer gets its routes', withDefault(bool, false)),
 });
 
 type Props = ReturnType<typeof parseProps>;
