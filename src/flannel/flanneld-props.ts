@@ -37,7 +37,8 @@ export interface FlanneldProps {
    */
   readonly ifaceRegex?: string;
   /**
-   * Picks the interface that routes to this address. A tunnel is guarded as with `iface`, once the node has seen it.
+   * Picks the interface that routes to this address, which must be no node's own. A tunnel is guarded as with `iface`,
+   * once the node has seen it.
    *
    * @default - the interface of the default route
    */

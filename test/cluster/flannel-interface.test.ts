@@ -21,6 +21,7 @@ import { eventually, NodeName, useLab } from '../lab';
 
 const TUNNEL_GUARDS = [RANGE, '10.244.0.0/16', 'netfabric-tunnel'];
 const GUARDS = join(__dirname, '../../assets/wireguard/guards.sh');
+const POLICY_GUARD = join(__dirname, '../../assets/flannel/policy-guard');
 const PSK = `${'a/b+'.repeat(10)}abc=`;
 
 // One lab goes through several installs in turn, as a cluster would.
@@ -151,7 +152,7 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
   test.each(faults)('with host-gw and ifaceRegex, when %s, nothing leaks, and traffic returns', leaksNothing);
 
   test('ifaceCanReach waits for a tunnel that it has seen, when the node starts without it', async () => {
-    await install(() => ({ ifaceCanReach: TUNNEL_PEER }));
+    await install(() => ({ ifaceCanReach: '10.118.0.254' }));
     await awaitFlannel();
     // What a reboot leaves. The pod is held still, or it would put the guards back.
     const pod = await flannelOn('node1');
@@ -183,6 +184,27 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     await lab.exec('node1', 'nft delete table ip flannel-ipv4');
     await eventually(async () => expect(await log()).toContain('its nftables rules were flushed'));
     await eventually(masquerades);
+  });
+
+  // The lab's kernel may lack nft_queue, so each queue is replaced by what it does while the controller is down.
+  test("NetworkPolicy's guard closes every pod until the controller has run, then those it selected", async () => {
+    const rules = `${lab.dir}/policy-guard.nft`;
+    const withoutQueues = `sed 's/queue num 100 bypass/accept/; s/queue num 100/drop/' ${POLICY_GUARD}.nft >${rules}`;
+    const keepGuard =
+      `POLICY_POD_RANGES=10.244.0.0/16 POLICY_RULES=${rules} ` +
+      `busybox sh -c '. ${POLICY_GUARD}.sh; keep_policy_guard'`;
+    const controllerSelects = (ip: string): string =>
+      `nft 'add table inet kube-network-policies { set podips-v4 { type ipv4_addr; elements = { ${ip} }; }; ` +
+      `set podips-v6 { type ipv6_addr; }; }'; ${keepGuard}; nft delete table inet kube-network-policies; ${keepGuard}`;
+    const getsOutAfter = async (script: string): Promise<boolean> => {
+      await lab.exec('node1', `set -e; ${script}`);
+      return pods[0].reaches(lab.ip('client'));
+    };
+
+    expect(await getsOutAfter(`${withoutQueues}; ${keepGuard}`)).toBe(false);
+    expect(await getsOutAfter(controllerSelects('10.244.0.99'))).toBe(true);
+    expect(await getsOutAfter(controllerSelects(pods[0].ip))).toBe(false);
+    expect(await getsOutAfter('nft delete table inet netfabric-policy')).toBe(true);
   });
 
   test('the wireguard backend gets its guards, and its pre-shared key from a Secret', async () => {

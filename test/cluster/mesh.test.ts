@@ -196,24 +196,22 @@ test("a restart of the agent leaves wg0, its index and a working peer's learnt e
 test(
   "a second mesh leaves somebody else's interface alone, and says so; " + 'and says when the kernel cannot make one',
   async () => {
-    const second = {
-      name: 'second',
-      cidr: '10.252.0.0/23',
-      interfaceName: 'theirs',
-      port: 51830,
-      userspace: false,
-      presharedKey: undefined,
+    const second = { name: 'second', cidr: '10.252.0.0/23', interfaceName: 'theirs', port: 51830, userspace: false };
+    const applySecond = (uninstall: boolean): Promise<void> => {
+      const app = labApp(lab);
+      addMesh(app, { ...second, uninstall });
+      return app.apply();
     };
     const logOn = (node: NodeName): Promise<string> =>
       lab.exec(node, 'cat /var/log/pods/wireguard-second_*/agent/0.log');
     await lab.exec('node1', 'ip link add theirs type bridge');
-    await applyMesh(second);
+    await applySecond(false);
     await eventually(async () => expect(await logOn('node1')).toContain("theirs is not this mesh's"));
     await eventually(async () =>
       expect(await logOn('node2')).toMatch(/cannot create theirs .* set userspace: true|theirs is up/),
     );
     expect(await lab.exec('node1', 'ip -o address show dev theirs')).toBe('');
-    await applyMesh({ ...second, uninstall: true });
+    await applySecond(true);
     await lab.kubectl(['rollout', 'status', '-n', 'wireguard-second', 'daemonset/second', '--timeout=90s']);
     expect(await lab.exec('node1', 'ip -o link show theirs; ip route show type unreachable')).toMatch(
       /theirs.*\nunreachable 10.250.0.0\/23 [^\n]*$/,
