@@ -63,10 +63,10 @@ export interface HostFlowClaim {
 /** A host port, together with the traffic that reaches it. */
 export type ListenerClaim = HostPortClaim & HostFlowClaim;
 
-/** A firewall that limits the nodes' ports to the sources of their claimed flows. A cluster has room for one. */
+/** A firewall that limits the nodes' ports to the sources of their claimed flows. */
 export interface HostFirewallClaim {
-  /** Such as `HostFirewall`. */
-  readonly name: string;
+  /** False while the firewall only logs what it would drop. */
+  readonly drops: boolean;
 }
 
 /** The pods of one namespace that have some labels. */

@@ -23,9 +23,9 @@ export function claimMetricsPort(context: ConstructContext, { scraperCidrs, ...l
   context.claimListener({ ...listener, protocol: 'TCP', from: scrapers(scraperCidrs) });
   if (!scraperCidrs) return;
   context.warn('scraper-cidrs-unenforced', ({ hostFirewalls }) => {
-    if (hostFirewalls.length > 0) return undefined;
+    if (hostFirewalls.some(({ drops }) => drops)) return undefined;
     return (
-      'metrics.scraperCidrs limits nobody, as the app has no host firewall; add a HostFirewall, ' +
+      'metrics.scraperCidrs limits nobody, as no host firewall drops others; add a HostFirewall without logOnly, ' +
       'or acknowledge this if your own firewall follows network.toNftables() or network.hostFlows'
     );
   });

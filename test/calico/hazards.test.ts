@@ -77,6 +77,15 @@ test.each<[string, string, () => App]>([
       ),
   ],
   [
+    'scraperCidrs with a firewall that only logs',
+    'scraper-cidrs-unenforced',
+    () =>
+      add(
+        ({ chart, calico }) => new HostFirewall(chart, 'hosts', { calico, logOnly: true }),
+        testCalico(SCRAPED, NODES),
+      ),
+  ],
+  [
     'an HTTP rule',
     'calico-http-needs-dikastes',
     () => add((app) => policy(app, { ingress: [CalicoRule.allow({ http: { methods: ['GET'] } })] })),

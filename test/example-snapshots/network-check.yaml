@@ -1557,11 +1557,13 @@ data:
     }
     function getJson(options, { timeoutMs, maxBytes }) {
         return new Promise((resolve, reject) => {
-            const request = (options.protocol === 'https:' ? https : http).get({ ...options, checkServerIdentity }, (response) => {
+            const client = options.protocol === 'https:' ? https : http;
+            const request = client.get({ ...options, checkServerIdentity }, (response) => {
                 const chunks = [];
                 let size = 0;
-                if (response.statusCode !== 200)
+                if (response.statusCode !== 200) {
                     abandon(codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`));
+                }
                 response.on('error', abandon);
                 response.on('data', (chunk) => {
                     size += chunk.length;
@@ -1711,8 +1713,9 @@ data:
             this.serviceIps = service.spec.clusterIPs;
             this.slices = slices;
             this.listings = new Map();
-            for (const listing of [...slices.values()].flat())
+            for (const listing of [...slices.values()].flat()) {
                 this.listings.set(listing.node, [...(this.listings.get(listing.node) ?? []), listing]);
+            }
             this.ring = new peers_1.Ring(this.listings.keys());
         }
         addressesOf(node, network) {
@@ -1778,8 +1781,9 @@ data:
             await (0, promises_1.setTimeout)(delayMs, undefined, { signal });
             const path = `/results?${new URLSearchParams({ ...query, maxAgeMs: String(Math.floor(elapsed())) })}`;
             const report = await (0, client_1.askAgent)({ host, port: settings.port, path, signal }, (0, protocol_1.freshRoundWaitMs)(settings) + settings.probeTimeoutMs);
-            if (report?.node !== node || report.network !== network || !isWellFormed(report))
+            if (report?.node !== node || report.network !== network || !isWellFormed(report)) {
                 throw new Error(`something else answers at ${host}`);
+            }
             return report;
         };
         const delayMs = settings.probeTimeoutMs / 2;
@@ -1803,10 +1807,12 @@ data:
             results.every((result) => protocol_1.CHECKS.includes(result?.check) && ['passed', 'failed', 'skipped'].includes(result.status)));
     }
     function reasonToDistrust({ revision, ageMs }, settings, elapsedMs) {
-        if (ageMs > elapsedMs)
+        if (ageMs > elapsedMs) {
             return (0, protocol_1.failed)(`its result is stale, ${Math.round(ageMs / 1000)} s old`, 'the agent is stuck, or starved of CPU');
-        if (revision !== settings.revision)
+        }
+        if (revision !== settings.revision) {
             return (0, protocol_1.failed)('it runs with other settings than this Job', 'its DaemonSet is still rolling out, or this Job is an old one');
+        }
         return undefined;
     }
     function judgeCoverage({ node, peers }, directory, settings) {
@@ -1929,8 +1935,9 @@ data:
                     const device = /\bdev (\S+)/.exec(stdout)?.[1];
                     if (device)
                         resolve(device);
-                    else
+                    else {
                         reject(error?.code === 'ENOENT' ? error : new Error(stderr.trim().replace(/^.*: /, '') || 'ip gave no answer'));
+                    }
                 });
             }),
             async resolve(name, family) {
@@ -2031,16 +2038,18 @@ data:
         const [own, host] = [ownAddress(agent, family), directory.addressOf(peer, network, family)];
         if (!own)
             return withoutAddress(agent, family);
-        if (directory.addressesOf(peer, network).length === 0)
+        if (directory.addressesOf(peer, network).length === 0) {
             return (0, protocol_1.failed)(`${peer} has no ${network} agent`, 'its pod is not running');
+        }
         if (!host)
             return (0, protocol_1.skipped)(`no IPv${family} address is listed for the peer's ${network} agent`);
         const localAddress = agent.network === 'pod' ? own : undefined;
         return timed(async () => {
             try {
                 const echo = await (0, client_1.askAgent)({ host, port, path: '/echo', localAddress }, probeTimeoutMs);
-                if (echo?.node !== peer || echo.network !== network)
+                if (echo?.node !== peer || echo.network !== network) {
                     return (0, protocol_1.failed)(`something else answers at ${host}`, 'two pods or nodes have the same address');
+                }
                 if (localAddress && network === 'pod' && echo.source !== own) {
                     return (0, protocol_1.failed)(`the source ${own} arrived as ${echo.source}`, 'traffic between pods is masqueraded; is the pod range the same everywhere?');
                 }
@@ -2059,12 +2068,14 @@ data:
             return (0, protocol_1.skipped)(`one of the pods has no known IPv${family} address`);
         const mtu = machine.mtuOf(own);
         const delivery = await (0, datagrams_1.sendFullSize)(address, port, mtu, probeTimeoutMs, machine).catch(() => undefined);
-        if (delivery?.fragmented)
+        if (delivery?.fragmented) {
             return (0, protocol_1.failed)(`packets of ${mtu} bytes have to be fragmented`, "the path is narrower than the pods' MTU; lower the network's mtu");
+        }
         if (delivery?.full)
             return protocol_1.PASSED;
-        if (delivery?.small)
+        if (delivery?.small) {
             return (0, protocol_1.failed)(`packets of ${mtu} bytes vanish, small ones arrive`, "a link or tunnel on the path has a smaller MTU than the network's");
+        }
         return (await reached).status === 'passed'
             ? (0, protocol_1.failed)('no UDP arrives, though TCP does', `a firewall or a policy drops UDP ${port}`)
             : unreached;
@@ -2102,8 +2113,9 @@ data:
             return await Promise.any(tries);
         }
         catch (error) {
-            if (answeredAtHome)
+            if (answeredAtHome) {
                 return (0, protocol_1.failed)(`only this node's backend answers at ${host}`, 'pods on other nodes are out of reach, at least through a Service');
+            }
             return (0, protocol_1.failed)(`${host}: ${(0, protocol_1.messageOf)(error.errors[0])}`, 'kube-proxy is down or behind on this node, or br_netfilter is not loaded');
         }
         finally {
@@ -2134,8 +2146,9 @@ data:
     }
     function apiFailure(error) {
         const code = (0, client_1.codeOf)(error);
-        if (code === 'HTTP 401' || code === 'HTTP 403')
+        if (code === 'HTTP 401' || code === 'HTTP 403') {
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), "the check's service account or its roles are missing");
+        }
         if (code === 'ENOENT')
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), "something took the service account's token from the pod");
         if (code === 'HTTP 404')
@@ -2213,8 +2226,9 @@ data:
             void run({ check: 'dns', family: (0, directory_1.familyOf)(address) }, () => (0, probes_1.probeDns)(agent, address));
         }
         if (directory.serviceIps.length === 0) {
-            for (const check of ['service', 'dns'])
+            for (const check of ['service', 'dns']) {
                 void run({ check }, () => (0, protocol_1.skipped)("the Service's address is not known"));
+            }
         }
         const peers = directory.ring.peersOf(node, settings.maxPeers);
         const pairs = peers.flatMap((to) => settings.families.map((family) => ({ to, family })));
@@ -2227,8 +2241,9 @@ data:
             }
         }
         else {
-            for (const family of settings.keyFamilies)
+            for (const family of settings.keyFamilies) {
                 void run({ check: 'wireguard-key', family }, () => probeOwnKey(agent, family));
+            }
             const reached = pairs.map(({ to, family }) => {
                 const outcome = guarded(() => (0, probes_1.probePeer)(agent, to, 'pod', family));
                 void run({ check: 'host-to-pod', to, family }, () => outcome);
@@ -2237,8 +2252,9 @@ data:
             await Promise.all(results);
             for (const [index, { to, family }] of pairs.entries()) {
                 const tunnel = settings.tunnels.find((each) => each.family === family);
-                if (tunnel)
+                if (tunnel) {
                     await run({ check: 'tunnel', to, family }, async () => (0, tunnel_1.probeTunnel)(agent, to, tunnel, await reached[index]));
+                }
             }
         }
         return { peers, results: await Promise.all(results) };
@@ -2376,8 +2392,9 @@ data:
             return { status: 400, body: 'the request is malformed\n' };
         if (method !== 'GET')
             return { status: 405, body: 'only GET is served\n' };
-        if (/^(content-length: *0*[1-9]|transfer-encoding:)/im.test(head))
+        if (/^(content-length: *0*[1-9]|transfer-encoding:)/im.test(head)) {
             return { status: 413, body: 'a request has no body\n' };
+        }
         try {
             return await handler(new URL(path, 'http://agent'), source);
         }
@@ -2415,8 +2432,9 @@ data:
         for await (const { metadata: { name, labels, annotations }, } of (0, kube_api_1.listAll)(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
             nodes.push({ name, labels, annotations });
         }
-        if (!settings.skip.includes('wireguard-key'))
+        if (!settings.skip.includes('wireguard-key')) {
             results.push(...settings.keyFamilies.flatMap((family) => (0, wireguard_keys_1.judgeKeys)(nodes, family)));
+        }
         await directory.refresh();
         const agents = [];
         for (const network of protocol_1.NETWORKS) {
@@ -2455,8 +2473,9 @@ data:
             const { check, status, from, network, to, family, detail } = result;
             if (status !== 'failed')
                 return result;
-            if (silent.has(`${to} ${TARGETS[check]}`))
+            if (silent.has(`${to} ${TARGETS[check]}`)) {
                 return { check, from, network, to, family, ...(0, protocol_1.skipped)(`the ${TARGETS[check]} agent on ${to} is silent`) };
+            }
             if (TARGETS[check] === 'pod' && detail?.startsWith('no answer') && hostsReached.has(`${from} ${to}`)) {
                 return { ...result, cause: `the nodes reach each other, so ${transport}, or a policy or route is wrong` };
             }
@@ -2632,8 +2651,9 @@ data:
             return 'the app installs no other DaemonSet';
         if (check === 'wireguard-key' && keyFamilies.length === 0)
             return "the app does not ask for Calico's WireGuard";
-        if (check === 'tunnel' && tunnels.length === 0)
+        if (check === 'tunnel' && tunnels.length === 0) {
             return "the app asks for no mesh, nor for Flannel's wireguard backend";
+        }
         return nodes === 1 && ['pod-to-pod', 'pod-to-host', 'host-to-pod', 'full-size', 'tunnel'].includes(check)
             ? 'there is only one node'
             : 'no agent reported it';
@@ -2654,10 +2674,12 @@ data:
             holders.set(keyOf(node), [...(holders.get(keyOf(node))?.slice(0, 1) ?? []), node.name]);
         const judge = (node) => {
             const key = keyOf(node);
-            if (!key)
+            if (!key) {
                 return (0, protocol_1.failed)('it has published no key, so it cannot encrypt', 'its kernel lacks WireGuard, or Felix has it switched off there');
-            if (!/^[A-Za-z0-9+/]{43}=$/.test(key))
+            }
+            if (!/^[A-Za-z0-9+/]{43}=$/.test(key)) {
                 return (0, protocol_1.failed)('its key is malformed, so it cannot encrypt', `something other than Felix wrote ${ANNOTATIONS[family]}`);
+            }
             const twin = holders.get(key).find((name) => name !== node.name);
             return twin
                 ? (0, protocol_1.failed)(`it has the same key as ${twin}, so it cannot encrypt`, 'one Node is a copy or a leftover of the other')
@@ -2685,10 +2707,12 @@ data:
     }
     function judgeRollout({ metadata, spec, status }, title) {
         const { desiredNumberScheduled: desired, updatedNumberScheduled: updated = 0, numberAvailable: available = 0, } = status;
-        if (status.observedGeneration !== metadata.generation)
+        if (status.observedGeneration !== metadata.generation) {
             return (0, protocol_1.failed)(`${title} has not begun to roll out`, 'the controller manager is behind');
-        if (available < desired)
+        }
+        if (available < desired) {
             return (0, protocol_1.failed)(`${title} is ready on ${available} of ${desired} nodes`, 'its pods are starting or failing; see their logs');
+        }
         if (updated >= desired)
             return protocol_1.PASSED;
         const detail = `${title} is up to date on ${updated} of ${desired} nodes`;
@@ -2703,11 +2727,12 @@ data:
         const matching = all
             .filter(({ labels }) => wanted.every(([key, value]) => labels?.[key] === value))
             .map((node) => node.name);
-        if (desired === 0)
+        if (desired === 0) {
             return {
                 nodes: [],
                 fault: (0, protocol_1.failed)(`the DaemonSet ${name} has no node to run on`, 'nodeSelector matches no node, or it has only just been made'),
             };
+        }
         if (matching.length === desired)
             return { nodes: matching };
         const fault = (0, protocol_1.failed)(`${listed.length} of ${desired} ${network} agents run`, `see the events of the DaemonSet ${name}`);
@@ -2787,7 +2812,7 @@ spec:
             - name: NETWORK
               value: pod
             - name: SETTINGS
-              value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -2903,7 +2928,7 @@ spec:
             - name: NETWORK
               value: host
             - name: SETTINGS
-              value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -2998,7 +3023,7 @@ spec:
                 - /opt/network-check/job-main.js
               env:
                 - name: SETTINGS
-                  value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+                  value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
                 - name: JOB_SETTINGS
                   value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
               image: docker.io/library/node:22.23.2-alpine
@@ -3053,7 +3078,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-daa5e9f8f5
+  name: check-94c82811f8
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -3071,7 +3096,7 @@ spec:
             - /opt/network-check/job-main.js
           env:
             - name: SETTINGS
-              value: '{"revision":"436a3263aa","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
             - name: JOB_SETTINGS
               value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
           image: docker.io/library/node:22.23.2-alpine

@@ -73,7 +73,7 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
     const problem = firstMissingNodeCidr(allFlows(model), model, facts);
     return problem ? [problem] : [];
   });
-  context.claim('hostFirewalls', { name: 'HostFirewall' });
+  context.claim('hostFirewalls', { drops: !logOnly });
   if (lockdown) context.warn('host-firewall-closes-node-port', closedNodePortWarning);
   calico.addOns.firewalls.add(context.construct, context.path);
   calico.addOns.hostEndpoints.add(context.construct, []);

@@ -32,28 +32,26 @@ function checkServerIdentity(host: string, certificate: tls.PeerCertificate): Er
 /** The JSON of a 200 answer. Any other status rejects with the code `HTTP 404` or the like. */
 export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes }: Limits): Promise<T> {
   return new Promise<string>((resolve, reject) => {
-    const request = (options.protocol === 'https:' ? https : http).get(
-      { ...options, checkServerIdentity },
-      (response) => {
-        const chunks: Buffer[] = [];
-        let size = 0;
-        if (response.statusCode !== 200) {
-          abandon(
-            codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
-          );
-        }
-        response.on('error', abandon);
-        response.on('data', (chunk: Buffer) => {
-          size += chunk.length;
-          if (size > maxBytes) abandon(new Error(`the answer is longer than ${maxBytes} bytes`));
-          else chunks.push(chunk);
-        });
-        response.on('end', () => {
-          clearTimeout(timer);
-          resolve(Buffer.concat(chunks).toString());
-        });
-      },
-    );
+    const client = options.protocol === 'https:' ? https : http;
+    const request = client.get({ ...options, checkServerIdentity }, (response) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      if (response.statusCode !== 200) {
+        abandon(
+          codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
+        );
+      }
+      response.on('error', abandon);
+      response.on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > maxBytes) abandon(new Error(`the answer is longer than ${maxBytes} bytes`));
+        else chunks.push(chunk);
+      });
+      response.on('end', () => {
+        clearTimeout(timer);
+        resolve(Buffer.concat(chunks).toString());
+      });
+    });
     // An answer that came while this process had no CPU is read first.
     const timer = setTimeout(
       () => setImmediate(abandon, codedError('ETIMEDOUT', `no answer in ${timeoutMs / 1000} s`)),
