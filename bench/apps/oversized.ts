@@ -54,7 +54,7 @@ function addGatewayUnderDefaultDeny(clients: number): void {
 }
 
 function addWideDeny(): void {
-  const destination = { nets: times(500, (n) => addressAt(2 * n)), notPorts: [Port.tcp(22), Port.udp(53)] };
+  const destination = { nets: times(500, (n) => `${addressAt(2 * n)}/32`), notPorts: [Port.tcp(22), Port.udp(53)] };
   const ingress = [CalicoRule.deny({ destination })];
   new CalicoGlobalNetworkPolicy(chart, 'deny', { calico: addCalico(), selector: "app == 'web'", ingress });
 }

@@ -79,7 +79,7 @@ describe('a gateway for both uses, with legacy iptables', () => {
 
     // Nor do IPv6 and other domains' DNS go round it.
     expect(await full.exec('ip -6 route get 2001:db8::1')).toContain('dev tun0');
-    expect(await full.exec('curl -sv -m 3 "http://[2001:db8::1]/" 2>&1 || true')).toContain('No route to host');
+    expect(await full.exec('curl -sv -m 3 "http://[2001:db8::1]/" 2>&1 || true')).toContain('is unreachable');
     expect(full.openvpn.output).toContain('dns server 0 address');
     expect(full.openvpn.output).not.toContain('resolve-domains');
     await full.openvpn.stop();
