@@ -44,7 +44,8 @@ const CASES: [title: string, build: Build, keys: string][] = [
   [
     'a global policy',
     construct(CalicoGlobalNetworkPolicy, { namespaceSelector: 'has(a)', egress }),
-    'selector namespaceSelector serviceAccountSelector ingress egress types tier order applyOnForward preDnat doNotTrack',
+    'selector namespaceSelector serviceAccountSelector ingress egress types tier order ' +
+      'applyOnForward preDnat doNotTrack',
   ],
   [
     'a policy',
