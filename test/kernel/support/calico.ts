@@ -41,6 +41,12 @@ export async function awaitCalicoNode(lab: Lab): Promise<void> {
 /** The pods' marked packets that cross the switch in clear while `body` runs. */
 export async function leakDuring(lab: Lab, body: () => Promise<unknown>): Promise<number> {
   const capture = await lab.capture('not tcp');
-  await body();
+  try {
+    await body();
+  } catch (error) {
+    // A caller may try again and again, and each capture holds a large buffer.
+    await capture.stop();
+    throw error;
+  }
   return plaintextIn(await capture.stop());
 }

@@ -20,19 +20,22 @@ export async function awaitGuards(lab: Lab, inForce: boolean): Promise<void> {
 
 export const guardPodOn = (lab: Lab, node: NodeName) => podOn(lab, node, 'kube-system', GUARD_PODS);
 
-/** Waits until a node's agent is not ready, and returns the last line of its log. */
+/** Waits until a node's agent is not ready, and returns the last thing that it has logged about the node. */
 export async function complaintOf(lab: Lab, node: NodeName): Promise<string> {
   const pod = await eventually(async () => {
     const current = await guardPodOn(lab, node);
     expect(current.status.containerStatuses[0].ready).toBe(false);
     return current;
   }, PATIENTLY);
-  return lab.kubectl(['logs', '-n', 'kube-system', '--tail=1', pod.metadata.name]);
+  const lines = (await lab.kubectl(['logs', '-n', 'kube-system', pod.metadata.name])).trim().split('\n');
+  // On a new node, the agent may start before kube-proxy has opened the way to the API server.
+  return lines.filter((line) => !line.includes('cannot see whether')).at(-1) ?? '';
 }
 
 /** Takes WireGuard out of a node's kernel, and returns what lets it be loaded again. */
 export async function removeWireguardModule(lab: Lab, node: NodeName): Promise<() => Promise<unknown>> {
-  const ban = '/etc/modprobe.d/no-wireguard.conf';
-  await lab.exec(node, `mkdir -p /etc/modprobe.d; echo 'install wireguard /bin/false' >${ban}; modprobe -r wireguard`);
-  return () => lab.exec(node, ['rm', ban]);
+  // A ban in /etc/modprobe.d would not do, since Felix runs its own image's modprobe.
+  const file = (await lab.exec(node, ['modinfo', '--filename', 'wireguard'])).trim();
+  await lab.exec(node, `mv ${file} ${file}.gone; ! test -d /sys/module/wireguard || rmmod wireguard`);
+  return () => lab.exec(node, ['mv', `${file}.gone`, file]);
 }
