@@ -21,7 +21,8 @@ describeWithUpstreamImages('the real Calico with nftables and host encryption, o
   async function freezeOnBothNodes(container: 'calico-node' | 'guard') {
     const thaws = await Promise.all(
       lab.nodes.map(async (node) => {
-        const pod = container === 'guard' ? guardPodOn(lab, node) : podOn(lab, node, 'kube-system', 'k8s-app=calico-node');
+        const pod =
+          container === 'guard' ? guardPodOn(lab, node) : podOn(lab, node, 'kube-system', 'k8s-app=calico-node');
         return freeze(lab, await pod, container);
       }),
     );
@@ -49,7 +50,7 @@ describeWithUpstreamImages('the real Calico with nftables and host encryption, o
     expect(await lab.exec('node1', 'nft list tables')).toContain('table ip6 calico');
   });
 
-  test('without its devices nothing leaks but traffic between hosts; without the guard too, IPIP carries it', async () => {
+  test('without its devices pods' traffic stops; without the guard too, IPIP carries it', async () => {
     const thawFelix = await freezeOnBothNodes('calico-node');
     await onBothNodes('ip link del wireguard.cali; ip link del wg-v6.cali');
     expect(await leakDuring(lab, async () => expect(await answers()).toEqual([false, false]))).toBe(0);

@@ -36,12 +36,13 @@ export class Stream {
   }
 }
 
-/** Runs `body` while one TCP connection between two pods carries a line each second, and throws if that connection ends. */
+/** Runs `body` while a TCP connection between two pods carries a line each second. Throws if the connection ends. */
 export async function keepingConnection<T>(lab: Lab, from: Workload, to: Workload, body: () => Promise<T>): Promise<T> {
   const server = lab.spawn(to.node, to.inside('socat', 'TCP-LISTEN:7000,reuseaddr', 'PIPE'));
   await eventually(async () => (await lab.exec(to.node, to.inside('ss', '-Hltn'))).includes(':7000'));
   const script =
-    'exec 3<>"/dev/tcp/$0/7000" 4<> <(:); for _ in {1..3600}; do echo >&3; read -ru 3 || exit; echo; read -rt 1 -u 4; done';
+    'exec 3<>"/dev/tcp/$0/7000" 4<> <(:); ' +
+    'for _ in {1..3600}; do echo >&3; read -ru 3 || exit; echo; read -rt 1 -u 4; done';
   const client = lab.spawn(from.node, from.inside('bash', '-c', script, to.ip));
   const awaitEcho = async () => {
     const before = client.stdout.length;
