@@ -4,7 +4,7 @@ import { join } from 'path';
 import { ModuleKind, ScriptTarget, transpile } from 'typescript';
 
 /** Inside the checkout, so that the apps import the compiled library by its name. */
-const WORK = join(__dirname, '../.tools/bench');
+export const WORK = join(__dirname, '../.tools/bench');
 const OUTDIR = join(WORK, 'dist');
 
 /** What one run of a command cost. */
@@ -56,7 +56,7 @@ function runOnce(command: Command, times: number): Cost {
   const files = readdirSync(OUTDIR, { recursive: true, encoding: 'utf8' }).map((path) => statSync(join(OUTDIR, path)));
   return {
     cpuMs: (seconds[0] + seconds[1]) * 1000,
-    memoryMb: Number(stderr.match(/^maxRSS (\d+)$/m)?.[1]) / 1024,
+    memoryMb: Number([...stderr.matchAll(/^maxRSS (\d+)$/gm)].at(-1)?.[1]) / 1024,
     yamlBytes: files.filter((file) => file.isFile()).reduce((sum, { size }) => sum + size, 0),
   };
 }

@@ -1,5 +1,7 @@
 import { typescript } from 'projen';
 
+const REACHABILITY = 'ts-node --transpile-only bench/reachability.ts';
+
 /** `npm run bench`, the figures of docs/performance.md. */
 export function addBench(project: typescript.TypeScriptProject): void {
   const bench = project.addTask('bench', {
@@ -7,8 +9,20 @@ export function addBench(project: typescript.TypeScriptProject): void {
   });
   bench.spawn(project.compileTask);
   bench.exec('ts-node --transpile-only bench/synthesis.ts', { receiveArgs: true });
+  bench.exec(REACHABILITY);
   project.package.setScript('prebench', 'scripts/install-packages.sh');
   addLimitsBench(project);
+  addReachabilityBench(project);
+}
+
+/** `npm run bench:reachability`, the part of `npm run bench` that needs nothing of Calico's. */
+function addReachabilityBench(project: typescript.TypeScriptProject): void {
+  const bench = project.addTask('bench:reachability', {
+    description: 'Measure the command cdk8s-netfabric on clusters of up to 10,000 workloads, beside NCA',
+  });
+  bench.spawn(project.compileTask);
+  bench.exec(REACHABILITY);
+  project.package.setScript('prebench:reachability', 'scripts/install-packages.sh');
 }
 
 /** `npm run bench:limits`, the figures of docs/limits.md. */

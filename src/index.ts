@@ -27,3 +27,4 @@ export * from './flannel';
 export * from './canal/canal';
 export * from './openvpn';
 export * from './check';
+export * from './reachability';

@@ -2,16 +2,18 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'fs';
 import { tmpdir } from 'os';
 import { dirname, join } from 'path';
 import * as ts from 'typescript';
+import { FINDINGS } from '../src/analysis/finding';
 
 const ROOT = join(__dirname, '..');
 const DOCS = readdirSync(join(ROOT, 'docs'))
   .filter((file) => file.endsWith('.md'))
   .map((file) => `docs/${file}`);
 const PAGES = ['README.md', 'CONTRIBUTING.md', ...DOCS];
-/** These list, or are for maintainers. */
+/** These list, need no app, or are for maintainers. */
 const WITHOUT_APP = [
   'CONTRIBUTING.md',
   'docs/limits.md',
+  'docs/command.md',
   'docs/performance.md',
   'docs/releasing.md',
   'docs/support.md',
@@ -106,4 +108,14 @@ test('every source path that a page names exists', () => {
   );
   expect(paths.length).toBeGreaterThan(20);
   expect(paths.filter((path) => !path.includes('NAME') && !existsSync(join(ROOT, path)))).toEqual([]);
+});
+
+test("the README's unit test is the example's", () => {
+  const [, fragment] = /^```ts fragment\n(.*?)^```/ms.exec(read('README.md'))!;
+  expect(read('examples/shop/shop.test.ts')).toContain(fragment);
+});
+
+test('every finding is in the docs', () => {
+  const rows = Object.entries(FINDINGS).map(([id, meaning]) => `| \`${id}\` | ${meaning} |`);
+  expect(read('docs/reachability.md')).toContain(rows.join('\n'));
 });

@@ -13,9 +13,9 @@ const LAYERS = [
   ['views'],
   ['network'],
   ['wireguard', 'cni'],
-  ['calico', 'flannel', 'openvpn', 'check'],
+  ['calico', 'flannel', 'openvpn', 'check', 'reachability'],
   ['canal'],
-  ['index.ts'],
+  ['index.ts', 'cli'],
 ];
 
 const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
@@ -96,7 +96,18 @@ test('values and the model know nothing of cdk8s', () => {
   expect(plain.filter((file) => modulesOf(file).some((name) => /cdk8s|constructs|imports/.test(name)))).toEqual([]);
 });
 
+test('the command and the analysis load nothing of cdk8s', () => {
+  const loaded = new Set(['cli/main.ts', ...files.filter((file) => folderOf(file) === 'analysis')]);
+  for (const file of loaded) graph.get(file)!.forEach((next) => loaded.add(next));
+  expect(loaded).toContain('views/report/flowchart.ts');
+  expect([...loaded].filter((file) => modulesOf(file).some((name) => /cdk8s|constructs|imports/.test(name)))).toEqual(
+    [],
+  );
+});
+
 test("the tests' model of Felix shares no code with the source that it judges", () => {
-  const modules = ['felix-model.ts', 'felix-selector.ts'].flatMap((file) => modulesOf(`../test/calico/policy/${file}`));
-  expect(modules).toEqual(['net', './felix-selector']);
+  const modules = ['cluster', 'model', 'selector'].flatMap((part) =>
+    modulesOf(`../test/calico/policy/felix-${part}.ts`),
+  );
+  expect(new Set(modules)).toEqual(new Set(['net', './felix-model', './felix-selector']));
 });

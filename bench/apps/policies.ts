@@ -32,12 +32,12 @@ new CalicoDefaultDeny(chart, 'default-deny', {
 for (let n = 0; n < count; n++) {
   const range = `172.${16 + (Math.floor(n / 256) % 16)}.${n % 256}.0/24`;
   const ingress = [
+    CalicoRule.deny({ source: { nets: [range] }, ports: [Port.tcp(23)] }),
     CalicoRule.allow({
       source: { selector: `app == 'client-${n}' && tier in {'web', 'api'}` },
       ports: [Port.tcp(8080), Port.udp(8080)],
     }),
     CalicoRule.allow({ source: { nets: [range, `fd00:${n.toString(16)}::/64`] }, ports: [Port.tcp(443)] }),
-    CalicoRule.deny({ source: { nets: [range] }, ports: [Port.tcp(23)] }),
   ];
   const egress = [
     CalicoRule.allow({ destination: { selector: `app == 'db-${n}'` }, ports: [Port.tcp(5432)] }),

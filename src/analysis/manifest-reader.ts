@@ -45,6 +45,13 @@ export function parseManifests(text: string, sourceName: string): SourcedObject[
   return objects;
 }
 
+/** The items of a list, or else the object itself. */
+export function itemsOf(object: any): any[] {
+  if (!isList(object)) return [object];
+  const items: any[] = object.items ?? [];
+  return items.filter((item) => item).flatMap((item) => itemsOf(withKindOfList(item, object)));
+}
+
 function isList({ kind, items }: any): boolean {
   return typeof kind === 'string' && kind.endsWith('List') && (Array.isArray(items) || items === null);
 }

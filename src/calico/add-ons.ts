@@ -1,6 +1,5 @@
 import { ApiObject } from 'cdk8s';
 import { Peering, Rack } from './bgp/topology';
-import { PolicyEffects } from './policy/policy-index';
 import { TierReference } from './policy/tier-references';
 import { PoolConfig } from './pools/pool-config';
 import { Spec } from './spec';
@@ -24,10 +23,7 @@ export class AddOns {
   public readonly felixOverrides = new Declarations<FelixOverride>();
   /** Each construct that switches WireGuard on for all nodes. */
   public readonly wireguardModes = new Declarations<{ readonly path: string; readonly failsClosed: boolean }>();
-  public readonly policies = new Declarations<PolicyEffects>();
   public readonly tierReferences = new Declarations<TierReference>();
-  /** The label keys of each declared host endpoint. A firewall's automatic host endpoints declare no keys. */
-  public readonly hostEndpoints = new Declarations<readonly string[]>();
   /** The path of the `HostFirewall`. */
   public readonly firewalls = new Declarations<string>();
   /** The objects that calico-node reads at startup, and which are therefore applied before it. */

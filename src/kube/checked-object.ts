@@ -17,6 +17,11 @@ export class CheckedObject extends ApiObject {
     return warning && `${this.title} ${warning}`;
   }
 
+  /** The object for a reader that does not write it, and so should raise none of its errors or warnings. */
+  public toUncheckedJson(): any {
+    return super.toJson();
+  }
+
   public toJson(): any {
     const json = super.toJson();
     const ownerPath = this.node.scope!.node.path;

@@ -1,4 +1,13 @@
-import { IConstruct } from 'constructs';
+import { ApiObject } from 'cdk8s';
+import { Construct, IConstruct } from 'constructs';
+import { expected, Parser } from '../values/parse';
+
+export const anyConstruct: Parser<IConstruct> = (value, propPath) =>
+  Construct.isConstruct(value) ? value : expected('a construct', value, propPath);
+
+export function apiObjectsUnder(scope: IConstruct): ApiObject[] {
+  return scope.node.findAll().filter(ApiObject.isApiObject);
+}
 
 /** Whether a construct can still be reached from its App. `tryRemoveChild` does not notify what it removes. */
 export function isInTree(construct: IConstruct): boolean {

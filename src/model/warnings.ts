@@ -11,6 +11,11 @@ export const HAZARDS = {
     'that they do not name still pass.',
   'bgp-password-unchecked':
     'A BGP password is for a Calico installed elsewhere, which peers with no password while the Secret is missing.',
+  'calico-deny-misses-local-pods':
+    "A node's ingress rule denies pods, but the node's own pods reach it without passing its ingress policy.",
+  'calico-deny-never-matches':
+    "A Deny is for a Service's cluster IP or for pods on the host's network, or is in a `doNotTrack` policy that " +
+    'Felix ignores.',
   'calico-etcd-without-tls':
     'Calico talks to etcd with no TLS, so whoever reaches etcd can read and change its policy.',
   'calico-failsafe-overrides-deny':
@@ -24,8 +29,13 @@ export const HAZARDS = {
   'calico-node-selector':
     "calico-node is kept to some nodes, so the others are without Calico's network, policies and host firewall.",
   'calico-policy-cuts-nodes':
-    'A global policy also selects the nodes, as the app has host endpoints, and would cut off the kubelet or ' +
-    'image pulls.',
+    'A global policy for pods also selects the nodes, and would cut off the kubelet or image pulls. Or a policy for ' +
+    'the nodes only denies or logs some traffic, and the end of its tier drops all the rest.',
+  'calico-policy-invalid':
+    'Calico ignores an included or patched policy, or a part of it, such as a selector or CIDR that it cannot parse.',
+  'calico-policy-unreadable':
+    'A policy, or an object that bears on policy, has an unknown field, a bad value or a placeholder, and so cannot ' +
+    'be checked.',
   'calico-tier-near-miss':
     '`CalicoTier.fromName` names what looks like a typo of a known tier, and a policy whose tier is missing runs last.',
   'calico-wireguard-ipv6-unknown':
@@ -83,6 +93,13 @@ export const WARNINGS = {
     'Synth cannot tell that every pod gets an address: no pool is for all pods, or the pools are in etcd.',
   'calico-rule-many-protocols':
     'A rule excludes ports of several protocols, which takes one Calico rule for each other protocol.',
+  'calico-rule-misses-tunnel-address':
+    "A rule admits the nodes' CIDR to pods, but other nodes arrive from their tunnel addresses, in the pod CIDR.",
+  'calico-rule-never-matches':
+    "A rule that is not a Deny is for a Service's cluster IP or for pods on the host's network, or Calico cannot " +
+    'enforce it as written.',
+  'calico-tier-denies-the-rest':
+    "A policy only denies or logs some of its pods' traffic, and the end of its tier drops all the rest.",
   'calico-wireguard-needs-nat':
     "Pods reach the nodes without NAT, so Calico's WireGuard drops the replies from other nodes' own addresses.",
   'flannel-direct-routing':

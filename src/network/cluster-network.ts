@@ -1,10 +1,12 @@
 import { Construct, IConstruct } from 'constructs';
 import { AppClusters } from './app-clusters';
+import { apiObjectsOfCluster, renderForAnalysis, statedOptions } from './cluster-input';
 import { ClusterNetworkProps } from './cluster-network-props';
 import { ModelCollector } from './collector';
 import { ConstructContext } from './construct-context';
 import { resolveFacts } from './resolve-facts';
 import { toNetworkWarning } from './warning-log';
+import { readCluster } from '../analysis/input/read-cluster';
 import { propPathOf } from '../kube/component';
 import { ClusterFacts } from '../model/facts';
 import { NetworkWarning } from '../model/warnings';
@@ -74,18 +76,20 @@ export class ClusterNetwork extends Construct {
   }
 
   /**
-   * The network as Markdown for a pull request: a diagram, the address plan, MTUs, encryption, ports, VPN access,
-   * privileges, images and warnings. Call it once all constructs exist.
+   * The network as Markdown for a pull request: a diagram, the address plan, MTUs, encryption, ports, policy, VPN
+   * access, privileges, images and warnings. Call it once all constructs exist.
    */
   public report(): string {
     const model = this._collector.model();
     const { open, acknowledged } = this._collector.warnings(model);
+    const input = renderForAnalysis(apiObjectsOfCluster(this._collector));
     return renderReport({
       path: this.node.path,
       facts: this._facts,
       model,
       workloads: this._collector.render(WORKLOAD_KINDS).map(toWorkload),
       roles: this._collector.render(['Role', 'ClusterRole']),
+      readCluster: () => readCluster(input, { ...statedOptions(this._facts, model), vpn: model }),
       warnings: open.map(toNetworkWarning),
       acceptedHazards: acknowledged.map(toNetworkWarning).filter(({ hazard }) => hazard),
     });

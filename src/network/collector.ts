@@ -7,6 +7,7 @@ import { RaisedWarning, SortedWarnings, WarningLog } from './warning-log';
 import { Declarations, isInTree } from '../kube/tree';
 import { Claims } from '../model/claims';
 import { ClusterModel, ObjectRef, Owned, RenderedObject } from '../model/cluster-model';
+import { WarningId } from '../model/warnings';
 import { sortedBy } from '../values/lists';
 
 /** A function that a construct has left with the collector, with that construct's path. */
@@ -16,6 +17,8 @@ type WarningSource = Source<(model: ClusterModel) => readonly RaisedWarning[]>;
 
 export interface EmittedObject extends Owned<ObjectRef> {
   readonly object: ApiObject;
+  /** Makes a warning about the construct that emitted the object. */
+  readonly warning: (id: WarningId, message: string) => RaisedWarning;
 }
 
 export interface CollectorOptions {
@@ -89,8 +92,11 @@ export class ModelCollector {
   public render(kinds: readonly string[]): RenderedObject[] {
     return this.emittedObjects()
       .filter(({ kind }) => kinds.includes(kind))
-      .map(({ object, owner, ...ref }) => ({
-        ...ref,
+      .map(({ object, owner, apiGroup, kind, namespace, name }) => ({
+        apiGroup,
+        kind,
+        namespace,
+        name,
         manifest: this.stages.run('analysis', owner, () => object.toJson()),
       }));
   }

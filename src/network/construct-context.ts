@@ -146,7 +146,8 @@ export class ConstructContext implements ObjectSink {
   public registerObject(object: CheckedObject, namespace: string | undefined): void {
     const { kind, name } = object;
     const apiGroup = object.apiGroup === 'core' ? '' : object.apiGroup;
-    this.cluster.objects.add(this.construct, { owner: this.path, apiGroup, kind, namespace, name, object });
+    const warning = this.warning.bind(this);
+    this.cluster.objects.add(this.construct, { owner: this.path, apiGroup, kind, namespace, name, object, warning });
     if (this.construct instanceof Component) this.construct._listObject(() => object);
     this.watchSize(object);
   }

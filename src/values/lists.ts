@@ -42,3 +42,9 @@ export function repeats<T>(items: readonly T[], keyOf: (item: T) => string): [re
   }
   return pairs;
 }
+
+/** Such as `a, b, c and 4 more`. */
+export function someOf(texts: readonly string[], maxListed: number = 3): string {
+  const others = texts.length - maxListed;
+  return texts.slice(0, maxListed).join(', ') + (others > 0 ? ` and ${others} more` : '');
+}

@@ -88,21 +88,6 @@ export function labelsIn(tree: SelectorTree): string[] {
   return 'label' in tree ? [tree.label] : [];
 }
 
-/**
- * The values to which a selector limits one of `labels`: `['a', 'b']` for `name in {'a', 'b'} && has(x)`.
- * Returns undefined unless `==` or `in` sets such a limit.
- */
-export function requiredValues(tree: SelectorTree, labels: readonly string[]): readonly string[] | undefined {
-  if (tree.op === '==' && labels.includes(tree.label)) return [tree.value];
-  if (tree.op === 'in' && labels.includes(tree.label)) return tree.values;
-  if (!('operands' in tree)) return undefined;
-  const valuesPerOperand = tree.operands.map((operand) => requiredValues(operand, labels));
-  const limits = valuesPerOperand.filter((values) => values !== undefined);
-  if (tree.op === '&&') return limits[0];
-  const everyOperandLimits = limits.length === tree.operands.length;
-  return everyOperandLimits ? limits.flat() : undefined;
-}
-
 export function joinTrees(op: '&&' | '||', operands: readonly SelectorTree[]): SelectorTree {
   return operands.length === 1 ? operands[0] : { op, operands };
 }

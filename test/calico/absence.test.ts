@@ -33,7 +33,8 @@ const egress = [CalicoRule.allowAll()];
 const rejectAll = [BgpFilterRule.rejectAll()];
 const ROUTE_MATCH =
   'cidr minPrefixLength maxPrefixLength fromRemotePeers interfaceName peerType community asPathPrefix';
-const ENTITY = 'nets notNets selector notSelector namespaceSelector ports notPorts namedPorts notNamedPorts services';
+const ENTITY =
+  'workload nets notNets selector notSelector namespaceSelector ports notPorts namedPorts notNamedPorts services';
 
 /** Valid props, and the keys that widen them by their absence. */
 const CASES: [title: string, build: Build, keys: string][] = [
@@ -44,7 +45,7 @@ const CASES: [title: string, build: Build, keys: string][] = [
   [
     'a global policy',
     construct(CalicoGlobalNetworkPolicy, { namespaceSelector: 'has(a)', egress }),
-    'selector namespaceSelector serviceAccountSelector ingress egress types tier order ' +
+    'workload selector namespaceSelector serviceAccountSelector ingress egress types tier order ' +
       'applyOnForward preDnat doNotTrack',
   ],
   [

@@ -107,9 +107,9 @@ test.each<[string, string, () => App]>([
       ),
   ],
   ...[
-    [CalicoRule.deny({ ports: [Port.tcp(22)] })],
-    [CalicoRule.deny({ ports: [Port.allTcp()] })],
-    [CalicoRule.deny({ source: { nets: ['203.0.113.0/24'] } })],
+    [CalicoRule.deny({ ports: [Port.tcp(22)] }), CalicoRule.allowAll()],
+    [CalicoRule.deny({ ports: [Port.allTcp()] }), CalicoRule.allowAll()],
+    [CalicoRule.deny({ source: { nets: ['203.0.113.0/24'] } }), CalicoRule.allowAll()],
     [CalicoRule.allow({ source: { nets: ['198.51.100.7/32'] }, ports: [Port.tcp(22)] }), CalicoRule.deny()],
   ].map((ingress, index): [string, string, () => App] => [
     `Deny ${index} on the nodes, which SSH gets past`,
@@ -162,7 +162,10 @@ test.each<[string, () => App]>([
   ['a filter of both families on an IPv6 peer', () => filteredPeer('2001:db8::1', [BgpFilterRule.rejectAll()])],
   [
     'a Deny on the nodes of a protocol that has no failsafe',
-    () => add((app) => policy(app, { selector: ON_NODES, ingress: [CalicoRule.deny({ protocol: 'ICMP' })] })),
+    () =>
+      add((app) =>
+        policy(app, { selector: ON_NODES, ingress: [CalicoRule.deny({ protocol: 'ICMP' }), CalicoRule.allowAll()] }),
+      ),
   ],
   ["the app's tier by its name", () => inTier('security')],
   ["another app's tier", () => inTier('platform')],

@@ -63,6 +63,15 @@ describe.each([
     expect(files).toEqual(synthExample(join(CHECKOUT, APP, 'main')).clusters[0].files);
   });
 
+  test('the command reads a pipe, and answers through its exit status', async () => {
+    const policy = 'apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: { name: closed }';
+    const reach = (to: string) =>
+      user.trySh(`echo '${policy}' | npx --no cdk8s-netfabric reach - --from pod:shop --to pod:${to} --port 80`);
+    expect(await reach('blog')).toMatchObject({ status: 0, stdout: expect.stringContaining(': allowed') });
+    expect(await reach('default')).toMatchObject({ status: 1, stdout: expect.stringContaining('(stdin:1)') });
+    expect(await user.sh('node_modules/.bin/cdk8s-netfabric --version')).toMatch(/^\d+\.\d+\.\d+/);
+  });
+
   test('the package holds every asset, and no source, test or build output', () => {
     const installed = user.files('node_modules/cdk8s-netfabric');
     for (const entry of readdirSync(join(CHECKOUT, 'assets'), { recursive: true, withFileTypes: true }).filter((each) =>

@@ -211,7 +211,7 @@ export const CALLS: Readonly<Record<string, Call>> = {
 };
 
 /** The calls whose strings never reach a manifest. */
-export const NOT_WRITTEN = /\.(acknowledge|apiObject|toNftables|fromFile)$/;
+export const NOT_WRITTEN = /^(Reachability|NetworkPeer)\.|\.(acknowledge|apiObject|toNftables|fromFile)$/;
 
 /** The required props of the structs that no call above has. */
 const REQUIRED: Readonly<Record<string, object>> = {

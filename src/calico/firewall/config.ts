@@ -3,14 +3,14 @@ import { closedNodePortWarning, Lockdown, lockdownFlows, lockdownOptions } from 
 import { HostFlowClaim, HostPortClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
+import { FAILSAFE_FIELD } from '../../model/failsafes';
 import { ConstructContext } from '../../network/construct-context';
 import { absentMeans, bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
 import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
 import { calicoCapabilities } from '../calico-base';
 import { bgpPortOf } from '../capabilities';
 import { felixVariable } from '../felix/owned';
-import { FAILSAFE_FIELD } from '../policy/failsafes';
-import { calicoRules, resolveRules } from '../policy/rule';
+import { calicoRules, resolveRule } from '../policy/rule';
 import { Rule } from '../policy/rule-model';
 import { newTierName } from '../policy/tier';
 import { TYPHA_PORT } from '../ports';
@@ -76,7 +76,6 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   context.claim('hostFirewalls', { drops: !logOnly });
   if (lockdown) context.warn('host-firewall-closes-node-port', closedNodePortWarning);
   calico.addOns.firewalls.add(context.construct, context.path);
-  calico.addOns.hostEndpoints.add(context.construct, []);
 
   // Routers get no failsafe: Felix restarts on every node when that list changes.
   const failsafeFlows = [bgp, typha, ...accessFlows];
@@ -92,9 +91,9 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
 }
 
 function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps): Rule[] {
-  ingress.forEach((rule, index) => {
+  return ingress.flatMap((rule, index) => {
     // All parts of a rule have the same action and HTTP match.
-    const { action, http } = rule._parts[0];
+    const { action, http } = rule._partsFor()[0];
     const propPath = context.propPath.at('ingress').at(index);
     if (action === 'Deny' || action === 'Pass') {
       propPath.error(
@@ -103,8 +102,8 @@ function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps
       );
     }
     if (http) propPath.at('http').error('is never enforced on a host; remove it');
+    return resolveRule(context, rule, { direction: 'ingress', index });
   });
-  return resolveRules(context, ingress, { direction: 'ingress' });
 }
 
 /** Refuses a Calico on which the firewall cannot work. Returns the facts of its network, which include `nodeCidrs`. */

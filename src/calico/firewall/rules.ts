@@ -1,22 +1,23 @@
 import { FirewallConfig } from './config';
 import { Lockdown } from './lockdown';
+import { AUTOMATIC_LABEL } from '../../analysis/labels';
 import { HostFlowClaim } from '../../model/claims';
 import { ClusterFacts } from '../../model/facts';
+import { DEFAULT_FAILSAFES, DHCP_CLIENT, Failsafe } from '../../model/failsafes';
 import { cidrsOfPeer } from '../../model/flow-peers';
 import { Cidr, outermostCidrs } from '../../values/address';
 import { unlessEmpty } from '../../values/lists';
 import { Port } from '../../values/port';
 import { NAMESPACE_LABEL, Selector } from '../../values/selector';
 import { HostPortRule, hostPortRules } from '../../views/host-flows';
-import { DEFAULT_FAILSAFES, DHCP_CLIENT, Failsafe } from '../policy/failsafes';
-import { includesPort } from '../policy/probe';
 import { NUMBERED_PROTOCOLS, PROTOCOLS } from '../policy/protocols';
-import { AUTOMATIC_HOST_LABELS } from '../policy/required-traffic';
 import { Action, Entity, Rule } from '../policy/rule-model';
 import { splitRule } from '../policy/split';
 
 /** Selects the nodes. A pod can give itself the host endpoints' label, but cannot remove its namespace label. */
-export const NODES = Selector.of(`${Selector.ofLabels(AUTOMATIC_HOST_LABELS)} && !has(${NAMESPACE_LABEL})`);
+export const NODES = Selector.of(
+  `${Selector.ofLabels(Object.fromEntries([AUTOMATIC_LABEL]))} && !has(${NAMESPACE_LABEL})`,
+);
 
 const LOOPBACK_CIDRS = ['127.0.0.0/8', '::1/128'].map(Cidr.of);
 
@@ -138,7 +139,8 @@ function cidrsWithoutNodes({ podCidrs, serviceCidrs, nodeCidrs }: ClusterFacts):
 }
 
 function isInPortRanges({ protocol, port }: Target, ranges: readonly Port[]): boolean {
-  return ranges.some((range) => range.protocol === protocol && includesPort(range, port!));
+  const includesPort = ({ first, last }: Port): boolean => first === undefined || (first <= port! && port! <= last!);
+  return ranges.some((range) => range.protocol === protocol && includesPort(range));
 }
 
 /** Felix's inbound failsafes. A restricted port keeps one only for the sources that the cluster cannot do without. */

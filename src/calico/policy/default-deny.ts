@@ -6,22 +6,18 @@ import { policyName } from './network-policy';
 import { podFlowRules } from './pod-flows';
 import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
 import { CalicoPolicyType } from './policy-props';
-import { selectsNamespace } from './probe';
-import { dnsAllowances } from './risks';
 import { resolverCidrs } from './rule';
 import { Direction, DIRECTIONS, Rule } from './rule-model';
 import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { PodFlowClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
-import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
-import { Cidr } from '../../values/address';
 import { unique } from '../../values/lists';
 import { dnsLabel } from '../../values/names';
 import { absentMeans, distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
 import { NAME_LABELS, namespaceSelector, Selector } from '../../values/selector';
-import { labelsIn, SelectorTree } from '../../values/selector-tree';
+import { labelsIn, SelectorTree, selects } from '../../values/selector-tree';
 import { missingNodeCidr } from '../../views/host-flows';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { CalicoCapabilities } from '../capabilities';
@@ -126,16 +122,9 @@ function resolveConfig(context: ConstructContext, props: ParsedProps): DefaultDe
     calico,
     name,
     directions,
-    dnsRules: dnsRules(withDnsIp(dnsCidrs ?? [], calico.facts)),
+    dnsRules: dnsRules(dnsCidrs ?? [], calico.facts?.dnsIp),
     scopes: resolveScopes(context, props),
   };
-}
-
-/** A node-local cache takes over the DNS Service's address. Policy then sees that address, and not a DNS pod's. */
-function withDnsIp(dnsCidrs: readonly Cidr[], facts?: ClusterFacts): readonly Cidr[] {
-  const dnsIp = facts?.dnsIp;
-  if (!dnsIp || dnsCidrs.some((cidr) => cidr.contains(dnsIp))) return dnsCidrs;
-  return [dnsIp.toCidr(), ...dnsCidrs];
 }
 
 function resolveScopes(context: ConstructContext, props: ParsedProps): PolicyScope[] {
@@ -172,7 +161,8 @@ function globalScope(selector: Selector, systemNamespaces: readonly string[]): P
     namespaceSelector: new Selector(tree),
     mayInclude: (namespace) => {
       if (systemNamespaces.includes(namespace)) return false;
-      return !selectsByNameOnly || selectsNamespace(selector, namespace);
+      const nameLabels = Object.fromEntries(NAME_LABELS.map((label) => [label, namespace]));
+      return !selectsByNameOnly || selects(selector.tree, nameLabels);
     },
   };
 }
@@ -187,9 +177,6 @@ function addPolicy(context: ConstructContext, config: DefaultDenyConfig, scope: 
     selector: Selector.ALL,
     rules: {},
   };
-  if (config.directions.includes('egress')) {
-    calico.addOns.policies.add(context.construct, { allowances: dnsAllowances(policy), risks: [] });
-  }
   const manifest = context.lazyManifest((model) =>
     policyManifest({ ...policy, rules: allowRules(config, scope, model) }),
   );

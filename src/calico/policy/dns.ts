@@ -1,15 +1,16 @@
 import { PROTOCOLS } from './protocols';
 import { Rule } from './rule-model';
 import { splitRule } from './split';
-import { Cidr } from '../../values/address';
+import { Cidr, IpAddress } from '../../values/address';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
 
 /** The cluster's DNS pods. CoreDNS still uses the label of kube-dns. */
-export const DNS_PODS = { namespace: 'kube-system', labels: { 'k8s-app': 'kube-dns' } } as const;
+const DNS_PODS = { namespace: 'kube-system', labels: { 'k8s-app': 'kube-dns' } } as const;
 
 /** The egress rules that let a pod reach the cluster's DNS, and any additional resolvers. */
-export function dnsRules(resolvers: readonly Cidr[]): Rule[] {
+export function dnsRules(dnsCidrs: readonly Cidr[], dnsIp?: IpAddress): Rule[] {
+  const resolvers = withDnsIp(dnsCidrs, dnsIp);
   const { namespace, labels } = DNS_PODS;
   const ports = [Port.udp(53), Port.tcp(53)];
   const toDnsPods: Rule = {
@@ -30,4 +31,10 @@ export function dnsRules(resolvers: readonly Cidr[]): Rule[] {
   const rules = [toDnsPods, toDnsService];
   if (resolvers.length > 0) rules.push({ action: 'Allow', destination: { nets: resolvers, ports } });
   return rules.flatMap(splitRule);
+}
+
+/** A node-local cache takes over the DNS Service's address. Policy then sees that address, and not a DNS pod's. */
+function withDnsIp(dnsCidrs: readonly Cidr[], dnsIp: IpAddress | undefined): readonly Cidr[] {
+  if (!dnsIp || dnsCidrs.some((cidr) => cidr.contains(dnsIp))) return dnsCidrs;
+  return [dnsIp.toCidr(), ...dnsCidrs];
 }

@@ -112,7 +112,6 @@ export class CalicoHostEndpoint extends Component {
     const manifest = hostEndpointManifest(this, this.name, parsed);
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
     context.addMainObject({ ...manifest, apiVersion: calico.apiGroup });
-    calico.addOns.hostEndpoints.add(this, Object.keys(parsed.labels));
     if (!parsed.profiles) {
       context.warn(
         'calico-host-endpoint-denies',

@@ -1,11 +1,13 @@
+import { Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
 import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
 import { CalicoGlobalNetworkPolicyProps, CalicoNetworkPolicyProps, CalicoStagedAction } from './policy-props';
-import { effectsOf } from './risks';
-import { calicoRules, resolveRules } from './rule';
-import { Direction, DIRECTIONS, Rule } from './rule-model';
+import { CalicoRule, calicoRules } from './rule';
+import { PRE_DNAT_IS_FOR_INGRESS, RuleLists } from './rule-lists';
+import { DIRECTIONS } from './rule-model';
 import { CalicoTier, tier } from './tier';
 import { DEFAULT_TIER } from './tier-config';
+import { refuseBesideWorkload, withWorkloadSelectors, workloadPods } from './workload';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel, dnsSubdomain } from '../../values/names';
@@ -19,9 +21,14 @@ export const policyName = refine(dnsSubdomain, (name, propPath) =>
   name.split('.').length > 2 ? propPath.invalid(name, 'has more than one dot, which Calico refuses; use "-"') : name,
 );
 
+const NO_RULES =
+  'props hold no rules, and none were added; give ingress or egress, or the types in which to deny what no other ' +
+  'policy allows';
+
 const SHARED_FIELDS = {
   calico: calicoCapabilities,
   name: optional(policyName),
+  workload: absentMeans('every endpoint that the selectors match', optional(workloadPods)),
   selector: absentMeans('every endpoint', optional(selector)),
   serviceAccountSelector: absentMeans('any ServiceAccount', optional(selector)),
   ingress: absentMeans('no ingress rules', calicoRules),
@@ -54,12 +61,35 @@ export class CalicoNetworkPolicy extends Component {
   /** The object's namespace. */
   public readonly namespace: string;
 
+  private readonly rules: RuleLists;
+
   constructor(scope: Construct, id: string, props: CalicoNetworkPolicyProps) {
     super(scope, id);
     const parsed = parseNamespaced(props, propPathOf(this));
     const context = addOnContext(parsed.calico, this);
-    this.namespace = namespaceOf(context, parsed.namespace);
-    this.name = addPolicy(context, { ...parsed, namespace: this.namespace }).name;
+    const { workload, namespace = workload?.namespace } = parsed;
+    refuseBesideWorkload(parsed, ['selector'], context.propPath);
+    if (workload && namespace !== workload.namespace) {
+      context.propPath.at('namespace').invalid(namespace, `is not the workload's, ${workload.namespace}; leave it out`);
+    }
+    this.namespace = namespaceOf(context, namespace);
+    const policy = addPolicy(context, {
+      ...parsed,
+      namespace: this.namespace,
+      selector: workload?.selector ?? parsed.selector,
+    });
+    this.name = policy.name;
+    this.rules = policy.rules;
+  }
+
+  /** Adds a rule for connections to the endpoints, after those that the policy has. */
+  public addIngressRule(rule: CalicoRule): void {
+    this.rules.add('ingress', rule);
+  }
+
+  /** Adds a rule for connections from the endpoints, after those that the policy has. */
+  public addEgressRule(rule: CalicoRule): void {
+    this.rules.add('egress', rule);
   }
 }
 
@@ -68,13 +98,27 @@ export class CalicoGlobalNetworkPolicy extends Component {
   /** The object's name. */
   public readonly name: string;
 
+  private readonly rules: RuleLists;
+
   constructor(scope: Construct, id: string, props: CalicoGlobalNetworkPolicyProps) {
     super(scope, id);
-    const parsed = parseGlobal(props, propPathOf(this));
+    const parsed = withWorkloadSelectors(parseGlobal(props, propPathOf(this)), propPathOf(this));
     const context = addOnContext(parsed.calico, this);
     checkHostFields(parsed, context.propPath);
     const applyOnForward = parsed.applyOnForward || parsed.preDnat || parsed.doNotTrack;
-    this.name = addPolicy(context, { ...parsed, applyOnForward }).name;
+    const policy = addPolicy(context, { ...parsed, applyOnForward });
+    this.name = policy.name;
+    this.rules = policy.rules;
+  }
+
+  /** Adds a rule for connections to the endpoints, after those that the policy has. */
+  public addIngressRule(rule: CalicoRule): void {
+    this.rules.add('ingress', rule);
+  }
+
+  /** Adds a rule for connections from the endpoints, after those that the policy has. */
+  public addEgressRule(rule: CalicoRule): void {
+    this.rules.add('egress', rule);
   }
 }
 
@@ -83,8 +127,8 @@ function checkHostFields(props: ParsedProps, propPath: PropPath): void {
   const { applyOnForward, preDnat, doNotTrack } = props;
   if (!preDnat && !doNotTrack) return;
   if (preDnat && doNotTrack) propPath.at('preDnat').invalid(true, 'cannot go with doNotTrack; keep one of them');
-  if (preDnat && (props.egress || props.types?.includes(POLICY_TYPES.egress))) {
-    propPath.at('preDnat').invalid(true, 'applies to ingress only; move the egress part to another policy');
+  if (preDnat && props.types?.includes(POLICY_TYPES.egress)) {
+    propPath.at('preDnat').invalid(true, PRE_DNAT_IS_FOR_INGRESS);
   }
 
   const hostField = preDnat ? 'preDnat' : 'doNotTrack';
@@ -98,17 +142,26 @@ function checkHostFields(props: ParsedProps, propPath: PropPath): void {
   }
 }
 
-function addPolicy(context: ConstructContext, props: ParsedProps): PolicyConfig {
-  const { calico } = props;
+/** Emits the policy, which is rendered at synth so that rules can still be added. */
+function addPolicy(context: ConstructContext, props: ParsedProps): { name: string; rules: RuleLists } {
+  const { calico, namespace, types, preDnat } = props;
   const config = resolveConfig(context, props);
-  addMainResource(calico, context, policyManifest(config));
-  if (!config.stagedAction) calico.addOns.policies.add(context.construct, effectsOf(calico, context, config));
-  return config;
+  const rules = new RuleLists(context, { namespace, types, preDnat, dnsIp: calico.facts?.dnsIp });
+  for (const direction of DIRECTIONS) props[direction]?.forEach((rule) => rules.add(direction, rule));
+
+  const spec = Lazy.any({ produce: () => rules.renderSpec(config) });
+  addMainResource(calico, context, { ...policyManifest(config), spec });
+  if (config.stagedAction !== CalicoStagedAction.DELETE && !types && !props.ingress && !props.egress) {
+    context.check(() => (Object.keys(rules.byDirection).length > 0 ? [] : [NO_RULES]));
+  }
+  return { name: config.name, rules };
 }
 
+/** The policy without its rules. */
 function resolveConfig(context: ConstructContext, props: ParsedProps): PolicyConfig {
   if (!props.selector && !props.namespaceSelector && !props.serviceAccountSelector) {
-    context.propPath.at('selector').error('is required; choose the endpoints, like "app == \'db\'", or write "all()"');
+    const fix = `give a workload, choose the endpoints, like "app == 'db'", or write "all()"`;
+    context.propPath.at('selector').error(`is required; ${fix}`);
   }
   const stagedAction = resolveStagedAction(props, context.propPath);
   checkTier(context, props);
@@ -117,7 +170,7 @@ function resolveConfig(context: ConstructContext, props: ParsedProps): PolicyCon
     name: nameOf(context.construct, props.name, policyName),
     tier: props.tier?._config ?? DEFAULT_TIER,
     selector: props.selector ?? Selector.ALL,
-    rules: rulesByDirection(context, props),
+    rules: {},
     stagedAction,
   };
 }
@@ -144,31 +197,4 @@ function checkTier(context: ConstructContext, props: ParsedProps): void {
     propPath.invalid(props.tier.name, problem);
   }
   context.requires(propPath, props.tier);
-}
-
-function rulesByDirection(context: ConstructContext, props: ParsedProps): PolicyConfig['rules'] {
-  const { namespace } = props;
-  const rules: Partial<Record<Direction, Rule[]>> = {};
-  for (const direction of resolveDirections(props, context.propPath)) {
-    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace });
-  }
-  return rules;
-}
-
-/** The directions that the policy applies to: those of `types`, or else those that have rules. */
-function resolveDirections(props: ParsedProps, propPath: PropPath): Direction[] {
-  const { types } = props;
-  const withRules = DIRECTIONS.filter((direction) => props[direction]);
-  const directions = types ? DIRECTIONS.filter((direction) => types.includes(POLICY_TYPES[direction])) : withRules;
-
-  const ignored = withRules.find((direction) => !directions.includes(direction));
-  if (ignored) {
-    const type = POLICY_TYPES[ignored];
-    const problem = `lacks ${type}, so the ${ignored} rules would be ignored; add it, or leave types out`;
-    propPath.at('types').invalid(types, problem);
-  }
-  if (directions.length === 0 && props.stagedAction !== CalicoStagedAction.DELETE) {
-    propPath.error('hold no rules; give ingress or egress, or the types in which to deny what no other policy allows');
-  }
-  return directions;
 }

@@ -1,3 +1,4 @@
+import { IConstruct } from 'constructs';
 import { CalicoRule } from './rule';
 import { ICalicoTier } from './tier';
 import { ICalico } from '../calico-base';
@@ -33,9 +34,16 @@ export interface CalicoPolicyProps {
    */
   readonly name?: string;
   /**
+   * Applies the policy to the pods of a workload: a cdk8s-plus Deployment or the like, or any construct with exactly
+   * one workload under it. It gives the namespace and the selector.
+   *
+   * @default - the endpoints that the selectors match
+   */
+  readonly workload?: IConstruct;
+  /**
    * Selects the endpoints that the policy applies to, such as `app == 'db'` or `all()`.
    *
-   * @default - the pods that the policy's other selectors match; required if there is no other selector
+   * @default - the pods that the policy's other selectors match; required if there is no other, and no `workload`
    */
   readonly selector?: string;
   /**
@@ -45,13 +53,13 @@ export interface CalicoPolicyProps {
    */
   readonly serviceAccountSelector?: string;
   /**
-   * The rules for connections to the endpoints, in order.
+   * The rules for connections to the endpoints, in order. `addIngressRule` adds more.
    *
    * @default - none
    */
   readonly ingress?: CalicoRule[];
   /**
-   * The rules for connections from the endpoints, in order.
+   * The rules for connections from the endpoints, in order. `addEgressRule` adds more.
    *
    * @default - none
    */
@@ -101,7 +109,7 @@ export interface CalicoNetworkPolicyProps extends CalicoPolicyProps {
   /**
    * The namespace of the policy and its pods.
    *
-   * @default - the chart's namespace; required if the chart has none
+   * @default - the namespace of `workload`, or else the chart's; required if there is neither
    */
   readonly namespace?: string;
 }

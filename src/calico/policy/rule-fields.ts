@@ -8,6 +8,7 @@ import {
   CalicoServiceAccountMatch,
   CalicoServiceMatch,
 } from './rule-options';
+import { withWorkloadSelectors, workloadPods } from './workload';
 import { cidr, IpFamily } from '../../values/address';
 import { annotations, dnsLabel, dnsSubdomain } from '../../values/names';
 import {
@@ -31,6 +32,7 @@ import { anySelector, namespaceSelector, Selector, selector } from '../../values
 const MAX_HTTP_ITEMS = 20;
 
 const FIELDS_EXCLUDED_BY_SERVICES = [
+  'workload',
   'nets',
   'notNets',
   'selector',
@@ -122,6 +124,7 @@ const serviceAccountMatch = struct<CalicoServiceAccountMatch>()({
 const serviceMatch = struct<CalicoServiceMatch>()({ name: dnsLabel, namespace: optional(dnsLabel) });
 
 const entityFields = struct<CalicoEntityRule>()({
+  workload: absentMeans('every address', optional(workloadPods)),
   nets: absentMeans('every address', optionalList(cidr)),
   notNets: absentMeans('that nothing is excluded', optionalList(excludedCidr)),
   selector: absentMeans('any labels', optional(selector)),
@@ -143,7 +146,7 @@ const entityRule = refine(entityFields, (entity, propPath): Entity => {
   if (entity.services && conflictingField) {
     propPath.at('services').invalid(entity.services.name, `cannot go with ${conflictingField}; write a rule for each`);
   }
-  return entity;
+  return withWorkloadSelectors(entity, propPath);
 });
 
 const optionalEntityRule = optionalStruct(entityRule, 'nets or a selector');

@@ -1,3 +1,4 @@
+import { IConstruct } from 'constructs';
 import { Port } from '../../values/port';
 
 // No list here holds structs: from Python, a misspelt key of a dict inside a list is silently dropped.
@@ -68,6 +69,13 @@ export interface CalicoRuleOptions {
 
 /** The source or destination of a rule. At least one field is required. */
 export interface CalicoEntityRule {
+  /**
+   * Matches the pods of a workload, in its own namespace: a cdk8s-plus Deployment or the like, or any construct with
+   * exactly one workload under it. It takes the place of `selector` and `namespaceSelector`.
+   *
+   * @default - what the other fields match
+   */
+  readonly workload?: IConstruct;
   /**
    * Matches addresses in these CIDRs, IPv4 or IPv6.
    *

@@ -4,7 +4,7 @@ import { CalicoRuleOptions } from './rule-options';
 import { parseRule } from './rule-parser';
 import { listsEveryProtocol } from './split';
 import { ConstructContext } from '../../network/construct-context';
-import { cidrOrAddress } from '../../values/address';
+import { cidrOrAddress, IpAddress } from '../../values/address';
 import { instanceOf } from '../../values/instance';
 import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
@@ -13,12 +13,12 @@ import { PropPath } from '../../values/prop-path';
 export class CalicoRule {
   /** Accepts the packets that match. */
   public static allow(options: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Allow', options, new PropPath('CalicoRule.allow')));
+    return CalicoRule.of(parseRule('Allow', options, new PropPath('CalicoRule.allow')));
   }
 
   /** Drops the packets that match. Without options, drops every packet. */
   public static deny(options?: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Deny', options, new PropPath('CalicoRule.deny')));
+    return CalicoRule.of(parseRule('Deny', options, new PropPath('CalicoRule.deny')));
   }
 
   /**
@@ -27,43 +27,47 @@ export class CalicoRule {
    * Without options, logs every packet.
    */
   public static log(options?: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Log', options, new PropPath('CalicoRule.log')));
+    return CalicoRule.of(parseRule('Log', options, new PropPath('CalicoRule.log')));
   }
 
   /** Passes the packets that match to the next tier. After the last tier, a pod's packets are accepted. */
   public static pass(options: CalicoRuleOptions): CalicoRule {
-    return new CalicoRule(parseRule('Pass', options, new PropPath('CalicoRule.pass')));
+    return CalicoRule.of(parseRule('Pass', options, new PropPath('CalicoRule.pass')));
   }
 
   /** Accepts every packet. */
   public static allowAll(): CalicoRule {
-    return new CalicoRule([{ action: 'Allow' }]);
+    return CalicoRule.of([{ action: 'Allow' }]);
   }
 
   /** Passes every packet to the next tier. */
   public static passAll(): CalicoRule {
-    return new CalicoRule([{ action: 'Pass' }]);
+    return CalicoRule.of([{ action: 'Pass' }]);
   }
 
   /**
-   * An egress rule that accepts queries to the cluster's DNS.
+   * An egress rule that accepts queries to the cluster's DNS pods, and to the network's `dnsIp`.
    *
    * @param dnsCidrs the addresses or CIDRs of additional DNS resolvers, such as a node-local cache
    */
   public static allowDns(dnsCidrs?: string[]): CalicoRule {
     const resolvers = resolverCidrs(dnsCidrs, new PropPath('CalicoRule.allowDns', 'dnsCidrs'));
-    return new CalicoRule(dnsRules(resolvers ?? []));
+    return new CalicoRule((dnsIp) => dnsRules(resolvers ?? [], dnsIp));
+  }
+
+  private static of(parts: readonly Rule[]): CalicoRule {
+    return new CalicoRule(() => parts);
   }
 
   /**
-   * The Calico rules that this rule was split into. There is at least one.
+   * The Calico rules that this rule is split into, in a cluster with this `dnsIp`. There is at least one.
    *
    * @internal
    */
-  public readonly _parts: readonly Rule[];
+  public readonly _partsFor: (dnsIp?: IpAddress) => readonly Rule[];
 
-  private constructor(parts: readonly Rule[]) {
-    this._parts = parts;
+  private constructor(partsFor: (dnsIp?: IpAddress) => readonly Rule[]) {
+    this._partsFor = partsFor;
   }
 }
 
@@ -72,34 +76,33 @@ export const resolverCidrs = optional(
   distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address, or leave it out')),
 );
 
-/** Parses an `ingress` or `egress` prop. */
-export const calicoRules: Parser<CalicoRule[] | undefined> = optional(
-  nonEmptyListOf(
-    instanceOf(() => CalicoRule, 'a CalicoRule, such as CalicoRule.allow({ ... })'),
-    'leave it out, or give [CalicoRule.deny()] to deny everything',
-  ),
+export const calicoRule: Parser<CalicoRule> = instanceOf(
+  () => CalicoRule,
+  'a CalicoRule, such as CalicoRule.allow({ ... })',
 );
 
-/** Where a list of rules is used. */
+/** Parses an `ingress` or `egress` prop. */
+export const calicoRules: Parser<CalicoRule[] | undefined> = optional(
+  nonEmptyListOf(calicoRule, 'leave it out, or give [CalicoRule.deny()] to deny everything'),
+);
+
+/** Where a rule is used. */
 export interface RulePlacement {
   readonly direction: Direction;
+  /** Among the policy's rules for that direction. */
+  readonly index: number;
   /** Undefined in a global policy. */
   readonly namespace?: string;
+  readonly dnsIp?: IpAddress;
 }
 
-/** Runs the checks that depend on where the rules are used, and returns the rules' parts in order. */
-export function resolveRules(
-  context: ConstructContext,
-  rules: readonly CalicoRule[],
-  placement: RulePlacement,
-): Rule[] {
-  return rules.flatMap((rule, index) => {
-    const parts = rule._parts;
-    const propPath = context.propPath.at(placement.direction).at(index);
-    parts.forEach((part) => checkPlacement(part, placement, propPath));
-    warnAboutRule(context, parts, propPath.prop);
-    return parts;
-  });
+/** Runs the checks that depend on where the rule is used, and returns its parts in order. */
+export function resolveRule(context: ConstructContext, rule: CalicoRule, placement: RulePlacement): readonly Rule[] {
+  const parts = rule._partsFor(placement.dnsIp);
+  const propPath = context.propPath.at(placement.direction).at(placement.index);
+  parts.forEach((part) => checkPlacement(part, placement, propPath));
+  warnAboutRule(context, parts, propPath.prop);
+  return parts;
 }
 
 function checkPlacement(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {

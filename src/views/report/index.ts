@@ -4,6 +4,7 @@ import { encryption } from './encryption';
 import { images } from './images';
 import { code, prose } from './markdown';
 import { mtuPath } from './mtu';
+import { policy } from './policy';
 import { ports } from './ports';
 import { privileges } from './privileges';
 import { Subject } from './subject';
@@ -27,6 +28,7 @@ export function renderReport(subject: Subject): string {
     'MTU': mtuPath(subject),
     'Encryption': encryption(subject),
     'Ports to open': ports(subject),
+    'Policy': policy(subject),
     'VPN access': vpnAccess(subject),
     'Privileges': privileges(subject),
     'Images': images(subject),

@@ -1,3 +1,4 @@
+import { Cluster } from '../../analysis/cluster';
 import { RangeRole } from '../../model/claims';
 import { ClusterModel, RenderedObject } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
@@ -14,6 +15,8 @@ export interface Subject {
   readonly workloads: readonly RenderedWorkload[];
   /** The cluster's Roles and ClusterRoles. */
   readonly roles: readonly RenderedObject[];
+  /** Reads every object of the cluster for the analysis. It throws if one cannot be read. */
+  readonly readCluster: () => Cluster;
   /** The warnings that are not acknowledged. */
   readonly warnings: readonly NetworkWarning[];
   readonly acceptedHazards: readonly NetworkWarning[];

@@ -258,8 +258,9 @@ describe('network sets and host endpoints', () => {
 });
 
 test('a policy needs a selector and rules', () => {
-  const { chart, calico, local } = policyApp();
-  expect(() => local({})).toThrow('prod/db: props hold no rules');
+  const { chart, calico, local, synth } = policyApp();
+  local({});
+  expect(synth).toThrow('prod/db: props hold no rules');
   expect(() => new CalicoGlobalNetworkPolicy(chart, 'all', { calico, ingress: [CalicoRule.deny()] })).toThrow(
     'selector is required',
   );

@@ -169,6 +169,6 @@ test.each<[string, CalicoRule, object, string[]]>([
   ],
 ])('warnings for %s', (_, rule, networkProps, ids) => {
   const app = policyApp(networkProps);
-  app.local({ ingress: [rule] });
+  app.local({ ingress: [rule, CalicoRule.allowAll()] });
   expect(app.warningIds()).toEqual(ids);
 });

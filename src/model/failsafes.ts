@@ -1,6 +1,3 @@
-import { Direction } from './rule-model';
-import { Spec } from '../spec';
-
 /** An entry of Felix's failsafe lists. On a host endpoint, its traffic is accepted whatever the policies say. */
 export interface Failsafe {
   readonly protocol: 'TCP' | 'UDP';
@@ -16,15 +13,9 @@ const IN_BOTH_DIRECTIONS = failsafes('TCP', [179, 2379, 2380, 5473, 6443, 6666, 
 
 export const DHCP_CLIENT: Failsafe = { protocol: 'UDP', port: 68 };
 
-export const DEFAULT_FAILSAFES: Readonly<Record<Direction, readonly Failsafe[]>> = {
+export const DEFAULT_FAILSAFES: Readonly<Record<'ingress' | 'egress', readonly Failsafe[]>> = {
   ingress: [...failsafes('TCP', [22]), DHCP_CLIENT, ...IN_BOTH_DIRECTIONS],
   egress: [...failsafes('UDP', [53, 67]), ...IN_BOTH_DIRECTIONS],
 };
 
 export const FAILSAFE_FIELD = { ingress: 'failsafeInboundHostPorts', egress: 'failsafeOutboundHostPorts' } as const;
-
-/** The failsafes in effect under a FelixConfiguration's spec. A list in the spec replaces the default list. */
-export function failsafesOf(felix: Spec, direction: Direction): readonly Failsafe[] {
-  const configured = felix[FAILSAFE_FIELD[direction]] as Omit<Failsafe, 'protocol'>[] | undefined;
-  return configured?.map((entry) => ({ protocol: 'TCP', ...entry })) ?? DEFAULT_FAILSAFES[direction];
-}

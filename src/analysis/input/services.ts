@@ -1,0 +1,103 @@
+import { labelMap, list, numberOrString, optionalString, someFields, strings } from './fields';
+import { portProtocol } from './kubernetes-rules';
+import { net } from './nets';
+import { KnownObject, KnownObjects, pathOf, specOf } from './objects';
+import { integer, optional } from '../../values/parse';
+import { portNumber } from '../../values/port';
+import { API_SERVICE, DNS_PODS, DNS_SERVICE, Service, ServiceEndpoints, ServicePort } from '../cluster';
+import { addressesOf, tryParseNet } from '../sets/addresses';
+import { PROTOCOL_NUMBERS } from '../sets/traffic';
+
+const { TCP, UDP } = PROTOCOL_NUMBERS;
+
+const PLAIN = {
+  type: 'service',
+  endpoints: [],
+  serviceType: 'ClusterIP',
+  isHeadless: false,
+  keepsSource: false,
+} as const;
+
+/** The Services that every cluster has, as kubeadm makes them. The input's own replace them. */
+const BUILT_IN: readonly Service[] = [
+  {
+    ...PLAIN,
+    name: DNS_SERVICE,
+    namespace: DNS_PODS.namespace,
+    selector: DNS_PODS.labels,
+    ports: [
+      { name: 'dns', protocol: UDP, port: 53, targetPort: 53 },
+      { name: 'dns-tcp', protocol: TCP, port: 53, targetPort: 53 },
+      { name: 'metrics', protocol: TCP, port: 9153, targetPort: 9153 },
+    ],
+  },
+  {
+    ...PLAIN,
+    name: API_SERVICE,
+    namespace: 'default',
+    ports: [{ name: 'https', protocol: TCP, port: 443, targetPort: 6443 }],
+  },
+];
+
+const serviceSpec = someFields({
+  type: optionalString,
+  selector: labelMap,
+  clusterIP: optionalString,
+  clusterIPs: strings,
+  externalTrafficPolicy: optionalString,
+  ports: list(
+    someFields({
+      name: optionalString,
+      protocol: portProtocol,
+      port: portNumber,
+      targetPort: optional(numberOrString),
+      nodePort: optional(integer(0, 65535)),
+    }),
+  ),
+});
+
+export function readServices(objects: KnownObjects): Map<string, Service> {
+  const endpoints = new Map<string, ServiceEndpoints[]>();
+  for (const object of objects.of('endpoints')) {
+    const { namespace, name } = object.origin;
+    const service = `${namespace}/${object.labels.get('kubernetes.io/service-name') ?? name}`;
+    endpoints.set(service, [...(endpoints.get(service) ?? []), ...readEndpoints(object)]);
+  }
+  const services = [...BUILT_IN, ...objects.of('service').map(readService)];
+  return new Map(services.map((each) => [each.name, { ...each, endpoints: endpoints.get(each.name) ?? [] }]));
+}
+
+function readService(object: KnownObject): Service {
+  const spec = specOf(object, serviceSpec);
+  const { namespace, name } = object.origin;
+  const clusterIps = [spec.clusterIP ?? '', ...spec.clusterIPs].flatMap((text) => tryParseNet(text) ?? []);
+  return {
+    ...PLAIN,
+    name: `${namespace}/${name}`,
+    namespace: namespace!,
+    selector: spec.selector.size > 0 ? spec.selector : undefined,
+    ports: spec.ports.map((port): ServicePort => ({ ...port, targetPort: port.targetPort || port.port })),
+    serviceType: spec.type ?? PLAIN.serviceType,
+    isHeadless: spec.clusterIP === 'None',
+    clusterIps: clusterIps.length > 0 ? addressesOf(clusterIps) : undefined,
+    keepsSource: spec.externalTrafficPolicy === 'Local',
+  };
+}
+
+const ports = list(someFields({ name: optionalString, protocol: portProtocol, port: portNumber }));
+const addresses = list(someFields({ ip: net }));
+const endpointsFields = someFields({ subsets: list(someFields({ addresses, notReadyAddresses: addresses, ports })) });
+const sliceFields = someFields({ ports, endpoints: list(someFields({ addresses: strings })) });
+
+/** Felix ignores readiness. */
+function readEndpoints(object: KnownObject): ServiceEndpoints[] {
+  if (object.origin.kind === 'EndpointSlice') {
+    const slice = sliceFields(object.manifest, pathOf(object));
+    const ips = slice.endpoints.flatMap((each) => each.addresses).flatMap((text) => tryParseNet(text) ?? []);
+    return ips.length > 0 ? [{ addresses: addressesOf(ips), ports: slice.ports }] : [];
+  }
+  return endpointsFields(object.manifest, pathOf(object)).subsets.map((subset) => ({
+    addresses: addressesOf([...subset.addresses, ...subset.notReadyAddresses].map(({ ip }) => ip)),
+    ports: subset.ports,
+  }));
+}

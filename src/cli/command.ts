@@ -1,0 +1,42 @@
+/** Bad input, bad usage or a crash. Node's own 1 would read as "denied". */
+export const FAILURE = 2;
+
+export interface OptionSpec {
+  /** What stands for the value in the help, such as `CIDR`. A flag has none. */
+  readonly value?: string;
+  readonly short?: string;
+  readonly repeats?: boolean;
+  readonly help: string;
+}
+
+/** A command's arguments. Each option has all the values that it was given; a flag has one empty string. */
+export interface Arguments {
+  readonly paths: readonly string[];
+  readonly options: Readonly<Record<string, readonly string[] | undefined>>;
+}
+
+export interface Result {
+  readonly status: number;
+  /** For standard output, without the last line break. */
+  readonly output: string;
+  /** Lines for standard error, so that the output can be piped. */
+  readonly notes?: readonly string[];
+}
+
+/** One subcommand. A new one is a file that exports one of these, and a line in `COMMANDS`. */
+export interface Command {
+  readonly name: string;
+  /** The arguments after the name, such as `PATH... [OPTIONS]`. */
+  readonly usage: string;
+  readonly summary: string;
+  readonly options: Readonly<Record<string, OptionSpec>>;
+  /** Without 2, which all commands share. */
+  readonly statuses: string;
+  /** Paragraphs that follow the options. */
+  readonly details?: readonly string[];
+  readonly examples: readonly string[];
+  readonly run: (args: Arguments) => Result | Promise<Result>;
+}
+
+/** A mistake on the command line. Its message is followed by a pointer to the help. */
+export class UsageError extends Error {}

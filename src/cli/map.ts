@@ -1,0 +1,62 @@
+import { optionOf } from './arguments';
+import { analyzerOf, CLUSTER_OPTIONS } from './cluster-input';
+import { Arguments, Command, Result } from './command';
+import { caveatsJson, caveatsOf, formatOf, jsonOutput, markdownOutput, outputOption } from './output';
+import { connectionsOf } from '../analysis/map/connections';
+import { requireNamespace } from '../analysis/peers';
+import { text } from '../values/parse';
+import { connectionJson, peersJson } from '../views/reachability/json';
+import { picture } from '../views/reachability/picture';
+import { connectionTable, markdownTable, textTable } from '../views/reachability/tables';
+import { counted } from '../views/report/markdown';
+
+const FORMATS = ['table', 'json', 'markdown', 'mermaid'] as const;
+
+export const MAP: Command = {
+  name: 'map',
+  usage: 'PATH... [OPTIONS]',
+  summary: 'Lists who can open a connection to whom.',
+  options: {
+    namespace: { value: 'NAME', short: 'n', help: 'Only connections with an end in this namespace' },
+    ...outputOption(FORMATS),
+    ...CLUSTER_OPTIONS,
+  },
+  statuses: '0',
+  examples: [
+    'cdk8s-netfabric map dist --namespace shop',
+    'cdk8s-netfabric map dist --pod-cidr 10.244.0.0/16 --output mermaid',
+    'kubectl get namespaces,deployments,services,networkpolicies -A -o yaml | cdk8s-netfabric map -',
+  ],
+  run,
+};
+
+function run(args: Arguments): Result {
+  const format = formatOf(args, FORMATS);
+  const namespace = optionOf(args, 'namespace', text);
+  const analyzer = analyzerOf(args);
+  const { cluster } = analyzer;
+  if (namespace !== undefined) requireNamespace([cluster], namespace);
+
+  const connections = connectionsOf(analyzer, namespace);
+  const notes = caveatsOf(cluster);
+  const nothing = cluster.workloads.length === 0 ? 'The input has no workloads.' : 'No connection is allowed.';
+  switch (format) {
+    case 'json': {
+      const lists = { connections: connections.map(connectionJson), peers: peersJson(connections) };
+      return { status: 0, output: jsonOutput({ ...lists, ...caveatsJson(cluster) }) };
+    }
+    case 'markdown': {
+      const body = connections.length > 0 ? markdownTable(connectionTable(connections)) : nothing;
+      return { status: 0, output: markdownOutput(counted(connections.length, 'connection'), [body], notes) };
+    }
+    case 'mermaid': {
+      const arrows = connections.map((each) => ({
+        ...each,
+        remark: each.verdict === 'depends' ? 'depends' : undefined,
+      }));
+      return { status: 0, output: picture(arrows), notes };
+    }
+    case 'table':
+      return { status: 0, output: connections.length > 0 ? textTable(connectionTable(connections)) : nothing, notes };
+  }
+}

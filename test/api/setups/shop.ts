@@ -1,0 +1,3 @@
+import { ExampleSetup } from '../setup';
+
+export default { namespaces: ['shop'], crdsOf: 'calico-wireguard' } satisfies ExampleSetup;
