@@ -77,6 +77,8 @@ project.addGitIgnore('/dist/');
 
 // Pod scripts sit beside `src` in the checkout, and so beside `lib/src` in the package.
 project.compileTask.exec('rm -rf lib/assets && cp -R assets lib/assets');
+// Each Calico line's schemas are a file of their own, so that a synth reads only the line in use.
+project.compileTask.exec('rm -rf lib/imports/calico && cp -R imports/calico lib/imports/calico');
 project.package.setScript('prepare', 'projen compile'); // an install from git has no lib/ otherwise
 project.packageTask.reset();
 project.packageTask.spawn(project.tasks.tryFind('package:js')!);
@@ -86,7 +88,7 @@ docgen.reset('jsii-docgen -o API.md --submodule root');
 docgen.exec('ts-node --transpile-only scripts/document-warnings.ts');
 
 project.addTask('import', {
-  description: "Regenerate imports/ from the path or URL of Calico's manifests/crds.yaml",
+  description: 'Regenerate imports/ from a Calico line and the path or URL of its manifests/crds.yaml',
   exec: 'ts-node --transpile-only scripts/import-crds.ts',
   receiveArgs: true,
 });

@@ -5,12 +5,12 @@ import { exampleNames, synthExample, SynthesizedExample } from './support/exampl
 // Plain YAML files, one for each example, so that a reviewer reads a change as a diff of the manifests.
 const SNAPSHOTS = join(__dirname, 'example-snapshots');
 
-function yamlOf(name: string, { clusters }: SynthesizedExample): string {
+function yamlOf({ clusters }: SynthesizedExample): string {
   const files = clusters.flatMap((cluster) =>
     Object.entries(cluster.files).map(([file, text]) => ({ path: join(cluster.name, file), text })),
   );
-  // The CRDs are the same in every example, so one snapshot holds them.
-  const shown = files.filter(({ path }) => name === 'calico-wireguard' || !path.includes('-crds'));
+  // A change to the CRDs shows in imports/calico and src/calico/crds/rules.ts.
+  const shown = files.filter(({ path }) => !path.includes('-crds'));
   return shown.map(({ path, text }) => `--- # ${path}\n${text}`).join('');
 }
 
@@ -21,7 +21,7 @@ describe.each(exampleNames())('%s', (name) => {
   }, 60_000);
 
   test('matches its snapshot, and warns of nothing', () => {
-    const text = yamlOf(name, example);
+    const text = yamlOf(example);
     const file = join(SNAPSHOTS, `${name}.yaml`);
     if (expect.getState().snapshotState._updateSnapshot === 'all') {
       mkdirSync(SNAPSHOTS, { recursive: true });

@@ -1,4 +1,5 @@
 import { Yaml } from 'cdk8s';
+import { CRD_CASES, verdicts } from './crd-cases';
 import { describeWithUpstreamCrds, UPSTREAM_CRDS } from './upstream-crds';
 import { CalicoCrds } from '../../src';
 import { testCalico } from '../calico/support';
@@ -40,21 +41,13 @@ describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (versio
     expect((await patchPool({ disabled: true })).ok).toBe(true);
   });
 
-  test.each([
-    ['IPPool', { cidr: '10.0.0.0/16', vxlanMode: 'always' }, 'spec.vxlanMode'],
-    ['BGPPeer', { asNumber: -1 }, 'spec.asNumber'],
-    ['GlobalNetworkPolicy', { ingress: [{ action: 'allow' }] }, 'spec.ingress[0].action'],
-    [
-      'GlobalNetworkPolicy',
-      { egress: [{ action: 'Allow', source: { nets: '10.0.0.0/8' } }] },
-      'spec.egress[0].source.nets',
-    ],
-  ])('refuse a %s with %j', async (kind, spec, field) => {
-    await expect(stored(server, [object(kind, spec)])).rejects.toThrow(field);
+  test('accept the good objects of the table, and refuse the bad ones', async () => {
+    const expected = Object.fromEntries(CRD_CASES.map(({ title, isGood }) => [title, isGood]));
+    expect(await verdicts(server, testCalico().calico.crdChart!.toJson())).toEqual(expected);
   });
 
   test("take four-byte AS numbers, null allocations and a controller's status", async () => {
-    const specs = [{ asNumber: 4200000000 }, { allocations: [null, 0] }];
+    const specs = [{ asNumber: 4200000000 }, { allocations: [null, 0], ofALaterRelease: true }];
     const [peer, block] = await stored(server, [object('BGPPeer', specs[0]), object('IPAMBlock', specs[1])]);
     expect([peer.spec, block.spec]).toEqual([specs[0], { ...specs[1], sequenceNumber: 0 }]);
     const status = JSON.stringify({ status: { environmentVars: { A: 'b' } } });
@@ -68,52 +61,6 @@ describe.each(KUBERNETES_VERSIONS)('the built-in CRDs on Kubernetes %s', (versio
     ]);
     expect((await server.get('kubecontrollersconfiguration/default')).status).toEqual({ environmentVars: { A: 'b' } });
   });
-
-  describeWithUpstreamCrds("beside upstream's", () => {
-    /** A value with every field of a schema; or, with `bare`, only the objects on the way to each default. */
-    function sample(schema: any, bare = false): any {
-      if (schema.properties) {
-        const fields = Object.entries<any>(schema.properties).filter(([, field]) => !bare || field.properties);
-        return Object.fromEntries(fields.map(([name, field]) => [name, sample(field, bare)]));
-      }
-      if (schema.items) return [sample(schema.items)];
-      if (schema.additionalProperties) return { key: sample(schema.additionalProperties) };
-      return schema.enum?.[0] ?? { string: 'text', boolean: true, object: {} }[schema.type as string] ?? 1;
-    }
-    const defaultsOf = (schema: any): any =>
-      schema.properties
-        ? Object.fromEntries(Object.entries(schema.properties).map(([name, field]) => [name, defaultsOf(field)]))
-        : schema.default;
-    const upstream = () =>
-      Yaml.load(UPSTREAM_CRDS)
-        .filter(({ spec }) => spec.group === 'crd.projectcalico.org')
-        .map(({ spec }) => ({
-          ...spec.versions[0].schema.openAPIV3Schema.properties,
-          kind: spec.names.kind,
-          version: spec.versions[0],
-        }));
-
-    test('keep every field of every kind', async () => {
-      const objects = upstream().map(({ kind, spec, status, version: { subresources } }) => ({
-        ...object(kind, sample(spec)),
-        ...(status && !subresources && { status: sample(status) }),
-      }));
-      expect(objects).toHaveLength(22);
-      expect(await stored(server, objects)).toMatchObject(objects);
-    });
-
-    test('fill in the same defaults', async () => {
-      const required = (kind: string) => (kind === 'IPPool' ? { cidr: '10.0.0.0/16' } : {});
-      const kinds = upstream();
-      const results = await stored(
-        server,
-        kinds.map(({ kind, spec }) => object(kind, { ...sample(spec, true), ...required(kind) })),
-      );
-      expect(results.map(({ spec }) => spec)).toEqual(
-        kinds.map(({ kind, spec }) => ({ ...defaultsOf(spec), ...required(kind) })),
-      );
-    });
-  });
 });
 
 describeWithUpstreamCrds("upstream's CRDs, installed by CalicoCrds.fromFile on Kubernetes 1.34", () => {
@@ -126,6 +73,11 @@ describeWithUpstreamCrds("upstream's CRDs, installed by CalicoCrds.fromFile on K
   test('are all 23, and show no diff', async () => {
     expect((await server.get('crds')).items).toHaveLength(23);
     expect(await server.kubectl(['diff', '-f', folder])).toBe('');
+  });
+
+  test('give the same verdicts on the table as the built-in ones', async () => {
+    const expected = Object.fromEntries(CRD_CASES.map(({ title, isGood }) => [title, isGood]));
+    expect(await verdicts(server, Yaml.load(UPSTREAM_CRDS))).toEqual(expected);
   });
 
   test("accept every example's Calico objects with no field pruned", async () => {

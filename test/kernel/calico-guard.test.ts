@@ -11,7 +11,7 @@ import {
   removeWireguardModule,
 } from './support/guard';
 import { Calico, CalicoApiGroup, CalicoFelixSettings, CalicoFelixSettingsProps } from '../../src';
-import { builtInCrds } from '../../src/calico/crds/built-in';
+import { testCalico } from '../calico/support';
 import { freeze, labApp } from '../cluster/support/mesh';
 import { eventually, LAB_NETWORK, NodeName, useLab } from '../lab';
 
@@ -73,7 +73,7 @@ const awaitProbe = (outcome: object) => eventually(async () => expect(await prob
 
 beforeAll(async () => {
   await installGuardImage(lab);
-  await lab.apply(builtInCrds());
+  await lab.apply(testCalico().calico.crdChart!.toJson());
   await lab.awaitCrds();
   keys = await onBoth((node) => datapath(node, 'base'));
 });

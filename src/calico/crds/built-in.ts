@@ -1,43 +1,49 @@
-import { KindDefinition, KINDS, openObject, Schema } from './schemas';
+import { CrdRules, RULES_SINCE_3_32 } from './rules';
 import { Manifest } from '../../kube/manifest';
+import { KindDefinition, KindDefinitions, Schema } from '../schemas';
 
 export const CRD_GROUP = 'crd.projectcalico.org';
 
-/** The library's own compact definitions. */
-export function builtInCrds(): Manifest[] {
-  return Object.entries(KINDS).map(([kind, definition]) => crdManifest(kind, definition));
+/** The library's own CRDs: the imported schemas, with the rules of `rules.ts`. */
+export function builtInCrds(kinds: KindDefinitions): Manifest[] {
+  return Object.entries(kinds).map(([kind, definition]) => crdManifest(kind, definition, RULES_SINCE_3_32[kind] ?? {}));
 }
 
-function crdManifest(kind: string, definition: KindDefinition): Manifest {
-  const plural = pluralOf(kind);
+function crdManifest(kind: string, definition: KindDefinition, rules: CrdRules[string]): Manifest {
+  const { group, plural, shortNames, scope, apiApproval } = definition;
+  const version = {
+    name: definition.version,
+    served: true,
+    storage: true,
+    subresources: definition.hasStatusSubresource ? { status: {} } : undefined,
+    additionalPrinterColumns: definition.printerColumns,
+    schema: { openAPIV3Schema: withRules(definition.schema, rules) },
+  };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${CRD_GROUP}` },
-    spec: {
-      group: CRD_GROUP,
-      names: { kind, plural },
-      scope: definition.namespaced ? 'Namespaced' : 'Cluster',
-      versions: [crdVersion(definition)],
+    metadata: {
+      name: `${plural}.${group}`,
+      annotations: apiApproval ? { 'api-approved.kubernetes.io': apiApproval } : undefined,
     },
+    spec: { group, names: { kind, plural, shortNames }, scope, versions: [version] },
   };
 }
 
-function crdVersion({ spec, status }: KindDefinition): object {
-  const properties: Record<string, Schema> = {};
-  if (spec) properties.spec = spec;
-  if (status) properties.status = status;
+function withRules(root: Schema, rulesByPath: CrdRules[string]): Schema {
+  let schema = root;
+  for (const [path, rules] of Object.entries(rulesByPath)) {
+    const steps = path.match(/\w+|\[\]/g) ?? [];
+    schema = withRulesAt(schema, steps, rules);
+  }
+  return schema;
+}
+
+function withRulesAt(schema: Schema, [step, ...rest]: readonly string[], rules: readonly object[]): Schema {
+  if (step === undefined) return { ...schema, 'x-kubernetes-validations': rules };
+  if (step === '[]') return { ...schema, items: withRulesAt(schema.items!, rest, rules) };
   return {
-    name: 'v1',
-    served: true,
-    storage: true,
-    subresources: status && { status: {} },
-    schema: { openAPIV3Schema: spec ? openObject(properties) : openObject() },
+    ...schema,
+    properties: { ...schema.properties, [step]: withRulesAt(schema.properties![step], rest, rules) },
   };
-}
-
-function pluralOf(kind: string): string {
-  const singular = kind.toLowerCase();
-  if (singular.endsWith('y')) return `${singular.slice(0, -1)}ies`;
-  return singular.endsWith('s') ? `${singular}es` : `${singular}s`;
 }

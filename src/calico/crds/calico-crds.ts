@@ -8,16 +8,18 @@ import { ConstructContext } from '../../network/construct-context';
 import { instanceOf } from '../../values/instance';
 import { Parser, rawText } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
+import { RELEASE } from '../releases';
+import { loadKinds } from '../schemas';
 
 /** Which CustomResourceDefinitions (CRDs) get installed for Calico. */
 export class CalicoCrds {
-  /** The library's own compact CRDs, which Kubernetes 1.25 and later accept. */
+  /** The library's own CRDs. They refuse what upstream's refuse, and Kubernetes 1.25 and later accept them. */
   public static builtIn(): CalicoCrds {
-    return new CalicoCrds(builtInCrds);
+    return new CalicoCrds(() => builtInCrds(loadKinds(RELEASE.line)));
   }
 
   /**
-   * Upstream's CRDs, with all of their validation rules.
+   * Upstream's CRDs, with the descriptions that `kubectl explain` shows.
    *
    * @param path a downloaded `manifests/crds.yaml`; anything else in the file is left out
    */

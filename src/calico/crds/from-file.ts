@@ -1,8 +1,9 @@
 import { CRD_GROUP } from './built-in';
-import { KINDS } from './schemas';
 import { readManifestFile, SourcedObject } from '../../analysis/manifest-reader';
 import { Manifest } from '../../kube/manifest';
 import { PropPath, show } from '../../values/prop-path';
+import { RELEASE } from '../releases';
+import { loadKinds } from '../schemas';
 
 const GROUPS = [CRD_GROUP, 'policy.networking.k8s.io'];
 const DOWNLOAD_HINT = "download Calico's manifests/crds.yaml";
@@ -43,7 +44,8 @@ function isComplete({ names, scope, versions }: any): boolean {
 
 function checkAllKindsDefined(crds: readonly any[], path: string, propPath: PropPath): void {
   const definedKinds = new Set<string>(crds.map((crd) => crd.spec.names.kind));
-  const missing = Object.keys(KINDS).filter((kind) => !definedKinds.has(kind));
+  const kinds = loadKinds(RELEASE.line);
+  const missing = Object.keys(kinds).filter((kind) => kinds[kind].group === CRD_GROUP && !definedKinds.has(kind));
   if (missing.length === 0) return;
   const missingText = missing.length > 5 ? `${missing.length} kinds` : missing.join(', ');
   const fix = `${DOWNLOAD_HINT} of the release that you run`;

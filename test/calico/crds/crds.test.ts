@@ -23,11 +23,14 @@ test('the CRDs get a file of their own, and no file is renumbered', () => {
   expect(readdirSync(app.outdir)).toEqual(['prod-crds.k8s.yaml', 'prod.k8s.yaml']);
 });
 
-test('the built-in ones are the 22 kinds, of which only KubeControllersConfiguration has a status subresource', () => {
-  expect(builtIn).toHaveLength(22);
+test("the built-in ones are Calico's 22 kinds and ClusterNetworkPolicy, with upstream's scopes and subresources", () => {
+  expect(builtIn).toHaveLength(23);
   const kinds = (keep: (spec: any) => unknown) =>
     builtIn.filter(({ spec }) => keep(spec)).map(({ spec }) => spec.names.plural);
-  expect(kinds((spec) => spec.versions[0].subresources)).toEqual(['kubecontrollersconfigurations']);
+  expect(kinds((spec) => spec.versions[0].subresources)).toEqual([
+    'kubecontrollersconfigurations',
+    'clusternetworkpolicies',
+  ]);
   expect(kinds((spec) => spec.scope === 'Namespaced')).toEqual([
     'networkpolicies',
     'networksets',
@@ -38,6 +41,10 @@ test('the built-in ones are the 22 kinds, of which only KubeControllersConfigura
   for (const { metadata } of builtIn) {
     expect(metadata.annotations['argocd.argoproj.io/sync-options']).toBe('Prune=false,Delete=false');
   }
+});
+
+test('the built-in ones hold no descriptions', () => {
+  expect(text).not.toMatch(/description: \S/);
 });
 
 test('external ones emit no chart', () => {
@@ -70,7 +77,7 @@ test.each([
   [
     'that was cut short',
     text.slice(0, text.lastIndexOf('storage:')),
-    'has an incomplete definition of "tiers.crd.projectcalico.org',
+    'has an incomplete definition of "clusternetworkpolicies.policy.networking.k8s.io',
   ],
   ['that lost a line', text.replace('  scope: Cluster\n', ''), 'has an incomplete definition of "bgpconfigurations'],
   ['in UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le'), /crds.yaml:1: .*UTF-16.*save it as UTF-8/],
@@ -98,5 +105,5 @@ test("rules that the cluster's Kubernetes cannot compile are refused", () => {
   expect(() => fromFile(newer, '1.25')).toThrow(
     'crds has rules that need Kubernetes 1.31, but kubernetesVersion is 1.25',
   );
-  expect(fromFile(newer, '1.34')).toHaveLength(22);
+  expect(fromFile(newer, '1.34')).toHaveLength(23);
 });
