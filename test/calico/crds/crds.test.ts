@@ -23,7 +23,7 @@ test('the CRDs get a file of their own, and no file is renumbered', () => {
   expect(readdirSync(app.outdir)).toEqual(['prod-crds.k8s.yaml', 'prod.k8s.yaml']);
 });
 
-test("the built-in ones are Calico's 22 kinds and ClusterNetworkPolicy, with upstream's scopes and subresources", () => {
+test("the built-in ones are Calico's 22 kinds and ClusterNetworkPolicy, in upstream's scopes", () => {
   expect(builtIn).toHaveLength(23);
   const kinds = (keep: (spec: any) => unknown) =>
     builtIn.filter(({ spec }) => keep(spec)).map(({ spec }) => spec.names.plural);
