@@ -10,7 +10,7 @@ const network = new ClusterNetwork(chart, 'cluster', {
   imageRegistry: 'registry.example.com/mirror',
   imagePullSecrets: ['mirror'],
 });
-new Canal(chart, 'canal', {
+const canal = new Canal(chart, 'canal', {
   network,
   iface: 'bond0',
   ifaceMtu: 9050,
@@ -19,5 +19,7 @@ new Canal(chart, 'canal', {
     secretName: 'calico-etcd-secrets',
   }),
 });
+// In etcd, only calicoctl can switch off the migrator that stalls kube-controllers: see docs/calico-versions.md.
+network.acknowledge('calico-policy-migrator-waits', canal);
 console.info(`Copy these into the mirror:\n${network.images.join('\n')}`);
 app.synth();

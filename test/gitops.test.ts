@@ -82,7 +82,10 @@ describe('output types', () => {
   }
 
   function addPolicy(chart: Chart, namespace: string) {
-    const calico = Calico.fromExisting(chart, `calico-${namespace}`, { apiGroup: CalicoApiGroup.CRD_V1 });
+    const calico = Calico.fromExisting(chart, `calico-${namespace}`, {
+      apiGroup: CalicoApiGroup.CRD_V1,
+      version: '3.32',
+    });
     new CalicoNetworkPolicy(chart, namespace, {
       calico,
       name: 'closed',

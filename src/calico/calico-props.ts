@@ -19,8 +19,9 @@ export interface CalicoProps extends CalicoInstallProps {
    * Encrypts pod traffic between nodes, for every address family in use.
    *
    * It fails closed: while a node cannot encrypt, a guard on each node drops the pod traffic to and from that node.
+   * `false` switches it off in a cluster that has it on.
    *
-   * @default false
+   * @default - off, unless the cluster that this install takes over has it on
    */
   readonly wireguardEnabled?: boolean;
   /**
@@ -103,11 +104,19 @@ export interface CalicoProps extends CalicoInstallProps {
    * @default LoadBalancerAssignment.ALL_SERVICES
    */
   readonly loadBalancerAssignment?: LoadBalancerAssignment;
+  /**
+   * Lets Calico 3.32 rename the `default` tier's policies that calicoctl or Calico's API server stored under an older
+   * line. Set it for one rollout after such an upgrade. While it is set, a kube-controllers that starts while a node is
+   * down cleans up no addresses and makes no host endpoints.
+   *
+   * @default false
+   */
+  readonly migratePolicyNames?: boolean;
 }
 
 export const parseCalicoProps = struct<CalicoProps>()({
   ...INSTALL_FIELDS,
-  wireguardEnabled: withDefault(bool, false),
+  wireguardEnabled: optional(bool),
   allowUnencryptedFallback: withDefault(bool, false),
   wireguardGuard: workload,
   wireguardHostEncryptionEnabled: withDefault(bool, false),
@@ -120,6 +129,7 @@ export const parseCalicoProps = struct<CalicoProps>()({
   nodeAddressDetection: optional(nodeAddressDetection),
   nodeAddressDetectionV6: optional(nodeAddressDetection),
   bgp: optional(bgpOptions),
+  migratePolicyNames: withDefault(bool, false),
   loadBalancerAssignment: absentMeans(
     'every LoadBalancer Service',
     optional(memberOf(LoadBalancerAssignment, 'LoadBalancerAssignment')),

@@ -48,7 +48,7 @@ export class Calico extends CalicoBase {
     const facts = parsed.network._facts;
     const routing = resolveRouting(context, parsed);
     const { podMtu } = routing;
-    const { wireguardEnabled } = parsed;
+    const wireguardEnabled = parsed.wireguardEnabled ?? false;
     const failsClosed = wireguardEnabled && !parsed.allowUnencryptedFallback;
     const config = resolveInstall(context, parsed, {
       names: CALICO_NAMES,
@@ -56,6 +56,7 @@ export class Calico extends CalicoBase {
       routing,
       readyFile: failsClosed ? GUARD_READY_FILE : undefined,
       assignIps: parsed.loadBalancerAssignment,
+      migratePolicyNames: parsed.migratePolicyNames,
     });
 
     const { calico, crdChart } = install(context, config, wireguardEnabled ? guardCompanion(config, failsClosed) : {});

@@ -5,6 +5,7 @@ import { Encapsulation } from './encapsulation';
 import { PoolConfig } from './pools/pool-config';
 import { BGP_PORT } from './ports';
 import { Spec } from './spec';
+import { CalicoVersion } from './version';
 import { ClusterFacts } from '../model/facts';
 import { ConstructContext } from '../network/construct-context';
 import { IpFamily } from '../values/address';
@@ -48,6 +49,9 @@ export interface CalicoCapabilities {
   readonly context: ConstructContext;
   /** Undefined for an existing install that was given no network. */
   readonly facts?: ClusterFacts;
+  readonly version: CalicoVersion;
+  /** Whether policies are named `<tier>.<name>`. */
+  readonly tierPrefixedNames: boolean;
   readonly apiGroup: CalicoApiGroup;
   /** With etcd, Calico's resources are not Kubernetes objects. */
   readonly datastore: 'kubernetes' | 'etcd';

@@ -4,6 +4,7 @@ import { felixSpec } from './felix/spec';
 import { CalicoIdentities, calicoIdentities } from './identity';
 import { KUBE_CONTROLLERS_METRICS_PORT } from './ports';
 import { TyphaOptions, typhaOptions } from './typha-options';
+import { versionNumber } from './version';
 import * as crd from '../../imports/crd.projectcalico.org';
 import { CNI_FIELDS, CniProps } from '../cni/cni-options';
 import { workload, WorkloadOptions } from '../kube/workload-options';
@@ -57,6 +58,21 @@ export interface CalicoInstallProps extends CniProps {
   /** The cluster's network. */
   readonly network: ClusterNetwork;
   /**
+   * The Calico to install: a release such as `3.30.7`, or one of the lines `3.29` to `3.32`, which takes the patch
+   * release that the library pins. A prop that the line lacks is an error.
+   *
+   * @default - the 3.32 line, in every later release of the library too
+   */
+  readonly version?: string;
+  /**
+   * Names each policy `<tier>.<name>`, such as `security.block` or `default.web`. Before Calico 3.32 a policy runs in
+   * the tier that its name says, so an app with a policy needs this. It suits every later line too: keep it when you
+   * upgrade, as changing it renames the policies.
+   *
+   * @default false
+   */
+  readonly tierPrefixedNames?: boolean;
+  /**
    * The namespace of Calico's pods. Create any other namespace than the default yourself, and allow privileged pods in
    * it.
    *
@@ -78,7 +94,7 @@ export interface CalicoInstallProps extends CniProps {
   /**
    * The data plane with which Felix enforces policy.
    *
-   * @default - iptables or nftables, whichever kube-proxy uses
+   * @default - iptables or nftables, whichever kube-proxy uses; before Calico 3.32, iptables
    */
   readonly dataplane?: CalicoDataplane;
   /**
@@ -142,6 +158,8 @@ const metricsOptions = struct<CalicoMetricsOptions>()({
 export const INSTALL_FIELDS = {
   ...CNI_FIELDS,
   network: clusterNetwork,
+  version: optional(versionNumber),
+  tierPrefixedNames: withDefault(bool, false),
   namespace: optional(dnsLabel),
   crds: optional(calicoCrds),
   datastore: optional(calicoDatastore),

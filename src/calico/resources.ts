@@ -1,6 +1,7 @@
-import { ApiObject } from 'cdk8s';
+import { ApiObject, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
 import { CalicoCapabilities } from './capabilities';
+import { checkSpec } from './line-checks';
 import { Manifest } from '../kube/manifest';
 import { ConstructContext } from '../network/construct-context';
 
@@ -21,12 +22,19 @@ export function addOnContext(calico: CalicoCapabilities, construct: Construct): 
 
 /** Emits one of a construct's resources in the install's API group. */
 export function addResource(calico: CalicoCapabilities, context: ConstructContext, manifest: Manifest): ApiObject {
-  return orderForStartup(calico, manifest, context.addObject({ ...manifest, apiVersion: calico.apiGroup }));
+  return orderForStartup(calico, manifest, context.addObject(resourceManifest(calico, context, manifest)));
 }
 
 /** Emits the only resource of a construct, which `ApiObject.of` then finds. */
 export function addMainResource(calico: CalicoCapabilities, context: ConstructContext, manifest: Manifest): ApiObject {
-  return orderForStartup(calico, manifest, context.addMainObject({ ...manifest, apiVersion: calico.apiGroup }));
+  return orderForStartup(calico, manifest, context.addMainObject(resourceManifest(calico, context, manifest)));
+}
+
+/** The manifest in the install's API group. Refuses a spec that the install's line would not store as it is. */
+export function resourceManifest(calico: CalicoCapabilities, context: ConstructContext, manifest: Manifest): Manifest {
+  // A lazy spec is derived from claims, and not from this construct's props.
+  if (!(manifest.spec instanceof Lazy)) checkSpec(calico.version, manifest.kind, manifest.spec, context.propPath);
+  return { ...manifest, apiVersion: calico.apiGroup };
 }
 
 /**

@@ -19,6 +19,8 @@ export interface Routing {
   readonly defaultPools: readonly PoolConfig[];
   /** The families that WireGuard encrypts. */
   readonly wireguard: readonly IpFamily[];
+  /** Whether the props say outright that WireGuard is off. */
+  readonly disablesWireguard: boolean;
   readonly hostEncryption: boolean;
   /** BIRD is Calico's BGP daemon. */
   readonly runsBird: boolean;
@@ -54,6 +56,7 @@ export function resolveRouting(context: ConstructContext, props: ParsedCalicoPro
     encapsulation,
     defaultPools: props.defaultPools ? defaultPools(props, encapsulation, propPath) : [],
     wireguard: props.wireguardEnabled ? families : [],
+    disablesWireguard: props.wireguardEnabled === false,
     hostEncryption,
     runsBird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
     bgp: props.bgp,

@@ -25,25 +25,25 @@ export interface ImageOverrides {
   /**
    * calico-node.
    *
-   * @default - `quay.io/calico/node`
+   * @default - `quay.io/calico/node`, or on docker.io before Calico 3.31
    */
   readonly calicoNode?: ImageOverride;
   /**
    * Calico's CNI installer.
    *
-   * @default - `quay.io/calico/cni`
+   * @default - `quay.io/calico/cni`, or on docker.io before Calico 3.31
    */
   readonly calicoCni?: ImageOverride;
   /**
    * Calico's controllers.
    *
-   * @default - `quay.io/calico/kube-controllers`
+   * @default - `quay.io/calico/kube-controllers`, or on docker.io before Calico 3.31
    */
   readonly calicoKubeControllers?: ImageOverride;
   /**
    * Typha.
    *
-   * @default - `quay.io/calico/typha`
+   * @default - `quay.io/calico/typha`, or on docker.io before Calico 3.31
    */
   readonly calicoTypha?: ImageOverride;
   /**
@@ -104,6 +104,7 @@ export interface ImageOverrides {
 
 export type ImageName = keyof ImageOverrides;
 
+/** The Calico of an app that gives no `version`. The other lines are in `src/calico/releases.ts`. */
 export const CALICO_VERSION = 'v3.32.1';
 export const FLANNEL_VERSION = 'v0.28.9';
 const NODE_TAG = '22.23.2-alpine';

@@ -25,7 +25,13 @@ export class Images {
   constructor(
     private readonly registry: string | undefined,
     private readonly overrides: ImageOverrides,
+    private readonly catalogue: typeof CATALOGUE = CATALOGUE,
   ) {}
+
+  /** The same registry and overrides, on top of other defaults for some images. */
+  public withDefaults(defaults: Partial<typeof CATALOGUE>): Images {
+    return new Images(this.registry, this.overrides, { ...this.catalogue, ...defaults });
+  }
 
   /** What a container's `image` says. */
   public reference(name: ImageName): string {
@@ -36,12 +42,12 @@ export class Images {
   }
 
   public tag(name: ImageName): string {
-    return this.overrides[name]?.tag ?? CATALOGUE[name].tag;
+    return this.overrides[name]?.tag ?? this.catalogue[name].tag;
   }
 
   /** The catalogue's repository, in the user's registry if there is one. */
   private defaultRepository(name: ImageName): string {
-    const { repository } = CATALOGUE[name];
+    const { repository } = this.catalogue[name];
     if (!this.registry) return repository;
     const pathInRegistry = repository.slice(repository.indexOf('/'));
     return this.registry + pathInRegistry;

@@ -70,8 +70,12 @@ export const WARNINGS = {
     'IPIP was chosen for a dual-stack cluster. It cannot carry IPv6, which is then routed plainly.',
   'calico-kubernetes-untested': '`kubernetesVersion` is outside the range on which upstream tests this Calico release.',
   'calico-other-release':
-    'An image tag of Calico names another minor release than the library installs. RBAC, CRDs and commands ' +
-    'change with each.',
+    "An image tag of Calico names another line than `version`, or another release than Calico's other images. " +
+    'RBAC, CRDs and commands change with each line.',
+  'calico-policy-migrator-waits':
+    'With etcd, kube-controllers cleans up nothing and makes no host endpoint until every pod of a DaemonSet ' +
+    '`calico-node` is ready, unless calicoctl switches its policy migration off.',
+  'calico-version-unknown': 'An existing Calico is newer than every line that the library knows.',
   'calico-policy-cuts-dns':
     "A policy governs its pods' egress, and no policy in the app lets them reach the cluster's DNS.",
   'calico-policy-cuts-kube-system':

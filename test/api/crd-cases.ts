@@ -1,6 +1,6 @@
 import { Cluster } from '../lab';
 
-/** An object, and whether the CRDs of the newest Calico line accept it. */
+/** An object, and whether the CRDs of the last Calico line that has its kind accept it. */
 export interface CrdCase {
   readonly title: string;
   readonly isGood: boolean;
@@ -151,7 +151,20 @@ const clusterPolicy = (rule: object, priority = 1) => ({
 const tcpRange = (start: number, end: number) => ({
   protocols: [{ tcp: { destinationPort: { range: { start, end } } } }],
 });
+const adminPolicy = (rule: object) => ({
+  subject: { namespaces: {} },
+  egress: [{ action: 'Deny', to: [{ networks: [cidr] }], ...rule }],
+});
 const KUBERNETES_POLICIES = [
+  good('AdminNetworkPolicy', {
+    ...adminPolicy({ ports: [{ portNumber: { protocol: 'TCP', port: 80 } }] }),
+    priority: 1,
+  }),
+  bad('AdminNetworkPolicy', { ...adminPolicy({ ports: [{ namedPort: 'web' }] }), priority: 1 }),
+  bad('AdminNetworkPolicy', { ...adminPolicy({ to: [{ networks: ['::ffff:10.0.0.0/104'] }] }), priority: 1 }),
+  bad('AdminNetworkPolicy', adminPolicy({})),
+  good('BaselineAdminNetworkPolicy', adminPolicy({}), 'default'),
+  bad('BaselineAdminNetworkPolicy', adminPolicy({})),
   good('ClusterNetworkPolicy', clusterPolicy(tcpRange(80, 90))),
   bad('ClusterNetworkPolicy', clusterPolicy(tcpRange(80, 80))),
   bad('ClusterNetworkPolicy', clusterPolicy({ to: [{ networks: ['10.0.0.1'] }] })),

@@ -70,7 +70,10 @@ test.each<[Partial<CalicoProps>, string]>([
 
 test('the Felix fields that the install writes as variables can still be set, and having no pool is warned of', () => {
   const { env, warningIds } = testCalico({ datastore, defaultPools: false, felix: { logSeverityScreen: 'Debug' } });
-  expect([env().FELIX_LOGSEVERITYSCREEN, warningIds()]).toEqual(['Debug', ['calico-pools-incomplete']]);
+  expect([env().FELIX_LOGSEVERITYSCREEN, warningIds()]).toEqual([
+    'Debug',
+    ['calico-pools-incomplete', 'calico-policy-migrator-waits'],
+  ]);
 });
 
 test('so is every construct that would be a custom resource', () => {
@@ -88,5 +91,5 @@ test('endpoints and TLS must agree, and none is a warning', () => {
   expect(() => CalicoDatastore.etcd({ endpoints: ['a.example:2379'] })).toThrow('is not a URL');
   expect(
     testCalico({ datastore: CalicoDatastore.etcd({ endpoints: ['http://a.example:2379'] }) }).warningIds(),
-  ).toEqual(['calico-etcd-without-tls']);
+  ).toEqual(['calico-policy-migrator-waits', 'calico-etcd-without-tls']);
 });

@@ -63,7 +63,7 @@ test.each<[string, string, () => App]>([
   [
     'etcd over http',
     'calico-etcd-without-tls',
-    () => testCalico({ datastore: CalicoDatastore.etcd({ endpoints: ['http://192.168.0.10:2379'] }) }),
+    () => testCalico({ version: '3.31', datastore: CalicoDatastore.etcd({ endpoints: ['http://192.168.0.10:2379'] }) }),
   ],
   ['calico-node on some nodes', 'calico-node-selector', () => testCalico({ calicoNode: { nodeSelector: { a: 'b' } } })],
   ['scraperCidrs with no firewall', 'scraper-cidrs-unenforced', () => testCalico(SCRAPED)],

@@ -34,7 +34,12 @@ export function existingCalico(
   const network = networkProps && cluster.network;
   return {
     ...cluster,
-    calico: Calico.fromExisting(cluster.chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, network, ...attributes }),
+    calico: Calico.fromExisting(cluster.chart, 'calico', {
+      apiGroup: CalicoApiGroup.CRD_V1,
+      version: '3.32',
+      network,
+      ...attributes,
+    }),
   };
 }
 

@@ -89,7 +89,12 @@ const PARTS: Record<string, (scope: Construct, world: World) => unknown> = {
 };
 
 function existing(scope: Construct, network: netfabric.ClusterNetwork) {
-  return Calico.fromExisting(scope, 'calico', { network, apiGroup: CalicoApiGroup.CRD_V1, namespace: 'calico-system' });
+  return Calico.fromExisting(scope, 'calico', {
+    network,
+    apiGroup: CalicoApiGroup.CRD_V1,
+    version: '3.32',
+    namespace: 'calico-system',
+  });
 }
 
 function felixSettings(

@@ -1,3 +1,5 @@
+import { requireField } from '../line-checks';
+import { CalicoVersion } from '../version';
 import { interfacePattern } from './options';
 import { asNumber, community } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
@@ -157,12 +159,12 @@ export class BgpFilterRule {
 
   /** Lets every remaining route through. */
   public static acceptAll(): BgpFilterRule {
-    return new BgpFilterRule({ action: crd.BgpFilterSpecExportV4Action.ACCEPT }, true);
+    return new BgpFilterRule({ action: crd.BgpFilterSpecExportV4Action.ACCEPT });
   }
 
   /** Drops every remaining route. An allow-list ends with this. */
   public static rejectAll(): BgpFilterRule {
-    return new BgpFilterRule({ action: crd.BgpFilterSpecExportV4Action.REJECT }, true);
+    return new BgpFilterRule({ action: crd.BgpFilterSpecExportV4Action.REJECT });
   }
 
   private static of(
@@ -172,7 +174,7 @@ export class BgpFilterRule {
     operations: object[] = [],
   ): BgpFilterRule {
     checkPrefixLengths(match, propPath);
-    return new BgpFilterRule(ruleSpec(action, match, operations), false, match.cidr?.family);
+    return new BgpFilterRule(ruleSpec(action, match, operations), match);
   }
 
   /**
@@ -185,11 +187,33 @@ export class BgpFilterRule {
   public readonly _matchesAll: boolean;
   /** @internal */
   public readonly _family?: IpFamily;
+  /** @internal */
+  public readonly _options: Partial<AcceptOptions>;
 
-  private constructor(spec: crd.BgpFilterSpecExportV4, matchesAll: boolean, family?: IpFamily) {
+  private constructor(spec: crd.BgpFilterSpecExportV4, options?: Partial<AcceptOptions>) {
     this._spec = spec;
-    this._matchesAll = matchesAll;
-    this._family = family;
+    this._matchesAll = options === undefined;
+    this._family = options?.cidr?.family;
+    this._options = options ?? {};
+  }
+}
+
+/** The options that not every Calico line has, each with the field that it becomes. */
+const LATER_FIELDS = {
+  peerType: 'peerType',
+  community: 'communities',
+  asPathPrefix: 'asPathPrefix',
+  addCommunities: 'operations',
+  prependAsPath: 'operations',
+  setPriority: 'operations',
+} as const;
+
+/** Refuses an option that the line in use would drop, which would widen the rule. */
+export function checkRuleOnLine({ _options }: BgpFilterRule, version: CalicoVersion, propPath: PropPath): void {
+  for (const [option, field] of Object.entries(LATER_FIELDS)) {
+    const value = _options[option as keyof typeof LATER_FIELDS];
+    if (value === undefined) continue;
+    requireField(version, { kind: 'BGPFilter', field: `exportV4[].${field}` }, propPath.at(option), value);
   }
 }
 

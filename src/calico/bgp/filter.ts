@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { bgpContext } from './add-on';
-import { BgpFilterRule, bgpFilterRule } from './filter-rule';
+import { BgpFilterRule, bgpFilterRule, checkRuleOnLine } from './filter-rule';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { ConstructContext } from '../../network/construct-context';
@@ -72,6 +72,8 @@ export class CalicoBgpFilter extends Component {
     if (!importRules && !exportRules) context.propPath.error('have no rules; give importRules or exportRules');
     this._rules = { importRules, exportRules };
     for (const list of RULE_LISTS) {
+      const listPath = context.propPath.at(list);
+      this._rules[list]?.forEach((rule, index) => checkRuleOnLine(rule, calico.version, listPath.at(index)));
       if (!this._rules[list]?.every(onlyAcceptsSomeRoutes)) continue;
       context.warn(
         'bgp-filter-rejects-nothing',

@@ -1,12 +1,13 @@
-import { CrdRules, RULES_SINCE_3_32 } from './rules';
+import { CrdRules } from './rules';
 import { Manifest } from '../../kube/manifest';
-import { KindDefinition, KindDefinitions, Schema } from '../schemas';
+import { KindDefinition, Schema } from '../schemas';
+import { CalicoVersion } from '../version';
 
 export const CRD_GROUP = 'crd.projectcalico.org';
 
 /** The library's own CRDs: the imported schemas, with the rules of `rules.ts`. */
-export function builtInCrds(kinds: KindDefinitions): Manifest[] {
-  return Object.entries(kinds).map(([kind, definition]) => crdManifest(kind, definition, RULES_SINCE_3_32[kind] ?? {}));
+export function builtInCrds({ kinds, release }: CalicoVersion): Manifest[] {
+  return Object.entries(kinds).map(([kind, definition]) => crdManifest(kind, definition, release.crdRules[kind] ?? {}));
 }
 
 function crdManifest(kind: string, definition: KindDefinition, rules: CrdRules[string]): Manifest {

@@ -8,24 +8,25 @@ import { ConstructContext } from '../../network/construct-context';
 import { instanceOf } from '../../values/instance';
 import { Parser, text } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
-import { RELEASE } from '../releases';
-import { loadKinds } from '../schemas';
+import { CalicoVersion } from '../version';
+
+type LoadCrds = (version: CalicoVersion, propPath: PropPath) => Manifest[];
 
 /** Which CustomResourceDefinitions (CRDs) get installed for Calico. */
 export class CalicoCrds {
   /** The library's own CRDs. They refuse what upstream's refuse, and Kubernetes 1.25 and later accept them. */
   public static builtIn(): CalicoCrds {
-    return new CalicoCrds(() => builtInCrds(loadKinds(RELEASE.line)));
+    return new CalicoCrds(builtInCrds);
   }
 
   /**
    * Upstream's CRDs, with the descriptions that `kubectl explain` shows.
    *
-   * @param path a downloaded `manifests/crds.yaml`; anything else in the file is left out
+   * @param path a downloaded `manifests/crds.yaml` of the install's line; anything else in the file is left out
    */
   public static fromFile(path: string): CalicoCrds {
     const file = text(path, new PropPath('CalicoCrds.fromFile', 'path'));
-    return new CalicoCrds((propPath) => readCrds(file, propPath));
+    return new CalicoCrds((version, propPath) => readCrds(file, version, propPath));
   }
 
   /** No CRDs. Something else must install them before this app is applied. */
@@ -34,9 +35,9 @@ export class CalicoCrds {
   }
 
   /** @internal */
-  public readonly _load: (propPath: PropPath) => Manifest[];
+  public readonly _load: LoadCrds;
 
-  private constructor(load: (propPath: PropPath) => Manifest[]) {
+  private constructor(load: LoadCrds) {
     this._load = load;
   }
 }
@@ -53,9 +54,14 @@ const CEL_FEATURES = [
 ];
 
 /** Emits the CRDs into a chart beside the construct's own, so that they get a file that can be applied first. */
-export function addCrdChart(context: ConstructContext, crds: CalicoCrds, kubernetesMinor?: number): Chart | undefined {
+export function addCrdChart(
+  context: ConstructContext,
+  crds: CalicoCrds,
+  version: CalicoVersion,
+  kubernetesMinor?: number,
+): Chart | undefined {
   const propPath = context.propPath.at('crds');
-  const manifests = crds._load(propPath);
+  const manifests = crds._load(version, propPath);
   if (manifests.length === 0) return undefined;
   if (kubernetesMinor !== undefined) checkCelFeatures(manifests, kubernetesMinor, propPath);
 

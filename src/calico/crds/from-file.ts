@@ -2,8 +2,8 @@ import { CRD_GROUP } from './built-in';
 import { readManifestFile, SourcedObject } from '../../analysis/manifest-reader';
 import { Manifest } from '../../kube/manifest';
 import { PropPath, show } from '../../values/prop-path';
-import { RELEASE } from '../releases';
-import { loadKinds } from '../schemas';
+import { CalicoVersion } from '../version';
+import { lineOfCrds } from './file-line';
 
 const GROUPS = [CRD_GROUP, 'policy.networking.k8s.io'];
 const DOWNLOAD_HINT = "download Calico's manifests/crds.yaml";
@@ -14,7 +14,7 @@ const MAX_MEBIBYTES = 16;
  * The Calico CRDs in a file of YAML or JSON documents: upstream's crds.yaml, a whole install, or the output of `kubectl
  * get`.
  */
-export function readCrds(path: string, propPath: PropPath): Manifest[] {
+export function readCrds(path: string, version: CalicoVersion, propPath: PropPath): Manifest[] {
   if (/^https?:\/\//i.test(path)) {
     propPath.invalid(path, 'is a URL, but synth reads no network; download the file and give its path');
   }
@@ -27,7 +27,8 @@ export function readCrds(path: string, propPath: PropPath): Manifest[] {
     }
   }
   const crds = found.map(({ object }) => object);
-  checkAllKindsDefined(crds, path, propPath);
+  checkLine(crds, path, version, propPath);
+  checkAllKindsDefined(crds, path, version, propPath);
   const manifestByName = new Map<string, Manifest>(crds.map((crd) => [crd.metadata.name, toManifest(crd)]));
   return [...manifestByName.values()];
 }
@@ -42,9 +43,16 @@ function isComplete({ names, scope, versions }: any): boolean {
   return versions.every((version) => version?.schema) && versions.some((version) => version.storage === true);
 }
 
-function checkAllKindsDefined(crds: readonly any[], path: string, propPath: PropPath): void {
+function checkLine(crds: readonly any[], path: string, version: CalicoVersion, propPath: PropPath): void {
+  if (crds.length === 0) return;
+  const { line } = lineOfCrds(crds, version);
+  if (line === version.release.line) return;
+  const problem = `has the CRDs of Calico ${line}, and the install is of ${version.release.line}`;
+  propPath.invalid(path, `${problem}; ${DOWNLOAD_HINT} of ${version.tag}, or set version to "${line}"`);
+}
+
+function checkAllKindsDefined(crds: readonly any[], path: string, { kinds }: CalicoVersion, propPath: PropPath): void {
   const definedKinds = new Set<string>(crds.map((crd) => crd.spec.names.kind));
-  const kinds = loadKinds(RELEASE.line);
   const missing = Object.keys(kinds).filter((kind) => kinds[kind].group === CRD_GROUP && !definedKinds.has(kind));
   if (missing.length === 0) return;
   const missingText = missing.length > 5 ? `${missing.length} kinds` : missing.join(', ');

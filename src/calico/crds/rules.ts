@@ -129,8 +129,33 @@ const BUILT_IN_TIERS = Object.entries({ 'default': 'Deny', 'kube-admin': 'Pass',
 
 const PORT_RANGES = inRules(...['tcp', 'udp', 'sctp'].map((name) => `.protocols[].${name}.destinationPort.range`));
 
-/** From 3.32, upstream's CRDs have rules for Calico's own kinds. */
-export const RULES_SINCE_3_32: CrdRules = {
+const ADMIN_POLICY = {
+  'spec.egress[]': [
+    never(
+      [
+        has('ports'),
+        'self.ports.exists(port, has(port.namedPort))',
+        'self.to.exists(peer, has(peer.nodes) || has(peer.networks))',
+      ],
+      'nodes and networks have no named ports; give port numbers',
+    ),
+  ],
+  'spec.egress[].to[].networks[]': [
+    { rule: "self.contains('.') ? !self.contains(':') : self.contains(':')", message: 'give an IPv4 or an IPv6 CIDR' },
+  ],
+};
+
+/** Up to 3.31, upstream has no rules for Calico's own kinds, and so lets a pool's range change. */
+export const RULES_OF_3_29: CrdRules = {
+  AdminNetworkPolicy: ADMIN_POLICY,
+  BaselineAdminNetworkPolicy: {
+    '': [{ rule: "self.metadata.name in ['default']", message: 'the name must be default' }],
+    ...ADMIN_POLICY,
+  },
+  IPPool: FIXED_POOL_FIELDS,
+};
+
+export const RULES_OF_3_32: CrdRules = {
   BGPConfiguration: { spec: MESH },
   BGPFilter: forEach(['spec.importV4[]', 'spec.exportV4[]', 'spec.importV6[]', 'spec.exportV6[]'], FILTER_RULE),
   BGPPeer: { spec: PEER },

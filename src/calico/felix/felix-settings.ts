@@ -1,4 +1,7 @@
 import { Construct } from 'constructs';
+import { checkFelixOnLine } from './line';
+import { CalicoApiGroup } from '../api-group';
+import { requireFeature } from '../line-checks';
 import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
 import * as crd from '../../../imports/crd.projectcalico.org';
@@ -37,6 +40,7 @@ export interface CalicoFelixSettingsProps {
   readonly node?: string;
   /**
    * Selects the nodes that the settings apply to. If two selectors match a node, Felix uses only the older object.
+   * Requires Calico 3.32.
    *
    * @default - every node, which is allowed only with `Calico.fromExisting`
    */
@@ -207,6 +211,8 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
   const { calico, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
   const { facts } = calico;
   refuseFields(felix, DEDICATED_PROPS, propPath.at('felix'));
+  checkFelixOnLine(calico.version, felix, propPath.at('felix'));
+  checkZeroFields(props, propPath.at('felix'));
   const families = facts?.families ?? [4];
   const spec = withoutUndefined({
     ...felix,
@@ -224,6 +230,17 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
   }
   if (calico.defaultsOwner === 'app') checkAgainstInstall(props, propPath);
   return spec;
+}
+
+/** Some lines take 0 for a field only as a variable, which then overrides every object. */
+function checkZeroFields({ calico, felix }: Props, propPath: PropPath): void {
+  const { version } = calico;
+  for (const field of version.release.zeroOnlyAsVariable) {
+    const isRefusedByApi = felix[field] === 0 && calico.apiGroup === CalicoApiGroup.V3;
+    const isOverridden = field in felix && calico.defaultsOwner === 'app' && calico.felixSettings()[field] === 0;
+    if (!isRefusedByApi && !isOverridden) continue;
+    requireFeature(version, (release) => !release.zeroOnlyAsVariable.includes(field), propPath.at(field), felix[field]);
+  }
 }
 
 /** Refuses the settings in which some nodes cannot differ from the rest of a `Calico` or `Canal`. */

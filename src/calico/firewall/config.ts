@@ -4,6 +4,7 @@ import { HostFlowClaim, HostPortClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
+import { dnsLabel } from '../../values/names';
 import { absentMeans, bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
 import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
 import { calicoCapabilities } from '../calico-base';
@@ -12,12 +13,11 @@ import { felixVariable } from '../felix/owned';
 import { FAILSAFE_FIELD } from '../policy/failsafes';
 import { calicoRules, resolveRules } from '../policy/rule';
 import { Rule } from '../policy/rule-model';
-import { newTierName } from '../policy/tier';
 import { TYPHA_PORT } from '../ports';
 
 export const parseFirewallProps = struct<HostFirewallProps>()({
   calico: calicoCapabilities,
-  name: optional(newTierName),
+  name: optional(dnsLabel),
   ...ROUTER_FIELDS,
   lockdown: absentMeans('that all other ports stay open', optional(lockdownOptions)),
   ingress: calicoRules,
@@ -91,7 +91,7 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   });
 }
 
-function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps): Rule[] {
+function resolveIngress(context: ConstructContext, { calico, ingress = [] }: ParsedProps): Rule[] {
   ingress.forEach((rule, index) => {
     // All parts of a rule have the same action and HTTP match.
     const { action, http } = rule._parts[0];
@@ -104,7 +104,7 @@ function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps
     }
     if (http) propPath.at('http').error('is never enforced on a host; remove it');
   });
-  return resolveRules(context, ingress, { direction: 'ingress' });
+  return resolveRules(context, ingress, { direction: 'ingress', version: calico.version });
 }
 
 /** Refuses a Calico on which the firewall cannot work. Returns the facts of its network, which include `nodeCidrs`. */

@@ -1,18 +1,20 @@
+import { checkEtcd } from './etcd';
 import { FelixConfig, resolveFelix } from './felix';
 import { Identities, resolveIdentities } from './identities';
+import { imagesOfVersion, warnOfOtherReleases } from './images';
 import { InstallNames } from './names';
 import { CniChain, resolveChain } from '../../cni/chain';
-import { ImageName } from '../../model/catalogue';
 import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
 import { resolveNamespace } from '../../network/namespace';
+import { PropPath } from '../../values/prop-path';
 import { LoadBalancerAssignment } from '../calico-props';
 import { CalicoCrds } from '../crds/calico-crds';
 import { EtcdConfig } from '../datastore';
-import { PASSED_AS_ENV } from '../felix/owned';
 import { ParsedInstallProps } from '../install-props';
-import { RELEASE } from '../releases';
+import { requireFeature } from '../line-checks';
 import { Routing } from '../routing';
+import { CalicoVersion, installedVersion } from '../version';
 
 /** The part of the config that `Calico` and `Canal` each resolve in their own way. */
 export interface PodNetwork {
@@ -24,6 +26,7 @@ export interface PodNetwork {
   /** A file that must exist on a node before any pod can start there. */
   readonly readyFile?: string;
   readonly assignIps?: LoadBalancerAssignment;
+  readonly migratePolicyNames?: boolean;
 }
 
 /** An install's props, checked and with defaults applied. */
@@ -31,7 +34,12 @@ export interface InstallConfig
   extends
     PodNetwork,
     FelixConfig,
-    Pick<ParsedInstallProps, 'typha' | 'metrics' | 'allowIpForwarding' | 'calicoNode' | 'kubeControllers'> {
+    Pick<
+      ParsedInstallProps,
+      'tierPrefixedNames' | 'typha' | 'metrics' | 'allowIpForwarding' | 'calicoNode' | 'kubeControllers'
+    > {
+  readonly version: CalicoVersion;
+  /** The network's facts, with the images of `version`. */
   readonly facts: ClusterFacts;
   readonly namespace: string;
   readonly crds: CalicoCrds;
@@ -47,17 +55,21 @@ export function resolveInstall(
 ): InstallConfig {
   const { names } = podNetwork;
   const etcd = props.datastore?._etcd;
-  if (etcd) checkEtcd(context, props, podNetwork, etcd);
-  warnOfUntestedKubernetes(context, props.network._facts);
-  warnOfOtherReleases(context, props);
+  const version = installedVersion(context, props.version);
+  const facts = { ...props.network._facts, images: imagesOfVersion(props.network._facts.images, version) };
+  checkControllerProps(podNetwork, version, context.propPath);
+  if (etcd) checkEtcd(context, { ...props, ...podNetwork, version }, etcd);
+  warnOfUntestedKubernetes(context, facts, version);
+  warnOfOtherReleases(context, facts.images, version, props.typha !== undefined);
   warnOfNodeSelector(context, props);
-  const mainPlugin = { type: 'calico', confName: names.variant, binaries: ['portmap', 'tuning'] };
+  const mainPlugin = { type: 'calico', confName: names.variant, binaries: version.release.cniBinaries };
   const chain = resolveChain(props, mainPlugin, context.propPath);
   return {
     ...props,
     ...podNetwork,
-    ...resolveFelix(context, props, podNetwork.routing),
-    facts: props.network._facts,
+    ...resolveFelix(context, { ...props, version }, podNetwork.routing),
+    version,
+    facts,
     namespace: resolveNamespace(context, {
       given: props.namespace,
       own: 'kube-system',
@@ -71,60 +83,27 @@ export function resolveInstall(
   };
 }
 
-/** Refuses the props that need Calico's resources to be Kubernetes objects. */
-function checkEtcd(
-  context: ConstructContext,
-  props: ParsedInstallProps,
-  { routing, assignIps }: PodNetwork,
-  etcd: EtcdConfig,
+function checkControllerProps(
+  { assignIps, migratePolicyNames }: PodNetwork,
+  version: CalicoVersion,
+  propPath: PropPath,
 ): void {
-  const { propPath } = context;
-  const refuse = (prop: string, value: unknown, fix: string): never =>
-    propPath.at(prop).invalid(value, `cannot be a Kubernetes object, as the datastore is etcd; ${fix}`);
-  if (props.crds && props.crds._load(propPath.at('crds')).length > 0) {
-    propPath.at('crds').error('would go unused, as the datastore is etcd; leave it out');
+  if (assignIps) {
+    requireFeature(version, (release) => release.hasLoadBalancerIpam, propPath.at('loadBalancerAssignment'), assignIps);
   }
-  if (props.typha) {
-    propPath.at('typha').error('is for the Kubernetes datastore, as etcd serves many watchers by itself; leave it out');
-  }
-  for (const [field, value] of Object.entries(props.felix)) {
-    // The install passes these fields as environment variables anyway.
-    const isPassedAsEnv = PASSED_AS_ENV.includes(field) || field === 'logSeverityScreen';
-    if (!isPassedAsEnv) refuse(`felix.${field}`, value, 'set its FELIX_ variable in calicoNode.env, or use calicoctl');
-  }
-  // calico-node takes the AS number as an environment variable.
-  for (const [field, value] of Object.entries(routing?.bgp ?? {})) {
-    if (value !== undefined && field !== 'asNumber') refuse(`bgp.${field}`, value, 'use calicoctl');
-  }
-  if (assignIps) refuse('loadBalancerAssignment', assignIps, 'use calicoctl');
-  if (!etcd.secretName) {
-    context.warn('calico-etcd-without-tls', 'talks to etcd with no TLS; give https endpoints and secretName');
+  if (migratePolicyNames) {
+    requireFeature(version, (release) => release.hasPolicyNameMigrator, propPath.at('migratePolicyNames'), true);
   }
 }
 
-function warnOfUntestedKubernetes(context: ConstructContext, { kubernetesMinor: minor }: ClusterFacts): void {
-  const [oldest, newest] = RELEASE.testedKubernetesMinors;
+function warnOfUntestedKubernetes(context: ConstructContext, facts: ClusterFacts, { release }: CalicoVersion): void {
+  const { kubernetesMinor: minor } = facts;
+  const [oldest, newest] = release.testedKubernetesMinors;
   if (minor !== undefined && (minor < oldest || minor > newest)) {
     context.warn(
       'calico-kubernetes-untested',
-      `Calico ${RELEASE.line} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, ` +
-        `and kubernetesVersion is 1.${minor}; try it on a spare cluster first`,
-    );
-  }
-}
-
-function warnOfOtherReleases(context: ConstructContext, { network, typha }: ParsedInstallProps): void {
-  const { images } = network._facts;
-  const usedImages: ImageName[] = ['calicoNode', 'calicoCni', 'calicoKubeControllers'];
-  if (typha) usedImages.push('calicoTypha');
-  for (const name of usedImages) {
-    const tag = images.tag(name);
-    const version = tag.replace(/^v/, '');
-    if (version.startsWith(`${RELEASE.line}.`)) continue;
-    context.warn(
-      'calico-other-release',
-      `imageOverrides.${name} has the tag "${tag}", but the RBAC, ` +
-        `CRDs and commands are those of ${RELEASE.line}; use a ${RELEASE.line}.x image`,
+      `Calico ${release.line} is tested upstream on Kubernetes 1.${oldest} to 1.${newest}, ` +
+        `and kubernetesVersion is 1.${minor}; try it on a spare cluster first, or choose another version`,
     );
   }
 }

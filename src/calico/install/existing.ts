@@ -1,4 +1,5 @@
 import { Construct } from 'constructs';
+import { existingVersion, versionNumber } from '../version';
 import { registerAddOnChecks } from './add-on-checks';
 import { propPathOf } from '../../kube/component';
 import { Declarations } from '../../kube/tree';
@@ -20,6 +21,21 @@ export interface CalicoAttributes {
    * served.
    */
   readonly apiGroup: CalicoApiGroup;
+  /**
+   * The Calico that the cluster runs, such as `3.30` or `v3.30.7`. A prop that the line lacks is an error.
+   * `kubectl get clusterinformations.crd.projectcalico.org default -o yaml` shows it.
+   *
+   * @default - unknown: props are checked as for 3.32, and tiers and a `HostFirewall` are refused
+   */
+  readonly version?: string;
+  /**
+   * Names each policy `<tier>.<name>`, such as `security.block` or `default.web`. Before Calico 3.32 a policy runs in
+   * the tier that its name says, so an app with a policy needs this. It suits every later line too: keep it when you
+   * upgrade, as changing it renames the policies.
+   *
+   * @default false
+   */
+  readonly tierPrefixedNames?: boolean;
   /**
    * The cluster's network.
    *
@@ -48,6 +64,8 @@ export interface CalicoAttributes {
 
 const parseAttributes = struct<CalicoAttributes>()({
   apiGroup: memberOf(CalicoApiGroup, 'CalicoApiGroup'),
+  version: optional(versionNumber),
+  tierPrefixedNames: withDefault(bool, false),
   network: optional(clusterNetwork),
   namespace: optional(dnsLabel),
   serviceAccountName: withDefault(dnsSubdomain, 'calico-node'),
@@ -71,7 +89,8 @@ export class ExistingCalico extends CalicoBase {
 
   constructor(scope: Construct, id: string, attributes: CalicoAttributes) {
     super(scope, id);
-    const { apiGroup, network, namespace, serviceAccountName, strict } = parseAttributes(attributes, propPathOf(this));
+    const parsed = parseAttributes(attributes, propPathOf(this));
+    const { apiGroup, network, namespace, serviceAccountName, strict } = parsed;
     if (network && strict !== undefined) {
       propPathOf(this).at('strict').invalid(strict, 'is decided by the network; set it there');
     }
@@ -81,6 +100,8 @@ export class ExistingCalico extends CalicoBase {
     const calico: CalicoCapabilities = {
       context,
       facts: network?._facts,
+      version: existingVersion(context, parsed.version),
+      tierPrefixedNames: parsed.tierPrefixedNames,
       apiGroup,
       datastore: 'kubernetes',
       bgp: { state: 'unknown' },
@@ -101,6 +122,7 @@ export class ExistingCalico extends CalicoBase {
     const installContext = context.onlyWhile(() => references.first() === calico);
     registerAddOnChecks(calico, installContext);
     installContext.addChecks(() => accountConflicts(references.list()));
+    installContext.addChecks(() => versionConflicts(references.list()));
     if (!network) installContext.addChecks(() => Object.values(defaults).flatMap((object) => object.strayFields()));
     claimPodNetwork(installContext);
   }
@@ -129,5 +151,17 @@ function accountConflicts(references: readonly CalicoCapabilities[]): string[] {
       ({ path, account }) =>
         `${path}: namespace and serviceAccountName give calico-node the account ${account}, but ` +
         `${first.path} gives the same install ${first.account}; make them agree, or use one App for each cluster`,
+    );
+}
+
+/** One cluster runs one line, so a reference that names another would get objects of the wrong line. */
+function versionConflicts(references: readonly CalicoCapabilities[]): string[] {
+  const [first, ...others] = references.map(({ version }) => version).filter(({ isKnown }) => isKnown);
+  return others
+    .filter(({ release }) => release !== first.release)
+    .map(
+      ({ owner, release }) =>
+        `${owner}: version is of the line ${release.line}, but ${first.owner} gives the same install ` +
+        `${first.release.line}; make them agree, or use one App for each cluster`,
     );
 }

@@ -1,11 +1,14 @@
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
+import { checkFelixOnLine } from '../felix/line';
 import { ALWAYS_ENV, felixVariable, refuseFields, SET_BY_PROPS } from '../felix/owned';
 import { CalicoDataplane, ParsedInstallProps } from '../install-props';
+import { hasField } from '../line-checks';
 import { FELIX_HEALTH_PORT } from '../ports';
 import { Routing } from '../routing';
 import { Spec, withoutUndefined } from '../spec';
+import { CalicoVersion } from '../version';
 import { ROUTE_REFRESH_SECONDS } from '../wireguard/fields';
 
 /** An install's Felix settings, each in exactly one place. */
@@ -18,11 +21,13 @@ export interface FelixConfig {
   readonly felixEnv: Readonly<Record<string, string>>;
 }
 
+type FelixProps = Omit<ParsedInstallProps, 'version'> & { readonly version: CalicoVersion };
+
 const DATAPLANES: Readonly<Record<CalicoDataplane, Spec>> = {
   [CalicoDataplane.IPTABLES]: { nftablesMode: 'Disabled' },
   [CalicoDataplane.NFTABLES]: { nftablesMode: 'Enabled' },
-  // The two kube-proxy settings are safe whether or not kube-proxy still runs; `felix` can change them.
-  [CalicoDataplane.EBPF]: { bpfEnabled: true, bpfKubeProxyIptablesCleanupEnabled: false, bpfKubeProxyHealthzPort: 0 },
+  // This setting is safe whether or not kube-proxy still runs; `felix` can change it.
+  [CalicoDataplane.EBPF]: { bpfEnabled: true, bpfKubeProxyIptablesCleanupEnabled: false },
 };
 
 /**
@@ -31,9 +36,13 @@ const DATAPLANES: Readonly<Record<CalicoDataplane, Spec>> = {
  */
 const SPARE_WIREGUARD_PORT = 51830;
 
-export function resolveFelix(context: ConstructContext, props: ParsedInstallProps, routing?: Routing): FelixConfig {
+/** As in upstream's Canal, where flanneld writes iptables rules too. Felix's own default is three minutes. */
+const CANAL_IPTABLES_REFRESH_SECONDS = 60;
+
+export function resolveFelix(context: ConstructContext, props: FelixProps, routing?: Routing): FelixConfig {
   const { propPath } = context;
   refuseFields(props.felix, SET_BY_PROPS, propPath.at('felix'));
+  checkFelixOnLine(props.version, props.felix, propPath.at('felix'));
   checkDataplane(props, routing, propPath.at('dataplane'));
   checkWireguardInterfaces(props.felix, routing?.wireguard ?? [], propPath.at('felix'));
   checkInterfacePrefix(props.felix, propPath.at('felix'));
@@ -44,15 +53,21 @@ export function resolveFelix(context: ConstructContext, props: ParsedInstallProp
   if (hasIdleWireguardPort(props, routing)) claimIdleWireguardPort(context, felix);
 
   if (props.datastore?._etcd) return { felix, felixObject: undefined, felixEnv: asEnv(felix) };
-  const envFields = pickFields(felix, (field) => ALWAYS_ENV.includes(field));
-  const objectFields = pickFields(felix, (field) => !ALWAYS_ENV.includes(field));
+  const isVariable = (field: string): boolean =>
+    ALWAYS_ENV.includes(field) || (felix[field] === 0 && props.version.release.zeroOnlyAsVariable.includes(field));
+  const envFields = pickFields(felix, isVariable);
+  const objectFields = pickFields(felix, (field) => !isVariable(field));
   return { felix, felixObject: objectFields, felixEnv: asEnv(envFields) };
 }
 
 /** The install's defaults and what its props imply, with the `felix` prop on top. */
-function felixFields(props: ParsedInstallProps, routing: Routing | undefined): Spec {
+function felixFields(props: FelixProps, routing: Routing | undefined): Spec {
   const { dataplane, metrics } = props;
   const wireguard = routing?.wireguard ?? [];
+  const wireguardOff = routing?.disablesWireguard ? false : undefined;
+  // kube-proxy, if it still runs, has the same health port.
+  const hasOwnHealthPort =
+    dataplane === CalicoDataplane.EBPF && hasField(props.version, 'FelixConfiguration', 'bpfKubeProxyHealthzPort');
   return withoutUndefined({
     // calico-node would write these two into the object at startup.
     logSeverityScreen: 'Info',
@@ -61,27 +76,33 @@ function felixFields(props: ParsedInstallProps, routing: Routing | undefined): S
     healthEnabled: true,
     ipv6Support: props.network._facts.families.includes(6),
     usageReportingEnabled: props.usageReportingEnabled,
-    wireguardEnabled: wireguard.includes(4) || undefined,
-    wireguardEnabledV6: wireguard.includes(6) || undefined,
+    wireguardEnabled: wireguard.includes(4) || wireguardOff,
+    wireguardEnabledV6: wireguard.includes(6) || wireguardOff,
     wireguardHostEncryptionEnabled: routing?.hostEncryption || undefined,
     wireguardListeningPort: hasIdleWireguardPort(props, routing) ? SPARE_WIREGUARD_PORT : undefined,
-    routeRefreshInterval: wireguard.length > 0 ? routeRefreshInterval(props) : undefined,
+    routeRefreshInterval:
+      wireguard.length > 0 ? defaultInterval(props, 'routeRefreshInterval', ROUTE_REFRESH_SECONDS) : undefined,
+    iptablesRefreshInterval: routing
+      ? undefined
+      : defaultInterval(props, 'iptablesRefreshInterval', CANAL_IPTABLES_REFRESH_SECONDS),
     prometheusMetricsEnabled: metrics && true,
     prometheusMetricsPort: metrics?.felixPort,
     ...(dataplane && DATAPLANES[dataplane]),
+    bpfKubeProxyHealthzPort: hasOwnHealthPort ? 0 : undefined,
     ...props.felix,
   });
 }
 
-function routeRefreshInterval({ datastore, calicoNode }: ParsedInstallProps): string | undefined {
-  const variable = felixVariable('routeRefreshInterval');
+/** The install's default for an interval, unless the user sets it by a variable. */
+function defaultInterval({ datastore, calicoNode }: FelixProps, field: string, seconds: number): string | undefined {
+  const variable = felixVariable(field);
   if (Object.keys(calicoNode.env).some((name) => name.toUpperCase() === variable)) return undefined;
   // With etcd it becomes a variable, which takes bare seconds.
-  return datastore?._etcd ? String(ROUTE_REFRESH_SECONDS) : `${ROUTE_REFRESH_SECONDS}s`;
+  return datastore?._etcd ? String(seconds) : `${seconds}s`;
 }
 
 /** Whether Felix filters its IPv4 WireGuard port without using it; see `SPARE_WIREGUARD_PORT`. */
-function hasIdleWireguardPort({ dataplane }: ParsedInstallProps, routing: Routing | undefined): boolean {
+function hasIdleWireguardPort({ dataplane }: FelixProps, routing: Routing | undefined): boolean {
   return dataplane === CalicoDataplane.EBPF && !routing?.wireguard.includes(4);
 }
 
@@ -133,7 +154,7 @@ function checkInterfacePrefix(felix: Spec, propPath: PropPath): void {
 }
 
 function checkDataplane(
-  { dataplane, network, datastore }: ParsedInstallProps,
+  { dataplane, network, datastore }: FelixProps,
   routing: Routing | undefined,
   propPath: PropPath,
 ): void {

@@ -22,7 +22,6 @@ import { unlessEmpty } from '../../values/lists';
 import { KUBE_CONTROLLERS_METRICS_PORT } from '../ports';
 import { Spec } from '../spec';
 
-const CONTROLLERS = ['node', 'loadbalancer'];
 /** These copy Kubernetes' own objects into etcd. Without `policy`, no NetworkPolicy would be enforced. */
 const ETCD_CONTROLLERS = ['policy', 'namespace', 'serviceaccount', 'workloadendpoint'];
 
@@ -33,9 +32,17 @@ const METRICS_PURPOSE = 'kube-controllers metrics';
  * the grace period, leaked addresses are never reclaimed.
  */
 export function kubeControllersSpec(config: InstallConfig): Spec {
+  const { hasLoadBalancerIpam, hasPolicyNameMigrator } = config.version.release;
   return {
     prometheusMetricsPort: metricsPort(config),
-    controllers: { node: { leakGracePeriod: '15m' }, loadBalancer: { assignIPs: config.assignIps ?? 'AllServices' } },
+    controllers: {
+      node: { leakGracePeriod: '15m' },
+      loadBalancer: hasLoadBalancerIpam ? { assignIPs: config.assignIps ?? 'AllServices' } : undefined,
+      // The migrator holds up the other controllers until every pod of a DaemonSet named calico-node is ready.
+      policyMigration: hasPolicyNameMigrator
+        ? { enabled: config.migratePolicyNames ? 'Enabled' : 'Disabled' }
+        : undefined,
+    },
   };
 }
 
@@ -82,7 +89,8 @@ function controllersPod(config: InstallConfig): PodDraft {
 }
 
 function controllersContainer(config: InstallConfig, datastore: PodParts): k8s.Container {
-  const controllers = config.etcd ? [...ETCD_CONTROLLERS, ...CONTROLLERS] : CONTROLLERS;
+  const controllers = [...(config.etcd ? ETCD_CONTROLLERS : []), 'node'];
+  if (config.version.release.hasLoadBalancerIpam) controllers.push('loadbalancer');
   return {
     name: KUBE_CONTROLLERS,
     image: config.facts.images.reference('calicoKubeControllers'),

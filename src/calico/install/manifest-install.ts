@@ -32,7 +32,7 @@ export function install(
   const calico = capabilitiesOf(context, config);
   registerAddOnChecks(calico);
 
-  const crdChart = addCrdChart(context, config.crds, facts.kubernetesMinor);
+  const crdChart = addCrdChart(context, config.crds, config.version, facts.kubernetesMinor);
   addRbac(context, config);
   companion.prepare?.();
   if (felixObject) {
@@ -69,6 +69,8 @@ function capabilitiesOf(context: ConstructContext, config: InstallConfig): Calic
   return {
     context,
     facts,
+    version: config.version,
+    tierPrefixedNames: config.tierPrefixedNames,
     apiGroup: CalicoApiGroup.CRD_V1,
     datastore: config.etcd ? 'etcd' : 'kubernetes',
     bgp: bgpOf(config),

@@ -13,6 +13,7 @@ import { envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
 const PRIVILEGED: k8s.SecurityContext = { privileged: true };
 const ROOT_ONLY = 0o400;
 const CNI_CONF_MOUNT = { name: 'cni-net-dir', mountPath: '/host/etc/cni/net.d' };
+const KERNEL_SECURITY = { name: 'sys-kernel-security', mountPath: '/sys/kernel/security', readOnly: true };
 
 /** Copies the CNI binaries and the conflist onto the node. */
 export function installCniContainer(config: InstallConfig, group: NodeGroup): k8s.Container {
@@ -52,7 +53,7 @@ export function installCniContainer(config: InstallConfig, group: NodeGroup): k8
 /** Mounts the BPF file system. As upstream, it runs with every data plane, because XDP needs that file system too. */
 export function ebpfBootstrapContainer(config: InstallConfig): k8s.Container {
   return {
-    name: 'ebpf-bootstrap',
+    name: config.version.release.bpfInitContainer,
     image: config.facts.images.reference('calicoNode'),
     command: ['calico-node', '-init', '-best-effort'],
     securityContext: PRIVILEGED,
@@ -86,6 +87,7 @@ export function calicoNodeContainer(config: InstallConfig, passwordMounts: k8s.V
       { name: 'policysync', mountPath: '/var/run/nodeagent' },
       { name: 'bpffs', mountPath: '/sys/fs/bpf' },
       { name: 'cni-log-dir', mountPath: '/var/log/calico/cni', readOnly: true },
+      ...(config.version.release.readsKernelSecurity ? [KERNEL_SECURITY] : []),
       ...datastore.mounts,
       ...typha.mounts,
       ...passwordMounts,
@@ -119,6 +121,7 @@ function daemonCheck({ routing, facts }: InstallConfig, state: 'live' | 'ready')
 }
 
 export function nodeVolumes(config: InstallConfig): k8s.Volume[] {
+  const { readsKernelSecurity } = config.version.release;
   return [
     hostPathVolume('lib-modules', '/lib/modules'),
     hostPathVolume('var-run-calico', '/var/run/calico', 'DirectoryOrCreate'),
@@ -131,6 +134,7 @@ export function nodeVolumes(config: InstallConfig): k8s.Volume[] {
     hostPathVolume('cni-net-dir', config.chain.confDir),
     hostPathVolume('cni-log-dir', '/var/log/calico/cni'),
     hostPathVolume('policysync', '/var/run/nodeagent', 'DirectoryOrCreate'),
+    ...(readsKernelSecurity ? [hostPathVolume(KERNEL_SECURITY.name, KERNEL_SECURITY.mountPath)] : []),
     ...datastoreAccess(config, ROOT_ONLY).volumes,
     ...typhaClient(config).volumes,
   ];

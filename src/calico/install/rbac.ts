@@ -1,7 +1,7 @@
 import { InstallConfig } from './config';
 import { cniTokenAccount, Identity } from './identities';
 import { KUBE_CONTROLLERS } from './names';
-import { calicoctlRules, cniRules, istioCniRules, kubeControllersRules, nodeRules } from './roles';
+import { calicoctlRules, cniRules, istioCniRules, kubeControllersRules, nodeRules, tierGetterRules } from './roles';
 import { k8s } from '../../kube/k8s';
 import { ObjectSink } from '../../kube/manifest';
 import { addClusterRole, addServiceAccount, userSubject } from '../../kube/rbac';
@@ -23,6 +23,7 @@ export function addRbac(sink: ObjectSink, config: InstallConfig): void {
 
   addClusterRole(sink, 'calico-node', nodeRules(config), [ensureAccount(names.node)], names.nodeBinding);
   addClusterRole(sink, KUBE_CONTROLLERS, kubeControllersRules(config), [ensureAccount(KUBE_CONTROLLERS)]);
+  addClusterRole(sink, 'calico-tier-getter', tierGetterRules(), [userSubject('system:kube-controller-manager')]);
   // install-cni requests a token for this ServiceAccount even if the CNI plugin is a user.
   ensureAccount(cniTokenAccount(identities, names));
   grant('calico-cni-plugin', cniRules(config), identities[CalicoClient.CNI]);

@@ -31,6 +31,8 @@ const CONFIGURATION = [
   'tiers',
   ...POLICIES,
 ];
+// Those of every line. The role changes before the pods do, and a Felix that may not list its line's kinds never syncs.
+const KUBERNETES_CLUSTER_POLICIES = ['adminnetworkpolicies', 'baselineadminnetworkpolicies', 'clusternetworkpolicies'];
 const VIRTUAL_MACHINES = ['virtualmachineinstances', 'virtualmachines'];
 
 export function nodeRules({ etcd, routing, identities, names }: InstallConfig): k8s.PolicyRule[] {
@@ -54,7 +56,7 @@ export function nodeRules({ etcd, routing, identities, names }: InstallConfig): 
     rule(CORE, ['nodes/status'], ['patch', 'update']),
     rule(CORE, ['pods/status'], ['patch']),
     rule(['networking.k8s.io'], ['networkpolicies'], WATCH),
-    rule(['policy.networking.k8s.io'], ['clusternetworkpolicies'], WATCH),
+    rule(['policy.networking.k8s.io'], KUBERNETES_CLUSTER_POLICIES, WATCH),
     rule(KUBEVIRT, ['virtualmachineinstancemigrations'], READ),
     rule(CALICO, [...CONFIGURATION, 'blockaffinities', 'ipamblocks', 'globalbgpconfigs', 'globalfelixconfigs'], READ),
     rule(
@@ -133,4 +135,9 @@ export function calicoctlRules({ etcd }: InstallConfig): k8s.PolicyRule[] {
 
 export function istioCniRules(): k8s.PolicyRule[] {
   return [rule(CORE, ['namespaces', 'nodes', 'pods'], ['get'])];
+}
+
+/** Calico's API server lists a policy only to those who may get its tier, and the garbage collector lists every kind. */
+export function tierGetterRules(): k8s.PolicyRule[] {
+  return [rule(['projectcalico.org'], ['tiers'], ['get'])];
 }

@@ -1,6 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsRules } from './dns';
+import { policyObjectName } from './line-rules';
 import { mergeAllowRules } from './merge';
 import { policyName } from './network-policy';
 import { podFlowRules } from './pod-flows';
@@ -117,7 +118,8 @@ export class CalicoDefaultDeny extends Component {
 
 function resolveConfig(context: ConstructContext, props: ParsedProps): DefaultDenyConfig {
   const { calico, types, dnsCidrs } = props;
-  const name = nameOf(context.construct, props.name, policyName);
+  const givenName = nameOf(context.construct, props.name, policyName);
+  const name = policyObjectName(calico, givenName, DEFAULT_TIER.name, context.propPath);
   const directions = DIRECTIONS.filter((direction) => !types || types.includes(POLICY_TYPES[direction]));
   if (dnsCidrs && !directions.includes('egress')) {
     context.propPath.at('dnsCidrs').invalid(dnsCidrs, 'has no use, as egress stays open; leave it out');

@@ -20,7 +20,7 @@ import {
 } from '../../values/parse';
 import { Port, port } from '../../values/port';
 import { calicoCapabilities, ICalico } from '../calico-base';
-import { addOnContext } from '../resources';
+import { addOnContext, resourceManifest } from '../resources';
 
 /** Props of `CalicoHostEndpoint`. */
 export interface CalicoHostEndpointProps {
@@ -111,7 +111,7 @@ export class CalicoHostEndpoint extends Component {
 
     const manifest = hostEndpointManifest(this, this.name, parsed);
     // Enforcement starts with this object, so it does not join the global policies at the top of the file.
-    context.addMainObject({ ...manifest, apiVersion: calico.apiGroup });
+    context.addMainObject(resourceManifest(calico, context, manifest));
     calico.addOns.hostEndpoints.add(this, Object.keys(parsed.labels));
     if (!parsed.profiles) {
       context.warn(

@@ -1,4 +1,6 @@
 import { Construct } from 'constructs';
+import { checkTierReference, policyObjectName } from './line-rules';
+import { requireKind } from '../line-checks';
 import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
 import { CalicoGlobalNetworkPolicyProps, CalicoNetworkPolicyProps, CalicoStagedAction } from './policy-props';
 import { effectsOf } from './risks';
@@ -49,7 +51,7 @@ type ParsedProps = Parsed<typeof SHARED_FIELDS> &
 
 /** A Calico NetworkPolicy: rules for the pods of one namespace. */
 export class CalicoNetworkPolicy extends Component {
-  /** The object's name. */
+  /** The object's name, which with `tierPrefixedNames` starts with its tier. */
   public readonly name: string;
   /** The object's namespace. */
   public readonly namespace: string;
@@ -65,7 +67,7 @@ export class CalicoNetworkPolicy extends Component {
 
 /** A Calico GlobalNetworkPolicy: rules for pods of any namespace, and for host endpoints. */
 export class CalicoGlobalNetworkPolicy extends Component {
-  /** The object's name. */
+  /** The object's name, which with `tierPrefixedNames` starts with its tier. */
   public readonly name: string;
 
   constructor(scope: Construct, id: string, props: CalicoGlobalNetworkPolicyProps) {
@@ -112,10 +114,12 @@ function resolveConfig(context: ConstructContext, props: ParsedProps): PolicyCon
   }
   const stagedAction = resolveStagedAction(props, context.propPath);
   checkTier(context, props);
+  const tierConfig = props.tier?._config ?? DEFAULT_TIER;
+  const name = nameOf(context.construct, props.name, policyName);
   return {
     ...props,
-    name: nameOf(context.construct, props.name, policyName),
-    tier: props.tier?._config ?? DEFAULT_TIER,
+    name: policyObjectName(props.calico, name, tierConfig.name, context.propPath),
+    tier: tierConfig,
     selector: props.selector ?? Selector.ALL,
     rules: rulesByDirection(context, props),
     stagedAction,
@@ -128,6 +132,10 @@ function resolveStagedAction(props: ParsedProps, propPath: PropPath): CalicoStag
     const problem = 'is for a staged policy, and staged is false; remove one of them';
     propPath.at('stagedAction').invalid(stagedAction, problem);
   }
+  if (staged || stagedAction) {
+    const prop = staged ? 'staged' : 'stagedAction';
+    requireKind(props.calico.version, 'StagedNetworkPolicy', propPath.at(prop), props[prop]);
+  }
   return stagedAction ?? (staged ? CalicoStagedAction.SET : undefined);
 }
 
@@ -135,6 +143,7 @@ function resolveStagedAction(props: ParsedProps, propPath: PropPath): CalicoStag
 function checkTier(context: ConstructContext, props: ParsedProps): void {
   if (!props.tier) return;
   if (!(props.tier instanceof CalicoTier)) {
+    checkTierReference(props.calico, props.tier.name, context.propPath);
     props.calico.addOns.tierReferences.add(context.construct, { context, name: props.tier.name });
     return;
   }
@@ -148,9 +157,10 @@ function checkTier(context: ConstructContext, props: ParsedProps): void {
 
 function rulesByDirection(context: ConstructContext, props: ParsedProps): PolicyConfig['rules'] {
   const { namespace } = props;
+  const { version } = props.calico;
   const rules: Partial<Record<Direction, Rule[]>> = {};
   for (const direction of resolveDirections(props, context.propPath)) {
-    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace });
+    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace, version });
   }
   return rules;
 }

@@ -1,3 +1,5 @@
+import { checkNamedPorts } from './line-rules';
+import { CalicoVersion } from '../version';
 import { dnsRules } from './dns';
 import { Direction, LOCAL_END, PEER_END, Rule } from './rule-model';
 import { CalicoRuleOptions } from './rule-options';
@@ -85,6 +87,7 @@ export interface RulePlacement {
   readonly direction: Direction;
   /** Undefined in a global policy. */
   readonly namespace?: string;
+  readonly version: CalicoVersion;
 }
 
 /** Runs the checks that depend on where the rules are used, and returns the rules' parts in order. */
@@ -102,7 +105,9 @@ export function resolveRules(
   });
 }
 
-function checkPlacement(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {
+function checkPlacement(rule: Rule, { direction, namespace, version }: RulePlacement, propPath: PropPath): void {
+  checkNamedPorts(version, rule, propPath);
+
   const localEnd = LOCAL_END[direction];
   const localService = rule[localEnd]?.services;
   if (localService) {

@@ -1,3 +1,5 @@
+import { POLICY_ORDERINGS } from '../../model/policy-order';
+
 /** What happens to a packet if policies of the tier select its endpoint, but none of their rules decides on it. */
 export enum CalicoTierAction {
   /** The packet is dropped. */
@@ -15,8 +17,7 @@ export interface TierConfig {
 
 export const DEFAULT_TIER: TierConfig = { name: 'default', order: 1_000_000, defaultAction: CalicoTierAction.DENY };
 
-export const BUILT_IN_TIERS: readonly TierConfig[] = [
-  { name: 'kube-admin', order: 1000, defaultAction: CalicoTierAction.PASS },
-  DEFAULT_TIER,
-  { name: 'kube-baseline', order: 10_000_000, defaultAction: CalicoTierAction.PASS },
-];
+/** The built-in tiers of every Calico line. */
+export const BUILT_IN_TIERS: readonly TierConfig[] = POLICY_ORDERINGS.flatMap(
+  ({ tiers }) => Object.values(tiers) as TierConfig[],
+);

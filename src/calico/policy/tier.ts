@@ -1,10 +1,11 @@
 import { Construct } from 'constructs';
+import { checkNewTier } from './line-rules';
 import { BUILT_IN_TIERS, CalicoTierAction, TierConfig } from './tier-config';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { instanceOfAny } from '../../values/instance';
 import { dnsLabel } from '../../values/names';
-import { finiteNumber, memberOf, optional, Parser, struct, withDefault } from '../../values/parse';
+import { finiteNumber, memberOf, optional, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { CalicoCapabilities } from '../capabilities';
@@ -23,7 +24,8 @@ export interface CalicoTierProps {
   /**
    * The tier's position. Tiers with a lower order are evaluated first.
    *
-   * The built-in tiers are `kube-admin` at 1000, `default` at 1000000 and `kube-baseline` at 10000000.
+   * The built-in tiers are `kube-admin` at 1000, `default` at 1000000 and `kube-baseline` at 10000000. Before Calico
+   * 3.32, the first is called `adminnetworkpolicy`, and the last, which 3.29 lacks, `baselineadminnetworkpolicy`.
    */
   readonly order: number;
   /**
@@ -75,23 +77,14 @@ export class CalicoTier extends Component implements ICalicoTier {
     const parsed = parseProps(props, propPathOf(this));
     const { calico, order, defaultAction } = parsed;
     const context = addOnContext(calico, this);
-    const name = nameOf(this, parsed.name, newTierName);
+    const name = nameOf(this, parsed.name, dnsLabel);
+    checkNewTier(calico, name, context.propPath);
     this.name = name;
     this._config = { name, order, defaultAction };
     this._calico = calico;
     addMainResource(calico, context, crd.Tier.manifest({ metadata: { name }, spec: { order, defaultAction } }));
   }
 }
-
-/** Parses the name of a tier that the app creates. */
-export const newTierName: Parser<string> = (value, propPath) => {
-  const name = dnsLabel(value, propPath);
-  if (BUILT_IN_TIERS.some((builtIn) => builtIn.name === name)) {
-    const problem = `is a built-in tier; choose another name, or refer to it with CalicoTier.fromName("${name}")`;
-    propPath.invalid(name, problem);
-  }
-  return name;
-};
 
 /** Parses a `tier` prop. A plain name is refused: Calico evaluates the policies of a mistyped tier after all others. */
 export const tier = instanceOfAny<CalicoTier | ExistingTier>(

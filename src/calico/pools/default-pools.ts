@@ -25,7 +25,7 @@ export function addDefaultPools(
     }
     return;
   }
-  for (const pool of defaultPools) addResource(calico, context, poolManifest(pool));
+  for (const pool of defaultPools) addResource(calico, context, poolManifest(pool, calico.version));
   for (const family of families) {
     context.check(() => missingPools(calico, family));
     context.warn('calico-pools-incomplete', () => selectorGapWarning(calico, family));

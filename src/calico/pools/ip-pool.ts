@@ -1,5 +1,6 @@
 import { Construct } from 'constructs';
 import { PoolIpam } from '../capabilities';
+import { requireFeature } from '../line-checks';
 import { claimPool, needsNat, poolManifest, refuseIpipOnIpv6, resolveBlockSize } from './pool';
 import { IpPoolAssignmentMode, IpPoolUse, isLoadBalancerPool, PoolConfig } from './pool-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
@@ -124,7 +125,7 @@ export class CalicoIpPool extends Component {
     this.name = nameOf(this, parsed.name);
     const pool = resolvePool(this.name, parsed, context.propPath);
     claimPool(calico, context, pool, 'cidr');
-    addMainResource(calico, context, poolManifest(pool));
+    addMainResource(calico, context, poolManifest(pool, calico.version));
     if (isLoadBalancerPool(pool) && calico.bgp.state === 'off') {
       context.warn(
         'calico-pool-unadvertised',
@@ -162,6 +163,8 @@ function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig
 function checkLoadBalancerPool(props: Props, propPath: PropPath): void {
   const refuse = (prop: keyof Props, value: unknown): never =>
     propPath.at(prop).invalid(value, 'does not apply to a LoadBalancer pool; leave it out');
+  const { version } = props.calico;
+  requireFeature(version, (release) => release.hasLoadBalancerIpam, propPath.at('allowedUses'), props.allowedUses);
   if (props.allowedUses!.length > 1) {
     propPath.at('allowedUses').invalid(props.allowedUses, 'mixes LoadBalancer with another use; make a pool for each');
   }

@@ -1,4 +1,6 @@
-import { isLoadBalancerPool, PoolConfig } from './pool-config';
+import { hasField } from '../line-checks';
+import { CalicoVersion } from '../version';
+import { IpPoolAssignmentMode, isLoadBalancerPool, PoolConfig } from './pool-config';
 import * as crd from '../../../imports/crd.projectcalico.org';
 import { KEEP_ON_PRUNE, Manifest } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
@@ -57,7 +59,10 @@ export function claimPool(calico: CalicoCapabilities, context: ConstructContext,
 }
 
 /** Every field is written out, as the v1 API fills in no defaults. */
-export function poolManifest(pool: PoolConfig): Manifest {
+export function poolManifest(pool: PoolConfig, version: CalicoVersion): Manifest {
+  // On a line without the field, every pool is automatic.
+  const isImplied =
+    pool.assignmentMode === IpPoolAssignmentMode.AUTOMATIC && !hasField(version, 'IPPool', 'assignmentMode');
   const { ipipMode, vxlanMode } = MODES[pool.encapsulation];
   return crd.IpPool.manifest({
     // Deleting a pool loses track of the addresses that pods still hold.
@@ -71,7 +76,7 @@ export function poolManifest(pool: PoolConfig): Manifest {
       nodeSelector: String(pool.nodeSelector),
       namespaceSelector: pool.namespaceSelector?.toString(),
       allowedUses: pool.allowedUses as readonly string[] as crd.IpPoolSpecAllowedUses[],
-      assignmentMode: pool.assignmentMode as string as crd.IpPoolSpecAssignmentMode,
+      assignmentMode: isImplied ? undefined : (pool.assignmentMode as string as crd.IpPoolSpecAssignmentMode),
       // Calico drops these two fields if false when it rewrites the pool, which would then differ from the YAML for
       // ever.
       disabled: pool.disabled || undefined,

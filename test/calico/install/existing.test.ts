@@ -31,7 +31,12 @@ describe.each(['with', 'without'])('Calico.fromExisting twice, %s a network', (m
       const scope = new Construct(cluster.chart, 'ab'[index]);
       return {
         scope,
-        calico: Calico.fromExisting(scope, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, network, ...attributes }),
+        calico: Calico.fromExisting(scope, 'calico', {
+          apiGroup: CalicoApiGroup.CRD_V1,
+          version: '3.32',
+          network,
+          ...attributes,
+        }),
       };
     });
     return { ...cluster, a, b };

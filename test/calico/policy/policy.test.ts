@@ -147,7 +147,7 @@ describe('a tier', () => {
     "that exists elsewhere leaves an app team's output with namespaced objects alone, " + "in the chart's namespace",
     () => {
       const chart = new Chart(policyApp().app, 'team', { namespace: 'shop' });
-      const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
+      const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, version: '3.32' });
       const set = new CalicoNetworkSet(chart, 'bank', { calico, nets: ['203.0.113.7'] });
       new CalicoNetworkPolicy(chart, 'db', {
         calico,
