@@ -116,10 +116,10 @@ export interface CalicoProps extends CalicoInstallProps {
 
 export const parseCalicoProps = struct<CalicoProps>()({
   ...INSTALL_FIELDS,
-  wireguardEnabled: optional(bool),
+  wireguardEnabled: absentMeans('pod traffic in clear', optional(bool)),
   allowUnencryptedFallback: withDefault(bool, false),
   wireguardGuard: workload,
-  wireguardHostEncryptionEnabled: withDefault(bool, false),
+  wireguardHostEncryptionEnabled: absentMeans("the nodes' own traffic in clear", withDefault(bool, false)),
   encapsulation: withDefault(encapsulation, Encapsulation.VXLAN),
   encapsulationV6: optional(encapsulation),
   defaultPools: withDefault(bool, true),

@@ -94,5 +94,5 @@ const LINE_3_32: CalicoRelease = {
 /** Oldest first. */
 export const RELEASES: readonly CalicoRelease[] = [LINE_3_29, LINE_3_30, LINE_3_31, LINE_3_32];
 
-/** The line of an app that gives no `version`. It never changes, so that no update of the library upgrades a cluster. */
+/** The line of an app that gives no `version`. It never changes, so that updating the library upgrades nothing. */
 export const DEFAULT_RELEASE: CalicoRelease = LINE_3_32;

@@ -42,7 +42,7 @@ export function installedVersion(context: ConstructContext, given: VersionNumber
   return versionOf(context, release, given?.tag);
 }
 
-/** The version of an install that was made elsewhere. Unlike the library's own, it may be newer than every known line. */
+/** The version of an install that was made elsewhere, which may be newer than every known line. */
 export function existingVersion(context: ConstructContext, given: VersionNumber | undefined): CalicoVersion {
   if (!given) return { ...versionOf(context, DEFAULT_RELEASE), isKnown: false };
   const newest = RELEASES[RELEASES.length - 1];

@@ -137,7 +137,7 @@ export function istioCniRules(): k8s.PolicyRule[] {
   return [rule(CORE, ['namespaces', 'nodes', 'pods'], ['get'])];
 }
 
-/** Calico's API server lists a policy only to those who may get its tier, and the garbage collector lists every kind. */
+/** Calico's API server lists a policy only to those who may get its tier, and the garbage collector lists them all. */
 export function tierGetterRules(): k8s.PolicyRule[] {
   return [rule(['projectcalico.org'], ['tiers'], ['get'])];
 }

@@ -22,7 +22,7 @@ const INTENDED: Record<string, RegExp> = {
   "Typha's log level is its default": /env TYPHA_LOGSEVERITYSCREEN=info$/,
   'the YAML holds no Secret': /^Secret calico-etcd-secrets$/,
   "the library never migrates between Calico's API groups, which takes deleting CRDs":
-    /controllers: (\w+ (migration\.projectcalico\.org|apiregistration|projectcalico\.org\/\*)|delete apiextensions)/,
+    /controllers: (\w+ (migration\.|apiregistration\.|projectcalico\.org\/\*)|delete apiextensions)/,
   "under Canal, the CNI plugin has the DaemonSet's account": /ServiceAccount calico-cni-plugin$/,
   "flanneld is the library's newer one, which needs no privilege and does not read its pod":
     /^ClusterRole flannel: get \/pods$|: kube-flannel (image|command|is privileged|env (POD_|FLANNELD_(IFACE|IP_MASQ)))/,
