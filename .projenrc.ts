@@ -36,7 +36,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   cdk8sVersion: '2.70.106',
   constructsVersion: '10.8.1',
   peerDeps: ['cdk8s-plus-25@^2.22.79'],
-  bundledDeps: ['fastest-levenshtein@^1.0.16', 'ip-address@^10.7.8', 'js-yaml@^4.3.3'],
+  bundledDeps: ['fastest-levenshtein@^1.0.16', 'ip-address@^10.7.8', 'js-yaml@^4.3.3', 're2js@^2.12.0'],
   devDeps: ['cdk8s-cli@^2.207.60', 'fast-check@^4', 'yaml@^2'],
 
   entrypoint: BUNDLE,

@@ -15,7 +15,7 @@ import {
 
 const app = new App();
 const chart = new Chart(app, 'shop', { namespace: 'shop' });
-const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
+const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, version: '3.32' });
 const api = CalicoSelector.labels({ app: 'api' });
 const db = CalicoSelector.labels({ app: 'db' });
 

@@ -28,7 +28,7 @@ export const FELIX_FIELDS = {
   bpfKubeProxyIptablesCleanupEnabled: {"type":"boolean"},
   bpfKubeProxyMinSyncPeriod: {"type":"string","pattern":"^([0-9]+(\\\\.[0-9]+)?(ms|s|m|h))*$"},
   bpfL3IfacePattern: {"type":"string"},
-  bpfLogFilters: {"type":"object","values":{"type":"string"}},
+  bpfLogFilters: {"type":"object"},
   bpfLogLevel: {"type":"string","pattern":"^(?i)(Off|Info|Debug)?$"},
   bpfMaglevMaxEndpointsPerService: {"type":"integer"},
   bpfMaglevMaxServices: {"type":"integer"},

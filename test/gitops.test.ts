@@ -105,7 +105,7 @@ describe('output types', () => {
     const kinds = parseAllDocuments(readFileSync(join(app.outdir, 'app.k8s.yaml'), 'utf8')).map((document) =>
       document.get('kind'),
     );
-    expect(kinds.lastIndexOf('CustomResourceDefinition')).toBe(21);
+    expect(kinds.lastIndexOf('CustomResourceDefinition')).toBe(22);
   });
 
   test.each([

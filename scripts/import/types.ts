@@ -27,7 +27,7 @@ const KINDS = [
 
 /** What the generated types lose, and a check at synth needs. */
 function constraints(schema: Upstream): Upstream {
-  const { type, pattern, minimum, maximum, required, properties, items, additionalProperties } = schema;
+  const { type, pattern, minimum, maximum, required, properties, items } = schema;
   return {
     type: type ?? 'intOrString',
     choices: choicesOf(schema),
@@ -37,7 +37,6 @@ function constraints(schema: Upstream): Upstream {
     required,
     properties,
     items,
-    values: additionalProperties,
   };
 }
 

@@ -1,6 +1,7 @@
 import { cidrs as cidrList, IpAddress, IpFamily } from '../values/address';
 import { instanceOf } from '../values/instance';
-import { goRegex, host } from '../values/names';
+import { goRegex } from '../values/go-regex';
+import { host } from '../values/names';
 import { nonEmptyListOf, Parser, refine } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 

@@ -84,25 +84,3 @@ export const labelValue: Parser<string> = (value, propPath) =>
 export const labels: Parser<Record<string, string>> = mapOf(labelKey, labelValue);
 
 export const annotations: Parser<Record<string, string>> = mapOf(labelKey, verbatim);
-
-const LOOKAROUND_OR_BACKREFERENCE = /\(\?<?[=!]|\\[1-9]/;
-
-/** A regular expression for a Go program, whose engine has no look-around and no back-references. */
-export const goRegex: Parser<string> = refine(text, (pattern, propPath) => {
-  const withoutEscapedBackslashes = pattern.replace(/\\\\/g, '');
-  if (LOOKAROUND_OR_BACKREFERENCE.test(withoutEscapedBackslashes)) {
-    propPath.invalid(pattern, 'looks around or refers back, which Go cannot; rewrite it without');
-  }
-  try {
-    new RegExp(withoutGoOnlySyntax(pattern));
-  } catch {
-    propPath.invalid(pattern, 'is not a regular expression; write it like "^eth.*"');
-  }
-  return pattern;
-});
-
-/** Drops `(?i)`, and makes plain groups of `(?i:...)` and `(?P<name>...)`, so that JavaScript can check the rest. */
-function withoutGoOnlySyntax(pattern: string): string {
-  const withoutFlags = pattern.replace(/\(\?[imsU]+\)/g, '');
-  return withoutFlags.replace(/\(\?[imsU]+:|\(\?P<\w+>/g, '(');
-}

@@ -151,7 +151,7 @@ describe('without a mesh', () => {
     [{ iface: 'wg0', ifaceRegex: 'eth' }, 'picks the interface a second time beside iface'],
     [{ iface: 'wg0', backend: wireguard() }, 'would encrypt a second time'],
     [{ ifaceMtu: 1400 }, 'set mtu on the network instead'],
-    [{ ifaceRegex: '^(?!lo)' }, 'which Go cannot'],
+    [{ ifaceRegex: '^(?!lo)' }, 'that Go takes'],
   ])('refuses case %#', (props, message) => {
     expect(() => flannelIn(props)).toThrow(message);
   });

@@ -84,7 +84,7 @@ test("a JSON patch survives with a field that Kubernetes 1.25's types lack, and 
   calico.apiObject('FelixConfiguration').addJsonPatch(JsonPatch.add('/spec/newField', 1));
   expect(find('DaemonSet').spec.template.spec.securityContext.appArmorProfile).toEqual({ type: 'Unconfined' });
   expect(find('FelixConfiguration').spec.newField).toBe(1);
-  expect(() => calico.apiObject('ClusterRole')).toThrow('matches 3 objects; name one of ClusterRole calico-node,');
+  expect(() => calico.apiObject('ClusterRole')).toThrow('matches 4 objects; name one of ClusterRole calico-node,');
 });
 
 test("a chart's namespace and labels reach neither cluster-scoped objects' namespace nor any selector", () => {

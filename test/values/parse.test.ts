@@ -1,6 +1,7 @@
 import { Port } from '../../src';
 import { imageReference, imageRegistry } from '../../src/values/image';
-import { absolutePath, dnsLabel, goRegex, labels } from '../../src/values/names';
+import { goRegex } from '../../src/values/go-regex';
+import { absolutePath, dnsLabel, labels } from '../../src/values/names';
 import { absentMeans, bool, integer, listOf, optional, struct, text } from '../../src/values/parse';
 import { PropPath } from '../../src/values/prop-path';
 
@@ -41,7 +42,7 @@ test.each([
   [labels, { a: 'x y' }, 'p.a "x y" is not a label value'],
   [absolutePath, '/opt/../etc', 'is not a plain absolute path'],
   [absolutePath, 'opt', 'is not a plain absolute path'],
-  [goRegex, '^(?!lo)', 'which Go cannot'],
+  [goRegex, '^(?!lo)', 'that Go takes'],
   [goRegex, '(eth', 'is not a regular expression'],
   [imageRegistry, 'mirror', 'is not a registry'],
   [imageReference, 'example.com:5000/cni', 'has no tag or digest'],

@@ -96,7 +96,7 @@ export interface BgpAcceptOptions extends BgpRouteMatch {
    */
   readonly addCommunities?: string[];
   /**
-   * AS numbers to prepend to the AS path of the accepted routes.
+   * Up to ten AS numbers to prepend to the AS path of the accepted routes.
    *
    * @default - none
    */
@@ -110,6 +110,7 @@ export interface BgpAcceptOptions extends BgpRouteMatch {
 }
 
 const MAX_OPERATIONS = 10;
+const MAX_PREPENDS = 10;
 
 const MATCH_FIELDS = {
   cidr: absentMeans('every route', optional(cidr)),
@@ -227,6 +228,9 @@ function resolveOperations(
   propPath: PropPath,
 ): object[] {
   const operations: object[] = (addCommunities ?? []).map((value) => ({ addCommunity: { value } }));
+  if (prependAsPath && prependAsPath.length > MAX_PREPENDS) {
+    propPath.at('prependAsPath').invalid(prependAsPath, `is too long for Calico; give at most ${MAX_PREPENDS} numbers`);
+  }
   if (prependAsPath) operations.push({ prependAsPath: { prefix: prependAsPath } });
   if (setPriority) operations.push({ setPriority: { value: setPriority } });
   if (operations.length > MAX_OPERATIONS) {

@@ -1,3 +1,4 @@
+import { dnsSubdomain } from '../../values/names';
 import { asNumber, community } from './values';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { cidr, cidrs } from '../../values/address';
@@ -84,7 +85,7 @@ export interface CalicoBgpOptions {
    */
   readonly serviceLoadBalancerIps?: string[];
   /**
-   * Names for community values, for use in `prefixAdvertisements`.
+   * Names for community values, such as `no-export`, for use in `prefixAdvertisements`.
    *
    * @default - none
    */
@@ -108,9 +109,9 @@ export const interfacePattern: Parser<string> = matching(
   'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"',
 );
 
-const communityName = matching(
-  /^[A-Za-z][-\w]*$/,
-  'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"',
+/** For a name that Calico's validator refuses, Typha drops the whole BGPConfiguration. */
+const communityName = refine(dnsSubdomain, (name, propPath) =>
+  /^[a-z]/.test(name) ? name : propPath.invalid(name, 'is not a name for a community; start it with a letter'),
 );
 
 const communityOrName: Parser<string> = (value, propPath) => {

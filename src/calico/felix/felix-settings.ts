@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import { checkFelixOnLine } from './line';
-import { CalicoApiGroup } from '../api-group';
-import { requireFeature } from '../line-checks';
+import { checkMarkMasks } from './mark-mask';
+import { refuseFieldsUnfitForObject } from './object-faults';
 import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
 import * as crd from '../../../imports/crd.projectcalico.org';
@@ -212,7 +212,6 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
   const { facts } = calico;
   refuseFields(felix, DEDICATED_PROPS, propPath.at('felix'));
   checkFelixOnLine(calico.version, felix, propPath.at('felix'));
-  checkZeroFields(props, propPath.at('felix'));
   const families = facts?.families ?? [4];
   const spec = withoutUndefined({
     ...felix,
@@ -229,18 +228,9 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
     );
   }
   if (calico.defaultsOwner === 'app') checkAgainstInstall(props, propPath);
+  refuseFieldsUnfitForObject(calico, felix, props.nodeSelector !== undefined, propPath.at('felix'));
+  checkMarkMasks(felix, { ...calico.felixSettings(), ...spec }, propPath.at('felix'));
   return spec;
-}
-
-/** Some lines take 0 for a field only as a variable, which then overrides every object. */
-function checkZeroFields({ calico, felix }: Props, propPath: PropPath): void {
-  const { version } = calico;
-  for (const field of version.release.zeroOnlyAsVariable) {
-    const isRefusedByApi = felix[field] === 0 && calico.apiGroup === CalicoApiGroup.V3;
-    const isOverridden = field in felix && calico.defaultsOwner === 'app' && calico.felixSettings()[field] === 0;
-    if (!isRefusedByApi && !isOverridden) continue;
-    requireFeature(version, (release) => !release.zeroOnlyAsVariable.includes(field), propPath.at(field), felix[field]);
-  }
 }
 
 /** Refuses the settings in which some nodes cannot differ from the rest of a `Calico` or `Canal`. */

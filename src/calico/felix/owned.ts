@@ -28,13 +28,14 @@ export const SET_BY_PROPS: Readonly<Record<string, string>> = {
 
 /**
  * The fields that a user may set and that reach Felix as environment variables, which override every object. The
- * probes and the allocator of tunnel addresses read only the environment, and upstream's manifest sets
- * `defaultEndpointToHostAction` there.
+ * probes and the allocator of tunnel addresses read only the environment, upstream's manifest sets
+ * `defaultEndpointToHostAction` there, and Felix cannot parse `kubeNodePortRanges` as an object gives it.
  */
 export const PASSED_AS_ENV: readonly string[] = [
   'defaultEndpointToHostAction',
   'healthHost',
   'healthPort',
+  'kubeNodePortRanges',
   'wireguardHostEncryptionEnabled',
 ];
 

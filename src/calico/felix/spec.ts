@@ -1,22 +1,7 @@
+import { conntrackTimeout, MAX_INT_32, singleLine, STRICTER_PARSERS } from './field-parsers';
 import { FELIX_FIELDS } from '../../../imports/felix-fields';
-import { cidrOrAddress, ipAddress, IpFamily } from '../../values/address';
 import { duration } from '../../values/duration';
-import { mtu } from '../../values/mtu';
-import { goRegex, interfaceName } from '../../values/names';
-import {
-  bool,
-  entriesOf,
-  integer,
-  listOf,
-  mapOf,
-  oneOf,
-  Parser,
-  refine,
-  refuseKeyWithoutValue,
-  text as parseText,
-  verbatim,
-} from '../../values/parse';
-import { portNumber } from '../../values/port';
+import { bool, entriesOf, integer, listOf, oneOf, Parser, refine, refuseKeyWithoutValue } from '../../values/parse';
 import { suggest } from '../../values/prop-path';
 import { Spec } from '../spec';
 
@@ -30,52 +15,16 @@ interface FieldSchema {
   readonly required?: readonly string[];
   readonly properties?: Readonly<Record<string, FieldSchema>>;
   readonly items?: FieldSchema;
-  readonly values?: FieldSchema;
 }
-
-const cidrText = refine(cidrOrAddress, String);
-const portOrOff = integer(0, 65535);
-const mtuOrAuto: Parser<number> = (value, propPath) => (value === 0 ? 0 : mtu(value, propPath));
-
-function addressOf(family: IpFamily): Parser<string> {
-  return refine(ipAddress, (address, propPath) => {
-    const text = String(address);
-    if (address.family !== family) propPath.invalid(text, `has the wrong family; give an IPv${family} address`);
-    return text;
-  });
-}
-
-// The generated classes for "number or string" hold the number or string in `value`.
-function unwrapUnion(value: unknown): unknown {
-  return typeof value === 'object' && value !== null && 'value' in value ? value.value : value;
-}
-
-const portRange: Parser<number | string> = (given, propPath) => {
-  const value = unwrapUnion(given);
-  if (typeof value === 'number') return portNumber(value, propPath);
-  const match = /^(?<first>\d+)[:-](?<last>\d+)$/.exec(parseText(value, propPath));
-  if (!match) return propPath.invalid(value, 'is not a port range; write it like "30000:32767"');
-  const first = portNumber(Number(match.groups!.first), propPath);
-  const last = portNumber(Number(match.groups!.last), propPath);
-  if (first > last) propPath.invalid(value, 'ends before it starts; swap the two');
-  return `${first}:${last}`;
-};
-
-const nodePortRanges = refine(listOf(portRange), (ranges, propPath) =>
-  ranges.length > 7 ? propPath.invalid(ranges, 'is too long; give at most 7 ranges') : ranges,
-);
-
-const dscpMark: Parser<number | string> = (value, propPath) =>
-  typeof value === 'number' ? integer(0, 63)(value, propPath) : parseText(value, propPath);
-
-const uint32 = integer(0, 2 ** 32 - 1);
 
 /** From Python, jsii drops a misspelt `net` unseen, so a failsafe for every address has to say so. */
 function failsafesOf(field: FieldSchema): Parser<Spec[]> {
   const { properties, required } = field.items!;
   const failsafe = refine(objectOf(properties!, required), (entry, propPath) => {
     const fix = 'give a CIDR, or one entry for "0.0.0.0/0" and one for "::/0" to open the port to every address';
-    return entry.net ? entry : propPath.at('net').error(`is required; ${fix}`);
+    if (!entry.net) propPath.at('net').error(`is required; ${fix}`);
+    // The schema lets the protocol be left out, and Felix then exits.
+    return { protocol: 'TCP', ...entry };
   });
   return listOf(failsafe);
 }
@@ -90,68 +39,23 @@ const MEANING_OF_ABSENCE: Readonly<Record<string, string>> = {
   prometheusMetricsKeyFile: 'metrics without TLS',
 };
 
-/** What Calico checks or needs beyond its schema. A name also matches nested fields, such as a failsafe's `port`. */
-const STRICTER_PARSERS: Readonly<Record<string, Parser<unknown>>> = {
-  port: portNumber,
-  healthPort: portNumber,
-  metadataPort: portNumber,
-  prometheusMetricsPort: portNumber,
-  vxlanPort: portNumber,
-  wireguardListeningPort: portNumber,
-  wireguardListeningPortV6: portNumber,
-  bpfKubeProxyHealthzPort: portOrOff,
-  debugPort: portOrOff,
-  bpfPSNATPorts: portRange,
-  natPortRange: portRange,
-  kubeNodePortRanges: nodePortRanges,
-
-  ipipMTU: mtuOrAuto,
-  vxlanMTU: mtuOrAuto,
-  vxlanMTUV6: mtuOrAuto,
-  wireguardMTU: mtuOrAuto,
-  wireguardMTUV6: mtuOrAuto,
-
-  bpfDataIfacePattern: goRegex,
-  bpfDisableGROForIfaces: goRegex,
-  bpfL3IfacePattern: goRegex,
-  logDebugFilenameRegex: goRegex,
-  mtuIfacePattern: goRegex,
-  wireguardInterfaceName: interfaceName,
-  wireguardInterfaceNameV6: interfaceName,
-
+const PARSERS: Readonly<Record<string, Parser<unknown>>> = {
+  ...STRICTER_PARSERS,
   failsafeInboundHostPorts: failsafesOf(FELIX_FIELDS.failsafeInboundHostPorts),
   failsafeOutboundHostPorts: failsafesOf(FELIX_FIELDS.failsafeOutboundHostPorts),
-  net: cidrText,
-  bpfDSROptoutCIDRs: listOf(cidrText),
-  bpfExcludeCIDRsFromNAT: listOf(cidrText),
-  externalNodesList: listOf(cidrText),
-  deviceRouteSourceAddress: addressOf(4),
-  deviceRouteSourceAddressIPv6: addressOf(6),
-  natOutgoingAddress: addressOf(4),
-
-  // A duration that Go cannot decode stops Calico from listing any FelixConfiguration.
-  dataplaneWatchdogTimeout: duration,
-  nftablesRefreshInterval: duration,
-  timeout: duration,
-
-  bpfExtToServiceConnmark: uint32,
-  iptablesMarkMask: uint32,
-  nftablesMarkMask: uint32,
-  istioDSCPMark: dscpMark,
-  protocol: oneOf(['TCP', 'UDP']),
-  vxlanVNI: integer(1, 2 ** 24 - 1),
-  wireguardRoutingRulePriority: integer(1, 32765),
 };
 
 /** Upstream writes some enums as a pattern, such as `^(?i)(Drop|Accept)?$`. This captures the alternatives. */
 const ENUM_PATTERN = /^\^\(\?i\)\(([\w|]+)\)\?\$$/;
 const DURATION_PATTERN_END = '(ms|s|m|h))*$';
+const TIMEOUT_PATTERN_END = '|Auto)$';
 
 function patternParser(pattern: string): Parser<string> {
   const alternatives = ENUM_PATTERN.exec(pattern)?.[1];
   if (alternatives) return oneOf(alternatives.split('|'));
   if (pattern.endsWith(DURATION_PATTERN_END)) return duration;
-  return refine(verbatim, (text, propPath) =>
+  if (pattern.endsWith(TIMEOUT_PATTERN_END)) return conntrackTimeout;
+  return refine(singleLine, (text, propPath) =>
     new RegExp(pattern).test(text) ? text : propPath.invalid(text, `is not what Felix takes; it must match ${pattern}`),
   );
 }
@@ -160,10 +64,9 @@ function parserOf(field: FieldSchema): Parser<unknown> {
   if (field.choices) return oneOf(field.choices);
   if (field.properties) return objectOf(field.properties, field.required);
   if (field.items) return listOf(parserOf(field.items));
-  if (field.values) return mapOf(parseText, parserOf(field.values));
   if (field.type === 'boolean') return bool;
-  if (field.type === 'integer') return integer(field.minimum ?? -1, field.maximum ?? 2 ** 31 - 1);
-  return field.pattern ? patternParser(field.pattern) : verbatim;
+  if (field.type === 'integer') return integer(field.minimum ?? 0, field.maximum ?? MAX_INT_32);
+  return field.pattern ? patternParser(field.pattern) : singleLine;
 }
 
 function objectOf(fields: Readonly<Record<string, FieldSchema>>, required: readonly string[] = []): Parser<Spec> {
@@ -180,7 +83,7 @@ function objectOf(fields: Readonly<Record<string, FieldSchema>>, required: reado
         continue;
       }
       if (name in spec) keyPath.invalid(given, `repeats ${name} in another spelling; remove one`);
-      const parse = STRICTER_PARSERS[name] ?? parserOf(fields[name]);
+      const parse = PARSERS[name] ?? parserOf(fields[name]);
       spec[name] = parse(given, keyPath);
     }
     const missing = required.find((name) => !(name in spec));

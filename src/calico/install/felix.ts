@@ -1,3 +1,4 @@
+import { checkMarkMasks } from '../felix/mark-mask';
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
@@ -48,6 +49,7 @@ export function resolveFelix(context: ConstructContext, props: FelixProps, routi
   checkInterfacePrefix(props.felix, propPath.at('felix'));
 
   const felix = felixFields(props, routing);
+  checkMarkMasks(props.felix, felix, propPath.at('felix'));
   refuseOverridingEnv(props.calicoNode.env, felix, propPath.at('calicoNode').at('env'));
   claimHealthPort(context, felix);
   if (hasIdleWireguardPort(props, routing)) claimIdleWireguardPort(context, felix);

@@ -8,14 +8,14 @@ describe('the felix prop', () => {
       felix: {
         bpfJitHardening: 'strict',
         iptablesBackend: crd.FelixConfigurationSpecIptablesBackend.NFT,
-        kubeNodePortRanges: [crd.FelixConfigurationSpecKubeNodePortRanges.fromString('30000:32767')],
+        natPortRange: crd.FelixConfigurationSpecNatPortRange.fromString('30000:32767'),
         failsafeInboundHostPorts: [{ protocol: 'tcp', port: 22, net: '10.0.0.1' }],
       },
     });
     const expected = {
       bpfJITHardening: 'Strict',
       iptablesBackend: 'NFT',
-      kubeNodePortRanges: ['30000:32767'],
+      natPortRange: '30000:32767',
       failsafeInboundHostPorts: [{ protocol: 'TCP', port: 22, net: '10.0.0.1/32' }],
     };
     expect(typed.felix()).toMatchObject(expected);
