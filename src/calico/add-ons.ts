@@ -20,6 +20,8 @@ export class AddOns {
   public readonly pools = new Declarations<PoolConfig>();
   public readonly racks = new Declarations<Rack>();
   public readonly peerings = new Declarations<Peering>();
+  /** The `CalicoBgpSettings` of an existing install. */
+  public readonly bgpSettings = new Declarations<{ readonly path: string; readonly listenPort?: number }>();
   public readonly bgpPasswords = new Declarations<SecretKeyRef>();
   public readonly felixOverrides = new Declarations<FelixOverride>();
   /** Each construct that switches WireGuard on for all nodes. */

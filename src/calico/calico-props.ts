@@ -1,3 +1,4 @@
+import { CalicoIpamOptions, IPAM_FIELDS } from './pools/ipam-config';
 import { NodeAddressDetection, nodeAddressDetection } from './address-detection';
 import { bgpOptions, CalicoBgpOptions } from './bgp/options';
 import { Encapsulation, encapsulation } from './encapsulation';
@@ -81,6 +82,12 @@ export interface CalicoProps extends CalicoInstallProps {
    */
   readonly natOutgoing?: boolean;
   /**
+   * How nodes share the pools' blocks.
+   *
+   * @default - left as it is; on a new cluster, a node may borrow addresses from other nodes' blocks
+   */
+  readonly ipam?: CalicoIpamOptions;
+  /**
    * How each node's address is found.
    *
    * @default NodeAddressDetection.kubernetesInternalIp()
@@ -126,6 +133,7 @@ export const parseCalicoProps = struct<CalicoProps>()({
   blockSize: optional(integer(20, 32)),
   blockSizeV6: optional(integer(116, 128)),
   natOutgoing: optional(bool),
+  ipam: optional(struct<CalicoIpamOptions>()(IPAM_FIELDS)),
   nodeAddressDetection: optional(nodeAddressDetection),
   nodeAddressDetectionV6: optional(nodeAddressDetection),
   bgp: optional(bgpOptions),

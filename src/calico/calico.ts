@@ -1,3 +1,4 @@
+import { addIpamConfig } from './pools/ipam-config';
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { configureBgp } from './bgp/configuration';
@@ -63,7 +64,8 @@ export class Calico extends CalicoBase {
     if (wireguardEnabled) declareWireguardMode(calico, context, failsClosed);
     if (failsClosed) guardInstall(calico, config, parsed.wireguardGuard);
     addDefaultPools(calico, facts.families, routing);
-    configureBgp(calico, facts, routing.bgp);
+    configureBgp(calico, routing.bgp);
+    if (parsed.ipam) addIpamConfig(calico, context, parsed.ipam, context.propPath.at('ipam'));
     claimPodNetwork(context, facts.families, routing);
 
     this._capabilities = calico;

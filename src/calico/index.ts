@@ -20,8 +20,11 @@ export { type TyphaCertManagerOptions, type TyphaOptions, type TyphaSecretsOptio
 
 export { CalicoIpPool, type CalicoIpPoolProps } from './pools/ip-pool';
 export { CalicoIpReservation, type CalicoIpReservationProps } from './pools/ip-reservation';
+export type { CalicoIpamOptions } from './pools/ipam-config';
+export { CalicoIpamSettings, type CalicoIpamSettingsProps } from './pools/ipam-settings';
 export { IpPoolAssignmentMode, IpPoolUse } from './pools/pool-config';
 
+export { CalicoBgpSettings, type CalicoBgpSettingsProps } from './bgp/bgp-settings';
 export { CalicoBgpFilter, type CalicoBgpFilterProps } from './bgp/filter';
 export {
   type BgpAcceptOptions,

@@ -8,7 +8,7 @@ import { needsNat, refuseIpipOnIpv6, resolveBlockSize } from './pools/pool';
 import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pools/pool-config';
 import { MtuLayer } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
-import { IpFamily } from '../values/address';
+import { Cidr, IpFamily } from '../values/address';
 import { MIN_MTU } from '../values/mtu';
 import { PropPath } from '../values/prop-path';
 import { Selector } from '../values/selector';
@@ -154,10 +154,11 @@ function defaultPools(
   encapsulation: Routing['encapsulation'],
   propPath: PropPath,
 ): PoolConfig[] {
-  return props.network._facts.podCidrs.map((cidr) => {
+  const { podCidrs } = props.network._facts;
+  return podCidrs.map((cidr) => {
     const prop = cidr.family === 4 ? 'blockSize' : 'blockSizeV6';
     return {
-      name: `default-ipv${cidr.family}-ippool`,
+      name: defaultPoolName(cidr, podCidrs),
       cidr,
       blockSize: resolveBlockSize(cidr, props[prop], propPath.at(prop)),
       encapsulation: encapsulation[cidr.family],
@@ -169,6 +170,17 @@ function defaultPools(
       disableBgpExport: false,
     };
   });
+}
+
+/** A family's first pool has upstream's name. The others are named by their CIDRs, so that their order does not matter. */
+function defaultPoolName(cidr: Cidr, podCidrs: readonly Cidr[]): string {
+  const name = `default-ipv${cidr.family}-ippool`;
+  const isFirst = podCidrs.find(({ family }) => family === cidr.family) === cidr;
+  return isFirst
+    ? name
+    : `${name}-${String(cidr)
+        .replace(/[.:/]+/g, '-')
+        .replace(/^-/, '')}`;
 }
 
 function detectionMethod(props: ParsedCalicoProps, family: IpFamily, propPath: PropPath): string {

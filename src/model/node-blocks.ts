@@ -14,6 +14,11 @@ const MAX_IPV6_BLOCK_BITS = 16;
 /** The pod CIDRs, IPv4 first, for a construct that depends on each Node's `podCIDR`. */
 export function nodeBlocks(facts: ClusterFacts, propPath: PropPath): NodeBlocks[] {
   const podCidrs = [...facts.podCidrs].sort((a, b) => a.family - b.family);
+  const second = podCidrs.find(({ family }, index) => podCidrs[index - 1]?.family === family);
+  if (second) {
+    const problem = `has a second IPv${second.family} pod range, ${second}, and Nodes take their podCIDR from only one`;
+    propPath.at('network').error(`${problem}; give one range for each family, or use Calico`);
+  }
   const blocks = podCidrs.map((range) => ({ range, maskSize: facts.nodeCidrMaskSize[range.family] }));
   for (const familyBlocks of blocks) checkMaskSize(familyBlocks, propPath.at('network'));
   return blocks;

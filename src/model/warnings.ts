@@ -82,7 +82,8 @@ export const WARNINGS = {
     'A policy also selects the DNS pods or kube-controllers, and would cut them off from their clients or the ' +
     'API server.',
   'calico-pool-unadvertised':
-    'A LoadBalancer pool is on an install with no BGP, so nothing tells the network where its addresses are.',
+    'A LoadBalancer pool is on an install with no BGP, or on an existing one with peers and no `CalicoBgpSettings`, ' +
+    'so nothing tells the network where its addresses are.',
   'calico-pools-incomplete':
     'Synth cannot tell that every pod gets an address: no pool is for all pods, or the pools are in etcd.',
   'calico-rule-many-protocols':
@@ -116,6 +117,8 @@ export const WARNINGS = {
     'handshake with it.',
   'openvpn-node-port-range':
     "An OpenVPN gateway's node port lies outside 30000-32767, which an API server refuses by default.",
+  'openvpn-pods-include-nodes':
+    "An OpenVPN client is granted the pods, whose CIDRs are also the nodes' network, as on EKS.",
   'typha-cert-manager-bootstrap':
     "Typha's certificates come from cert-manager, which on a new cluster has no pod network to run on until " +
     'it has issued them.',

@@ -1,10 +1,26 @@
 import { ImageOverrides } from '../model/catalogue';
 
+/** The pods that answer the cluster's DNS queries. */
+export interface ClusterDnsOptions {
+  /** The namespace of the pods and their Service, such as `openshift-dns`. */
+  readonly namespace: string;
+  /** The labels that select the pods. */
+  readonly labels: { [key: string]: string };
+  /** The name of their Service, such as `dns-default`. */
+  readonly serviceName: string;
+  /**
+   * The port on which the pods listen. Network policy sees this port, and not the Service's.
+   *
+   * @default 53
+   */
+  readonly podPort?: number;
+}
+
 /** The facts about a cluster that its network depends on. The library guesses none of them. */
 export interface ClusterNetworkProps {
-  /** The pod CIDR, or one for each IP family, as the controller manager and kube-proxy know it. */
+  /** The pod CIDRs. Flannel, Canal and a WireGuard mesh take only one for each IP family. */
   readonly podCidrs: string[];
-  /** The Service CIDR, or one for each IP family. */
+  /** The Service CIDRs. */
   readonly serviceCidrs: string[];
   /**
    * The CIDRs that contain the nodes' addresses.
@@ -12,6 +28,13 @@ export interface ClusterNetworkProps {
    * @default - unknown: nothing is checked against them, and a feature that needs them reports an error
    */
   readonly nodeCidrs?: string[];
+  /**
+   * Whether pods take their addresses from the nodes' own network, as under Amazon's VPC CNI on EKS. `podCidrs` may then
+   * overlap `nodeCidrs`.
+   *
+   * @default false
+   */
+  readonly podsInNodeCidrs?: boolean;
   /**
    * The prefix length of each Node's IPv4 `podCIDR`.
    *
@@ -54,6 +77,19 @@ export interface ClusterNetworkProps {
    * @default - unknown: a feature that needs the address reports an error
    */
   readonly dnsIp?: string;
+  /**
+   * The cluster's DNS pods, which `CalicoDefaultDeny` and `CalicoRule.allowDns` keep reachable.
+   *
+   * @default - the pods labelled `k8s-app: kube-dns` behind the Service `kube-system/kube-dns`, on port 53
+   */
+  readonly dnsPods?: ClusterDnsOptions;
+  /**
+   * More namespaces that run the cluster's own pods, which `CalicoDefaultDeny` leaves alone. A final `*` matches any
+   * rest of a name, as in `openshift-*`.
+   *
+   * @default - only kube-system and the namespace of `dnsPods`
+   */
+  readonly systemNamespaces?: string[];
   /**
    * A mirror that takes the place of each image's registry, such as `registry.example.com/mirror`.
    *

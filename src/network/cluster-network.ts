@@ -46,6 +46,7 @@ export class ClusterNetwork extends Construct {
     AppClusters.of(this).networks.add(this, this._collector);
     this.context = new ConstructContext(this._collector, this, { strict: facts.strict });
     claimFacts(this.context, facts);
+    if (facts.podsInNodeCidrs) sharePodAndNodeCidrs(this.context);
   }
 
   /** The warnings and hazards that hold and are not acknowledged. */
@@ -120,6 +121,19 @@ function claimFacts(context: ConstructContext, { podCidrs, serviceCidrs, nodeCid
     context.claim('ranges', { prop: `nodeCidrs[${index}]`, cidr, role: 'nodes', mayOverlap: ['nodes'] }),
   );
   context.claim('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
+}
+
+/** Only a pod network that was installed elsewhere, such as a cloud's, can give pods addresses of the nodes' network. */
+function sharePodAndNodeCidrs(context: ConstructContext): void {
+  context.claim('overlapPermits', { roles: ['pods', 'nodes'] });
+  context.check(({ podNetworks }) =>
+    podNetworks
+      .filter(({ datapath }) => datapath)
+      .map(
+        ({ name, owner }) =>
+          `podsInNodeCidrs is true, but ${name} of ${owner} needs pod CIDRs of its own; remove one of the two`,
+      ),
+  );
 }
 
 /** A `network` prop. */

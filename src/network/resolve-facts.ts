@@ -1,12 +1,14 @@
-import { ClusterNetworkProps } from './cluster-network-props';
-import { ClusterFacts } from '../model/facts';
+import { unique } from '../values/lists';
+import { portNumber } from '../values/port';
+import { ClusterDnsOptions, ClusterNetworkProps } from './cluster-network-props';
+import { ClusterFacts, KUBE_DNS } from '../model/facts';
 import { imageOverrides, Images } from '../model/images';
-import { Cidr, cidrPerFamily, cidrs, IpAddress, ipAddress, IpFamily } from '../values/address';
+import { Cidr, cidrs, IpAddress, ipAddress, IpFamily } from '../values/address';
 import { HostAndPort, hostAndPort } from '../values/host-and-port';
 import { imageRegistry } from '../values/image';
 import { MIN_MTU, mtu } from '../values/mtu';
-import { dnsSubdomain, domainName } from '../values/names';
-import { bool, distinct, integer, listOf, optional, Parser, struct, text, withDefault } from '../values/parse';
+import { dnsLabel, dnsSubdomain, domainName, labels } from '../values/names';
+import { bool, distinct, integer, listOf, optional, Parser, refine, struct, text, withDefault } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 import { refuseUnusableRange } from '../values/unusable-ranges';
 
@@ -28,10 +30,24 @@ const apiServer: Parser<Required<HostAndPort>> = (value, propPath) => {
   return { host, port: port ?? 443 };
 };
 
+const dnsPods = struct<ClusterDnsOptions>()({
+  namespace: dnsLabel,
+  labels: refine(labels, (given, propPath) =>
+    Object.keys(given).length > 0 ? given : propPath.invalid(given, 'would select every pod; give a label'),
+  ),
+  serviceName: dnsLabel,
+  podPort: withDefault(portNumber, 53),
+});
+
+const namespacePattern: Parser<string> = refine(text, (pattern, propPath) =>
+  /^[a-z0-9][-a-z0-9]{0,61}\*$/.test(pattern) ? pattern : dnsLabel(pattern, propPath),
+);
+
 const parseProps = struct<ClusterNetworkProps>()({
-  podCidrs: cidrPerFamily,
-  serviceCidrs: cidrPerFamily,
+  podCidrs: cidrs,
+  serviceCidrs: cidrs,
   nodeCidrs: optional(cidrs),
+  podsInNodeCidrs: withDefault(bool, false),
   nodeCidrMaskSize: optional(integer(1, 30)),
   nodeCidrMaskSizeV6: optional(integer(1, 126)),
   mtu: optional(mtu),
@@ -39,6 +55,8 @@ const parseProps = struct<ClusterNetworkProps>()({
   apiServer: optional(apiServer),
   clusterDomain: withDefault(domainName, 'cluster.local'),
   dnsIp: optional(ipAddress),
+  dnsPods: withDefault(dnsPods, KUBE_DNS),
+  systemNamespaces: withDefault(distinct(listOf(namespacePattern)), []),
   imageRegistry: optional(imageRegistry),
   imageOverrides: withDefault(imageOverrides, {}),
   imagePullSecrets: withDefault(distinct(listOf(dnsSubdomain)), []),
@@ -49,7 +67,7 @@ type Props = ReturnType<typeof parseProps>;
 
 export function resolveFacts(given: ClusterNetworkProps, propPath: PropPath): ClusterFacts {
   const props = parseProps(given, propPath);
-  const families = props.podCidrs.map(({ family }) => family).sort();
+  const families = unique(props.podCidrs.map(({ family }) => family)).sort();
   props.podCidrs.forEach((range, index) => refuseUnusableRange(range, propPath.at('podCidrs').at(index)));
   props.serviceCidrs.forEach((range, index) => checkServiceCidr(range, props, propPath.at('serviceCidrs').at(index)));
   checkMaskSize(props.nodeCidrMaskSize, 4, props, propPath.at('nodeCidrMaskSize'));
@@ -75,12 +93,12 @@ function podCidrOf({ podCidrs }: Props, family: IpFamily): Cidr | undefined {
 
 function checkServiceCidr(range: Cidr, props: Props, propPath: PropPath): void {
   refuseUnusableRange(range, propPath);
-  const podCidr = podCidrOf(props, range.family);
-  if (!podCidr) {
+  if (!podCidrOf(props, range.family)) {
     const fix = 'add a range to podCidrs, or remove this one';
     propPath.invalid(String(range), `is IPv${range.family}, but no pod would have such an address; ${fix}`);
   }
-  if (podCidr.overlaps(range)) {
+  const podCidr = props.podCidrs.find((pods) => pods.overlaps(range));
+  if (podCidr) {
     propPath.invalid(String(range), `overlaps the pod range ${podCidr}; pick a range outside it`);
   }
 }

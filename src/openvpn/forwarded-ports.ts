@@ -55,7 +55,7 @@ const parseOptions = struct<OpenVpnForwardedPortOptions>()({
 
 /** The fields of a Service in front of an OpenVPN pod, which listens on IPv4 only. */
 export function serviceBase({ pods, network }: PodConfig): k8s.ServiceSpec {
-  const isDualStack = network._facts.serviceCidrs.length > 1;
+  const isDualStack = network._facts.serviceCidrs.some(({ family }) => family === 6);
   return { selector: pods.labels, ipFamilies: isDualStack ? ['IPv4'] : undefined };
 }
 

@@ -160,15 +160,3 @@ export const cidrOrAddress: Parser<Cidr> = (value, propPath) => {
 
 /** At least one CIDR, with no duplicates. */
 export const cidrs: Parser<Cidr[]> = distinct(nonEmptyListOf(cidr, 'give at least one range'));
-
-/** One CIDR, or one of each IP family. */
-export const cidrPerFamily: Parser<Cidr[]> = refine(cidrs, (ranges, propPath) => {
-  ranges.forEach((range, index) => {
-    const firstOfFamily = ranges.findIndex((other) => other.family === range.family);
-    if (firstOfFamily < index) {
-      const problem = `is a second IPv${range.family} range; give one range for each address family`;
-      propPath.at(index).invalid(String(range), problem);
-    }
-  });
-  return ranges;
-});

@@ -28,12 +28,12 @@ test('a registry moves every image, and an override replaces only its part', () 
     imageRegistry: 'mirror:5000/k8s',
     imageOverrides: {
       calicoNode: { repository: 'own.example/node' },
-      calicoCni: { tag: 'v3.32.2' },
+      calicoCni: { tag: 'v3.32.1-fips' },
       calicoTypha: { digest },
     },
   });
   expect(network.images).toEqual([
-    'mirror:5000/k8s/calico/cni:v3.32.2',
+    'mirror:5000/k8s/calico/cni:v3.32.1-fips',
     'mirror:5000/k8s/calico/kube-controllers:v3.32.1',
     `mirror:5000/k8s/calico/typha:v3.32.1@${digest}`,
     'own.example/node:v3.32.1',

@@ -12,7 +12,6 @@ test.each<[Partial<ClusterNetworkProps>, string]>([
   [{ podCidrs: ['10.244.0.1/16'] }, 'podCidrs[0] "10.244.0.1/16" has host bits set; did you mean "10.244.0.0/16"?'],
   [{ podCidrs: undefined }, 'podCidrs is required'],
   [{ podCidrs: [] }, 'podCidrs [] is empty'],
-  [{ podCidrs: ['10.244.0.0/16', '10.245.0.0/16'] }, 'podCidrs[1] "10.245.0.0/16" is a second IPv4 range'],
   [{ podCidrs: ['169.254.0.0/16'] }, 'podCidrs[0] "169.254.0.0/16" overlaps the link-local range'],
   [{ serviceCidrs: ['10.244.8.0/24'] }, 'serviceCidrs[0] "10.244.8.0/24" overlaps the pod range 10.244.0.0/16'],
   [{ serviceCidrs: ['fd00::/112'] }, 'serviceCidrs[0] "fd00::/112" is IPv6, but no pod would have such an address'],

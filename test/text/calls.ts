@@ -126,6 +126,13 @@ export const CALLS: Readonly<Record<string, Call>> = {
   ),
   'new CalicoBgpFilter': onCalico({ importRules: [BgpFilterRule.rejectAll()] }),
   'new CalicoBgpPeer': onCalico({ peerIp: '192.168.8.1', asNumber: 64513 }),
+  'new CalicoBgpSettings': construct(({ chart, network }) => ({
+    calico: library.Calico.fromExisting(chart, 'calico', {
+      network,
+      apiGroup: library.CalicoApiGroup.V3,
+      namespace: 'a',
+    }),
+  })),
   'new CalicoDefaultDeny': onCalico(),
   'new CalicoFelixSettings': onCalico({ node: 'a', felix: { logPrefix: 'a' } }),
   'new CalicoGlobalNetworkPolicy': onCalico(POLICY),
@@ -216,6 +223,7 @@ export const NOT_WRITTEN = /\.(acknowledge|apiObject|toNftables|fromFile)$/;
 /** The required props of the structs that no call above has. */
 const REQUIRED: Readonly<Record<string, object>> = {
   BgpPrefixAdvertisement: { cidr: '10.244.0.0/16', communities: ['65000:1'] },
+  ClusterDnsOptions: { namespace: 'a', labels: { a: 'b' }, serviceName: 'a' },
   CalicoServiceMatch: { name: 'a' },
   FelixConfigurationSpecHealthTimeoutOverrides: { name: 'a', timeout: '1s' },
   HostLockdownOptions: { apiServerCidrs: ['192.0.2.0/24'] },

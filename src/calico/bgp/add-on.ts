@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { ObjectSink } from '../../kube/manifest';
+import { ObjectSink, SYNC_WAVE } from '../../kube/manifest';
 import { addRole, READ, rule } from '../../kube/rbac';
 import { SecretKeyRef } from '../../kube/secret-key-ref';
 import { ConstructContext } from '../../network/construct-context';
@@ -15,6 +15,9 @@ export function bgpContext(calico: CalicoCapabilities, construct: Construct): Co
   }
   return context;
 }
+
+/** Argo CD applies peers and the BGPConfiguration in wave -1. */
+const BEFORE_PEERS_WAVE = '-2';
 
 type RackOrFilter = Construct & { readonly _calico: CalicoCapabilities };
 
@@ -59,7 +62,8 @@ export function grantPassword(
   }
   const beforeCalicoNode: ObjectSink = {
     addObject: (manifest) => {
-      const object = context.addObject(manifest);
+      const metadata = { ...manifest.metadata, annotations: { [SYNC_WAVE]: BEFORE_PEERS_WAVE } };
+      const object = context.addObject({ ...manifest, metadata });
       calico.addOns.startupObjects.add(object, object);
       return object;
     },

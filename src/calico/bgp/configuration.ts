@@ -3,42 +3,53 @@ import { BgpConfig } from './options';
 import { checkTopology, Topology } from './topology';
 import { DEFAULT_AS_NUMBER } from './values';
 import * as crd from '../../../imports/crd.projectcalico.org';
-import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
 import { unique, unlessEmpty } from '../../values/lists';
 import { CalicoCapabilities } from '../capabilities';
 import { needsBgp } from '../encapsulation';
-import { isLoadBalancerPool, PoolConfig } from '../pools/pool-config';
+import { isLoadBalancerPool } from '../pools/pool-config';
 import { Spec } from '../spec';
 
 /**
  * Emits the `default` BGPConfiguration of an install that runs BIRD, and checks that its peerings give every node its
  * routes.
  */
-export function configureBgp(calico: CalicoCapabilities, facts: ClusterFacts, bgp: BgpConfig | undefined): void {
+export function configureBgp(calico: CalicoCapabilities, bgp: BgpConfig | undefined): void {
   if (calico.bgp.state !== 'on') return;
-  const { context, addOns } = calico;
-  context.claimListener({
-    protocol: 'TCP',
-    port: calico.bgp.port,
-    purpose: 'BGP',
-    prop: 'bgp.listenPort',
-    from: ['nodes'],
-    bgp: true,
-  });
+  const { context } = calico;
+  claimBgpListener(context, calico.bgp.port, 'bgp.listenPort');
   if (calico.datastore === 'etcd') return;
-  calico.defaults.bgp.set(calico, context, () => bgpConfigurationSpec(addOns.pools.list(), facts, bgp));
-  if (bgp?.nodeMeshPassword) grantPassword(calico, context, 'calico-bgp-mesh-password', bgp.nodeMeshPassword);
-  if (bgp) claimServiceCidrs(context, bgp);
+  calico.defaults.bgp.set(calico, context, { logSeverityScreen: 'Info' });
+  setBgpConfiguration(calico, context, bgp, 'bgp.');
   checkTopology(context, bgp?.nodeMesh ?? true, () => topologyOf(calico, bgp));
 }
 
-function claimServiceCidrs(context: ConstructContext, bgp: BgpConfig): void {
+export function claimBgpListener(context: ConstructContext, port: number, prop: string): void {
+  context.claimListener({ protocol: 'TCP', port, purpose: 'BGP', prop, from: ['nodes'], bgp: true });
+}
+
+/**
+ * Writes the options into the `default` BGPConfiguration, and advertises the LoadBalancer pools there.
+ *
+ * @param propPrefix what errors put before the name of an option
+ */
+export function setBgpConfiguration(
+  calico: CalicoCapabilities,
+  context: ConstructContext,
+  bgp: BgpConfig | undefined,
+  propPrefix: string,
+): void {
+  calico.defaults.bgp.set(calico, context, () => bgpConfigurationSpec(calico, bgp));
+  if (bgp?.nodeMeshPassword) grantPassword(calico, context, 'calico-bgp-mesh-password', bgp.nodeMeshPassword);
+  if (bgp) claimServiceCidrs(context, bgp, propPrefix);
+}
+
+function claimServiceCidrs(context: ConstructContext, bgp: BgpConfig, propPrefix: string): void {
   for (const prop of ['serviceExternalIps', 'serviceLoadBalancerIps'] as const) {
     bgp[prop]?.forEach((cidr, index) => {
       context.claim('ranges', {
-        prop: `bgp.${prop}[${index}]`,
+        prop: `${propPrefix}${prop}[${index}]`,
         cidr,
         role: 'loadBalancers',
         // Such addresses may come from the nodes' network, or from a LoadBalancer pool.
@@ -53,7 +64,9 @@ function topologyOf({ addOns }: CalicoCapabilities, bgp: BgpConfig | undefined):
     asNumber: bgp?.asNumber ?? DEFAULT_AS_NUMBER,
     racks: addOns.racks.list(),
     peerings: addOns.peerings.list(),
-    routedPools: addOns.pools.list().filter((pool) => needsBgp(pool.encapsulation) && !isLoadBalancerPool(pool)),
+    routedPools: addOns.pools
+      .list()
+      .filter((pool) => needsBgp(pool.encapsulation) && !isLoadBalancerPool(pool) && !pool.onlyExemptsFromNat),
   };
 }
 
@@ -63,19 +76,21 @@ function cidrEntries(cidrs: readonly Cidr[] = []): { cidr: string }[] | undefine
 }
 
 /** Writes only what was given, so that an apply over a running Calico leaves its AS number and mesh alone. */
-function bgpConfigurationSpec(pools: readonly PoolConfig[], facts: ClusterFacts, bgp: BgpConfig | undefined): Spec {
-  const poolCidrs = pools.filter(isLoadBalancerPool).map(({ cidr }) => cidr);
+function bgpConfigurationSpec({ addOns, facts }: CalicoCapabilities, bgp: BgpConfig | undefined): Spec {
+  const poolCidrs = addOns.pools
+    .list()
+    .filter(isLoadBalancerPool)
+    .map(({ cidr }) => cidr);
   const loadBalancerCidrs = [...(bgp?.serviceLoadBalancerIps ?? []), ...poolCidrs];
   const namedCommunities = Object.entries(bgp?.communities ?? {}).map(([name, value]) => ({ name, value }));
   return crd.toJson_BgpConfigurationSpec({
-    logSeverityScreen: 'Info',
     asNumber: bgp?.asNumber,
     nodeToNodeMeshEnabled: bgp?.nodeMesh,
     nodeMeshPassword: bgp?.nodeMeshPassword && { secretKeyRef: bgp.nodeMeshPassword },
     nodeMeshMaxRestartTime: bgp?.nodeMeshMaxRestartTime,
     listenPort: bgp?.listenPort,
     bindMode: bgp?.bindToNodeIp ? crd.BgpConfigurationSpecBindMode.NODE_IP : undefined,
-    serviceClusterIPs: bgp?.advertiseServiceClusterIps ? cidrEntries(facts.serviceCidrs) : undefined,
+    serviceClusterIPs: bgp?.advertiseServiceClusterIps ? cidrEntries(facts!.serviceCidrs) : undefined,
     serviceExternalIPs: cidrEntries(bgp?.serviceExternalIps),
     serviceLoadBalancerIPs: cidrEntries(loadBalancerCidrs),
     communities: unlessEmpty(namedCommunities),

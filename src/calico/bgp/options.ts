@@ -11,6 +11,7 @@ import {
   matching,
   nonEmptyListOf,
   optional,
+  Parsed,
   Parser,
   refine,
   struct,
@@ -109,6 +110,10 @@ export const interfacePattern: Parser<string> = matching(
   'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"',
 );
 
+const ignoredInterface = refine(interfacePattern, (name, propPath) =>
+  name === '*' ? propPath.invalid(name, 'is every interface, which Calico refuses; give a start, like "eth*"') : name,
+);
+
 /** For a name that Calico's validator refuses, Typha drops the whole BGPConfiguration. */
 const communityName = refine(dnsSubdomain, (name, propPath) =>
   /^[a-z]/.test(name) ? name : propPath.invalid(name, 'is not a name for a community; start it with a letter'),
@@ -124,7 +129,8 @@ const prefixAdvertisement = struct<BgpPrefixAdvertisement>()({
   communities: distinct(nonEmptyListOf(communityOrName)),
 });
 
-const parseOptions = struct<CalicoBgpOptions>()({
+/** The parsers of `CalicoBgpOptions`. */
+export const BGP_FIELDS = {
   asNumber: optional(asNumber),
   nodeMesh: optional(bool),
   nodeMeshPassword: absentMeans('no password', optional(secretKeyRef)),
@@ -136,17 +142,20 @@ const parseOptions = struct<CalicoBgpOptions>()({
   serviceLoadBalancerIps: optional(cidrs),
   communities: optional(mapOf(communityName, community)),
   prefixAdvertisements: optional(nonEmptyListOf(prefixAdvertisement)),
-  ignoredInterfaces: optional(distinct(nonEmptyListOf(interfacePattern))),
-});
+  ignoredInterfaces: optional(distinct(nonEmptyListOf(ignoredInterface))),
+};
 
 /** `CalicoBgpOptions`, parsed. What was not given stays undefined. */
-export type BgpConfig = ReturnType<typeof parseOptions>;
+export type BgpConfig = Parsed<typeof BGP_FIELDS>;
 
-export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, propPath) => {
+export const bgpOptions: Parser<BgpConfig> = refine(struct<CalicoBgpOptions>()(BGP_FIELDS), checkBgpOptions);
+
+/** Checks how the options fit together. */
+export function checkBgpOptions(bgp: BgpConfig, propPath: PropPath): BgpConfig {
   checkMeshOptions(bgp, propPath);
   checkCommunityNames(bgp, propPath);
   return bgp;
-});
+}
 
 function checkMeshOptions(bgp: BgpConfig, propPath: PropPath): void {
   for (const prop of ['nodeMeshPassword', 'nodeMeshMaxRestartTime'] as const) {

@@ -186,14 +186,9 @@ function checkRouterPeer({ calico, peerSelector, asNumber: peerAs }: Props, host
 }
 
 function claimRouter(context: ConstructContext, { calico, asNumber: peerAs }: Props, address: IpAddress): void {
-  const port = bgpPortOf(calico);
-  context.claim('hostFlows', {
-    protocol: 'TCP',
-    port,
-    purpose: 'BGP',
-    from: [address.toCidr()],
-    family: address.family,
-    bgp: true,
-  });
+  const from = [address.toCidr()];
+  context.claim('hostFlows', () => [
+    { protocol: 'TCP', port: bgpPortOf(calico), purpose: 'BGP', from, family: address.family, bgp: true },
+  ]);
   context.claim('neighbours', { name: String(address), kind: 'router', asNumber: peerAs! });
 }

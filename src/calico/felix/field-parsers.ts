@@ -192,6 +192,7 @@ export const STRICTER_PARSERS: Readonly<Record<string, Parser<unknown>>> = {
   ...forFields(['featureDetectOverride', 'featureGates'], keyValues),
   bpfLogFilters: mapOf(interfaceName, logFilter),
   bpfCTLBLogFilter: orEmpty(oneOf(['all'])),
+  dataplaneDriver: neverNone(singleLine),
   openstackRegion: orEmpty(region),
   prometheusMetricsClientAuth: oneOf([
     'RequireAndVerifyClientCert',

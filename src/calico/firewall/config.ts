@@ -52,20 +52,26 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   const accessFlows = lockdown ? lockdownFlows(lockdown, facts, context.propPath.at('lockdown')) : [];
   const ingress = resolveIngress(context, props);
 
-  const bgp: HostFlowClaim = { protocol: 'TCP', port: bgpPortOf(calico), purpose: 'BGP', from: ['nodes'], bgp: true };
+  const routers = routersOf(props);
+  const bgp = (from: HostFlowClaim['from']): HostFlowClaim => ({
+    protocol: 'TCP',
+    port: bgpPortOf(calico),
+    purpose: 'BGP',
+    from,
+    bgp: true,
+  });
   const typha: HostFlowClaim = { protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'] };
-  const bgpFromRouters: HostFlowClaim = { ...bgp, from: routersOf(props) };
 
   // Felix's default failsafes open both ports to everyone, so the firewall restricts them even if nothing of this app
   // listens there. A claim also tells other firewalls to open the port, so it is made only if something may listen.
   const unclaimedFlows: Owned<HostFlowClaim>[] = [];
-  const addFlow = (flow: HostFlowClaim, listener: 'on' | 'off' | 'unknown'): void => {
-    if (listener === 'off') unclaimedFlows.push({ ...flow, owner: context.path });
-    else context.claim('hostFlows', flow);
+  const addFlow = (flow: () => HostFlowClaim, listener: 'on' | 'off' | 'unknown'): void => {
+    if (listener === 'off') unclaimedFlows.push({ ...flow(), owner: context.path });
+    else context.claim('hostFlows', () => [flow()]);
   };
-  addFlow(bgp, calico.bgp.state);
-  addFlow(typha, calico.typha);
-  addFlow(bgpFromRouters, calico.bgp.state);
+  addFlow(() => bgp(['nodes']), calico.bgp.state);
+  addFlow(() => typha, calico.typha);
+  addFlow(() => bgp(routers), calico.bgp.state);
   context.claim('hostFlows', () => accessFlows);
 
   const allFlows = (model: ClusterModel): Owned<HostFlowClaim>[] => [...model.hostFlows, ...unclaimedFlows];
@@ -78,14 +84,13 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   calico.addOns.firewalls.add(context.construct, context.path);
   calico.addOns.hostEndpoints.add(context.construct, []);
 
-  // Routers get no failsafe: Felix restarts on every node when that list changes.
-  const failsafeFlows = [bgp, typha, ...accessFlows];
   return (model) => ({
     facts,
     flows: allFlows(model),
     hostPorts: model.hostPorts,
     lockdown,
-    failsafeFlows,
+    // Routers get no failsafe: Felix restarts on every node when that list changes.
+    failsafeFlows: [bgp(['nodes']), typha, ...accessFlows],
     ingress,
     logOnly,
   });

@@ -1,3 +1,4 @@
+import { repeats } from '../../values/lists';
 import { ConstructContext } from '../../network/construct-context';
 import { PropPath } from '../../values/prop-path';
 import { LoadBalancerAssignment } from '../calico-props';
@@ -18,6 +19,7 @@ interface EtcdInstall extends Pick<ParsedInstallProps, 'crds' | 'typha' | 'felix
 /** Refuses what cannot work while Calico keeps its data in etcd, and warns of what only calicoctl can mend. */
 export function checkEtcd(context: ConstructContext, install: EtcdInstall, etcd: EtcdConfig): void {
   refuseKubernetesObjects(install, context.propPath);
+  refuseSecondPool(install, context.propPath);
   refuseIpv6OnlyVxlan(install, context.propPath);
   if (!etcd.secretName) {
     context.warn('calico-etcd-without-tls', 'talks to etcd with no TLS; give https endpoints and secretName');
@@ -51,6 +53,14 @@ function refuseKubernetesObjects(install: EtcdInstall, propPath: PropPath): void
     if (value !== undefined && field !== 'asNumber') refuse(`bgp.${field}`, value, 'use calicoctl');
   }
   if (install.assignIps) refuse('loadBalancerAssignment', install.assignIps, 'use calicoctl');
+}
+
+/** calico-node creates at most one pool of each family. */
+function refuseSecondPool({ routing }: EtcdInstall, propPath: PropPath): void {
+  for (const [{ cidr }] of repeats(routing?.defaultPools ?? [], (pool) => String(pool.cidr.family))) {
+    const problem = `cannot make a second IPv${cidr.family} pool, ${cidr}, as the datastore is etcd`;
+    propPath.at('defaultPools').error(`${problem}; set it to false, and create the pools with calicoctl`);
+  }
 }
 
 /** calico-node creates the pools, and most releases then give a lone IPv6 pool no encapsulation. */

@@ -1,3 +1,4 @@
+import { SystemNamespaces } from './system-namespaces';
 import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsRules } from './dns';
@@ -18,7 +19,6 @@ import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
-import { unique } from '../../values/lists';
 import { dnsLabel } from '../../values/names';
 import { absentMeans, distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
 import { NAME_LABELS, namespaceSelector, Selector } from '../../values/selector';
@@ -40,7 +40,7 @@ export interface CalicoDefaultDenyProps {
   readonly namespaces?: string[];
   /**
    * Selects the namespaces in which to deny by default, including those created later, with one global policy.
-   * kube-system and Calico's namespaces are always exempt.
+   * kube-system, Calico's namespaces and the network's `systemNamespaces` are always exempt.
    *
    * @default - the namespaces in `namespaces`
    */
@@ -128,7 +128,7 @@ function resolveConfig(context: ConstructContext, props: ParsedProps): DefaultDe
     calico,
     name,
     directions,
-    dnsRules: dnsRules(withDnsIp(dnsCidrs ?? [], calico.facts)),
+    dnsRules: dnsRules(withDnsIp(dnsCidrs ?? [], calico.facts), calico.facts?.dnsPods),
     scopes: resolveScopes(context, props),
   };
 }
@@ -141,7 +141,7 @@ function withDnsIp(dnsCidrs: readonly Cidr[], facts?: ClusterFacts): readonly Ci
 }
 
 function resolveScopes(context: ConstructContext, props: ParsedProps): PolicyScope[] {
-  const systemNamespaces = unique(['kube-system', ...props.calico.namespaces]).sort();
+  const systemNamespaces = new SystemNamespaces(props.calico);
   const propPath = context.propPath.at('namespaces');
   if (props.namespaceSelector) {
     if (props.namespaces) propPath.invalid(props.namespaces, 'cannot go with namespaceSelector; keep one of them');
@@ -165,10 +165,9 @@ function resolveScopes(context: ConstructContext, props: ParsedProps): PolicySco
 }
 
 /** The namespaces that the selector matches, except for the system's. */
-function globalScope(selector: Selector, systemNamespaces: readonly string[]): PolicyScope {
-  const notSystem: SelectorTree = { op: 'not in', label: NAME_LABELS[0], values: systemNamespaces };
-  const tree: SelectorTree =
-    selector.tree.op === 'all' ? notSystem : { op: '&&', operands: [selector.tree, notSystem] };
+function globalScope(selector: Selector, systemNamespaces: SystemNamespaces): PolicyScope {
+  const operands = [...(selector.tree.op === 'all' ? [] : [selector.tree]), ...systemNamespaces.exclusions()];
+  const tree: SelectorTree = operands.length === 1 ? operands[0] : { op: '&&', operands };
   const selectsByNameOnly = labelsIn(selector.tree).every((label) => NAME_LABELS.includes(label));
   return {
     namespaceSelector: new Selector(tree),

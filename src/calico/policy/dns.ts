@@ -1,3 +1,4 @@
+import { DnsPods, KUBE_DNS } from '../../model/facts';
 import { PROTOCOLS } from './protocols';
 import { Rule } from './rule-model';
 import { splitRule } from './split';
@@ -5,19 +6,15 @@ import { Cidr } from '../../values/address';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
 
-/** The cluster's DNS pods. CoreDNS still uses the label of kube-dns. */
-export const DNS_PODS = { namespace: 'kube-system', labels: { 'k8s-app': 'kube-dns' } } as const;
-
 /** The egress rules that let a pod reach the cluster's DNS, and any additional resolvers. */
-export function dnsRules(resolvers: readonly Cidr[]): Rule[] {
-  const { namespace, labels } = DNS_PODS;
-  const ports = [Port.udp(53), Port.tcp(53)];
+export function dnsRules(resolvers: readonly Cidr[], dnsPods: DnsPods = KUBE_DNS): Rule[] {
+  const { namespace, labels, serviceName, podPort } = dnsPods;
   const toDnsPods: Rule = {
     action: 'Allow',
     destination: {
       namespaceSelector: Selector.ofNamespaces([namespace]),
       selector: Selector.ofLabels(labels),
-      ports,
+      ports: [Port.udp(podPort), Port.tcp(podPort)],
     },
   };
   // The Service also finds a DNS server that has other labels, or runs outside the pod network.
@@ -25,9 +22,10 @@ export function dnsRules(resolvers: readonly Cidr[]): Rule[] {
   const toDnsService: Rule = {
     action: 'Allow',
     protocol: PROTOCOLS.UDP,
-    destination: { services: { name: 'kube-dns', namespace } },
+    destination: { services: { name: serviceName, namespace } },
   };
   const rules = [toDnsPods, toDnsService];
-  if (resolvers.length > 0) rules.push({ action: 'Allow', destination: { nets: resolvers, ports } });
+  if (resolvers.length > 0)
+    rules.push({ action: 'Allow', destination: { nets: resolvers, ports: [Port.udp(53), Port.tcp(53)] } });
   return rules.flatMap(splitRule);
 }

@@ -157,10 +157,15 @@ function checkTier(context: ConstructContext, props: ParsedProps): void {
 
 function rulesByDirection(context: ConstructContext, props: ParsedProps): PolicyConfig['rules'] {
   const { namespace } = props;
-  const { version } = props.calico;
+  const { version, facts } = props.calico;
   const rules: Partial<Record<Direction, Rule[]>> = {};
   for (const direction of resolveDirections(props, context.propPath)) {
-    rules[direction] = resolveRules(context, props[direction] ?? [], { direction, namespace, version });
+    rules[direction] = resolveRules(context, props[direction] ?? [], {
+      direction,
+      namespace,
+      version,
+      dnsPods: facts?.dnsPods,
+    });
   }
   return rules;
 }

@@ -8,16 +8,7 @@ import { KEY_PREFIX } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
 import { cidrOrAddress } from '../../values/address';
 import { dnsLabel, dnsSubdomain, labelValue } from '../../values/names';
-import {
-  absentMeans,
-  distinct,
-  nonEmptyListOf,
-  optional,
-  Parsed,
-  refine,
-  struct,
-  withDefault,
-} from '../../values/parse';
+import { absentMeans, distinct, listOf, optional, Parsed, refine, struct, withDefault } from '../../values/parse';
 import { Selector } from '../../values/selector';
 import { calicoCapabilities, ICalico } from '../calico-base';
 import { addMainResource, addOnContext } from '../resources';
@@ -28,7 +19,7 @@ const NAME_LABEL = `${KEY_PREFIX}/network-set`;
 export interface CalicoGlobalNetworkSetProps {
   /** The Calico whose policies use the network set. */
   readonly calico: ICalico;
-  /** The IP addresses and CIDRs in the set, IPv4 or IPv6. */
+  /** The IP addresses and CIDRs in the set, IPv4 or IPv6. An empty set matches nothing. */
   readonly nets: string[];
   /**
    * The object's name, of at most 63 characters.
@@ -58,7 +49,7 @@ const setName = refine(dnsSubdomain, labelValue);
 
 const FIELDS = {
   calico: calicoCapabilities,
-  nets: distinct(nonEmptyListOf(cidrOrAddress, 'give at least one address or range')),
+  nets: distinct(listOf(cidrOrAddress)),
   name: optional(setName),
   labels: absentMeans('that no rule selects the set by its labels', withDefault(endpointLabels, {})),
 };

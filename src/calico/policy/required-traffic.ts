@@ -1,6 +1,5 @@
-import { DNS_PODS } from './dns';
 import { Endpoint, podEndpoint, Probe } from './probe';
-import { ClusterFacts } from '../../model/facts';
+import { ClusterFacts, DnsPods, KUBE_DNS } from '../../model/facts';
 import { ANYWHERE } from '../../model/flow-peers';
 import { Cidr, IpAddress } from '../../values/address';
 import { CalicoCapabilities } from '../capabilities';
@@ -11,7 +10,6 @@ export const AUTOMATIC_HOST_LABELS = { 'projectcalico.org/created-by': 'calico-k
 /** The automatic host endpoint of a node. */
 export const NODE_ENDPOINT: Endpoint = { labels: AUTOMATIC_HOST_LABELS };
 
-const DNS_POD: Endpoint = { ...podEndpoint(DNS_PODS.namespace, DNS_PODS.labels), services: ['kube-dns', 'coredns'] };
 const ANY_HOST: Endpoint = { labels: {} };
 const API_SERVER: Endpoint = { labels: {}, services: ['kubernetes'] };
 
@@ -30,9 +28,10 @@ export function requiredTraffic({ facts, nodeAccount }: CalicoCapabilities): Req
   const calicoNamespace = nodeAccount?.namespace ?? 'kube-system';
   const kubeControllers = podEndpoint(calicoNamespace, { 'k8s-app': 'calico-kube-controllers' });
   const toApiServer = apiServerProbe(facts);
+  const dnsPods = `the DNS pods in ${dnsOf(facts).namespace}`;
   return [
-    podTraffic(DNS_POD, dnsServerProbe(facts), 'the DNS pods in kube-system, which could then answer no query'),
-    podTraffic(DNS_POD, toApiServer, 'the DNS pods in kube-system, which could then not reach the API server'),
+    podTraffic(dnsEndpoint(facts), dnsServerProbe(facts), `${dnsPods}, which could then answer no query`),
+    podTraffic(dnsEndpoint(facts), toApiServer, `${dnsPods}, which could then not reach the API server`),
     podTraffic(
       kubeControllers,
       toApiServer,
@@ -61,15 +60,30 @@ function nodeTraffic(probe: Probe, consequence: string): RequiredTraffic {
   };
 }
 
+function dnsOf(facts?: ClusterFacts): DnsPods {
+  return facts?.dnsPods ?? KUBE_DNS;
+}
+
+function dnsEndpoint(facts?: ClusterFacts): Endpoint {
+  const { namespace, labels, serviceName } = dnsOf(facts);
+  return { ...podEndpoint(namespace, labels), services: [serviceName, 'coredns'] };
+}
+
 /** A DNS query, seen from the pod that sends it. */
 export function dnsClientProbe(facts?: ClusterFacts): Probe {
-  return { direction: 'egress', protocol: 'UDP', ports: [53], peer: DNS_POD, peerCidrs: podCidrs(facts) };
+  return {
+    direction: 'egress',
+    protocol: 'UDP',
+    ports: [dnsOf(facts).podPort],
+    peer: dnsEndpoint(facts),
+    peerCidrs: podCidrs(facts),
+  };
 }
 
 /** A DNS query, seen from the DNS pod. */
 function dnsServerProbe(facts?: ClusterFacts): Probe {
   const peer = podEndpoint('default');
-  return { direction: 'ingress', protocol: 'UDP', ports: [53], peer, peerCidrs: podCidrs(facts) };
+  return { direction: 'ingress', protocol: 'UDP', ports: [dnsOf(facts).podPort], peer, peerCidrs: podCidrs(facts) };
 }
 
 function apiServerProbe(facts?: ClusterFacts): Probe {

@@ -8,7 +8,7 @@ import {
   CalicoServiceAccountMatch,
   CalicoServiceMatch,
 } from './rule-options';
-import { cidr, IpFamily } from '../../values/address';
+import { cidrOrAddress, IpFamily } from '../../values/address';
 import { annotations, dnsLabel, dnsSubdomain } from '../../values/names';
 import {
   absentMeans,
@@ -69,7 +69,7 @@ export const portName: Parser<string> = (value, propPath) => {
   return matching(/^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/, problem)(value, propPath);
 };
 
-const excludedCidr = refine(cidr, (parsed, propPath) => {
+const excludedCidr = refine(cidrOrAddress, (parsed, propPath) => {
   if (parsed.prefix > 0) return parsed;
   const problem = `excludes all of IPv${parsed.family}, and Calico refuses it; set ipVersion to the other family`;
   return propPath.invalid(String(parsed), problem);
@@ -122,7 +122,7 @@ const serviceAccountMatch = struct<CalicoServiceAccountMatch>()({
 const serviceMatch = struct<CalicoServiceMatch>()({ name: dnsLabel, namespace: optional(dnsLabel) });
 
 const entityFields = struct<CalicoEntityRule>()({
-  nets: absentMeans('every address', optionalList(cidr)),
+  nets: absentMeans('every address', optionalList(cidrOrAddress)),
   notNets: absentMeans('that nothing is excluded', optionalList(excludedCidr)),
   selector: absentMeans('any labels', optional(selector)),
   notSelector: absentMeans('that nothing is excluded', optional(selector)),

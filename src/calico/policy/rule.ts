@@ -1,3 +1,4 @@
+import { DnsPods } from '../../model/facts';
 import { checkNamedPorts } from './line-rules';
 import { CalicoVersion } from '../version';
 import { dnsRules } from './dns';
@@ -54,7 +55,7 @@ export class CalicoRule {
    */
   public static allowDns(dnsCidrs?: string[]): CalicoRule {
     const resolvers = resolverCidrs(dnsCidrs, new PropPath('CalicoRule.allowDns', 'dnsCidrs'));
-    return new CalicoRule(dnsRules(resolvers ?? []));
+    return new CalicoRule(dnsRules(resolvers ?? []), (dnsPods) => dnsRules(resolvers ?? [], dnsPods));
   }
 
   /**
@@ -64,8 +65,16 @@ export class CalicoRule {
    */
   public readonly _parts: readonly Rule[];
 
-  private constructor(parts: readonly Rule[]) {
+  /**
+   * The parts in a cluster with these DNS pods.
+   *
+   * @internal
+   */
+  public readonly _partsFor: (dnsPods?: DnsPods) => readonly Rule[];
+
+  private constructor(parts: readonly Rule[], partsFor: (dnsPods?: DnsPods) => readonly Rule[] = () => parts) {
     this._parts = parts;
+    this._partsFor = partsFor;
   }
 }
 
@@ -88,6 +97,7 @@ export interface RulePlacement {
   /** Undefined in a global policy. */
   readonly namespace?: string;
   readonly version: CalicoVersion;
+  readonly dnsPods?: DnsPods;
 }
 
 /** Runs the checks that depend on where the rules are used, and returns the rules' parts in order. */
@@ -97,7 +107,7 @@ export function resolveRules(
   placement: RulePlacement,
 ): Rule[] {
   return rules.flatMap((rule, index) => {
-    const parts = rule._parts;
+    const parts = rule._partsFor(placement.dnsPods);
     const propPath = context.propPath.at(placement.direction).at(index);
     parts.forEach((part) => checkPlacement(part, placement, propPath));
     warnAboutRule(context, parts, propPath.prop);

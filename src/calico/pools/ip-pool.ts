@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { PoolIpam } from '../capabilities';
+import { CalicoCapabilities, PoolIpam } from '../capabilities';
 import { requireFeature } from '../line-checks';
 import { claimPool, needsNat, poolManifest, refuseIpipOnIpv6, resolveBlockSize } from './pool';
 import { IpPoolAssignmentMode, IpPoolUse, isLoadBalancerPool, PoolConfig } from './pool-config';
@@ -84,6 +84,9 @@ export interface CalicoIpPoolProps {
   /**
    * Stops assigning addresses from the pool. Addresses in use keep working.
    *
+   * A disabled pool may cover `nodeCidrs`, to exempt that range from NAT. Under `Calico`, it then has no encapsulation,
+   * NAT or BGP export by default.
+   *
    * @default false
    */
   readonly disabled?: boolean;
@@ -110,7 +113,7 @@ const parseProps = struct<CalicoIpPoolProps>()({
     withDefault(memberOf(IpPoolAssignmentMode, 'IpPoolAssignmentMode'), IpPoolAssignmentMode.AUTOMATIC),
   ),
   disabled: withDefault(bool, false),
-  disableBgpExport: absentMeans('that every BGP peer gets its routes', withDefault(bool, false)),
+  disableBgpExport: absentMeans('that every BGP peer gets its routes', optional(bool)),
 });
 
 type Props = ReturnType<typeof parseProps>;
@@ -125,18 +128,26 @@ export class CalicoIpPool extends Component {
     const parsed = parseProps(props, propPathOf(this));
     const { calico } = parsed;
     const context = addOnContext(calico, this);
+    if (calico.ipam.kind === 'nodePodCidr') {
+      const problem = "takes its pods' addresses from each Node's podCIDR, and has no pools; remove this pool";
+      context.propPath.at('calico').invalid(calico.context.path, problem);
+    }
     this.name = nameOf(this, parsed.name);
     const pool = resolvePool(this.name, parsed, context.propPath);
     claimPool(calico, context, pool, 'cidr');
     addMainResource(calico, context, poolManifest(pool, calico.version));
-    if (isLoadBalancerPool(pool) && calico.bgp.state === 'off') {
-      context.warn(
-        'calico-pool-unadvertised',
-        `nothing advertises ${pool.cidr}, as ${calico.context.path} runs no BGP; ` +
-          'set its bgp prop, or route the range to the nodes yourself',
-      );
-    }
+    if (isLoadBalancerPool(pool)) context.warn('calico-pool-unadvertised', () => unadvertisedWarning(calico, pool));
   }
+}
+
+function unadvertisedWarning({ bgp, addOns, context }: CalicoCapabilities, pool: PoolConfig): string | undefined {
+  const problem = `nothing advertises ${pool.cidr}`;
+  if (bgp.state === 'off') {
+    return `${problem}, as ${context.path} runs no BGP; set its bgp prop, or route the range to the nodes yourself`;
+  }
+  const peersWithoutSettings = bgp.state === 'unknown' && addOns.peerings.first() && !addOns.bgpSettings.first();
+  if (!peersWithoutSettings) return undefined;
+  return `${problem} to the app's BGP peers; add a CalicoBgpSettings, or list the range in the cluster's BGPConfiguration`;
 }
 
 function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig {
@@ -149,7 +160,9 @@ function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig
     propPath.at('namespaceSelector').invalid(String(namespaceSelector), problem);
   }
   const blockSize = resolveBlockSize(range, props.blockSize, propPath.at('blockSize'), props.disabled);
-  const pool = { ...props, name, allowedUses, blockSize };
+  const onlyExemptsFromNat = isNatExemption(props);
+  const disableBgpExport = props.disableBgpExport ?? onlyExemptsFromNat;
+  const pool = { ...props, name, allowedUses, blockSize, onlyExemptsFromNat, disableBgpExport };
 
   if (isLoadBalancerPool(pool)) {
     checkLoadBalancerPool(props, propPath);
@@ -159,7 +172,7 @@ function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig
   return {
     ...pool,
     encapsulation: resolveEncapsulation(props, propPath),
-    natOutgoing: props.natOutgoing ?? needsNat(range),
+    natOutgoing: props.natOutgoing ?? (needsNat(range) && !onlyExemptsFromNat),
   };
 }
 
@@ -187,25 +200,25 @@ function checkInsidePodCidrs({ calico, cidr: range, disabled }: Props, propPath:
   propPath.at('cidr').invalid(String(range), problem);
 }
 
+/** Calico's way to exempt a range from NAT. A tunnel, NAT or a BGP export would then apply to the nodes' own traffic. */
+function isNatExemption({ calico, cidr: range, disabled }: Props): boolean {
+  const coversNodes = calico.facts?.nodeCidrs?.some((nodeCidr) => nodeCidr.overlaps(range)) ?? false;
+  return disabled && coversNodes && calico.ipam.kind === 'pools';
+}
+
 /** The encapsulation of a pool for pods. Refuses a pool that does not fit the install's IPAM. */
 function resolveEncapsulation(props: Props, propPath: PropPath): Encapsulation {
-  const { ipam, context } = props.calico;
-  switch (ipam.kind) {
-    case 'unknown':
-      return requireEncapsulation(props, propPath.at('encapsulation'));
-    case 'nodePodCidr': {
-      const problem = "takes its pods' addresses from each Node's podCIDR, not from pools; remove this pool";
-      return propPath.at('calico').invalid(context.path, problem);
-    }
-    case 'pools': {
-      refuseDefaultPoolOverlap(props, ipam, propPath);
-      const mode = props.encapsulation ?? ipam.encapsulation[props.cidr.family];
-      refuseIpipOnIpv6(mode, props.cidr.family, propPath.at('encapsulation'));
-      if (needsBgp(mode)) checkBgpRoutes(props, mode, propPath);
-      checkFitsPodMtu(props, mode, ipam, propPath);
-      return mode;
-    }
+  const { ipam } = props.calico;
+  if (ipam.kind !== 'pools') return requireEncapsulation(props, propPath.at('encapsulation'));
+  refuseDefaultPoolOverlap(props, ipam, propPath);
+  if (isNatExemption(props) && (props.encapsulation ?? Encapsulation.NONE) === Encapsulation.NONE) {
+    return Encapsulation.NONE;
   }
+  const mode = props.encapsulation ?? ipam.encapsulation[props.cidr.family];
+  refuseIpipOnIpv6(mode, props.cidr.family, propPath.at('encapsulation'));
+  if (needsBgp(mode)) checkBgpRoutes(props, mode, propPath);
+  checkFitsPodMtu(props, mode, ipam, propPath);
+  return mode;
 }
 
 function requireEncapsulation({ encapsulation: mode, cidr: range }: Props, propPath: PropPath): Encapsulation {

@@ -33,6 +33,8 @@ export interface PoolConfig {
   readonly assignmentMode: IpPoolAssignmentMode;
   readonly disabled: boolean;
   readonly disableBgpExport: boolean;
+  /** True for a disabled pool over the nodes, which never held a pod. Pods reach any pool's addresses without NAT. */
+  readonly onlyExemptsFromNat?: boolean;
 }
 
 export function isLoadBalancerPool({ allowedUses }: Pick<PoolConfig, 'allowedUses'>): boolean {

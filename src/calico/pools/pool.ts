@@ -53,7 +53,7 @@ export function claimPool(calico: CalicoCapabilities, context: ConstructContext,
     prop,
     cidr,
     role: 'pool',
-    mayOverlap: ['pods'],
+    mayOverlap: disabled ? ['pods', 'nodes', 'services', 'mesh', 'tunnel', 'remote'] : ['pods'],
     blockSize: disabled ? undefined : blockSize,
   });
 }

@@ -73,8 +73,10 @@ function unguardedPool({ addOns, facts }: CalicoCapabilities): string | undefine
   const pool = addOns.pools
     .list()
     .find(
-      ({ cidr, allowedUses }) =>
-        allowedUses.includes(IpPoolUse.WORKLOAD) && !facts!.podCidrs.some((pods) => pods.contains(cidr)),
+      ({ cidr, allowedUses, onlyExemptsFromNat }) =>
+        !onlyExemptsFromNat &&
+        allowedUses.includes(IpPoolUse.WORKLOAD) &&
+        !facts!.podCidrs.some((pods) => pods.contains(cidr)),
     );
   return (
     pool &&

@@ -77,6 +77,17 @@ export class PeerRegistry {
     }
     peer.grants.push(...grants);
     for (const { cidrs } of grants) cidrs.forEach((cidr) => this.warnOfRiskyGrant(peer, cidr));
+    if (grants.some(({ target }) => target.kind === 'pods')) this.warnOfNodesAmongPods(peer);
+  }
+
+  private warnOfNodesAmongPods(peer: Peer): void {
+    const { podCidrs, nodeCidrs = [], podsInNodeCidrs } = this.config.network._facts;
+    if (!podsInNodeCidrs && !podCidrs.some((pods) => nodeCidrs.some((nodes) => nodes.overlaps(pods)))) return;
+    this.context.warn(
+      'openvpn-pods-include-nodes',
+      `${titleOf(peer)} is granted the pod CIDRs, which here also hold the nodes and whatever else is in their network; ` +
+        'grant narrower ranges with OpenVpnAccess.cidr()',
+    );
   }
 
   private warnOfRiskyGrant(peer: Peer, cidr: Cidr): void {

@@ -97,9 +97,12 @@ export function deviceGuards({ cidrs, interfaces }: GuardedPods): Guards {
 export function podTunnelGuards(tableName: string, { cidrs, interfaces }: GuardedPods): Guards {
   const otherInterface = ['lo', ...interfaces].map((name) => `iifname != "${name}"`).join(' ');
   // Only packets between pods: a pod's packets to a node's own address do not enter the tunnel.
-  const arrivalRules = cidrs.map((cidr) => {
-    const family = nftFamily(cidr);
-    return `${family} saddr ${cidr} ${family} daddr ${cidr} ${otherInterface} counter drop`;
+  const arrivalRules = cidrs.flatMap((source) => {
+    const family = nftFamily(source);
+    const destinations = cidrs.filter((cidr) => cidr.family === source.family);
+    return destinations.map(
+      (cidr) => `${family} saddr ${source} ${family} daddr ${cidr} ${otherInterface} counter drop`,
+    );
   });
   const egressRules = dropUnlessLeavingBy(interfaces, cidrs);
   // No unreachable routes: a BGP daemon on the node could learn them, and advertise the whole pod CIDR.

@@ -24,3 +24,9 @@ test.each(['peerSelector', 'nodeSelector'])('a %s has at most 4096 characters', 
     new RegExp(`prod/peer: ${prop} .* is too long for Calico; use at most 4096 characters`),
   );
 });
+
+test('ignoredInterfaces cannot be every interface', () => {
+  expect(() => testCalico({ bgp: { ignoredInterfaces: ['*'] } })).toThrow(
+    'ignoredInterfaces[0] "*" is every interface',
+  );
+});

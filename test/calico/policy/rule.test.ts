@@ -29,10 +29,7 @@ test.each<[any, string]>([
     { source: { selector: 'all()', serviceAccounts: { name: ['a'] } } },
     'source.serviceAccounts.name is not a known prop; did you mean names?',
   ],
-  [
-    { source: { nets: ['10.0.0.1'] } },
-    'source.nets[0] "10.0.0.1" has no prefix length; add one, such as "10.0.0.1/32"',
-  ],
+  [{ source: { nets: ['10.0.0.1/8'] } }, 'source.nets[0] "10.0.0.1/8" has host bits set'],
   [{ source: { nets: ['10.0.0.0/33'] } }, 'has a bad prefix length'],
   [{ source: { nets: ['10.0.0.1/8'] } }, 'did you mean "10.0.0.0/8"?'],
   [{ source: { nets: ['fd00::/8', 'FD00::/8'] } }, 'source.nets[1] "fd00::/8" is listed twice'],

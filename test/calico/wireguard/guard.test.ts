@@ -53,8 +53,8 @@ describe("on the library's install", () => {
   });
 
   test('an interface prefix cannot add to the rules', () => {
-    expect(testCalico({ ...ON, felix: { interfacePrefix: 'cali,x" accept #' } }).synth).toThrow(
-      'is no list of interface prefixes',
+    expect(() => testCalico({ ...ON, felix: { interfacePrefix: 'cali,x" accept #' } })).toThrow(
+      'is not an interface name',
     );
   });
 
