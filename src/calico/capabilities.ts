@@ -75,7 +75,7 @@ export interface CalicoCapabilities {
   felixSettings(): Spec;
 }
 
-/** The port on which the nodes speak BGP, if they do. A later `CalicoBgpSettings` can change it, so read it at synth. */
+/** The nodes' BGP port, if they speak BGP. A later `CalicoBgpSettings` can change it, so read it at synth. */
 export function bgpPortOf({ bgp, addOns }: CalicoCapabilities): number {
   return bgp.state === 'on' ? bgp.port : (addOns.bgpSettings.first()?.listenPort ?? BGP_PORT);
 }

@@ -172,7 +172,7 @@ function defaultPools(
   });
 }
 
-/** A family's first pool has upstream's name. The others are named by their CIDRs, so that their order does not matter. */
+/** A family's first pool has upstream's name. The others are named by their CIDRs, which never change. */
 function defaultPoolName(cidr: Cidr, podCidrs: readonly Cidr[]): string {
   const name = `default-ipv${cidr.family}-ippool`;
   const isFirst = podCidrs.find(({ family }) => family === cidr.family) === cidr;

@@ -29,8 +29,8 @@ export interface ClusterNetworkProps {
    */
   readonly nodeCidrs?: string[];
   /**
-   * Whether pods take their addresses from the nodes' own network, as under Amazon's VPC CNI on EKS. `podCidrs` may then
-   * overlap `nodeCidrs`.
+   * Whether pods take their addresses from the nodes' own network, as under Amazon's VPC CNI on EKS. `podCidrs` may
+   * then overlap `nodeCidrs`.
    *
    * @default false
    */

@@ -123,7 +123,7 @@ function claimFacts(context: ConstructContext, { podCidrs, serviceCidrs, nodeCid
   context.claim('hostPorts', { protocol: 'TCP', port: 10250, purpose: 'kubelet' });
 }
 
-/** Only a pod network that was installed elsewhere, such as a cloud's, can give pods addresses of the nodes' network. */
+/** Only a pod network installed elsewhere, such as a cloud's, can give pods addresses of the nodes' network. */
 function sharePodAndNodeCidrs(context: ConstructContext): void {
   context.claim('overlapPermits', { roles: ['pods', 'nodes'] });
   context.check(({ podNetworks }) =>

@@ -1,6 +1,6 @@
 import { isIPv4 } from 'net';
 import { Address6 } from 'ip-address';
-import { distinct, nonEmptyListOf, Parser, refine, text as parseText } from './parse';
+import { distinct, nonEmptyListOf, Parser, text as parseText } from './parse';
 import { PropPath } from './prop-path';
 
 export type IpFamily = 4 | 6;

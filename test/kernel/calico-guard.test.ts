@@ -88,7 +88,7 @@ test.each([
   expect((await (await probe(5)).packets.matching(filter)).length).toBeGreaterThanOrEqual(4);
 });
 
-test('with WireGuard and the guard, pods talk encrypted, and still reach their own node, the other and the outside', async () => {
+test('under the guard, pods talk encrypted, and still reach both nodes and the outside', async () => {
   await buildTunnels();
   await apply({});
   await lab.readyPods('kube-system', GUARD_PODS, 2, PATIENTLY);

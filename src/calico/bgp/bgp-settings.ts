@@ -17,7 +17,7 @@ export interface CalicoBgpSettingsProps extends CalicoBgpOptions {
 const parseProps = struct<CalicoBgpSettingsProps>()({ calico: calicoCapabilities, ...BGP_FIELDS });
 
 /**
- * The cluster's BGP settings, for a Calico that was installed elsewhere. It also advertises the app's LoadBalancer pools.
+ * The BGP settings of a Calico that was installed elsewhere. It also advertises the app's LoadBalancer pools.
  *
  * The object holds only the given fields, for `kubectl apply --server-side`, and is marked never to be pruned.
  */

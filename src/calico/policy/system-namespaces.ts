@@ -3,7 +3,7 @@ import { NAME_LABELS } from '../../values/selector';
 import { SelectorTree } from '../../values/selector-tree';
 import { CalicoCapabilities } from '../capabilities';
 
-/** The namespaces that run the cluster's own pods: Kubernetes', the DNS's, Calico's and those that the network names. */
+/** The namespaces of the cluster's own pods: Kubernetes', the DNS's, Calico's and those that the network names. */
 export class SystemNamespaces {
   private readonly names: readonly string[];
   private readonly prefixes: readonly string[];

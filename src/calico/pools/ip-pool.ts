@@ -147,7 +147,7 @@ function unadvertisedWarning({ bgp, addOns, context }: CalicoCapabilities, pool:
   }
   const peersWithoutSettings = bgp.state === 'unknown' && addOns.peerings.first() && !addOns.bgpSettings.first();
   if (!peersWithoutSettings) return undefined;
-  return `${problem} to the app's BGP peers; add a CalicoBgpSettings, or list the range in the cluster's BGPConfiguration`;
+  return `${problem} to the app's BGP peers; add a CalicoBgpSettings, or list the range in the BGPConfiguration`;
 }
 
 function resolvePool(name: string, props: Props, propPath: PropPath): PoolConfig {
@@ -200,7 +200,7 @@ function checkInsidePodCidrs({ calico, cidr: range, disabled }: Props, propPath:
   propPath.at('cidr').invalid(String(range), problem);
 }
 
-/** Calico's way to exempt a range from NAT. A tunnel, NAT or a BGP export would then apply to the nodes' own traffic. */
+/** Calico's way to exempt a range from NAT. A tunnel, NAT or a BGP export would apply to the nodes' own traffic. */
 function isNatExemption({ calico, cidr: range, disabled }: Props): boolean {
   const coversNodes = calico.facts?.nodeCidrs?.some((nodeCidr) => nodeCidr.overlaps(range)) ?? false;
   return disabled && coversNodes && calico.ipam.kind === 'pools';

@@ -33,8 +33,8 @@ function dataplaneProblems(calico: CalicoCapabilities): string[] {
     );
   }
   const prefixes = felix.interfacePrefix as string | undefined;
-  if (prefixes !== undefined && !/^[-\w]{1,14}(,[-\w]{1,14})*$/.test(prefixes)) {
-    problems.push(`felix.interfacePrefix ${show(prefixes)} is no list of interface prefixes; write it like "cali,tap"`);
+  if (prefixes !== undefined && prefixes.split(',').some((prefix) => prefix.length > 14)) {
+    problems.push(`felix.interfacePrefix ${show(prefixes)} has too long a prefix; use at most 14 characters`);
   }
   // Host encryption is for EKS and AKS, whose own CNI plugins name the pods' interfaces.
   if (calico.ipam.kind === 'unknown' && felix.wireguardHostEncryptionEnabled && prefixes === undefined) {

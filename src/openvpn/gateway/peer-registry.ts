@@ -85,7 +85,7 @@ export class PeerRegistry {
     if (!podsInNodeCidrs && !podCidrs.some((pods) => nodeCidrs.some((nodes) => nodes.overlaps(pods)))) return;
     this.context.warn(
       'openvpn-pods-include-nodes',
-      `${titleOf(peer)} is granted the pod CIDRs, which here also hold the nodes and whatever else is in their network; ` +
+      `${titleOf(peer)} is granted the pod CIDRs, which also hold the nodes and all else in their network; ` +
         'grant narrower ranges with OpenVpnAccess.cidr()',
     );
   }

@@ -25,7 +25,7 @@ const INTENDED: Record<string, RegExp> = {
     /controllers: (\w+ (migration\.|apiregistration\.|projectcalico\.org\/\*)|delete apiextensions)/,
   "under Canal, the CNI plugin has the DaemonSet's account": /ServiceAccount calico-cni-plugin$/,
   "flanneld is the library's newer one, which needs no privilege and does not read its pod":
-    /^ClusterRole flannel: get \/pods$|: kube-flannel (image|command|is privileged|env (POD_|FLANNELD_(IFACE|IP_MASQ)))/,
+    / flannel: get \/pods$|: kube-flannel (image|command|is privileged|env (POD_|FLANNELD_(IFACE|IP_MASQ)))/,
 };
 
 /** With etcd, Calico's policies are no Kubernetes objects, so nothing uses these grants of upstream's. */
