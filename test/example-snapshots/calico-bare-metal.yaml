@@ -75,6 +75,8 @@ rules:
   - apiGroups:
       - policy.networking.k8s.io
     resources:
+      - adminnetworkpolicies
+      - baselineadminnetworkpolicies
       - clusternetworkpolicies
     verbs:
       - list
@@ -326,6 +328,35 @@ subjects:
     name: calico-kube-controllers
     namespace: kube-system
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-tier-getter
+rules:
+  - apiGroups:
+      - projectcalico.org
+    resources:
+      - tiers
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-tier-getter
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-tier-getter
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: User
+    name: system:kube-controller-manager
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -545,6 +576,8 @@ spec:
       assignIPs: AllServices
     node:
       leakGracePeriod: 15m
+    policyMigration:
+      enabled: Disabled
   prometheusMetricsPort: 9094
 ---
 apiVersion: crd.projectcalico.org/v1
@@ -636,6 +669,8 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: calico-bgp-password-tor-1
   namespace: kube-system
 rules:
@@ -653,6 +688,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: calico-bgp-password-tor-1
   namespace: kube-system
 roleRef:
@@ -694,6 +731,8 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: calico-bgp-password-tor-2
   namespace: kube-system
 rules:
@@ -711,6 +750,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: calico-bgp-password-tor-2
   namespace: kube-system
 roleRef:

@@ -402,6 +402,8 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: calico-bgp-password-core
   namespace: calico-system
 rules:
@@ -419,6 +421,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-2"
   name: calico-bgp-password-core
   namespace: calico-system
 roleRef:

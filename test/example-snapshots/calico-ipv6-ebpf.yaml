@@ -75,6 +75,8 @@ rules:
   - apiGroups:
       - policy.networking.k8s.io
     resources:
+      - adminnetworkpolicies
+      - baselineadminnetworkpolicies
       - clusternetworkpolicies
     verbs:
       - list
@@ -326,6 +328,35 @@ subjects:
     name: calico-kube-controllers
     namespace: kube-system
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-tier-getter
+rules:
+  - apiGroups:
+      - projectcalico.org
+    resources:
+      - tiers
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-tier-getter
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-tier-getter
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: User
+    name: system:kube-controller-manager
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -421,6 +452,8 @@ spec:
       assignIPs: AllServices
     node:
       leakGracePeriod: 15m
+    policyMigration:
+      enabled: Disabled
   prometheusMetricsPort: 9094
 ---
 apiVersion: crd.projectcalico.org/v1

@@ -161,6 +161,35 @@ kind: ClusterRole
 metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "-1"
+  name: calico-tier-getter
+rules:
+  - apiGroups:
+      - projectcalico.org
+    resources:
+      - tiers
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  name: calico-tier-getter
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-tier-getter
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: User
+    name: system:kube-controller-manager
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
   name: calico-cni-plugin
 rules:
   - apiGroups:
@@ -783,6 +812,8 @@ spec:
               value: "false"
             - name: FELIX_USAGEREPORTINGENABLED
               value: "false"
+            - name: FELIX_IPTABLESREFRESHINTERVAL
+              value: "60"
             - name: CALICO_NETWORKING_BACKEND
               value: none
             - name: CLUSTER_TYPE

@@ -86,6 +86,8 @@ rules:
   - apiGroups:
       - policy.networking.k8s.io
     resources:
+      - adminnetworkpolicies
+      - baselineadminnetworkpolicies
       - clusternetworkpolicies
     verbs:
       - list
@@ -345,6 +347,39 @@ subjects:
     name: calico-kube-controllers
     namespace: kube-system
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    example.com/team: platform
+  name: calico-tier-getter
+rules:
+  - apiGroups:
+      - projectcalico.org
+    resources:
+      - tiers
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-wave: "-1"
+  labels:
+    example.com/team: platform
+  name: calico-tier-getter
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: calico-tier-getter
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: User
+    name: system:kube-controller-manager
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -448,6 +483,8 @@ spec:
       assignIPs: AllServices
     node:
       leakGracePeriod: 15m
+    policyMigration:
+      enabled: Disabled
   prometheusMetricsPort: 9094
 ---
 apiVersion: crd.projectcalico.org/v1
@@ -3208,7 +3245,7 @@ metadata:
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
     example.com/team: platform
-  name: check-b2601e0f7c
+  name: check-b946433505
   namespace: kube-system
 spec:
   backoffLimit: 0
