@@ -27,6 +27,7 @@ new CalicoNetworkPolicy(chart, 'api', {
   ingress: [
     CalicoRule.allow({
       source: { namespaceSelector: CalicoSelector.namespaces(['ingress']) },
+      protocol: 'TCP',
       destination: { namedPorts: ['http'] },
     }),
   ],

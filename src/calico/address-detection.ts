@@ -1,6 +1,6 @@
 import { cidrs as cidrList, IpAddress, IpFamily } from '../values/address';
-import { instanceOf } from '../values/instance';
 import { goRegex } from '../values/go-regex';
+import { instanceOf } from '../values/instance';
 import { host } from '../values/names';
 import { nonEmptyListOf, Parser, refine } from '../values/parse';
 import { PropPath } from '../values/prop-path';

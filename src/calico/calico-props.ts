@@ -1,8 +1,8 @@
-import { CalicoIpamOptions, IPAM_FIELDS } from './pools/ipam-config';
 import { NodeAddressDetection, nodeAddressDetection } from './address-detection';
 import { bgpOptions, CalicoBgpOptions } from './bgp/options';
 import { Encapsulation, encapsulation } from './encapsulation';
 import { CalicoInstallProps, INSTALL_FIELDS } from './install-props';
+import { CalicoIpamOptions, IPAM_FIELDS } from './pools/ipam-config';
 import { workload, WorkloadOptions } from '../kube/workload-options';
 import { absentMeans, bool, integer, memberOf, optional, struct, withDefault } from '../values/parse';
 

@@ -1,4 +1,3 @@
-import { addIpamConfig } from './pools/ipam-config';
 import { Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { configureBgp } from './bgp/configuration';
@@ -14,6 +13,7 @@ import { install } from './install/manifest-install';
 import { CALICO_NAMES } from './install/names';
 import { GUARD_READY_FILE, guardCompanion, guardInstall } from './install/wireguard-guard';
 import { addDefaultPools } from './pools/default-pools';
+import { addIpamConfig } from './pools/ipam-config';
 import { resolveRouting, Routing } from './routing';
 import { declareWireguardMode } from './wireguard/mode';
 import { propPathOf } from '../kube/component';

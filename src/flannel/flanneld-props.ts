@@ -1,7 +1,7 @@
 import { FlannelBackend, flannelBackend } from './backend';
 import { IpAddress, ipAddress } from '../values/address';
-import { mtu } from '../values/mtu';
 import { goRegex } from '../values/go-regex';
+import { mtu } from '../values/mtu';
 import { interfaceName } from '../values/names';
 import { absentMeans, bool, integer, optional, Parsed, Parser, text, withDefault } from '../values/parse';
 import { portNumber } from '../values/port';

@@ -1,14 +1,14 @@
-import { unique } from '../values/lists';
-import { portNumber } from '../values/port';
 import { ClusterDnsOptions, ClusterNetworkProps } from './cluster-network-props';
 import { ClusterFacts, KUBE_DNS } from '../model/facts';
 import { imageOverrides, Images } from '../model/images';
 import { Cidr, cidrs, IpAddress, ipAddress, IpFamily } from '../values/address';
 import { HostAndPort, hostAndPort } from '../values/host-and-port';
 import { imageRegistry } from '../values/image';
+import { unique } from '../values/lists';
 import { MIN_MTU, mtu } from '../values/mtu';
 import { dnsLabel, dnsSubdomain, domainName, labels } from '../values/names';
 import { bool, distinct, integer, listOf, optional, Parser, refine, struct, text, withDefault } from '../values/parse';
+import { portNumber } from '../values/port';
 import { PropPath } from '../values/prop-path';
 import { refuseUnusableRange } from '../values/unusable-ranges';
 

@@ -75,6 +75,7 @@ spec:
       destination:
         ports:
           - http
+      protocol: TCP
       source:
         namespaceSelector: projectcalico.org/name == 'ingress'
   selector: app == 'api'

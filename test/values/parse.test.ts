@@ -1,6 +1,6 @@
 import { Port } from '../../src';
-import { imageReference, imageRegistry } from '../../src/values/image';
 import { goRegex } from '../../src/values/go-regex';
+import { imageReference, imageRegistry } from '../../src/values/image';
 import { absolutePath, dnsLabel, labels } from '../../src/values/names';
 import { absentMeans, bool, integer, listOf, optional, struct, text } from '../../src/values/parse';
 import { PropPath } from '../../src/values/prop-path';

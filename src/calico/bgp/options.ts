@@ -1,8 +1,8 @@
-import { dnsSubdomain } from '../../values/names';
 import { asNumber, community } from './values';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { cidr, cidrs } from '../../values/address';
 import { duration } from '../../values/duration';
+import { dnsSubdomain } from '../../values/names';
 import {
   absentMeans,
   bool,

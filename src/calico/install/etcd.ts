@@ -1,5 +1,5 @@
-import { repeats } from '../../values/lists';
 import { ConstructContext } from '../../network/construct-context';
+import { repeats } from '../../values/lists';
 import { PropPath } from '../../values/prop-path';
 import { LoadBalancerAssignment } from '../calico-props';
 import { EtcdConfig } from '../datastore';

@@ -1,8 +1,8 @@
-import { checkMarkMasks } from '../felix/mark-mask';
 import { ConstructContext } from '../../network/construct-context';
 import { IpFamily } from '../../values/address';
 import { PropPath } from '../../values/prop-path';
 import { checkFelixOnLine } from '../felix/line';
+import { checkMarkMasks } from '../felix/mark-mask';
 import { ALWAYS_ENV, felixVariable, refuseFields, SET_BY_PROPS } from '../felix/owned';
 import { CalicoDataplane, ParsedInstallProps } from '../install-props';
 import { hasField } from '../line-checks';

@@ -1,4 +1,3 @@
-import { SystemNamespaces } from './system-namespaces';
 import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsRules } from './dns';
@@ -12,6 +11,7 @@ import { selectsNamespace } from './probe';
 import { dnsAllowances } from './risks';
 import { resolverCidrs } from './rule';
 import { Direction, DIRECTIONS, Rule } from './rule-model';
+import { SystemNamespaces } from './system-namespaces';
 import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { PodFlowClaim } from '../../model/claims';

@@ -1,7 +1,7 @@
-import { DnsPods, KUBE_DNS } from '../../model/facts';
 import { PROTOCOLS } from './protocols';
 import { Rule } from './rule-model';
 import { splitRule } from './split';
+import { DnsPods, KUBE_DNS } from '../../model/facts';
 import { Cidr } from '../../values/address';
 import { Port } from '../../values/port';
 import { Selector } from '../../values/selector';
@@ -25,7 +25,8 @@ export function dnsRules(resolvers: readonly Cidr[], dnsPods: DnsPods = KUBE_DNS
     destination: { services: { name: serviceName, namespace } },
   };
   const rules = [toDnsPods, toDnsService];
-  if (resolvers.length > 0)
+  if (resolvers.length > 0) {
     rules.push({ action: 'Allow', destination: { nets: resolvers, ports: [Port.udp(53), Port.tcp(53)] } });
+  }
   return rules.flatMap(splitRule);
 }

@@ -1,5 +1,5 @@
-import { DnsPods } from '../../model/facts';
 import { checkNamedPorts } from './line-rules';
+import { DnsPods } from '../../model/facts';
 import { CalicoVersion } from '../version';
 import { dnsRules } from './dns';
 import { Direction, LOCAL_END, PEER_END, Rule } from './rule-model';

@@ -20,8 +20,9 @@ export class CalicoIpamSettings extends Component {
     const { calico, ...options } = parseProps(props, propPathOf(this));
     const context = addOnContext(calico, this);
     const refuse = (problem: string): never => context.propPath.at('calico').invalid(calico.context.path, problem);
-    if (calico.ipam.kind === 'nodePodCidr')
+    if (calico.ipam.kind === 'nodePodCidr') {
       refuse("takes its pods' addresses from each Node's podCIDR; remove these settings");
+    }
     if (calico.ipam.kind === 'pools') refuse('is installed by this app; give these settings as its ipam prop');
     this.node.defaultChild = addIpamConfig(calico, context, options, context.propPath);
   }
