@@ -1,4 +1,4 @@
-import { JsonPatch } from 'cdk8s';
+import { Chart, JsonPatch } from 'cdk8s';
 import { installGuardImage } from './guard';
 import { Calico, CalicoProps, ClusterNetworkProps } from '../../../src';
 import { plaintextIn } from '../../cluster/support/flannel';
@@ -15,9 +15,15 @@ export async function importCalico(lab: Lab): Promise<void> {
 }
 
 /** Applies the library's Calico, with less load for emulated nodes, and waits for its rollout. */
-export async function installCalico(lab: Lab, props: Partial<CalicoProps>, facts: Partial<ClusterNetworkProps> = {}) {
+export async function installCalico(
+  lab: Lab,
+  props: Partial<CalicoProps>,
+  facts: Partial<ClusterNetworkProps> = {},
+  addOns?: (chart: Chart, calico: Calico) => void,
+) {
   const app = labApp(lab, { mtu: 1500, strict: false, ...facts });
   const calico = new Calico(app.chart, 'calico', { network: app.network, ...props });
+  addOns?.(app.chart, calico);
   // kube-controllers has no part in the data path.
   calico.apiObject('Deployment').addJsonPatch(JsonPatch.replace('/spec/replicas', 0));
   calico.apiObject('DaemonSet', 'calico-node').addJsonPatch(
