@@ -144,6 +144,10 @@ export const CALLS: Readonly<Record<string, Call>> = {
     calico: world.addCalico({ defaultPools: false }),
     cidr: '10.244.0.0/16',
   })),
+  'new CalicoIpamSettings': construct(({ chart }) => ({
+    calico: library.Calico.fromExisting(chart, 'calico', { apiGroup: library.CalicoApiGroup.V3 }),
+    strictAffinity: true,
+  })),
   'new CalicoIpReservation': onCalico({ reservedCidrs: ['10.244.0.0/30'] }),
   'new CalicoRack': onCalico({ asNumber: 64514 }),
   'new CalicoRouteReflectors': onCalico({ nodes: ['a', 'b'] }),
