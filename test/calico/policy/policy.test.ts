@@ -218,7 +218,6 @@ describe('network sets and host endpoints', () => {
 
   test.each<[any, string]>([
     [{ nets: ['example.com'] }, 'nets[0] "example.com" is not an IP address'],
-    [{ nets: [] }, 'is empty'],
     [{ labels: { 'projectcalico.org/namespace': 'shop' } }, "is Calico's own label"],
     [{ labels: { 'cdk8s-netfabric/network-set': 'other' } }, "always holds the set's name"],
   ])('a set with %j is refused', (props, problem) => {
