@@ -50,6 +50,8 @@ function testInstall(
       await importCalico(lab, 'flannel');
       const app = labApp(lab, { mtu: 1500 });
       await build(lab, app);
+      // With etcd, only calicoctl could switch the migrator off, and these tests need nothing that it holds up.
+      app.network.acknowledge('calico-policy-migrator-waits', app.chart);
       await app.apply();
       pods = await talkingPods(lab);
       const packets = await underlayDuring(lab, pods[0], [pods[1].ip], async () =>

@@ -44,6 +44,7 @@ const UPGRADE_STEPS: Record<string, (program: string) => string> = {
     program
       .replace("serviceCidrs: ['10.96.0.0/12']", "$&, nodeCidrs: ['192.168.0.0/22']")
       .replace('app.synth();', "calico.acknowledge('bgp-password-unchecked', chart); $&"),
+  'policy-app-team.ts': (program) => program.replace('apiGroup: CalicoApiGroup.CRD_V1', "$&, version: '3.32'"),
 };
 
 const examples = readdirSync(join(RELEASE, 'examples')).filter((file) => file.endsWith('.ts'));
