@@ -50,7 +50,7 @@ describeWithUpstreamImages('the real Calico with nftables and host encryption, o
     expect(await lab.exec('node1', 'nft list tables')).toContain('table ip6 calico');
   });
 
-  test('without its devices pods' traffic stops; without the guard too, IPIP carries it', async () => {
+  test('without its devices the traffic stops; without the guard too, IPIP carries it', async () => {
     const thawFelix = await freezeOnBothNodes('calico-node');
     await onBothNodes('ip link del wireguard.cali; ip link del wg-v6.cali');
     expect(await leakDuring(lab, async () => expect(await answers()).toEqual([false, false]))).toBe(0);

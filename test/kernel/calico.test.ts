@@ -24,8 +24,9 @@ describeWithUpstreamImages('the real Calico', () => {
   const install = (props: Partial<CalicoProps>) => installCalico(lab, props);
 
   async function awaitKeys(published: boolean) {
-    for (const node of lab.nodes)
+    for (const node of lab.nodes) {
       await eventually(async () => Boolean(await keyOf(lab, node)) === published, PATIENTLY);
+    }
   }
 
   const awaitEncryption = () =>
@@ -108,10 +109,11 @@ describeWithUpstreamImages('the real Calico', () => {
         await lab.kubectl(['wait', '--for=condition=Ready', '--timeout=300s', 'pod/sender'], PATIENTLY);
         await sleep(5000);
         expect(await keyOf(lab, node)).toBeUndefined();
-        if (mode === 'guarded')
+        if (mode === 'guarded') {
           await eventually(async () =>
             expect(await complaintOf(lab, node)).toContain('kernel has not loaded WireGuard'),
           );
+        }
         await allowModule();
         await awaitKeys(true);
         await eventually(senderIsAnswered, PATIENTLY);
