@@ -14,21 +14,27 @@ readonly run=/run/guard
 readonly stopped='pod traffic to and from other nodes is stopped'
 
 # `kubectl apply` leaves this pod running when the app drops it, so the pod has to find that out by itself.
-# Reads the API's answers, and keeps the last verdict, `keep` or `lift`.
-note_switch() {
+# Keeps the verdict, `keep` or `lift`. While the API server is silent, the last one stands.
+read_switch() { # [CURL_OPTION...]
   local verdict
-  jq --unbuffered -r -f "$here/guard-switch.jq" | while read -r verdict; do
-    echo "$verdict" >"$run/switch.new" && mv "$run"/switch{.new,}
-  done
+  verdict=$(api "$SWITCH_PATH" "$@" | jq -r -f "$here/guard-switch.jq") || return
+  [[ -z $verdict ]] || { echo "$verdict" >"$run/switch.new" && mv "$run"/switch{.new,}; }
 }
 
-# A watch starts with the object as it is. While the API server is silent, the last verdict stands.
+back_off() {
+  say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
+  sleep $((2 + RANDOM % 5))
+}
+
+# The watch only says when to look, at its start and on each change. It comes from the API server's cache, which may
+# lag, because one that asks for the newest state fails on an etcd that reports no progress.
 watch_switch() {
   while :; do
-    api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --connect-timeout 30 --max-time 660 \
-      2>"$run/api-error" | note_switch
-    say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
-    sleep $((2 + RANDOM % 5))
+    api "$SWITCH_PATH&watch=1&resourceVersion=0&timeoutSeconds=$((300 + RANDOM % 300))" \
+      --no-buffer --connect-timeout 30 --max-time 660 2>"$run/api-error" | while read -r _; do
+      until read_switch 2>"$run/api-error"; do back_off; done
+    done
+    back_off
   done
 }
 
@@ -36,7 +42,7 @@ is_lifted() { [[ -f $run/switch && $(<"$run/switch") == lift ]]; }
 
 # A tool that prunes ends this pod just after it has changed the object, perhaps before the watch has told of that.
 finish() {
-  api "$SWITCH_PATH" --max-time 3 | note_switch
+  read_switch --max-time 3
   if is_lifted; then remove_guard_table "$GUARD_TABLE"; fi
   exit 0
 }

@@ -1,4 +1,4 @@
-# Whether the app still wants the guard, from a list of one object or a watch event. A missing object gives no verdict.
+# Whether the app still wants the guard, from a list of one object. A missing object gives no verdict.
 
 def from_config_map: .data | has("wireguard_guard");
 
@@ -9,5 +9,4 @@ def from_felix_configuration:
   | ([.spec.wireguardEnabled, .spec.wireguardEnabledV6] | any(. == false) and all(. != true)) as $switched_off
   | ($dropped_by_app or $switched_off) | not;
 
-(.items[]?, (select(.type == "ADDED" or .type == "MODIFIED") | .object))
-| if (if has("data") then from_config_map else from_felix_configuration end) then "keep" else "lift" end
+.items[] | if (if has("data") then from_config_map else from_felix_configuration end) then "keep" else "lift" end
