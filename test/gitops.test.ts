@@ -82,7 +82,10 @@ describe('output types', () => {
   }
 
   function addPolicy(chart: Chart, namespace: string) {
-    const calico = Calico.fromExisting(chart, `calico-${namespace}`, { apiGroup: CalicoApiGroup.CRD_V1 });
+    const calico = Calico.fromExisting(chart, `calico-${namespace}`, {
+      apiGroup: CalicoApiGroup.CRD_V1,
+      version: '3.32',
+    });
     new CalicoNetworkPolicy(chart, namespace, {
       calico,
       name: 'closed',
@@ -102,7 +105,7 @@ describe('output types', () => {
     const kinds = parseAllDocuments(readFileSync(join(app.outdir, 'app.k8s.yaml'), 'utf8')).map((document) =>
       document.get('kind'),
     );
-    expect(kinds.lastIndexOf('CustomResourceDefinition')).toBe(21);
+    expect(kinds.lastIndexOf('CustomResourceDefinition')).toBe(22);
   });
 
   test.each([

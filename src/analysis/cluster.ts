@@ -7,8 +7,6 @@ import { IpAddress } from '../values/address';
 
 // One cluster as the analysis sees it. These are plain values, read from manifests by `input/`.
 
-export const DNS_PODS = { namespace: 'kube-system', labels: new Map([['k8s-app', 'kube-dns']]) } as const;
-export const DNS_SERVICE = 'kube-system/kube-dns';
 export const API_SERVICE = 'default/kubernetes';
 
 export interface DeclaredPort {
@@ -176,6 +174,7 @@ export interface SystemFacts {
   /** Besides the usual ones. */
   readonly apiServerPorts: readonly number[];
   readonly calicoNamespace: string;
+  readonly dnsService: Service;
 }
 
 /** A pod that is in no manifest. */

@@ -1,6 +1,7 @@
 import { cidrs as cidrList, IpAddress, IpFamily } from '../values/address';
+import { goRegex } from '../values/go-regex';
 import { instanceOf } from '../values/instance';
-import { goRegex, host } from '../values/names';
+import { host } from '../values/names';
 import { nonEmptyListOf, Parser, refine } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 

@@ -2,6 +2,7 @@ import { NodeAddressDetection, nodeAddressDetection } from './address-detection'
 import { bgpOptions, CalicoBgpOptions } from './bgp/options';
 import { Encapsulation, encapsulation } from './encapsulation';
 import { CalicoInstallProps, INSTALL_FIELDS } from './install-props';
+import { CalicoIpamOptions, IPAM_FIELDS } from './pools/ipam-config';
 import { workload, WorkloadOptions } from '../kube/workload-options';
 import { absentMeans, bool, integer, memberOf, optional, struct, withDefault } from '../values/parse';
 
@@ -19,8 +20,9 @@ export interface CalicoProps extends CalicoInstallProps {
    * Encrypts pod traffic between nodes, for every address family in use.
    *
    * It fails closed: while a node cannot encrypt, a guard on each node drops the pod traffic to and from that node.
+   * `false` switches it off in a cluster that has it on.
    *
-   * @default false
+   * @default - off, unless the cluster that this install takes over has it on
    */
   readonly wireguardEnabled?: boolean;
   /**
@@ -80,6 +82,12 @@ export interface CalicoProps extends CalicoInstallProps {
    */
   readonly natOutgoing?: boolean;
   /**
+   * How nodes share the pools' blocks.
+   *
+   * @default - left as it is; on a new cluster, a node may borrow addresses from other nodes' blocks
+   */
+  readonly ipam?: CalicoIpamOptions;
+  /**
    * How each node's address is found.
    *
    * @default NodeAddressDetection.kubernetesInternalIp()
@@ -103,11 +111,19 @@ export interface CalicoProps extends CalicoInstallProps {
    * @default LoadBalancerAssignment.ALL_SERVICES
    */
   readonly loadBalancerAssignment?: LoadBalancerAssignment;
+  /**
+   * Lets Calico 3.32 rename the `default` tier's policies that calicoctl or Calico's API server stored under an older
+   * line. Set it for one rollout after such an upgrade. While it is set, a kube-controllers that starts while a node is
+   * down cleans up no addresses and makes no host endpoints.
+   *
+   * @default false
+   */
+  readonly migratePolicyNames?: boolean;
 }
 
 export const parseCalicoProps = struct<CalicoProps>()({
   ...INSTALL_FIELDS,
-  wireguardEnabled: absentMeans('pod traffic in clear', withDefault(bool, false)),
+  wireguardEnabled: absentMeans('pod traffic in clear', optional(bool)),
   allowUnencryptedFallback: withDefault(bool, false),
   wireguardGuard: workload,
   wireguardHostEncryptionEnabled: absentMeans("the nodes' own traffic in clear", withDefault(bool, false)),
@@ -117,9 +133,11 @@ export const parseCalicoProps = struct<CalicoProps>()({
   blockSize: optional(integer(20, 32)),
   blockSizeV6: optional(integer(116, 128)),
   natOutgoing: optional(bool),
+  ipam: optional(struct<CalicoIpamOptions>()(IPAM_FIELDS)),
   nodeAddressDetection: optional(nodeAddressDetection),
   nodeAddressDetectionV6: optional(nodeAddressDetection),
   bgp: optional(bgpOptions),
+  migratePolicyNames: withDefault(bool, false),
   loadBalancerAssignment: absentMeans(
     'every LoadBalancer Service',
     optional(memberOf(LoadBalancerAssignment, 'LoadBalancerAssignment')),

@@ -13,6 +13,7 @@ import { install } from './install/manifest-install';
 import { CALICO_NAMES } from './install/names';
 import { GUARD_READY_FILE, guardCompanion, guardInstall } from './install/wireguard-guard';
 import { addDefaultPools } from './pools/default-pools';
+import { addIpamConfig } from './pools/ipam-config';
 import { resolveRouting, Routing } from './routing';
 import { declareWireguardMode } from './wireguard/mode';
 import { propPathOf } from '../kube/component';
@@ -48,7 +49,7 @@ export class Calico extends CalicoBase {
     const facts = parsed.network._facts;
     const routing = resolveRouting(context, parsed);
     const { podMtu } = routing;
-    const { wireguardEnabled } = parsed;
+    const wireguardEnabled = parsed.wireguardEnabled ?? false;
     const failsClosed = wireguardEnabled && !parsed.allowUnencryptedFallback;
     const config = resolveInstall(context, parsed, {
       names: CALICO_NAMES,
@@ -56,13 +57,15 @@ export class Calico extends CalicoBase {
       routing,
       readyFile: failsClosed ? GUARD_READY_FILE : undefined,
       assignIps: parsed.loadBalancerAssignment,
+      migratePolicyNames: parsed.migratePolicyNames,
     });
 
     const { calico, crdChart } = install(context, config, wireguardEnabled ? guardCompanion(config, failsClosed) : {});
     if (wireguardEnabled) declareWireguardMode(calico, context, failsClosed);
     if (failsClosed) guardInstall(calico, config, parsed.wireguardGuard);
     addDefaultPools(calico, facts.families, routing);
-    configureBgp(calico, facts, routing.bgp);
+    configureBgp(calico, routing.bgp);
+    if (parsed.ipam) addIpamConfig(calico, context, parsed.ipam, context.propPath.at('ipam'));
     claimPodNetwork(context, facts.families, routing);
 
     this._capabilities = calico;

@@ -5,6 +5,7 @@ import { Encapsulation } from './encapsulation';
 import { PoolConfig } from './pools/pool-config';
 import { BGP_PORT } from './ports';
 import { Spec } from './spec';
+import { CalicoVersion } from './version';
 import { ClusterFacts } from '../model/facts';
 import { ConstructContext } from '../network/construct-context';
 import { IpFamily } from '../values/address';
@@ -48,6 +49,9 @@ export interface CalicoCapabilities {
   readonly context: ConstructContext;
   /** Undefined for an existing install that was given no network. */
   readonly facts?: ClusterFacts;
+  readonly version: CalicoVersion;
+  /** Whether policies are named `<tier>.<name>`. */
+  readonly tierPrefixedNames: boolean;
   readonly apiGroup: CalicoApiGroup;
   /** With etcd, Calico's resources are not Kubernetes objects. */
   readonly datastore: 'kubernetes' | 'etcd';
@@ -71,7 +75,7 @@ export interface CalicoCapabilities {
   felixSettings(): Spec;
 }
 
-/** The port on which the nodes speak BGP, if they do. */
-export function bgpPortOf({ bgp }: CalicoCapabilities): number {
-  return bgp.state === 'on' ? bgp.port : BGP_PORT;
+/** The nodes' BGP port, if they speak BGP. A later `CalicoBgpSettings` can change it, so read it at synth. */
+export function bgpPortOf({ bgp, addOns }: CalicoCapabilities): number {
+  return bgp.state === 'on' ? bgp.port : (addOns.bgpSettings.first()?.listenPort ?? BGP_PORT);
 }

@@ -8,7 +8,7 @@ import { needsNat, refuseIpipOnIpv6, resolveBlockSize } from './pools/pool';
 import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pools/pool-config';
 import { MtuLayer } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
-import { IpFamily } from '../values/address';
+import { Cidr, IpFamily } from '../values/address';
 import { MIN_MTU } from '../values/mtu';
 import { PropPath } from '../values/prop-path';
 import { Selector } from '../values/selector';
@@ -19,6 +19,8 @@ export interface Routing {
   readonly defaultPools: readonly PoolConfig[];
   /** The families that WireGuard encrypts. */
   readonly wireguard: readonly IpFamily[];
+  /** Whether the props say outright that WireGuard is off. */
+  readonly disablesWireguard: boolean;
   readonly hostEncryption: boolean;
   /** BIRD is Calico's BGP daemon. */
   readonly runsBird: boolean;
@@ -54,6 +56,7 @@ export function resolveRouting(context: ConstructContext, props: ParsedCalicoPro
     encapsulation,
     defaultPools: props.defaultPools ? defaultPools(props, encapsulation, propPath) : [],
     wireguard: props.wireguardEnabled ? families : [],
+    disablesWireguard: props.wireguardEnabled === false,
     hostEncryption,
     runsBird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
     bgp: props.bgp,
@@ -151,10 +154,11 @@ function defaultPools(
   encapsulation: Routing['encapsulation'],
   propPath: PropPath,
 ): PoolConfig[] {
-  return props.network._facts.podCidrs.map((cidr) => {
+  const { podCidrs } = props.network._facts;
+  return podCidrs.map((cidr) => {
     const prop = cidr.family === 4 ? 'blockSize' : 'blockSizeV6';
     return {
-      name: `default-ipv${cidr.family}-ippool`,
+      name: defaultPoolName(cidr, podCidrs),
       cidr,
       blockSize: resolveBlockSize(cidr, props[prop], propPath.at(prop)),
       encapsulation: encapsulation[cidr.family],
@@ -166,6 +170,17 @@ function defaultPools(
       disableBgpExport: false,
     };
   });
+}
+
+/** A family's first pool has upstream's name. The others are named by their CIDRs, which never change. */
+function defaultPoolName(cidr: Cidr, podCidrs: readonly Cidr[]): string {
+  const name = `default-ipv${cidr.family}-ippool`;
+  const isFirst = podCidrs.find(({ family }) => family === cidr.family) === cidr;
+  return isFirst
+    ? name
+    : `${name}-${String(cidr)
+        .replace(/[.:/]+/g, '-')
+        .replace(/^-/, '')}`;
 }
 
 function detectionMethod(props: ParsedCalicoProps, family: IpFamily, propPath: PropPath): string {

@@ -1,4 +1,5 @@
 import { FlowPeer } from './flow-peers';
+import { PolicyOrdering } from './policy-order';
 import { Cidr, IpAddress, IpFamily } from '../values/address';
 import { Port } from '../values/port';
 import { Selector } from '../values/selector';
@@ -121,6 +122,8 @@ export interface PodNetworkClaim {
   /** Such as `Calico`. */
   readonly name: string;
   readonly enforcesPolicy: boolean;
+  /** For a Calico of a stated version that was installed elsewhere, so that no image in the app tells it. */
+  readonly policyOrdering?: PolicyOrdering;
   /**
    * With `many`, a node takes blocks as it needs them and uses every address.
    * With `one`, a node has a subnet with a gateway.

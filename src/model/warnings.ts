@@ -80,15 +80,20 @@ export const WARNINGS = {
     'IPIP was chosen for a dual-stack cluster. It cannot carry IPv6, which is then routed plainly.',
   'calico-kubernetes-untested': '`kubernetesVersion` is outside the range on which upstream tests this Calico release.',
   'calico-other-release':
-    'An image tag of Calico names another minor release than the library installs. RBAC, CRDs and commands ' +
-    'change with each.',
+    "An image tag of Calico names another line than `version`, or another release than Calico's other images. " +
+    'RBAC, CRDs and commands change with each line.',
+  'calico-policy-migrator-waits':
+    'With etcd, kube-controllers cleans up nothing and makes no host endpoint until every pod of a DaemonSet ' +
+    '`calico-node` is ready, unless calicoctl switches its policy migration off.',
+  'calico-version-unknown': 'An existing Calico is newer than every line that the library knows.',
   'calico-policy-cuts-dns':
     "A policy governs its pods' egress, and no policy in the app lets them reach the cluster's DNS.",
   'calico-policy-cuts-kube-system':
     'A policy also selects the DNS pods or kube-controllers, and would cut them off from their clients or the ' +
     'API server.',
   'calico-pool-unadvertised':
-    'A LoadBalancer pool is on an install with no BGP, so nothing tells the network where its addresses are.',
+    'A LoadBalancer pool is on an install with no BGP, or on an existing one with peers and no `CalicoBgpSettings`, ' +
+    'so nothing tells the network where its addresses are.',
   'calico-pools-incomplete':
     'Synth cannot tell that every pod gets an address: no pool is for all pods, or the pools are in etcd.',
   'calico-rule-many-protocols':
@@ -129,6 +134,8 @@ export const WARNINGS = {
     'handshake with it.',
   'openvpn-node-port-range':
     "An OpenVPN gateway's node port lies outside 30000-32767, which an API server refuses by default.",
+  'openvpn-pods-include-nodes':
+    "An OpenVPN client is granted the pods, whose CIDRs are also the nodes' network, as on EKS.",
   'typha-cert-manager-bootstrap':
     "Typha's certificates come from cert-manager, which on a new cluster has no pod network to run on until " +
     'it has issued them.',

@@ -58,6 +58,8 @@ export function statedOptions(facts: ClusterFacts | undefined, model: ClusterMod
     serviceCidrs: facts?.serviceCidrs,
     nodeCidrs: facts?.nodeCidrs,
     dnsIp: facts?.dnsIp,
+    dnsPods: facts?.dnsPods,
+    ordering: podNetworkOf(model)?.policyOrdering,
     apiServerPort: facts?.apiServer?.port,
     enforcesPolicy: podNetworkOf(model)?.enforcesPolicy,
   };

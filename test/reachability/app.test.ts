@@ -3,6 +3,7 @@ import { Deployment, NetworkPolicy } from 'cdk8s-plus-25';
 import '../../examples/shop/shop.test';
 import {
   Calico,
+  CalicoApiGroup,
   CalicoDefaultDeny,
   CalicoNetworkPolicy,
   CalicoRule,
@@ -103,6 +104,12 @@ test('a lockdown leaves SSH to its range, and has no findings of its own', () =>
   const ssh = (source: NetworkPeer) => reach.check(source, NetworkPeer.node(), Port.tcp(22)).verdict;
   expect([ssh(NetworkPeer.ip('198.51.100.7')), ssh(stranger)]).toEqual([ALLOWED, DENIED]);
   expect(reach.findings.filter(({ location }) => location.startsWith('prod/'))).toEqual([]);
+});
+
+test("an existing Calico's version counts", () => {
+  const { app, chart, network } = shopApp();
+  Calico.fromExisting(chart, 'calico', { network, apiGroup: CalicoApiGroup.CRD_V1, version: '3.30' });
+  expect(Reachability.of(app).assumptions[0]).toBe('Calico 3.30 enforces the policies.');
 });
 
 test('an App with two networks must say which cluster is meant', () => {

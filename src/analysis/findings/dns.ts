@@ -3,7 +3,7 @@ import { decidedBy, policiesOfStep } from './trace';
 import { Cidr } from '../../values/address';
 import { someOf, unique } from '../../values/lists';
 import { check } from '../check';
-import { DNS_SERVICE, Outside, Service, Workload } from '../cluster';
+import { Outside, Service, Workload } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { outsideParty, podParty } from '../engine/ends';
 import { evaluate } from '../engine/evaluate';
@@ -14,7 +14,7 @@ import { Policy, Rule } from '../policy';
 import { addressesOf, NO_ADDRESSES } from '../sets/addresses';
 import { portTraffic, PROTOCOL_NUMBERS } from '../sets/traffic';
 
-export const DNS_QUERY = portTraffic(PROTOCOL_NUMBERS.UDP, 53);
+const DNS_QUERY = portTraffic(PROTOCOL_NUMBERS.UDP, 53);
 
 const PRIVATE_ADDRESSES = addressesOf(
   ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7'].map(Cidr.of),
@@ -65,7 +65,7 @@ function dnsServer({ cluster }: Analyzer): Service | Outside {
   const { dnsIp, services } = cluster.plan;
   const addresses = dnsIp && addressesOf([dnsIp.toCidr()]);
   const isNodeLocal = addresses && services && !services.contains(addresses);
-  return isNodeLocal ? { type: 'outside', name: String(dnsIp), addresses } : cluster.services.get(DNS_SERVICE)!;
+  return isNodeLocal ? { type: 'outside', name: String(dnsIp), addresses } : cluster.system.dnsService;
 }
 
 /** Where the pod range is unknown, a rule for a public CIDR is not taken to be one for the DNS pods. */

@@ -1,27 +1,28 @@
-import { DNS_QUERY } from './dns';
 import { exampleHost, HostSubject, withKnownLabels } from '../examples';
 import { Subjects } from './subjects';
 import { droppedBy, Trial } from './trace';
-import { API_SERVICE, DNS_SERVICE, Workload } from '../cluster';
+import { API_SERVICE, Workload } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { outsideParty, podParty } from '../engine/ends';
 import { partyOf } from '../engine/placement';
+import { targetsOf } from '../engine/rule-match';
 import { Party } from '../engine/trip';
 import { finding, Finding } from '../finding';
 import { Direction } from '../policy';
 import { NO_ADDRESSES, UNICAST_ADDRESSES } from '../sets/addresses';
 import { RangeSet } from '../sets/range-set';
-import { portTraffic, PROTOCOL_NUMBERS, Traffic } from '../sets/traffic';
+import { portTraffic, PROTOCOL_NUMBERS, protocolTraffic, Traffic } from '../sets/traffic';
 
 // Policies that drop traffic without which the cluster itself stops working.
 
 const KUBE_CONTROLLERS_LABELS = new Map([['k8s-app', 'calico-kube-controllers']]);
 const USUAL_API_SERVER_PORTS = [443, 6443];
+const ALL_UDP = protocolTraffic(PROTOCOL_NUMBERS.UDP);
 
 const tcp = (port: number): Traffic => portTraffic(PROTOCOL_NUMBERS.TCP, port);
 
 export function systemPodFindings({ analyzer }: Subjects): Finding[] {
-  const { services, describePod, system, datapath } = analyzer.cluster;
+  const { describePod, system, datapath } = analyzer.cluster;
   const apiServer = controlPlane(analyzer);
   const apiPorts = RangeSet.union([...USUAL_API_SERVER_PORTS, ...system.apiServerPorts].map(tcp));
   const findCuts = (pod: Workload, direction: Direction, peer: Party, traffic: Traffic, problem: string): Finding[] => {
@@ -31,9 +32,15 @@ export function systemPodFindings({ analyzer }: Subjects): Finding[] {
   };
 
   const client = podParty(describePod({ namespace: 'default' }));
-  const dnsPods = analyzer.backendsOf(services.get(DNS_SERVICE)!).filter(({ hostNetwork }) => !hostNetwork);
+  const dnsPods = analyzer.backendsOf(system.dnsService).filter(({ hostNetwork }) => !hostNetwork);
   const findings = dnsPods.flatMap((pod) => [
-    ...findCuts(pod, 'ingress', client, DNS_QUERY, 'the DNS pods, which could then answer no query'),
+    ...findCuts(
+      pod,
+      'ingress',
+      client,
+      targetsOf(system.dnsService, pod).and(ALL_UDP),
+      'the DNS pods, which could then answer no query',
+    ),
     ...findCuts(pod, 'egress', apiServer, apiPorts, 'the DNS pods, which could then not reach the API server'),
   ]);
   if (datapath.enforcer !== 'calico') return findings;

@@ -6,20 +6,12 @@ import { readNodes } from './nodes';
 import { InputObject, KnownObject, KnownObjects, specOf } from './objects';
 import { readPolicies, readTiers } from './policies';
 import { Pools, readPools } from './pools';
-import { readServices } from './services';
+import { dnsServiceName, readServices } from './services';
 import { readVpnClients, VpnClaims } from './vpn';
 import { PodFactory, readWorkloads } from './workloads';
+import { DnsPods, KUBE_DNS } from '../../model/facts';
 import { Cidr, IpAddress } from '../../values/address';
-import {
-  AddressPlan,
-  Cluster,
-  DNS_PODS,
-  DNS_SERVICE,
-  LabelledAddresses,
-  Service,
-  UnreadObject,
-  Workload,
-} from '../cluster';
+import { AddressPlan, Cluster, LabelledAddresses, Service, UnreadObject, Workload } from '../cluster';
 import { finding, Finding } from '../finding';
 import { NAMESPACE_LABEL } from '../labels';
 import { addressesOf, NO_ADDRESSES, tryParseNet, UNICAST_ADDRESSES } from '../sets/addresses';
@@ -30,6 +22,7 @@ export interface ReadOptions extends StatedInstall {
   readonly serviceCidrs?: readonly Cidr[];
   readonly nodeCidrs?: readonly Cidr[];
   readonly dnsIp?: IpAddress;
+  readonly dnsPods?: DnsPods;
   readonly apiServerPort?: number;
   readonly calicoNamespace?: string;
   /** The namespace of an object that names none. */
@@ -40,7 +33,7 @@ export interface ReadOptions extends StatedInstall {
 }
 
 export function readCluster(input: readonly InputObject[], options: ReadOptions = {}): Cluster {
-  const { defaultNamespace = DEFAULT_NAME } = options;
+  const { defaultNamespace = DEFAULT_NAME, dnsPods = KUBE_DNS } = options;
   const objects = new KnownObjects(input, defaultNamespace);
   const install = detectInstall(objects, options);
   const pools = readPools(objects, install);
@@ -51,7 +44,8 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
   const podAddresses = plan.pods ?? unclaimed;
   const pods = new PodFactory(inherited, podAddresses);
   const { workloads, replicas } = readWorkloads(objects.of('workload'), pods);
-  const services = readServices(objects);
+  const services = readServices(objects, dnsPods);
+  const dnsService = services.get(dnsServiceName(dnsPods))!;
   const { nodes, describeNode } = readNodes(objects, {
     addresses: plan.nodes ?? unclaimed.minus(plan.pods ?? NO_ADDRESSES),
     podAddresses,
@@ -74,13 +68,14 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
     system: {
       apiServerPorts: options.apiServerPort === undefined ? [] : [options.apiServerPort],
       calicoNamespace: options.calicoNamespace ?? install.calicoNamespace ?? 'kube-system',
+      dnsService,
     },
     tiers: readTiers(objects, policies, install.ordering),
     policies,
     workloads,
     replicas,
     services,
-    assumedDns: assumedDnsPods(services.get(DNS_SERVICE)!, workloads, pods),
+    assumedDns: assumedDnsPods(dnsService, workloads, pods),
     addressSets: [...objects.of('networkSet').map((object) => readNetworkSet(object, inherited)), ...hostAddresses],
     nodes,
     vpnClients: options.vpn ? readVpnClients(options.vpn, workloads) : [],
@@ -115,15 +110,17 @@ function readNetworkSet(object: KnownObject, inherited: InheritedLabels): Labell
 }
 
 function assumedDnsPods(
-  { selector, ports }: Service,
+  { name, namespace, selector: labels, ports }: Service,
   workloads: readonly Workload[],
   pods: PodFactory,
 ): Workload | undefined {
-  const { namespace } = DNS_PODS;
-  const labels = selector ?? DNS_PODS.labels;
+  if (!labels) return undefined;
+  const podPorts = ports.map((each) =>
+    typeof each.targetPort === 'number' ? { ...each, port: each.targetPort } : each,
+  );
   const isDns = (workload: Workload): boolean =>
     workload.namespace === namespace && [...labels].every(([key, value]) => workload.labels.values.get(key) === value);
-  return workloads.some(isDns) ? undefined : { ...pods.describe({ namespace, labels }, DNS_SERVICE), ports };
+  return workloads.some(isDns) ? undefined : { ...pods.describe({ namespace, labels }, name), ports: podPorts };
 }
 
 /** A namespaced policy governs its own namespace. A chart or an application can install anything anywhere. */

@@ -2,9 +2,10 @@ import { labelMap, list, numberOrString, optionalString, someFields, strings } f
 import { portProtocol } from './kubernetes-rules';
 import { net } from './nets';
 import { KnownObject, KnownObjects, pathOf, specOf } from './objects';
+import { DnsPods } from '../../model/facts';
 import { integer, optional } from '../../values/parse';
 import { portNumber } from '../../values/port';
-import { API_SERVICE, DNS_PODS, DNS_SERVICE, Service, ServiceEndpoints, ServicePort } from '../cluster';
+import { API_SERVICE, Service, ServiceEndpoints, ServicePort } from '../cluster';
 import { addressesOf, tryParseNet } from '../sets/addresses';
 import { PROTOCOL_NUMBERS } from '../sets/traffic';
 
@@ -18,26 +19,24 @@ const PLAIN = {
   keepsSource: false,
 } as const;
 
-/** The Services that every cluster has, as kubeadm makes them. The input's own replace them. */
-const BUILT_IN: readonly Service[] = [
-  {
-    ...PLAIN,
-    name: DNS_SERVICE,
-    namespace: DNS_PODS.namespace,
-    selector: DNS_PODS.labels,
-    ports: [
-      { name: 'dns', protocol: UDP, port: 53, targetPort: 53 },
-      { name: 'dns-tcp', protocol: TCP, port: 53, targetPort: 53 },
-      { name: 'metrics', protocol: TCP, port: 9153, targetPort: 9153 },
-    ],
-  },
-  {
-    ...PLAIN,
-    name: API_SERVICE,
-    namespace: 'default',
-    ports: [{ name: 'https', protocol: TCP, port: 443, targetPort: 6443 }],
-  },
-];
+export function dnsServiceName({ namespace, serviceName }: DnsPods): string {
+  return `${namespace}/${serviceName}`;
+}
+
+/** The Services that every cluster has, with the ports that kubeadm gives them. The input's own replace them. */
+function builtInServices(dnsPods: DnsPods): Service[] {
+  const dnsPorts = [
+    { name: 'dns', protocol: UDP, port: 53, targetPort: dnsPods.podPort },
+    { name: 'dns-tcp', protocol: TCP, port: 53, targetPort: dnsPods.podPort },
+    { name: 'metrics', protocol: TCP, port: 9153, targetPort: 9153 },
+  ];
+  const selector = new Map(Object.entries(dnsPods.labels));
+  const apiPorts = [{ name: 'https', protocol: TCP, port: 443, targetPort: 6443 }];
+  return [
+    { ...PLAIN, name: dnsServiceName(dnsPods), namespace: dnsPods.namespace, selector, ports: dnsPorts },
+    { ...PLAIN, name: API_SERVICE, namespace: 'default', ports: apiPorts },
+  ];
+}
 
 const serviceSpec = someFields({
   type: optionalString,
@@ -56,14 +55,14 @@ const serviceSpec = someFields({
   ),
 });
 
-export function readServices(objects: KnownObjects): Map<string, Service> {
+export function readServices(objects: KnownObjects, dnsPods: DnsPods): Map<string, Service> {
   const endpoints = new Map<string, ServiceEndpoints[]>();
   for (const object of objects.of('endpoints')) {
     const { namespace, name } = object.origin;
     const service = `${namespace}/${object.labels.get('kubernetes.io/service-name') ?? name}`;
     endpoints.set(service, [...(endpoints.get(service) ?? []), ...readEndpoints(object)]);
   }
-  const services = [...BUILT_IN, ...objects.of('service').map(readService)];
+  const services = [...builtInServices(dnsPods), ...objects.of('service').map(readService)];
   return new Map(services.map((each) => [each.name, { ...each, endpoints: endpoints.get(each.name) ?? [] }]));
 }
 

@@ -2,6 +2,7 @@ import { asNumber, community } from './values';
 import { SecretKeyRef, secretKeyRef } from '../../kube/secret-key-ref';
 import { cidr, cidrs } from '../../values/address';
 import { duration } from '../../values/duration';
+import { dnsSubdomain } from '../../values/names';
 import {
   absentMeans,
   bool,
@@ -10,6 +11,7 @@ import {
   matching,
   nonEmptyListOf,
   optional,
+  Parsed,
   Parser,
   refine,
   struct,
@@ -84,7 +86,7 @@ export interface CalicoBgpOptions {
    */
   readonly serviceLoadBalancerIps?: string[];
   /**
-   * Names for community values, for use in `prefixAdvertisements`.
+   * Names for community values, such as `no-export`, for use in `prefixAdvertisements`.
    *
    * @default - none
    */
@@ -108,9 +110,13 @@ export const interfacePattern: Parser<string> = matching(
   'is not an interface name; use 1 to 15 letters, digits, "-", "_", "." and "*"',
 );
 
-const communityName = matching(
-  /^[A-Za-z][-\w]*$/,
-  'is not a name for a community; start with a letter, and use letters, digits, "-" and "_"',
+const ignoredInterface = refine(interfacePattern, (name, propPath) =>
+  name === '*' ? propPath.invalid(name, 'is every interface, which Calico refuses; give a start, like "eth*"') : name,
+);
+
+/** For a name that Calico's validator refuses, Typha drops the whole BGPConfiguration. */
+const communityName = refine(dnsSubdomain, (name, propPath) =>
+  /^[a-z]/.test(name) ? name : propPath.invalid(name, 'is not a name for a community; start it with a letter'),
 );
 
 const communityOrName: Parser<string> = (value, propPath) => {
@@ -123,7 +129,8 @@ const prefixAdvertisement = struct<BgpPrefixAdvertisement>()({
   communities: distinct(nonEmptyListOf(communityOrName)),
 });
 
-const parseOptions = struct<CalicoBgpOptions>()({
+/** The parsers of `CalicoBgpOptions`. */
+export const BGP_FIELDS = {
   asNumber: optional(asNumber),
   nodeMesh: optional(bool),
   nodeMeshPassword: absentMeans('no password', optional(secretKeyRef)),
@@ -135,17 +142,20 @@ const parseOptions = struct<CalicoBgpOptions>()({
   serviceLoadBalancerIps: optional(cidrs),
   communities: optional(mapOf(communityName, community)),
   prefixAdvertisements: optional(nonEmptyListOf(prefixAdvertisement)),
-  ignoredInterfaces: optional(distinct(nonEmptyListOf(interfacePattern))),
-});
+  ignoredInterfaces: optional(distinct(nonEmptyListOf(ignoredInterface))),
+};
 
 /** `CalicoBgpOptions`, parsed. What was not given stays undefined. */
-export type BgpConfig = ReturnType<typeof parseOptions>;
+export type BgpConfig = Parsed<typeof BGP_FIELDS>;
 
-export const bgpOptions: Parser<BgpConfig> = refine(parseOptions, (bgp, propPath) => {
+export const bgpOptions: Parser<BgpConfig> = refine(struct<CalicoBgpOptions>()(BGP_FIELDS), checkBgpOptions);
+
+/** Checks how the options fit together. */
+export function checkBgpOptions(bgp: BgpConfig, propPath: PropPath): BgpConfig {
   checkMeshOptions(bgp, propPath);
   checkCommunityNames(bgp, propPath);
   return bgp;
-});
+}
 
 function checkMeshOptions(bgp: BgpConfig, propPath: PropPath): void {
   for (const prop of ['nodeMeshPassword', 'nodeMeshMaxRestartTime'] as const) {

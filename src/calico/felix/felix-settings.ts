@@ -1,4 +1,7 @@
 import { Construct } from 'constructs';
+import { checkFelixOnLine } from './line';
+import { checkMarkMasks } from './mark-mask';
+import { refuseFieldsUnfitForObject } from './object-faults';
 import { PASSED_AS_ENV, refuseFields, SAME_ON_EVERY_NODE, SET_BY_PROPS } from './owned';
 import { felixSpec } from './spec';
 import * as crd from '../../../imports/crd.projectcalico.org';
@@ -37,6 +40,7 @@ export interface CalicoFelixSettingsProps {
   readonly node?: string;
   /**
    * Selects the nodes that the settings apply to. If two selectors match a node, Felix uses only the older object.
+   * Requires Calico 3.32.
    *
    * @default - every node, which is allowed only with `Calico.fromExisting`
    */
@@ -207,6 +211,7 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
   const { calico, wireguardEnabled, wireguardEnabledV6, wireguardHostEncryptionEnabled, felix } = props;
   const { facts } = calico;
   refuseFields(felix, DEDICATED_PROPS, propPath.at('felix'));
+  checkFelixOnLine(calico.version, felix, propPath.at('felix'));
   const families = facts?.families ?? [4];
   const spec = withoutUndefined({
     ...felix,
@@ -223,6 +228,8 @@ function resolveSpec(context: ConstructContext, props: Props): Spec {
     );
   }
   if (calico.defaultsOwner === 'app') checkAgainstInstall(props, propPath);
+  refuseFieldsUnfitForObject(calico, felix, props.nodeSelector !== undefined, propPath.at('felix'));
+  checkMarkMasks(felix, { ...calico.felixSettings(), ...spec }, propPath.at('felix'));
   return spec;
 }
 

@@ -5,6 +5,7 @@ import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
 import { FAILSAFE_FIELD } from '../../model/failsafes';
 import { ConstructContext } from '../../network/construct-context';
+import { dnsLabel } from '../../values/names';
 import { absentMeans, bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
 import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
 import { calicoCapabilities } from '../calico-base';
@@ -12,12 +13,11 @@ import { bgpPortOf } from '../capabilities';
 import { felixVariable } from '../felix/owned';
 import { calicoRules, resolveRule } from '../policy/rule';
 import { Rule } from '../policy/rule-model';
-import { newTierName } from '../policy/tier';
 import { TYPHA_PORT } from '../ports';
 
 export const parseFirewallProps = struct<HostFirewallProps>()({
   calico: calicoCapabilities,
-  name: optional(newTierName),
+  name: optional(dnsLabel),
   ...ROUTER_FIELDS,
   lockdown: absentMeans('that all other ports stay open', optional(lockdownOptions)),
   ingress: calicoRules,
@@ -52,20 +52,26 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   const accessFlows = lockdown ? lockdownFlows(lockdown, facts, context.propPath.at('lockdown')) : [];
   const ingress = resolveIngress(context, props);
 
-  const bgp: HostFlowClaim = { protocol: 'TCP', port: bgpPortOf(calico), purpose: 'BGP', from: ['nodes'], bgp: true };
+  const routers = routersOf(props);
+  const bgp = (from: HostFlowClaim['from']): HostFlowClaim => ({
+    protocol: 'TCP',
+    port: bgpPortOf(calico),
+    purpose: 'BGP',
+    from,
+    bgp: true,
+  });
   const typha: HostFlowClaim = { protocol: 'TCP', port: TYPHA_PORT, purpose: 'Typha', from: ['nodes'] };
-  const bgpFromRouters: HostFlowClaim = { ...bgp, from: routersOf(props) };
 
   // Felix's default failsafes open both ports to everyone, so the firewall restricts them even if nothing of this app
   // listens there. A claim also tells other firewalls to open the port, so it is made only if something may listen.
   const unclaimedFlows: Owned<HostFlowClaim>[] = [];
-  const addFlow = (flow: HostFlowClaim, listener: 'on' | 'off' | 'unknown'): void => {
-    if (listener === 'off') unclaimedFlows.push({ ...flow, owner: context.path });
-    else context.claim('hostFlows', flow);
+  const addFlow = (flow: () => HostFlowClaim, listener: 'on' | 'off' | 'unknown'): void => {
+    if (listener === 'off') unclaimedFlows.push({ ...flow(), owner: context.path });
+    else context.claim('hostFlows', () => [flow()]);
   };
-  addFlow(bgp, calico.bgp.state);
-  addFlow(typha, calico.typha);
-  addFlow(bgpFromRouters, calico.bgp.state);
+  addFlow(() => bgp(['nodes']), calico.bgp.state);
+  addFlow(() => typha, calico.typha);
+  addFlow(() => bgp(routers), calico.bgp.state);
   context.claim('hostFlows', () => accessFlows);
 
   const allFlows = (model: ClusterModel): Owned<HostFlowClaim>[] => [...model.hostFlows, ...unclaimedFlows];
@@ -77,20 +83,19 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
   if (lockdown) context.warn('host-firewall-closes-node-port', closedNodePortWarning);
   calico.addOns.firewalls.add(context.construct, context.path);
 
-  // Routers get no failsafe: Felix restarts on every node when that list changes.
-  const failsafeFlows = [bgp, typha, ...accessFlows];
   return (model) => ({
     facts,
     flows: allFlows(model),
     hostPorts: model.hostPorts,
     lockdown,
-    failsafeFlows,
+    // Routers get no failsafe: Felix restarts on every node when that list changes.
+    failsafeFlows: [bgp(['nodes']), typha, ...accessFlows],
     ingress,
     logOnly,
   });
 }
 
-function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps): Rule[] {
+function resolveIngress(context: ConstructContext, { calico, ingress = [] }: ParsedProps): Rule[] {
   return ingress.flatMap((rule, index) => {
     // All parts of a rule have the same action and HTTP match.
     const { action, http } = rule._partsFor()[0];
@@ -102,7 +107,7 @@ function resolveIngress(context: ConstructContext, { ingress = [] }: ParsedProps
       );
     }
     if (http) propPath.at('http').error('is never enforced on a host; remove it');
-    return resolveRule(context, rule, { direction: 'ingress', index });
+    return resolveRule(context, rule, { direction: 'ingress', index, version: calico.version });
   });
 }
 

@@ -1,6 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { dnsRules } from './dns';
+import { policyObjectName } from './line-rules';
 import { mergeAllowRules } from './merge';
 import { policyName } from './network-policy';
 import { podFlowRules } from './pod-flows';
@@ -8,12 +9,12 @@ import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } 
 import { CalicoPolicyType } from './policy-props';
 import { resolverCidrs } from './rule';
 import { Direction, DIRECTIONS, Rule } from './rule-model';
+import { SystemNamespaces } from './system-namespaces';
 import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
 import { PodFlowClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ConstructContext } from '../../network/construct-context';
-import { unique } from '../../values/lists';
 import { dnsLabel } from '../../values/names';
 import { absentMeans, distinct, nonEmptyListOf, optional, struct } from '../../values/parse';
 import { NAME_LABELS, namespaceSelector, Selector } from '../../values/selector';
@@ -35,7 +36,7 @@ export interface CalicoDefaultDenyProps {
   readonly namespaces?: string[];
   /**
    * Selects the namespaces in which to deny by default, including those created later, with one global policy.
-   * kube-system and Calico's namespaces are always exempt.
+   * kube-system, Calico's namespaces and the network's `systemNamespaces` are always exempt.
    *
    * @default - the namespaces in `namespaces`
    */
@@ -113,7 +114,8 @@ export class CalicoDefaultDeny extends Component {
 
 function resolveConfig(context: ConstructContext, props: ParsedProps): DefaultDenyConfig {
   const { calico, types, dnsCidrs } = props;
-  const name = nameOf(context.construct, props.name, policyName);
+  const givenName = nameOf(context.construct, props.name, policyName);
+  const name = policyObjectName(calico, givenName, DEFAULT_TIER.name, context.propPath);
   const directions = DIRECTIONS.filter((direction) => !types || types.includes(POLICY_TYPES[direction]));
   if (dnsCidrs && !directions.includes('egress')) {
     context.propPath.at('dnsCidrs').invalid(dnsCidrs, 'has no use, as egress stays open; leave it out');
@@ -122,13 +124,13 @@ function resolveConfig(context: ConstructContext, props: ParsedProps): DefaultDe
     calico,
     name,
     directions,
-    dnsRules: dnsRules(dnsCidrs ?? [], calico.facts?.dnsIp),
+    dnsRules: dnsRules(dnsCidrs ?? [], calico.facts),
     scopes: resolveScopes(context, props),
   };
 }
 
 function resolveScopes(context: ConstructContext, props: ParsedProps): PolicyScope[] {
-  const systemNamespaces = unique(['kube-system', ...props.calico.namespaces]).sort();
+  const systemNamespaces = new SystemNamespaces(props.calico);
   const propPath = context.propPath.at('namespaces');
   if (props.namespaceSelector) {
     if (props.namespaces) propPath.invalid(props.namespaces, 'cannot go with namespaceSelector; keep one of them');
@@ -152,10 +154,9 @@ function resolveScopes(context: ConstructContext, props: ParsedProps): PolicySco
 }
 
 /** The namespaces that the selector matches, except for the system's. */
-function globalScope(selector: Selector, systemNamespaces: readonly string[]): PolicyScope {
-  const notSystem: SelectorTree = { op: 'not in', label: NAME_LABELS[0], values: systemNamespaces };
-  const tree: SelectorTree =
-    selector.tree.op === 'all' ? notSystem : { op: '&&', operands: [selector.tree, notSystem] };
+function globalScope(selector: Selector, systemNamespaces: SystemNamespaces): PolicyScope {
+  const operands = [...(selector.tree.op === 'all' ? [] : [selector.tree]), ...systemNamespaces.exclusions()];
+  const tree: SelectorTree = operands.length === 1 ? operands[0] : { op: '&&', operands };
   const selectsByNameOnly = labelsIn(selector.tree).every((label) => NAME_LABELS.includes(label));
   return {
     namespaceSelector: new Selector(tree),

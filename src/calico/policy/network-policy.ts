@@ -1,5 +1,7 @@
 import { Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
+import { checkTierReference, policyObjectName } from './line-rules';
+import { requireKind } from '../line-checks';
 import { namespaceOf, PolicyConfig, policyManifest, policyTypes, POLICY_TYPES } from './policy-config';
 import { CalicoGlobalNetworkPolicyProps, CalicoNetworkPolicyProps, CalicoStagedAction } from './policy-props';
 import { CalicoRule, calicoRules } from './rule';
@@ -56,7 +58,7 @@ type ParsedProps = Parsed<typeof SHARED_FIELDS> &
 
 /** A Calico NetworkPolicy: rules for the pods of one namespace. */
 export class CalicoNetworkPolicy extends Component {
-  /** The object's name. */
+  /** The object's name, which with `tierPrefixedNames` starts with its tier. */
   public readonly name: string;
   /** The object's namespace. */
   public readonly namespace: string;
@@ -95,7 +97,7 @@ export class CalicoNetworkPolicy extends Component {
 
 /** A Calico GlobalNetworkPolicy: rules for pods of any namespace, and for host endpoints. */
 export class CalicoGlobalNetworkPolicy extends Component {
-  /** The object's name. */
+  /** The object's name, which with `tierPrefixedNames` starts with its tier. */
   public readonly name: string;
 
   private readonly rules: RuleLists;
@@ -146,7 +148,7 @@ function checkHostFields(props: ParsedProps, propPath: PropPath): void {
 function addPolicy(context: ConstructContext, props: ParsedProps): { name: string; rules: RuleLists } {
   const { calico, namespace, types, preDnat } = props;
   const config = resolveConfig(context, props);
-  const rules = new RuleLists(context, { namespace, types, preDnat, dnsIp: calico.facts?.dnsIp });
+  const rules = new RuleLists(context, { namespace, types, preDnat, version: calico.version, facts: calico.facts });
   for (const direction of DIRECTIONS) props[direction]?.forEach((rule) => rules.add(direction, rule));
 
   const spec = Lazy.any({ produce: () => rules.renderSpec(config) });
@@ -165,10 +167,12 @@ function resolveConfig(context: ConstructContext, props: ParsedProps): PolicyCon
   }
   const stagedAction = resolveStagedAction(props, context.propPath);
   checkTier(context, props);
+  const tierConfig = props.tier?._config ?? DEFAULT_TIER;
+  const name = nameOf(context.construct, props.name, policyName);
   return {
     ...props,
-    name: nameOf(context.construct, props.name, policyName),
-    tier: props.tier?._config ?? DEFAULT_TIER,
+    name: policyObjectName(props.calico, name, tierConfig.name, context.propPath),
+    tier: tierConfig,
     selector: props.selector ?? Selector.ALL,
     rules: {},
     stagedAction,
@@ -181,6 +185,10 @@ function resolveStagedAction(props: ParsedProps, propPath: PropPath): CalicoStag
     const problem = 'is for a staged policy, and staged is false; remove one of them';
     propPath.at('stagedAction').invalid(stagedAction, problem);
   }
+  if (staged || stagedAction) {
+    const prop = staged ? 'staged' : 'stagedAction';
+    requireKind(props.calico.version, 'StagedNetworkPolicy', propPath.at(prop), props[prop]);
+  }
   return stagedAction ?? (staged ? CalicoStagedAction.SET : undefined);
 }
 
@@ -188,6 +196,7 @@ function resolveStagedAction(props: ParsedProps, propPath: PropPath): CalicoStag
 function checkTier(context: ConstructContext, props: ParsedProps): void {
   if (!props.tier) return;
   if (!(props.tier instanceof CalicoTier)) {
+    checkTierReference(props.calico, props.tier.name, context.propPath);
     props.calico.addOns.tierReferences.add(context.construct, { context, name: props.tier.name });
     return;
   }

@@ -7,7 +7,7 @@ import { ConstructContext } from '../../network/construct-context';
 export const PRE_DNAT_IS_FOR_INGRESS = 'applies to ingress only; move the egress part to another policy';
 
 /** What the rules of one policy have to fit. */
-export interface RuleListOptions extends Pick<RulePlacement, 'namespace' | 'dnsIp'> {
+export interface RuleListOptions extends Pick<RulePlacement, 'namespace' | 'version' | 'facts'> {
   /** Undefined if the policy applies to the directions that have rules. */
   readonly types?: readonly CalicoPolicyType[];
   readonly preDnat?: boolean;
@@ -38,7 +38,7 @@ export class RuleLists {
 
   public add(direction: Direction, given: CalicoRule): void {
     const { propPath } = this.context;
-    const { types, preDnat, namespace, dnsIp } = this.options;
+    const { types, preDnat, namespace, version, facts } = this.options;
     const index = this.parts[direction].length;
     const rule = calicoRule(given, propPath.at(direction).at(index));
     if (preDnat && direction === 'egress') propPath.at('preDnat').invalid(true, PRE_DNAT_IS_FOR_INGRESS);
@@ -47,7 +47,7 @@ export class RuleLists {
       const problem = `lacks ${type}, so the ${direction} rules would be ignored; add it, or leave types out`;
       propPath.at('types').invalid(types, problem);
     }
-    this.parts[direction].push(resolveRule(this.context, rule, { direction, index, namespace, dnsIp }));
+    this.parts[direction].push(resolveRule(this.context, rule, { direction, index, namespace, version, facts }));
     this.spec = undefined;
   }
 }

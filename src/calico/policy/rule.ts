@@ -1,10 +1,13 @@
+import { checkNamedPorts } from './line-rules';
+import { ClusterFacts } from '../../model/facts';
+import { CalicoVersion } from '../version';
 import { dnsRules } from './dns';
 import { Direction, LOCAL_END, PEER_END, Rule } from './rule-model';
 import { CalicoRuleOptions } from './rule-options';
 import { parseRule } from './rule-parser';
 import { listsEveryProtocol } from './split';
 import { ConstructContext } from '../../network/construct-context';
-import { cidrOrAddress, IpAddress } from '../../values/address';
+import { cidrOrAddress } from '../../values/address';
 import { instanceOf } from '../../values/instance';
 import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
@@ -52,7 +55,7 @@ export class CalicoRule {
    */
   public static allowDns(dnsCidrs?: string[]): CalicoRule {
     const resolvers = resolverCidrs(dnsCidrs, new PropPath('CalicoRule.allowDns', 'dnsCidrs'));
-    return new CalicoRule((dnsIp) => dnsRules(resolvers ?? [], dnsIp));
+    return new CalicoRule((facts) => dnsRules(resolvers ?? [], facts));
   }
 
   private static of(parts: readonly Rule[]): CalicoRule {
@@ -60,13 +63,13 @@ export class CalicoRule {
   }
 
   /**
-   * The Calico rules that this rule is split into, in a cluster with this `dnsIp`. There is at least one.
+   * The Calico rules that this rule is split into, in a cluster with these facts. There is at least one.
    *
    * @internal
    */
-  public readonly _partsFor: (dnsIp?: IpAddress) => readonly Rule[];
+  public readonly _partsFor: (facts?: ClusterFacts) => readonly Rule[];
 
-  private constructor(partsFor: (dnsIp?: IpAddress) => readonly Rule[]) {
+  private constructor(partsFor: (facts?: ClusterFacts) => readonly Rule[]) {
     this._partsFor = partsFor;
   }
 }
@@ -93,19 +96,22 @@ export interface RulePlacement {
   readonly index: number;
   /** Undefined in a global policy. */
   readonly namespace?: string;
-  readonly dnsIp?: IpAddress;
+  readonly version: CalicoVersion;
+  readonly facts?: ClusterFacts;
 }
 
 /** Runs the checks that depend on where the rule is used, and returns its parts in order. */
 export function resolveRule(context: ConstructContext, rule: CalicoRule, placement: RulePlacement): readonly Rule[] {
-  const parts = rule._partsFor(placement.dnsIp);
+  const parts = rule._partsFor(placement.facts);
   const propPath = context.propPath.at(placement.direction).at(placement.index);
   parts.forEach((part) => checkPlacement(part, placement, propPath));
   warnAboutRule(context, parts, propPath.prop);
   return parts;
 }
 
-function checkPlacement(rule: Rule, { direction, namespace }: RulePlacement, propPath: PropPath): void {
+function checkPlacement(rule: Rule, { direction, namespace, version }: RulePlacement, propPath: PropPath): void {
+  checkNamedPorts(version, rule, propPath);
+
   const localEnd = LOCAL_END[direction];
   const localService = rule[localEnd]?.services;
   if (localService) {

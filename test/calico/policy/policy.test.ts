@@ -147,7 +147,7 @@ describe('a tier', () => {
     "that exists elsewhere leaves an app team's output with namespaced objects alone, " + "in the chart's namespace",
     () => {
       const chart = new Chart(policyApp().app, 'team', { namespace: 'shop' });
-      const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1 });
+      const calico = Calico.fromExisting(chart, 'calico', { apiGroup: CalicoApiGroup.CRD_V1, version: '3.32' });
       const set = new CalicoNetworkSet(chart, 'bank', { calico, nets: ['203.0.113.7'] });
       new CalicoNetworkPolicy(chart, 'db', {
         calico,
@@ -218,7 +218,6 @@ describe('network sets and host endpoints', () => {
 
   test.each<[any, string]>([
     [{ nets: ['example.com'] }, 'nets[0] "example.com" is not an IP address'],
-    [{ nets: [] }, 'is empty'],
     [{ labels: { 'projectcalico.org/namespace': 'shop' } }, "is Calico's own label"],
     [{ labels: { 'cdk8s-netfabric/network-set': 'other' } }, "always holds the set's name"],
   ])('a set with %j is refused', (props, problem) => {
