@@ -950,21 +950,27 @@ data:
     readonly stopped='pod traffic to and from other nodes is stopped'
 
     # `kubectl apply` leaves this pod running when the app drops it, so the pod has to find that out by itself.
-    # Reads the API's answers, and keeps the last verdict, `keep` or `lift`.
-    note_switch() {
+    # Keeps the verdict, `keep` or `lift`. While the API server is silent, the last one stands.
+    read_switch() { # [CURL_OPTION...]
       local verdict
-      jq --unbuffered -r -f "$here/guard-switch.jq" | while read -r verdict; do
-        echo "$verdict" >"$run/switch.new" && mv "$run"/switch{.new,}
-      done
+      verdict=$(api "$SWITCH_PATH" "$@" | jq -r -f "$here/guard-switch.jq") || return
+      [[ -z $verdict ]] || { echo "$verdict" >"$run/switch.new" && mv "$run"/switch{.new,}; }
     }
 
-    # A watch starts with the object as it is. While the API server is silent, the last verdict stands.
+    back_off() {
+      say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
+      sleep $((2 + RANDOM % 5))
+    }
+
+    # The watch only says when to look, at its start and on each change. It comes from the API server's cache, which may
+    # lag, because one that asks for the newest state fails on an etcd that reports no progress.
     watch_switch() {
       while :; do
-        api "$SWITCH_PATH&watch=1&timeoutSeconds=$((300 + RANDOM % 300))" --no-buffer --connect-timeout 30 --max-time 660 \
-          2>"$run/api-error" | note_switch
-        say api "$(sed 's/ after [0-9]* m[a-z]*//; s/^/cannot see whether the guard is still wanted, so it stays as it is: /' "$run/api-error")"
-        sleep $((2 + RANDOM % 5))
+        api "$SWITCH_PATH&watch=1&resourceVersion=0&timeoutSeconds=$((300 + RANDOM % 300))" \
+          --no-buffer --connect-timeout 30 --max-time 660 2>"$run/api-error" | while read -r _; do
+          until read_switch 2>"$run/api-error"; do back_off; done
+        done
+        back_off
       done
     }
 
@@ -972,7 +978,7 @@ data:
 
     # A tool that prunes ends this pod just after it has changed the object, perhaps before the watch has told of that.
     finish() {
-      api "$SWITCH_PATH" --max-time 3 | note_switch
+      read_switch --max-time 3
       if is_lifted; then remove_guard_table "$GUARD_TABLE"; fi
       exit 0
     }
@@ -1029,7 +1035,7 @@ data:
       pause 2
     done
   guard-switch.jq: |
-    # Whether the app still wants the guard, from a list of one object or a watch event. A missing object gives no verdict.
+    # Whether the app still wants the guard, from a list of one object. A missing object gives no verdict.
 
     def from_config_map: .data | has("wireguard_guard");
 
@@ -1040,8 +1046,7 @@ data:
       | ([.spec.wireguardEnabled, .spec.wireguardEnabledV6] | any(. == false) and all(. != true)) as $switched_off
       | ($dropped_by_app or $switched_off) | not;
 
-    (.items[]?, (select(.type == "ADDED" or .type == "MODIFIED") | .object))
-    | if (if has("data") then from_config_map else from_felix_configuration end) then "keep" else "lift" end
+    .items[] | if (if has("data") then from_config_map else from_felix_configuration end) then "keep" else "lift" end
   guards.nft: |
     add table inet netfabric-calico
     delete table inet netfabric-calico
@@ -1165,7 +1170,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 7417ed8e3c35a43493f19d601c303dc1c7fd298e6bec3866d8f26d3ec082f1c0
+        cdk8s-netfabric/config-hash: 47089f30fe0d6ed85fbaaebbe9ae68ae5c71add3d332e19fd425d384c3ff07cf
       labels:
         k8s-app: calico-wireguard-guard
     spec:
