@@ -37,6 +37,7 @@ describeWithUpstreamImages('the real Calico with nftables and host encryption, o
       wireguardHostEncryptionEnabled: true,
       dataplane: CalicoDataplane.NFTABLES,
       encapsulation: Encapsulation.IPIP,
+      encapsulationV6: Encapsulation.NONE,
       nodeAddressDetectionV6: NodeAddressDetection.firstFound(),
     };
     await installCalico(lab, props, { podCidrs, nodeCidrs: [LAB_NETWORK.nodeCidr, 'fd00:30::/64'] });
