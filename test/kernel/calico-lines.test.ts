@@ -114,7 +114,8 @@ describeWithUpstreamImages('HostFirewall on the real Canal', () => {
 
   test("gets its host endpoints, and keeps strangers from Typha's port", async () => {
     await importCalico(lab, 'flannel');
-    const app = labApp(lab, { mtu: 1500 });
+    // This range has the nodes, and leaves the client a stranger.
+    const app = labApp(lab, { mtu: 1500, nodeCidrs: ['172.30.0.8/29'] });
     const calico = new Canal(app.chart, 'canal', { network: app.network });
     new HostFirewall(app.chart, 'hosts', { calico });
     for (const port of [OPEN_PORT, TYPHA_PORT]) lab.spawn('node2', httpd(port));
