@@ -89,7 +89,10 @@ guard_interface() {
 choose_guarded_interface() {
   interface=$(find_interface)
   if is_tunnel "$interface"; then
-    adopt_tunnel "$interface" && guard_interface "$tunnel"
+    found=$interface
+    # A tunnel that gets its address after this look must wait for the next, which guards the address's subnet.
+    interface_is_usable "$found" || interface=''
+    adopt_tunnel "$found" && guard_interface "$tunnel"
   elif [ -n "$tunnel" ]; then
     interface=''
     guard_interface "$tunnel"

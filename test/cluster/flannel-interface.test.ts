@@ -21,7 +21,8 @@ import { eventually, NodeName, useLab } from '../lab';
 
 const TUNNEL_GUARDS = [RANGE, '10.244.0.0/16', 'netfabric-tunnel'];
 const GUARDS = join(__dirname, '../../assets/wireguard/guards.sh');
-const POLICY_GUARD = join(__dirname, '../../assets/flannel/policy-guard');
+const SCRIPTS = join(__dirname, '../../assets/flannel');
+const POLICY_GUARD = `${SCRIPTS}/policy-guard`;
 const PSK = `${'a/b+'.repeat(10)}abc=`;
 
 // One lab goes through several installs in turn, as a cluster would.
@@ -116,6 +117,26 @@ describeEachFlanneld('Flannel on an interface that the hosts manage', (flanneld)
     await onEachNode((node) => createTunnel(lab, node, 'vpn0'));
     await awaitTraffic(pods);
     expect((await guards()).split('\n')).toEqual(TUNNEL_GUARDS);
+  });
+
+  test("flanneld is given a tunnel only once the guards cover the tunnel's subnet", async () => {
+    const script = `
+      cd ${SCRIPTS}; . ./interface.sh; . ./lift-guards.sh; . ${GUARDS}; . ./tunnel-guards.sh
+      GUARD_TABLE='' GUARD_RULES=/dev/null
+      look() { choose_guarded_interface; echo "[$interface]" $(ip route show type unreachable | cut -d' ' -f2); }
+      ip tuntap add late0 mode tun; ip link set late0 up; look
+      ip address add 10.119.0.1/16 dev late0; look`;
+    const env = {
+      IFACE_REGEX: '^late0$',
+      IFACE_FAMILIES: '4',
+      TUNNEL_POD_RANGES: '10.244.0.0/16',
+      TUNNEL_RULES: '/dev/null',
+      TUNNEL_RECORD: `${lab.dir}/late-tunnel`,
+    };
+    expect((await lab.exec('node1', ['unshare', '--net', 'sh', '-c', script], { env })).split('\n')).toEqual([
+      '[] 10.244.0.0/16',
+      '[late0] 10.119.0.0/16 10.244.0.0/16',
+    ]);
   });
 
   const faults = hostTunnelFaults('vpn0').map((fault) => [fault.name, fault] as const);

@@ -714,7 +714,10 @@ data:
     choose_guarded_interface() {
       interface=$(find_interface)
       if is_tunnel "$interface"; then
-        adopt_tunnel "$interface" && guard_interface "$tunnel"
+        found=$interface
+        # A tunnel that gets its address after this look must wait for the next, which guards the address's subnet.
+        interface_is_usable "$found" || interface=''
+        adopt_tunnel "$found" && guard_interface "$tunnel"
       elif [ -n "$tunnel" ]; then
         interface=''
         guard_interface "$tunnel"
@@ -756,7 +759,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 62ef6e6a14982747993f3b76ed923d8cb095aa4430f842c181c0098ae2d370ff
+        cdk8s-netfabric/config-hash: 707e7881628e44b8b06f11c45924086ce0c95b6c8eacedacdafff2e0c0700b43
       labels:
         k8s-app: canal
     spec:
