@@ -112,6 +112,10 @@ test('down leaves no process, cgroup, namespace, mount or changed setting', asyn
     cgroups: cgroups.some((folder) => existsSync(folder)),
   });
   expect(traces()).toEqual({ processes: true, namespaces: true, cgroups: true });
+  // What a test leaves that fails while it holds a container still.
+  const frozen = '/sys/fs/cgroup/freezer/frozen';
+  await lab.exec('node1', `mkdir ${frozen}; sleep 600 >/dev/null 2>&1 & echo $! >${frozen}/tasks`);
+  await lab.exec('node1', `echo FROZEN >${frozen}/freezer.state`);
 
   await lab.down();
 

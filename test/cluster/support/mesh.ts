@@ -90,8 +90,16 @@ export async function freeze(lab: Lab, pod: any, container: string): Promise<() 
   const id = pod.status.containerStatuses
     .find(({ name }: any) => name === container)
     .containerID.replace('containerd://', '');
-  const task = (verb: string): Promise<string> =>
-    lab.exec(pod.spec.nodeName, ['ctr', '-n', 'k8s.io', 'task', verb, id]);
-  await task('pause');
-  return () => task('resume');
+  const node = pod.spec.nodeName;
+  const runc = (verb: string): Promise<string> =>
+    lab.exec(node, ['runc', '--root', '/run/containerd/runc/k8s.io', verb, id]);
+  // A probe that is just starting freezes too, and containerd then answers nothing about the pod. So runc is asked
+  // directly, and tries again when that has happened.
+  await eventually(async () => {
+    await runc('pause');
+    const { ok } = await lab.tryExec(node, ['timeout', '10', 'ctr', '-n', 'k8s.io', 'task', 'ps', id]);
+    if (!ok) await runc('resume');
+    return ok;
+  });
+  return () => runc('resume');
 }

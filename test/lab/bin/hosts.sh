@@ -105,10 +105,13 @@ cmd_mtu() {
 
 # Ending a host's process 1 takes its other processes, mounts and interfaces with it.
 end_processes() { # [HOST]: of one host, or of the whole lab
-  local cg pid
+  local cg pid status=0
   while read -r cg; do
     [[ $cg == /sys/fs/cgroup/*/"$(<"$dir/id")" && -d $cg/${1-} ]] || continue
     grep -rh --include=cgroup.procs '^[1-9]' "$cg/${1-}" | while read -r pid; do kill -KILL "$pid"; done
-    find "$cg/${1-}" -depth -type d -delete || return 1
+    # A frozen process does not die before it is thawed.
+    find "$cg/${1-}" -name freezer.state -exec sh -c 'echo THAWED | tee "$@" >/dev/null' thaw {} +
+    find "$cg/${1-}" -depth -type d -delete || status=1
   done <"$dir/cgroups"
+  return $status
 }
