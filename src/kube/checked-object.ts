@@ -1,11 +1,12 @@
 import { ApiObject } from 'cdk8s';
+import { checkMetadata } from './metadata-check';
 import { sizeProblemsOf, withServerSideApply } from './object-size';
 import { checkText } from './yaml-text';
 import { PropPath } from '../values/prop-path';
 
 /**
- * An object whose text and size are checked as it is written. Only then are its lazy fields, its JSON patches and its
- * chart's labels all there, and checking it earlier would render every object again for each validation.
+ * An object whose text, labels and size are checked as it is written. Only then are its lazy fields, its JSON patches and
+ * its chart's labels all there, and checking it earlier would render every object again for each validation.
  */
 export class CheckedObject extends ApiObject {
   /** Told whenever the object is written while it is too large for a client-side apply. */
@@ -27,7 +28,9 @@ export class CheckedObject extends ApiObject {
     const ownerPath = this.node.scope!.node.path;
     const { error, warning } = sizeProblemsOf(json);
     if (error) new PropPath(ownerPath, this.title).error(error);
-    checkText(json, new PropPath(`${ownerPath}: ${this.title}`));
+    const propPath = new PropPath(`${ownerPath}: ${this.title}`);
+    checkText(json, propPath);
+    checkMetadata(json.metadata, propPath.at('metadata'));
     if (!warning) return json;
     this.onSizeWarning?.(`${this.title} ${warning}`);
     return withServerSideApply(json);

@@ -1,4 +1,4 @@
-import { JsonPatch, Yaml } from 'cdk8s';
+import { ApiObject, ApiObjectMetadataDefinition, JsonPatch, Yaml } from 'cdk8s';
 import { CalicoGlobalNetworkSet, CalicoNetworkPolicy, CalicoRule, ClusterNetworkProps, NetworkCheck } from '../../src';
 import { existingCalico } from '../calico/support';
 import { testGateway } from '../openvpn/support';
@@ -98,5 +98,31 @@ describe('size', () => {
     const { synth, set } = withSet(1);
     set.apiObject('GlobalNetworkSet').addJsonPatch(JsonPatch.add(path, value));
     expect(synth).toThrow(message);
+  });
+});
+
+describe('metadata', () => {
+  function synthWith(edit: (metadata: ApiObjectMetadataDefinition) => void) {
+    const { chart, calico, find } = existingCalico();
+    edit(ApiObject.of(new CalicoGlobalNetworkSet(chart, 'office', { calico, nets: ['192.0.2.0/24'] })).metadata);
+    return find('GlobalNetworkSet').metadata;
+  }
+
+  test.each([
+    ['team', 'x'.repeat(64), 'is not a label value'],
+    ['team', 'shop ', 'metadata.labels.team "shop " has white space at an end'],
+    ['Example.com/team', 'shop', 'prod/office: GlobalNetworkSet office: metadata.labels "Example.com/team" is not a'],
+  ])('the label %s=%s is refused', (key, value, message) => {
+    expect(() => synthWith((metadata) => metadata.addLabel(key, value))).toThrow(message);
+  });
+
+  test.each(['', 'x'.repeat(63), '${cluster}', '{{ .Release.Name }}'])('the label value %j passes', (value) => {
+    expect(synthWith((metadata) => metadata.addLabel('team', value)).labels.team).toBe(value);
+  });
+
+  test("an annotation's key may have capitals in its domain, but no other characters", () => {
+    const annotate = (key: string) => synthWith((metadata) => metadata.addAnnotation(key, 'a b')).annotations[key];
+    expect(annotate('Example.com/note')).toBe('a b');
+    expect(() => annotate('example.com$note')).toThrow('metadata.annotations "example.com$note" is not a valid key');
   });
 });
