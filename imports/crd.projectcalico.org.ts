@@ -2103,906 +2103,1449 @@ export function toJson_FelixConfigurationProps(obj: FelixConfigurationProps | un
  */
 export interface FelixConfigurationSpec {
   /**
+   * Lets pods send IPIP packets, with which a pod could forge another's traffic.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#allowIPIPPacketsFromWorkloads
    */
   readonly allowIpipPacketsFromWorkloads?: boolean;
 
   /**
+   * Lets pods send VXLAN packets, with which a pod could forge another's traffic.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#allowVXLANPacketsFromWorkloads
    */
   readonly allowVxlanPacketsFromWorkloads?: boolean;
 
   /**
+   * What Felix does to the source and destination check of its EC2 instance.
+   *
+   * @default DoNothing
    * @schema FelixConfigurationSpec#awsSrcDstCheck
    */
   readonly awsSrcDstCheck?: FelixConfigurationSpecAwsSrcDstCheck;
 
   /**
+   * eBPF: the kernel hook that carries the programs of an interface.
+   *
+   * @default TCX
    * @schema FelixConfigurationSpec#bpfAttachType
    */
   readonly bpfAttachType?: FelixConfigurationSpecBpfAttachType;
 
   /**
+   * eBPF: `all` keeps the debug log of connect-time load balancing while `bpfLogFilters` is set.
+   *
+   * @default - no such log beside filters
    * @schema FelixConfigurationSpec#bpfCTLBLogFilter
    */
   readonly bpfCtlbLogFilter?: string;
 
   /**
+   * eBPF: the protocols for which a Service's backend is chosen as a socket connects, and not for each packet.
+   *
+   * @default TCP
    * @schema FelixConfigurationSpec#bpfConnectTimeLoadBalancing
    */
   readonly bpfConnectTimeLoadBalancing?: FelixConfigurationSpecBpfConnectTimeLoadBalancing;
 
   /**
+   * eBPF: the older switch that `bpfConnectTimeLoadBalancing` replaces.
+   *
+   * @default - `bpfConnectTimeLoadBalancing` decides
    * @schema FelixConfigurationSpec#bpfConnectTimeLoadBalancingEnabled
    */
   readonly bpfConnectTimeLoadBalancingEnabled?: boolean;
 
   /**
+   * eBPF: how much the program that removes expired connections logs.
+   *
+   * @default Off
    * @schema FelixConfigurationSpec#bpfConntrackLogLevel
    */
   readonly bpfConntrackLogLevel?: FelixConfigurationSpecBpfConntrackLogLevel;
 
   /**
+   * eBPF: what removes expired connections.
+   *
+   * @default Auto
    * @schema FelixConfigurationSpec#bpfConntrackMode
    */
   readonly bpfConntrackMode?: FelixConfigurationSpecBpfConntrackMode;
 
   /**
+   * eBPF: how long an idle connection is remembered. Each value is a duration, or `Auto` for the kernel's own.
+   *
+   * @default - each field's default
    * @schema FelixConfigurationSpec#bpfConntrackTimeouts
    */
   readonly bpfConntrackTimeouts?: FelixConfigurationSpecBpfConntrackTimeouts;
 
   /**
+   * eBPF: the clients whose replies go back through the first node even in DSR mode.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#bpfDSROptoutCIDRs
    */
   readonly bpfDsrOptoutCidRs?: string[];
 
   /**
+   * eBPF: a regular expression for the host interfaces that carry pod, Service or node port traffic.
+   *
+   * @default - the usual names of Ethernet, wireless, InfiniBand and bond interfaces
    * @schema FelixConfigurationSpec#bpfDataIfacePattern
    */
   readonly bpfDataIfacePattern?: string;
 
   /**
+   * eBPF: a regular expression for the host interfaces on which generic receive offload is switched off.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#bpfDisableGROForIfaces
    */
   readonly bpfDisableGroForIfaces?: string;
 
   /**
+   * eBPF: forbids BPF to unprivileged processes on the whole node, through a sysctl.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#bpfDisableUnprivileged
    */
   readonly bpfDisableUnprivileged?: boolean;
 
   /**
+   * Uses the eBPF data plane.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#bpfEnabled
    */
   readonly bpfEnabled?: boolean;
 
   /**
+   * eBPF: the reverse path check on host interfaces, `Strict`, `Loose` or `Disabled`.
+   *
+   * @default Loose
    * @schema FelixConfigurationSpec#bpfEnforceRPF
    */
   readonly bpfEnforceRpf?: string;
 
   /**
+   * eBPF: Service addresses that are left to the host, as a node-local DNS cache needs.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#bpfExcludeCIDRsFromNAT
    */
   readonly bpfExcludeCidRsFromNat?: string[];
 
   /**
+   * eBPF: the megabytes of buffer for events on their way from the kernel to Felix.
+   *
+   * @default 1
    * @schema FelixConfigurationSpec#bpfExportBufferSizeMB
    */
   readonly bpfExportBufferSizeMb?: number;
 
   /**
+   * eBPF: a mark for connections from outside to a Service's local backend, for use in routing rules.
+   *
+   * @default 0
    * @schema FelixConfigurationSpec#bpfExtToServiceConnmark
    */
   readonly bpfExtToServiceConnmark?: number;
 
   /**
+   * eBPF: how a Service's replies reach an outside client, `Tunnel` (through the first node) or `DSR` (directly).
+   *
+   * @default Tunnel
    * @schema FelixConfigurationSpec#bpfExternalServiceMode
    */
   readonly bpfExternalServiceMode?: string;
 
   /**
+   * eBPF: interfaces outside the pod network whose traffic Linux must still track. A closing `+` matches any ending.
+   *
+   * @default ['docker+']
    * @schema FelixConfigurationSpec#bpfForceTrackPacketsFromIfaces
    */
   readonly bpfForceTrackPacketsFromIfaces?: string[];
 
   /**
+   * eBPF: keeps pod and Service traffic out of Linux's own connection tracking.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#bpfHostConntrackBypass
    */
   readonly bpfHostConntrackBypass?: boolean;
 
   /**
+   * eBPF: whether the host reaches Services by address translation where connect-time load balancing is off.
+   *
+   * @default Enabled
    * @schema FelixConfigurationSpec#bpfHostNetworkedNATWithoutCTLB
    */
   readonly bpfHostNetworkedNatWithoutCtlb?: FelixConfigurationSpecBpfHostNetworkedNatWithoutCtlb;
 
   /**
+   * eBPF: what Felix does about the kernel's hardening of compiled BPF programs.
+   *
+   * @default Auto
    * @schema FelixConfigurationSpec#bpfJITHardening
    */
   readonly bpfJitHardening?: string;
 
   /**
+   * eBPF: the port on which Felix answers load balancers' health checks in kube-proxy's place; 0 is none.
+   *
+   * @default - 0 on this library's install, and otherwise 10256
    * @schema FelixConfigurationSpec#bpfKubeProxyHealthzPort
    */
   readonly bpfKubeProxyHealthzPort?: number;
 
   /**
+   * eBPF: deletes kube-proxy's iptables rules. Only for nodes where kube-proxy no longer runs.
+   *
+   * @default - false on this library's install, and otherwise true
    * @schema FelixConfigurationSpec#bpfKubeProxyIptablesCleanupEnabled
    */
   readonly bpfKubeProxyIptablesCleanupEnabled?: boolean;
 
   /**
+   * eBPF: the shortest time between two updates of the Service tables.
+   *
+   * @default 1s
    * @schema FelixConfigurationSpec#bpfKubeProxyMinSyncPeriod
    */
   readonly bpfKubeProxyMinSyncPeriod?: string;
 
   /**
+   * eBPF: a regular expression for tunnels that carry pod or Service traffic and that Calico did not make.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#bpfL3IfacePattern
    */
   readonly bpfL3IfacePattern?: string;
 
   /**
+   * eBPF: limits the debug log to packets that match a pcap filter, by interface name, `weps`, `heps` or `all`.
+   *
+   * @default - no filter
    * @schema FelixConfigurationSpec#bpfLogFilters
    */
   readonly bpfLogFilters?: { [key: string]: string };
 
   /**
+   * eBPF: how much the programs write to the kernel's trace pipe, `Off`, `Info` or `Debug`.
+   *
+   * @default Off
    * @schema FelixConfigurationSpec#bpfLogLevel
    */
   readonly bpfLogLevel?: string;
 
   /**
+   * eBPF: the most backends of one Service that uses Maglev hashing; memory is reserved for them.
+   *
+   * @default 100
    * @schema FelixConfigurationSpec#bpfMaglevMaxEndpointsPerService
    */
   readonly bpfMaglevMaxEndpointsPerService?: number;
 
   /**
+   * eBPF: the most Services that use Maglev hashing.
+   *
+   * @default 100
    * @schema FelixConfigurationSpec#bpfMaglevMaxServices
    */
   readonly bpfMaglevMaxServices?: number;
 
   /**
+   * eBPF: the connections that a node can track. A change can break open ones.
+   *
+   * @default 512000
    * @schema FelixConfigurationSpec#bpfMapSizeConntrack
    */
   readonly bpfMapSizeConntrack?: number;
 
   /**
+   * eBPF: the expired NAT connections that can wait for removal.
+   *
+   * @default 100000
    * @schema FelixConfigurationSpec#bpfMapSizeConntrackCleanupQueue
    */
   readonly bpfMapSizeConntrackCleanupQueue?: number;
 
   /**
+   * eBPF: `DoubleIfFull` lets the table of connections grow, and `Disabled` fixes its size.
+   *
+   * @default DoubleIfFull
    * @schema FelixConfigurationSpec#bpfMapSizeConntrackScaling
    */
   readonly bpfMapSizeConntrackScaling?: string;
 
   /**
+   * eBPF: the addresses that all selectors of policy rules can match, added up.
+   *
+   * @default 1048576
    * @schema FelixConfigurationSpec#bpfMapSizeIPSets
    */
   readonly bpfMapSizeIpSets?: number;
 
   /**
+   * eBPF: the interfaces that a node can have, its pods' included.
+   *
+   * @default 1000
    * @schema FelixConfigurationSpec#bpfMapSizeIfState
    */
   readonly bpfMapSizeIfState?: number;
 
   /**
+   * eBPF: the clients that can be pinned to a backend by session affinity.
+   *
+   * @default 65536
    * @schema FelixConfigurationSpec#bpfMapSizeNATAffinity
    */
   readonly bpfMapSizeNatAffinity?: number;
 
   /**
+   * eBPF: the backends of all Services, added up.
+   *
+   * @default 262144
    * @schema FelixConfigurationSpec#bpfMapSizeNATBackend
    */
   readonly bpfMapSizeNatBackend?: number;
 
   /**
+   * eBPF: the pairs of an address and a port under which Services can be reached.
+   *
+   * @default 65536
    * @schema FelixConfigurationSpec#bpfMapSizeNATFrontend
    */
   readonly bpfMapSizeNatFrontend?: number;
 
   /**
+   * eBPF: tracked connections for each CPU. Unless it is 0, it replaces `bpfMapSizeConntrack`.
+   *
+   * @default 0
    * @schema FelixConfigurationSpec#bpfMapSizePerCpuConntrack
    */
   readonly bpfMapSizePerCpuConntrack?: number;
 
   /**
+   * eBPF: the routes that a node can hold; it needs one for each pod and a few for each node.
+   *
+   * @default 262144
    * @schema FelixConfigurationSpec#bpfMapSizeRoute
    */
   readonly bpfMapSizeRoute?: number;
 
   /**
+   * eBPF: the ports that stand in for a source port that another connection already has.
+   *
+   * @default 20000:29999
    * @schema FelixConfigurationSpec#bpfPSNATPorts
    */
   readonly bpfPsnatPorts?: FelixConfigurationSpecBpfPsnatPorts;
 
   /**
+   * eBPF: keeps the details of the policy programs for Calico's debugging commands.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#bpfPolicyDebugEnabled
    */
   readonly bpfPolicyDebugEnabled?: boolean;
 
   /**
+   * eBPF: whether the programs are timed.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#bpfProfiling
    */
   readonly bpfProfiling?: FelixConfigurationSpecBpfProfiling;
 
   /**
+   * eBPF: whether a packet may skip the host's end of a pod's interface.
+   *
+   * @default Enabled
    * @schema FelixConfigurationSpec#bpfRedirectToPeer
    */
   readonly bpfRedirectToPeer?: FelixConfigurationSpecBpfRedirectToPeer;
 
   /**
+   * Where the cgroup v2 hierarchy is mounted.
+   *
+   * @default - Calico's own mount
    * @schema FelixConfigurationSpec#cgroupV2Path
    */
   readonly cgroupV2Path?: string;
 
   /**
+   * Whether Calico's iptables rules come first (`Insert`) or last (`Append`). With `Append`, earlier rules can bypass policy.
+   *
+   * @default Insert
    * @schema FelixConfigurationSpec#chainInsertMode
    */
   readonly chainInsertMode?: string;
 
   /**
+   * The program that is run when `useInternalDataplaneDriver` is false.
+   *
+   * @default calico-iptables-plugin
    * @schema FelixConfigurationSpec#dataplaneDriver
    */
   readonly dataplaneDriver?: string;
 
   /**
+   * How long the data plane may be silent before Felix is unhealthy; `healthTimeoutOverrides` replaces it.
+   *
+   * @default 90s
    * @schema FelixConfigurationSpec#dataplaneWatchdogTimeout
    */
   readonly dataplaneWatchdogTimeout?: string;
 
   /**
+   * Makes Felix wait when its log cannot be written fast enough, where it would drop lines.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#debugDisableLogDropping
    */
   readonly debugDisableLogDropping?: boolean;
 
   /**
+   * The address on which `debugPort` listens.
+   *
+   * @default localhost
    * @schema FelixConfigurationSpec#debugHost
    */
   readonly debugHost?: string;
 
   /**
+   * The file to which Felix writes a memory profile on a signal.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#debugMemoryProfilePath
    */
   readonly debugMemoryProfilePath?: string;
 
   /**
+   * A port that serves CPU and memory profiles to anyone who connects.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#debugPort
    */
   readonly debugPort?: number;
 
   /**
+   * For testing Calico: stops Felix's calculations after this time.
+   *
+   * @default - never
    * @schema FelixConfigurationSpec#debugSimulateCalcGraphHangAfter
    */
   readonly debugSimulateCalcGraphHangAfter?: string;
 
   /**
+   * For testing Calico: delays each update of the data plane by this time.
+   *
+   * @default 0s
    * @schema FelixConfigurationSpec#debugSimulateDataplaneApplyDelay
    */
   readonly debugSimulateDataplaneApplyDelay?: string;
 
   /**
+   * For testing Calico: stops the data plane's updates after this time.
+   *
+   * @default - never
    * @schema FelixConfigurationSpec#debugSimulateDataplaneHangAfter
    */
   readonly debugSimulateDataplaneHangAfter?: string;
 
   /**
+   * What happens to a pod's packet for its own node once its egress policy has allowed it, `Accept`, `Drop` or `Return` (to the host's rules).
+   *
+   * @default - Accept on this library's install, and otherwise Drop
    * @schema FelixConfigurationSpec#defaultEndpointToHostAction
    */
   readonly defaultEndpointToHostAction?: string;
 
   /**
+   * The protocol number that marks Felix's routes.
+   *
+   * @default 3
    * @schema FelixConfigurationSpec#deviceRouteProtocol
    */
   readonly deviceRouteProtocol?: number;
 
   /**
+   * The IPv4 address from which a node calls its own pods.
+   *
+   * @default - the kernel chooses
    * @schema FelixConfigurationSpec#deviceRouteSourceAddress
    */
   readonly deviceRouteSourceAddress?: string;
 
   /**
+   * The IPv6 address from which a node calls its own pods.
+   *
+   * @default - the kernel chooses
    * @schema FelixConfigurationSpec#deviceRouteSourceAddressIPv6
    */
   readonly deviceRouteSourceAddressIPv6?: string;
 
   /**
+   * Stops dropping the packets that connection tracking calls invalid, as asymmetric routes may need.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#disableConntrackInvalidCheck
    */
   readonly disableConntrackInvalidCheck?: boolean;
 
   /**
+   * OpenStack: how long Felix waits before it reports an endpoint's status.
+   *
+   * @default 1s
    * @schema FelixConfigurationSpec#endpointReportingDelay
    */
   readonly endpointReportingDelay?: string;
 
   /**
+   * OpenStack: reports each endpoint's status to the datastore.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#endpointReportingEnabled
    */
   readonly endpointReportingEnabled?: boolean;
 
   /**
+   * The folder for the files that tell the CNI plugin that a pod's policy is in force; empty writes none.
+   *
+   * @default /var/run/calico
    * @schema FelixConfigurationSpec#endpointStatusPathPrefix
    */
   readonly endpointStatusPathPrefix?: string;
 
   /**
+   * The CIDRs of machines without Calico that may send VXLAN or IPIP to the nodes.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#externalNodesList
    */
   readonly externalNodesList?: string[];
 
   /**
+   * The ports of a host endpoint that stay open whatever policy says. The list replaces the default.
+   *
+   * @default - TCP 22, 179, 2379, 2380, 5473, 6443, 6666 and 6667, and UDP 68, from anywhere
    * @schema FelixConfigurationSpec#failsafeInboundHostPorts
    */
   readonly failsafeInboundHostPorts?: FelixConfigurationSpecFailsafeInboundHostPorts[];
 
   /**
+   * The ports that a host endpoint may call whatever policy says. The list replaces the default.
+   *
+   * @default - TCP 179, 2379, 2380, 5473, 6443, 6666 and 6667, and UDP 53 and 67, to anywhere
    * @schema FelixConfigurationSpec#failsafeOutboundHostPorts
    */
   readonly failsafeOutboundHostPorts?: FelixConfigurationSpecFailsafeOutboundHostPorts[];
 
   /**
+   * Replaces what Felix has detected about the kernel and iptables, as `Name=true,Other=false`.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#featureDetectOverride
    */
   readonly featureDetectOverride?: string;
 
   /**
+   * Switches Calico's preview features, as `Name=enabled,Other=false`.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#featureGates
    */
   readonly featureGates?: string;
 
   /**
+   * Whether pods get the floating addresses that their annotations ask for.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#floatingIPs
    */
   readonly floatingIPs?: FelixConfigurationSpecFloatingIPs;
 
   /**
+   * Logs the flow collector's messages in full.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#flowLogsCollectorDebugTrace
    */
   readonly flowLogsCollectorDebugTrace?: boolean;
 
   /**
+   * How often flow logs are sent.
+   *
+   * @default 5m
    * @schema FelixConfigurationSpec#flowLogsFlushInterval
    */
   readonly flowLogsFlushInterval?: string;
 
   /**
+   * The address of the server that receives flow logs.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#flowLogsGoldmaneServer
    */
   readonly flowLogsGoldmaneServer?: string;
 
   /**
+   * Whether flow logs are also offered on a Unix socket of the node.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#flowLogsLocalReporter
    */
   readonly flowLogsLocalReporter?: FelixConfigurationSpecFlowLogsLocalReporter;
 
   /**
+   * Whether flow logs say what today's policies, staged ones included, would do to a flow that is already open.
+   *
+   * @default Continuous
    * @schema FelixConfigurationSpec#flowLogsPolicyEvaluationMode
    */
   readonly flowLogsPolicyEvaluationMode?: FelixConfigurationSpecFlowLogsPolicyEvaluationMode;
 
   /**
+   * Uses XDP also on network cards whose driver lacks it, where it is no faster than iptables.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#genericXDPEnabled
    */
   readonly genericXdpEnabled?: boolean;
 
   /**
+   * The percentage by which Felix's heap grows between two garbage collections.
+   *
+   * @default 40
    * @schema FelixConfigurationSpec#goGCThreshold
    */
   readonly goGcThreshold?: number;
 
   /**
+   * The CPUs that Felix uses at once; -1 leaves it to Go.
+   *
+   * @default -1
    * @schema FelixConfigurationSpec#goMaxProcs
    */
   readonly goMaxProcs?: number;
 
   /**
+   * The megabytes above which Felix collects garbage harder; -1 is no limit.
+   *
+   * @default -1
    * @schema FelixConfigurationSpec#goMemoryLimitMB
    */
   readonly goMemoryLimitMb?: number;
 
   /**
+   * Serves Felix's liveness and readiness.
+   *
+   * @default - true on this library's install, and otherwise false
    * @schema FelixConfigurationSpec#healthEnabled
    */
   readonly healthEnabled?: boolean;
 
   /**
+   * The address on which liveness and readiness are served.
+   *
+   * @default localhost
    * @schema FelixConfigurationSpec#healthHost
    */
   readonly healthHost?: string;
 
   /**
+   * The port on which liveness and readiness are served.
+   *
+   * @default 9099
    * @schema FelixConfigurationSpec#healthPort
    */
   readonly healthPort?: number;
 
   /**
+   * Gives parts of Felix more time before they count as hung, for nodes that are short of CPU.
+   *
+   * @default - each part's own timeout
    * @schema FelixConfigurationSpec#healthTimeoutOverrides
    */
   readonly healthTimeoutOverrides?: FelixConfigurationSpecHealthTimeoutOverrides[];
 
   /**
+   * The interfaces that are never a host endpoint's, as names or `/expressions/` with commas between.
+   *
+   * @default kube-ipvs0
    * @schema FelixConfigurationSpec#interfaceExclude
    */
   readonly interfaceExclude?: string;
 
   /**
+   * The beginnings of the names of pods' interfaces, with commas between.
+   *
+   * @default cali
    * @schema FelixConfigurationSpec#interfacePrefix
    */
   readonly interfacePrefix?: string;
 
   /**
+   * How often Felix lists the node's interfaces again; `0s` is never.
+   *
+   * @default 90s
    * @schema FelixConfigurationSpec#interfaceRefreshInterval
    */
   readonly interfaceRefreshInterval?: string;
 
   /**
+   * Whether Felix switches on the node's IP forwarding, which pods need.
+   *
+   * @default Enabled
    * @schema FelixConfigurationSpec#ipForwarding
    */
   readonly ipForwarding?: FelixConfigurationSpecIpForwarding;
 
   /**
+   * Makes the IPIP device.
+   *
+   * @default - if a pool uses IPIP
    * @schema FelixConfigurationSpec#ipipEnabled
    */
   readonly ipipEnabled?: boolean;
 
   /**
+   * The MTU of the IPIP device.
+   *
+   * @default - worked out from the host's interfaces
    * @schema FelixConfigurationSpec#ipipMTU
    */
   readonly ipipMtu?: number;
 
   /**
+   * How often Felix compares the kernel's IP sets with its own; `0s` is never.
+   *
+   * @default 90s
    * @schema FelixConfigurationSpec#ipsetsRefreshInterval
    */
   readonly ipsetsRefreshInterval?: string;
 
   /**
+   * Which of the two iptables programs Felix uses. A change leaves the old rules behind in the other.
+   *
+   * @default Auto
    * @schema FelixConfigurationSpec#iptablesBackend
    */
   readonly iptablesBackend?: FelixConfigurationSpecIptablesBackend;
 
   /**
+   * iptables: an allowed packet is accepted (`Accept`), or goes on to the host's own filter rules (`Return`).
+   *
+   * @default Accept
    * @schema FelixConfigurationSpec#iptablesFilterAllowAction
    */
   readonly iptablesFilterAllowAction?: string;
 
   /**
+   * iptables: a denied packet gets no answer (`Drop`) or an error (`Reject`).
+   *
+   * @default Drop
    * @schema FelixConfigurationSpec#iptablesFilterDenyAction
    */
   readonly iptablesFilterDenyAction?: string;
 
   /**
+   * iptables: how often Felix tries for the lock while another program has it.
+   *
+   * @default 50ms
    * @schema FelixConfigurationSpec#iptablesLockProbeInterval
    */
   readonly iptablesLockProbeInterval?: string;
 
   /**
+   * iptables: what a pre-DNAT policy allows is accepted (`Accept`), or goes on to the host's own mangle rules (`Return`).
+   *
+   * @default Accept
    * @schema FelixConfigurationSpec#iptablesMangleAllowAction
    */
   readonly iptablesMangleAllowAction?: string;
 
   /**
+   * iptables: the bits of a packet's mark that Felix may use, at least eight.
+   *
+   * @default 0xffff0000
    * @schema FelixConfigurationSpec#iptablesMarkMask
    */
   readonly iptablesMarkMask?: number;
 
   /**
+   * Limits outgoing NAT to the host interfaces that match this iptables pattern.
+   *
+   * @default - every interface
    * @schema FelixConfigurationSpec#iptablesNATOutgoingInterfaceFilter
    */
   readonly iptablesNatOutgoingInterfaceFilter?: string;
 
   /**
+   * iptables: how soon after a write Felix checks that no other program has undone it.
+   *
+   * @default 5s
    * @schema FelixConfigurationSpec#iptablesPostWriteCheckInterval
    */
   readonly iptablesPostWriteCheckInterval?: string;
 
   /**
+   * iptables: how often Felix compares the kernel's rules with its own; `0s` is never.
+   *
+   * @default - 60s under this library's Canal, and otherwise 3m
    * @schema FelixConfigurationSpec#iptablesRefreshInterval
    */
   readonly iptablesRefreshInterval?: string;
 
   /**
+   * The metric of an IPv4 route to a virtual machine that has just migrated; it must be below the normal one.
+   *
+   * @default 512
    * @schema FelixConfigurationSpec#ipv4ElevatedRoutePriority
    */
   readonly ipv4ElevatedRoutePriority?: number;
 
   /**
+   * The metric of Felix's IPv4 routes.
+   *
+   * @default 1024
    * @schema FelixConfigurationSpec#ipv4NormalRoutePriority
    */
   readonly ipv4NormalRoutePriority?: number;
 
   /**
+   * The metric of an IPv6 route to a virtual machine that has just migrated; it must be below the normal one.
+   *
+   * @default 512
    * @schema FelixConfigurationSpec#ipv6ElevatedRoutePriority
    */
   readonly ipv6ElevatedRoutePriority?: number;
 
   /**
+   * The metric of Felix's IPv6 routes.
+   *
+   * @default 1024
    * @schema FelixConfigurationSpec#ipv6NormalRoutePriority
    */
   readonly ipv6NormalRoutePriority?: number;
 
   /**
+   * Programs IPv6 as well as IPv4.
+   *
+   * @default - on this library's install, if the pods have IPv6, and otherwise true
    * @schema FelixConfigurationSpec#ipv6Support
    */
   readonly ipv6Support?: boolean;
 
   /**
+   * Whether Felix cooperates with the ambient mode of Tigera's build of Istio.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#istioAmbientMode
    */
   readonly istioAmbientMode?: FelixConfigurationSpecIstioAmbientMode;
 
   /**
+   * The DSCP value that marks a new connection for Istio's ztunnel.
+   *
+   * @default 23
    * @schema FelixConfigurationSpec#istioDSCPMark
    */
   readonly istioDscpMark?: number;
 
   /**
+   * The cluster's node ports, which Felix must know where kube-proxy uses IPVS.
+   *
+   * @default ['30000:32767']
    * @schema FelixConfigurationSpec#kubeNodePortRanges
    */
   readonly kubeNodePortRanges?: FelixConfigurationSpecKubeNodePortRanges[];
 
   /**
+   * How long a migrated virtual machine's route keeps the elevated priority.
+   *
+   * @default 30s
    * @schema FelixConfigurationSpec#liveMigrationRouteConvergenceTime
    */
   readonly liveMigrationRouteConvergenceTime?: string;
 
   /**
+   * The most lines that a Log rule writes, such as `10/second`.
+   *
+   * @default - no limit
    * @schema FelixConfigurationSpec#logActionRateLimit
    */
   readonly logActionRateLimit?: string;
 
   /**
+   * The lines that a Log rule may write at once before that limit applies.
+   *
+   * @default 5
    * @schema FelixConfigurationSpec#logActionRateLimitBurst
    */
   readonly logActionRateLimitBurst?: number;
 
   /**
+   * Keeps only the debug lines from Felix's source files that match this expression.
+   *
+   * @default - every file
    * @schema FelixConfigurationSpec#logDebugFilenameRegex
    */
   readonly logDebugFilenameRegex?: string;
 
   /**
+   * Felix's log file, or `none`.
+   *
+   * @default /var/log/calico/felix.log
    * @schema FelixConfigurationSpec#logFilePath
    */
   readonly logFilePath?: string;
 
   /**
+   * The start of each line that a Log rule writes; `%t` is the tier, `%k` the kind and `%n` the policy's name.
+   *
+   * @default calico-packet
    * @schema FelixConfigurationSpec#logPrefix
    */
   readonly logPrefix?: string;
 
   /**
+   * The lowest severity that goes to the log file.
+   *
+   * @default Info
    * @schema FelixConfigurationSpec#logSeverityFile
    */
   readonly logSeverityFile?: string;
 
   /**
+   * The lowest severity that goes to the pod's log.
+   *
+   * @default Info
    * @schema FelixConfigurationSpec#logSeverityScreen
    */
   readonly logSeverityScreen?: string;
 
   /**
+   * The lowest severity that goes to syslog.
+   *
+   * @default Info
    * @schema FelixConfigurationSpec#logSeveritySys
    */
   readonly logSeveritySys?: string;
 
   /**
+   * iptables: the addresses that one IP set can hold.
+   *
+   * @default 1048576
    * @schema FelixConfigurationSpec#maxIpsetSize
    */
   readonly maxIpsetSize?: number;
 
   /**
+   * OpenStack: the server that answers for 169.254.169.254, or `none`.
+   *
+   * @default 127.0.0.1
    * @schema FelixConfigurationSpec#metadataAddr
    */
   readonly metadataAddr?: string;
 
   /**
+   * OpenStack: that server's port.
+   *
+   * @default 8775
    * @schema FelixConfigurationSpec#metadataPort
    */
   readonly metadataPort?: number;
 
   /**
+   * A regular expression for the host interfaces from which Felix works out the MTU.
+   *
+   * @default - the usual names of Ethernet, wireless and InfiniBand interfaces
    * @schema FelixConfigurationSpec#mtuIfacePattern
    */
   readonly mtuIfacePattern?: string;
 
   /**
+   * The source address that outgoing NAT gives pods' packets.
+   *
+   * @default - that of the interface by which they leave
    * @schema FelixConfigurationSpec#natOutgoingAddress
    */
   readonly natOutgoingAddress?: string;
 
   /**
+   * The destinations to which pods' packets keep their source address under outgoing NAT.
+   *
+   * @default IPPoolsOnly
    * @schema FelixConfigurationSpec#natOutgoingExclusions
    */
   readonly natOutgoingExclusions?: FelixConfigurationSpecNatOutgoingExclusions;
 
   /**
+   * The source ports that outgoing NAT uses.
+   *
+   * @default - the kernel chooses
    * @schema FelixConfigurationSpec#natPortRange
    */
   readonly natPortRange?: FelixConfigurationSpecNatPortRange;
 
   /**
+   * How long Felix waits for the kernel to answer about routes, rules and devices.
+   *
+   * @default 10s
    * @schema FelixConfigurationSpec#netlinkTimeout
    */
   readonly netlinkTimeout?: string;
 
   /**
+   * nftables: an allowed packet is accepted (`Accept`), or goes on through the filter chain (`Return`).
+   *
+   * @default Accept
    * @schema FelixConfigurationSpec#nftablesFilterAllowAction
    */
   readonly nftablesFilterAllowAction?: string;
 
   /**
+   * nftables: a denied packet gets no answer (`Drop`) or an error (`Reject`).
+   *
+   * @default Drop
    * @schema FelixConfigurationSpec#nftablesFilterDenyAction
    */
   readonly nftablesFilterDenyAction?: string;
 
   /**
+   * nftables: what a pre-DNAT policy allows is accepted (`Accept`), or goes on through the mangle chain (`Return`).
+   *
+   * @default Accept
    * @schema FelixConfigurationSpec#nftablesMangleAllowAction
    */
   readonly nftablesMangleAllowAction?: string;
 
   /**
+   * nftables: the bits of a packet's mark that Felix may use, at least eight.
+   *
+   * @default 0xffff0000
    * @schema FelixConfigurationSpec#nftablesMarkMask
    */
   readonly nftablesMarkMask?: number;
 
   /**
+   * Whether Felix writes its rules with nftables.
+   *
+   * @default Auto
    * @schema FelixConfigurationSpec#nftablesMode
    */
   readonly nftablesMode?: FelixConfigurationSpecNftablesMode;
 
   /**
+   * nftables: how often Felix compares the kernel's rules with its own.
+   *
+   * @default 3m
    * @schema FelixConfigurationSpec#nftablesRefreshInterval
    */
   readonly nftablesRefreshInterval?: string;
 
   /**
+   * The nodes that the object is for. Use the `nodeSelector` of `CalicoFelixSettings`.
+   *
+   * @default - the object's name decides
    * @schema FelixConfigurationSpec#nodeSelector
    */
   readonly nodeSelector?: string;
 
   /**
+   * OpenStack: the node's region.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#openstackRegion
    */
   readonly openstackRegion?: string;
 
   /**
+   * The folder of the sockets on which Felix sends policy to Dikastes, for HTTP rules.
+   *
+   * @default - no sockets
    * @schema FelixConfigurationSpec#policySyncPathPrefix
    */
   readonly policySyncPathPrefix?: string;
 
   /**
+   * What writes the routes to other nodes' pods, in pools without VXLAN.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#programClusterRoutes
    */
   readonly programClusterRoutes?: FelixConfigurationSpecProgramClusterRoutes;
 
   /**
+   * Includes the Go runtime's figures in the metrics.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#prometheusGoMetricsEnabled
    */
   readonly prometheusGoMetricsEnabled?: boolean;
 
   /**
+   * The file, in calico-node, of the CA that signs scrapers' certificates.
+   *
+   * @default - none
    * @schema FelixConfigurationSpec#prometheusMetricsCAFile
    */
   readonly prometheusMetricsCaFile?: string;
 
   /**
+   * The file, in calico-node, of the certificate with which metrics are served over TLS.
+   *
+   * @default - plain HTTP
    * @schema FelixConfigurationSpec#prometheusMetricsCertFile
    */
   readonly prometheusMetricsCertFile?: string;
 
   /**
+   * What is asked of a scraper's certificate over TLS, as one of Go's `ClientAuthType` names.
+   *
+   * @default RequireAndVerifyClientCert
    * @schema FelixConfigurationSpec#prometheusMetricsClientAuth
    */
   readonly prometheusMetricsClientAuth?: string;
 
   /**
+   * Serves Felix's metrics.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#prometheusMetricsEnabled
    */
   readonly prometheusMetricsEnabled?: boolean;
 
   /**
+   * The address on which metrics are served.
+   *
+   * @default - every address of the node
    * @schema FelixConfigurationSpec#prometheusMetricsHost
    */
   readonly prometheusMetricsHost?: string;
 
   /**
+   * The file, in calico-node, of the key of `prometheusMetricsCertFile`.
+   *
+   * @default - plain HTTP
    * @schema FelixConfigurationSpec#prometheusMetricsKeyFile
    */
   readonly prometheusMetricsKeyFile?: string;
 
   /**
+   * The port on which metrics are served.
+   *
+   * @default 9091
    * @schema FelixConfigurationSpec#prometheusMetricsPort
    */
   readonly prometheusMetricsPort?: number;
 
   /**
+   * Includes the process's CPU, memory and files in the metrics.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#prometheusProcessMetricsEnabled
    */
   readonly prometheusProcessMetricsEnabled?: boolean;
 
   /**
+   * Includes WireGuard's figures, which are for each peer, in the metrics.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#prometheusWireGuardMetricsEnabled
    */
   readonly prometheusWireGuardMetricsEnabled?: boolean;
 
   /**
+   * Deletes the routes to pods' interfaces that another program has added.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#removeExternalRoutes
    */
   readonly removeExternalRoutes?: boolean;
 
   /**
+   * How often Felix writes its status to the datastore; `0s` is never.
+   *
+   * @default - 0s on this library's install without etcd, and otherwise 30s
    * @schema FelixConfigurationSpec#reportingInterval
    */
   readonly reportingInterval?: string;
 
   /**
+   * How long that status stays valid.
+   *
+   * @default 90s
    * @schema FelixConfigurationSpec#reportingTTL
    */
   readonly reportingTtl?: string;
 
   /**
+   * Keeps Felix from starting if it cannot write the file that tells the CNI plugin the MTU.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#requireMTUFile
    */
   readonly requireMtuFile?: boolean;
 
   /**
+   * How often Felix compares the kernel's routes with its own; `0s` is never.
+   *
+   * @default - 10s on this library's install with WireGuard, and otherwise 90s
    * @schema FelixConfigurationSpec#routeRefreshInterval
    */
   readonly routeRefreshInterval?: string;
 
   /**
+   * Whether routes follow Calico's address blocks (`CalicoIPAM`) or each pod's address (`WorkloadIPs`).
+   *
+   * @default CalicoIPAM
    * @schema FelixConfigurationSpec#routeSource
    */
   readonly routeSource?: string;
 
   /**
+   * Keeps Felix from changing any route, so that it only enforces policy.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#routeSyncDisabled
    */
   readonly routeSyncDisabled?: boolean;
 
   /**
+   * The older form of `routeTableRanges`, with one range.
+   *
+   * @default - `routeTableRanges` decides
    * @schema FelixConfigurationSpec#routeTableRange
    */
   readonly routeTableRange?: FelixConfigurationSpecRouteTableRange;
 
   /**
+   * The numbers of the routing tables that Felix may use.
+   *
+   * @default - 1 to 250
    * @schema FelixConfigurationSpec#routeTableRanges
    */
   readonly routeTableRanges?: FelixConfigurationSpecRouteTableRanges[];
 
   /**
+   * What happens to a packet for an advertised Service address that no Service has, `Drop`, `Reject` or `Disabled` (it may loop).
+   *
+   * @default Drop
    * @schema FelixConfigurationSpec#serviceLoopPrevention
    */
   readonly serviceLoopPrevention?: string;
 
   /**
+   * An experiment that shortens the path between a pod's containers and its Envoy sidecar.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#sidecarAccelerationEnabled
    */
   readonly sidecarAccelerationEnabled?: boolean;
 
   /**
+   * Sends Calico's version and the cluster's size to the Calico project.
+   *
+   * @default - false on this library's install, and otherwise true
    * @schema FelixConfigurationSpec#usageReportingEnabled
    */
   readonly usageReportingEnabled?: boolean;
 
   /**
+   * How long after its start Felix sends the first usage report, at the earliest.
+   *
+   * @default 5m
    * @schema FelixConfigurationSpec#usageReportingInitialDelay
    */
   readonly usageReportingInitialDelay?: string;
 
   /**
+   * How often it sends one.
+   *
+   * @default 24h
    * @schema FelixConfigurationSpec#usageReportingInterval
    */
   readonly usageReportingInterval?: string;
 
   /**
+   * False hands the data plane to the program in `dataplaneDriver`.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#useInternalDataplaneDriver
    */
   readonly useInternalDataplaneDriver?: boolean;
 
   /**
+   * Makes the IPv4 VXLAN device.
+   *
+   * @default - if a pool uses VXLAN
    * @schema FelixConfigurationSpec#vxlanEnabled
    */
   readonly vxlanEnabled?: boolean;
 
   /**
+   * The MTU of the IPv4 VXLAN device.
+   *
+   * @default - worked out from the host's interfaces
    * @schema FelixConfigurationSpec#vxlanMTU
    */
   readonly vxlanMtu?: number;
 
   /**
+   * The MTU of the IPv6 VXLAN device.
+   *
+   * @default - worked out from the host's interfaces
    * @schema FelixConfigurationSpec#vxlanMTUV6
    */
   readonly vxlanMtuv6?: number;
 
   /**
+   * VXLAN's UDP port.
+   *
+   * @default 4789
    * @schema FelixConfigurationSpec#vxlanPort
    */
   readonly vxlanPort?: number;
 
   /**
+   * VXLAN's network identifier.
+   *
+   * @default 4096
    * @schema FelixConfigurationSpec#vxlanVNI
    */
   readonly vxlanVni?: number;
 
   /**
+   * Windows: whether Felix opens its metrics port in the firewall.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#windowsManageFirewallRules
    */
   readonly windowsManageFirewallRules?: FelixConfigurationSpecWindowsManageFirewallRules;
 
   /**
+   * Encrypts pods' IPv4 traffic between nodes.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#wireguardEnabled
    */
   readonly wireguardEnabled?: boolean;
 
   /**
+   * Encrypts pods' IPv6 traffic between nodes.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#wireguardEnabledV6
    */
   readonly wireguardEnabledV6?: boolean;
 
   /**
+   * Also encrypts the traffic between the nodes' own addresses.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#wireguardHostEncryptionEnabled
    */
   readonly wireguardHostEncryptionEnabled?: boolean;
 
   /**
+   * The name of the IPv4 WireGuard device.
+   *
+   * @default wireguard.cali
    * @schema FelixConfigurationSpec#wireguardInterfaceName
    */
   readonly wireguardInterfaceName?: string;
 
   /**
+   * The name of the IPv6 WireGuard device.
+   *
+   * @default wg-v6.cali
    * @schema FelixConfigurationSpec#wireguardInterfaceNameV6
    */
   readonly wireguardInterfaceNameV6?: string;
 
   /**
+   * How often an idle tunnel sends a packet, to stay open through NAT; `0s` is never.
+   *
+   * @default 0s
    * @schema FelixConfigurationSpec#wireguardKeepAlive
    */
   readonly wireguardKeepAlive?: string;
 
   /**
+   * WireGuard's UDP port for IPv4.
+   *
+   * @default - 51820, but 51830 on this library's eBPF install without WireGuard
    * @schema FelixConfigurationSpec#wireguardListeningPort
    */
   readonly wireguardListeningPort?: number;
 
   /**
+   * WireGuard's UDP port for IPv6.
+   *
+   * @default 51821
    * @schema FelixConfigurationSpec#wireguardListeningPortV6
    */
   readonly wireguardListeningPortV6?: number;
 
   /**
+   * The MTU of the IPv4 WireGuard device.
+   *
+   * @default - worked out from the host's interfaces
    * @schema FelixConfigurationSpec#wireguardMTU
    */
   readonly wireguardMtu?: number;
 
   /**
+   * The MTU of the IPv6 WireGuard device.
+   *
+   * @default - worked out from the host's interfaces
    * @schema FelixConfigurationSpec#wireguardMTUV6
    */
   readonly wireguardMtuv6?: number;
 
   /**
+   * The priority of the routing rule that sends traffic to WireGuard.
+   *
+   * @default 99
    * @schema FelixConfigurationSpec#wireguardRoutingRulePriority
    */
   readonly wireguardRoutingRulePriority?: number;
 
   /**
+   * Gives WireGuard's receiving its own kernel threads, for very high packet rates.
+   *
+   * @default false
    * @schema FelixConfigurationSpec#wireguardThreadingEnabled
    */
   readonly wireguardThreadingEnabled?: boolean;
 
   /**
+   * `Any` lets a pod send from the foreign addresses that its annotation lists, and `Disabled` does not.
+   *
+   * @default Disabled
    * @schema FelixConfigurationSpec#workloadSourceSpoofing
    */
   readonly workloadSourceSpoofing?: string;
 
   /**
+   * Enforces untracked Deny rules in the network card's driver, where it can.
+   *
+   * @default true
    * @schema FelixConfigurationSpec#xdpEnabled
    */
   readonly xdpEnabled?: boolean;
 
   /**
+   * How often Felix compares the kernel's XDP state with its own; `0s` is never.
+   *
+   * @default 90s
    * @schema FelixConfigurationSpec#xdpRefreshInterval
    */
   readonly xdpRefreshInterval?: string;
@@ -3206,11 +3749,11 @@ export function toJson_FelixConfigurationSpec(obj: FelixConfigurationSpec | unde
  * @schema FelixConfigurationSpecAwsSrcDstCheck
  */
 export enum FelixConfigurationSpecAwsSrcDstCheck {
-  /** DoNothing */
+  /** Leaves the check as it is. */
   DO_NOTHING = "DoNothing",
-  /** Enable */
+  /** Switches the check on. */
   ENABLE = "Enable",
-  /** Disable */
+  /** Switches the check off, so that pods' packets need no tunnel inside a subnet. */
   DISABLE = "Disable",
 }
 
@@ -3218,9 +3761,9 @@ export enum FelixConfigurationSpecAwsSrcDstCheck {
  * @schema FelixConfigurationSpecBpfAttachType
  */
 export enum FelixConfigurationSpecBpfAttachType {
-  /** TC */
+  /** A queueing discipline, which every kernel has. */
   TC = "TC",
-  /** TCX */
+  /** The newer hook, which other programs can share; TC where the kernel lacks it. */
   TCX = "TCX",
 }
 
@@ -3228,11 +3771,11 @@ export enum FelixConfigurationSpecBpfAttachType {
  * @schema FelixConfigurationSpecBpfConnectTimeLoadBalancing
  */
 export enum FelixConfigurationSpecBpfConnectTimeLoadBalancing {
-  /** TCP */
+  /** TCP alone. */
   TCP = "TCP",
-  /** Enabled */
+  /** TCP and UDP. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** None. */
   DISABLED = "Disabled",
 }
 
@@ -3240,9 +3783,9 @@ export enum FelixConfigurationSpecBpfConnectTimeLoadBalancing {
  * @schema FelixConfigurationSpecBpfConntrackLogLevel
  */
 export enum FelixConfigurationSpecBpfConntrackLogLevel {
-  /** Off */
+  /** Nothing. */
   OFF = "Off",
-  /** Debug */
+  /** Everything. */
   DEBUG = "Debug",
 }
 
@@ -3250,11 +3793,11 @@ export enum FelixConfigurationSpecBpfConntrackLogLevel {
  * @schema FelixConfigurationSpecBpfConntrackMode
  */
 export enum FelixConfigurationSpecBpfConntrackMode {
-  /** Auto */
+  /** A program in the kernel if it can run there, and otherwise Felix. */
   AUTO = "Auto",
-  /** Userspace */
+  /** Felix. */
   USERSPACE = "Userspace",
-  /** BPFProgram */
+  /** A program in the kernel; Felix fails if it cannot run. */
   BPF_PROGRAM = "BPFProgram",
 }
 
@@ -3263,41 +3806,65 @@ export enum FelixConfigurationSpecBpfConntrackMode {
  */
 export interface FelixConfigurationSpecBpfConntrackTimeouts {
   /**
+   * How long a new entry is safe from removal.
+   *
+   * @default 10s
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#creationGracePeriod
    */
   readonly creationGracePeriod?: string;
 
   /**
+   * For protocols other than TCP, UDP and ICMP.
+   *
+   * @default 10m
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#genericTimeout
    */
   readonly genericTimeout?: string;
 
   /**
+   * For ICMP.
+   *
+   * @default 5s
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#icmpTimeout
    */
   readonly icmpTimeout?: string;
 
   /**
+   * For an open TCP connection.
+   *
+   * @default 1h
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#tcpEstablished
    */
   readonly tcpEstablished?: string;
 
   /**
+   * For a TCP connection that both ends have closed.
+   *
+   * @default Auto
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#tcpFinsSeen
    */
   readonly tcpFinsSeen?: string;
 
   /**
+   * For a TCP connection that was reset.
+   *
+   * @default 40s
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#tcpResetSeen
    */
   readonly tcpResetSeen?: string;
 
   /**
+   * For a TCP connection that has had no answer yet.
+   *
+   * @default 20s
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#tcpSynSent
    */
   readonly tcpSynSent?: string;
 
   /**
+   * For UDP.
+   *
+   * @default 60s
    * @schema FelixConfigurationSpecBpfConntrackTimeouts#udpTimeout
    */
   readonly udpTimeout?: string;
@@ -3328,9 +3895,9 @@ export function toJson_FelixConfigurationSpecBpfConntrackTimeouts(obj: FelixConf
  * @schema FelixConfigurationSpecBpfHostNetworkedNatWithoutCtlb
  */
 export enum FelixConfigurationSpecBpfHostNetworkedNatWithoutCtlb {
-  /** Enabled */
+  /** Translates the host's packets. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** Leaves the host to connect-time load balancing. */
   DISABLED = "Disabled",
 }
 
@@ -3352,9 +3919,9 @@ export class FelixConfigurationSpecBpfPsnatPorts {
  * @schema FelixConfigurationSpecBpfProfiling
  */
 export enum FelixConfigurationSpecBpfProfiling {
-  /** Enabled */
+  /** Times them. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** Does not time them. */
   DISABLED = "Disabled",
 }
 
@@ -3362,9 +3929,9 @@ export enum FelixConfigurationSpecBpfProfiling {
  * @schema FelixConfigurationSpecBpfRedirectToPeer
  */
 export enum FelixConfigurationSpecBpfRedirectToPeer {
-  /** Enabled */
+  /** It may, which is faster; tcpdump on that end then misses it. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** Each packet passes both ends. */
   DISABLED = "Disabled",
 }
 
@@ -3373,16 +3940,24 @@ export enum FelixConfigurationSpecBpfRedirectToPeer {
  */
 export interface FelixConfigurationSpecFailsafeInboundHostPorts {
   /**
+   * The CIDR that may connect. The library requires it.
+   *
+   * @default - none
    * @schema FelixConfigurationSpecFailsafeInboundHostPorts#net
    */
   readonly net?: string;
 
   /**
+   * The port on the host.
+   *
    * @schema FelixConfigurationSpecFailsafeInboundHostPorts#port
    */
   readonly port: number;
 
   /**
+   * TCP, UDP or SCTP.
+   *
+   * @default TCP
    * @schema FelixConfigurationSpecFailsafeInboundHostPorts#protocol
    */
   readonly protocol?: string;
@@ -3409,16 +3984,24 @@ export function toJson_FelixConfigurationSpecFailsafeInboundHostPorts(obj: Felix
  */
 export interface FelixConfigurationSpecFailsafeOutboundHostPorts {
   /**
+   * The CIDR that it may call. The library requires it.
+   *
+   * @default - none
    * @schema FelixConfigurationSpecFailsafeOutboundHostPorts#net
    */
   readonly net?: string;
 
   /**
+   * The port that the host calls.
+   *
    * @schema FelixConfigurationSpecFailsafeOutboundHostPorts#port
    */
   readonly port: number;
 
   /**
+   * TCP, UDP or SCTP.
+   *
+   * @default TCP
    * @schema FelixConfigurationSpecFailsafeOutboundHostPorts#protocol
    */
   readonly protocol?: string;
@@ -3444,9 +4027,9 @@ export function toJson_FelixConfigurationSpecFailsafeOutboundHostPorts(obj: Feli
  * @schema FelixConfigurationSpecFloatingIPs
  */
 export enum FelixConfigurationSpecFloatingIPs {
-  /** Enabled */
+  /** They do. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** The annotations are ignored. */
   DISABLED = "Disabled",
 }
 
@@ -3454,9 +4037,9 @@ export enum FelixConfigurationSpecFloatingIPs {
  * @schema FelixConfigurationSpecFlowLogsLocalReporter
  */
 export enum FelixConfigurationSpecFlowLogsLocalReporter {
-  /** Disabled */
+  /** They are not. */
   DISABLED = "Disabled",
-  /** Enabled */
+  /** They are. */
   ENABLED = "Enabled",
 }
 
@@ -3464,9 +4047,9 @@ export enum FelixConfigurationSpecFlowLogsLocalReporter {
  * @schema FelixConfigurationSpecFlowLogsPolicyEvaluationMode
  */
 export enum FelixConfigurationSpecFlowLogsPolicyEvaluationMode {
-  /** None */
+  /** They do not. */
   NONE = "None",
-  /** Continuous */
+  /** Open flows are evaluated again at intervals. */
   CONTINUOUS = "Continuous",
 }
 
@@ -3475,11 +4058,15 @@ export enum FelixConfigurationSpecFlowLogsPolicyEvaluationMode {
  */
 export interface FelixConfigurationSpecHealthTimeoutOverrides {
   /**
+   * The part, as Felix's health report names it.
+   *
    * @schema FelixConfigurationSpecHealthTimeoutOverrides#name
    */
   readonly name: string;
 
   /**
+   * How long it may be silent.
+   *
    * @schema FelixConfigurationSpecHealthTimeoutOverrides#timeout
    */
   readonly timeout: string;
@@ -3504,9 +4091,9 @@ export function toJson_FelixConfigurationSpecHealthTimeoutOverrides(obj: FelixCo
  * @schema FelixConfigurationSpecIpForwarding
  */
 export enum FelixConfigurationSpecIpForwarding {
-  /** Enabled */
+  /** It does. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** It leaves the sysctls alone, for hosts that run no pods. */
   DISABLED = "Disabled",
 }
 
@@ -3514,11 +4101,11 @@ export enum FelixConfigurationSpecIpForwarding {
  * @schema FelixConfigurationSpecIptablesBackend
  */
 export enum FelixConfigurationSpecIptablesBackend {
-  /** Legacy */
+  /** iptables-legacy. */
   LEGACY = "Legacy",
-  /** NFT */
+  /** iptables-nft. */
   NFT = "NFT",
-  /** Auto */
+  /** The one that the node already uses. */
   AUTO = "Auto",
 }
 
@@ -3526,9 +4113,9 @@ export enum FelixConfigurationSpecIptablesBackend {
  * @schema FelixConfigurationSpecIstioAmbientMode
  */
 export enum FelixConfigurationSpecIstioAmbientMode {
-  /** Enabled */
+  /** It does. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** It does not. */
   DISABLED = "Disabled",
 }
 
@@ -3550,9 +4137,9 @@ export class FelixConfigurationSpecKubeNodePortRanges {
  * @schema FelixConfigurationSpecNatOutgoingExclusions
  */
 export enum FelixConfigurationSpecNatOutgoingExclusions {
-  /** IPPoolsOnly */
+  /** The pools. */
   IP_POOLS_ONLY = "IPPoolsOnly",
-  /** IPPoolsAndHostIPs */
+  /** The pools and the nodes. */
   IP_POOLS_AND_HOST_I_PS = "IPPoolsAndHostIPs",
 }
 
@@ -3574,11 +4161,11 @@ export class FelixConfigurationSpecNatPortRange {
  * @schema FelixConfigurationSpecNftablesMode
  */
 export enum FelixConfigurationSpecNftablesMode {
-  /** Disabled */
+  /** It uses iptables. */
   DISABLED = "Disabled",
-  /** Enabled */
+  /** It uses nftables. */
   ENABLED = "Enabled",
-  /** Auto */
+  /** It follows kube-proxy's mode. */
   AUTO = "Auto",
 }
 
@@ -3586,9 +4173,9 @@ export enum FelixConfigurationSpecNftablesMode {
  * @schema FelixConfigurationSpecProgramClusterRoutes
  */
 export enum FelixConfigurationSpecProgramClusterRoutes {
-  /** Enabled */
+  /** Felix. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** BIRD, from BGP. */
   DISABLED = "Disabled",
 }
 
@@ -3597,11 +4184,15 @@ export enum FelixConfigurationSpecProgramClusterRoutes {
  */
 export interface FelixConfigurationSpecRouteTableRange {
   /**
+   * The last table's number.
+   *
    * @schema FelixConfigurationSpecRouteTableRange#max
    */
   readonly max: number;
 
   /**
+   * The first table's number.
+   *
    * @schema FelixConfigurationSpecRouteTableRange#min
    */
   readonly min: number;
@@ -3627,11 +4218,15 @@ export function toJson_FelixConfigurationSpecRouteTableRange(obj: FelixConfigura
  */
 export interface FelixConfigurationSpecRouteTableRanges {
   /**
+   * The last table's number.
+   *
    * @schema FelixConfigurationSpecRouteTableRanges#max
    */
   readonly max: number;
 
   /**
+   * The first table's number.
+   *
    * @schema FelixConfigurationSpecRouteTableRanges#min
    */
   readonly min: number;
@@ -3656,9 +4251,9 @@ export function toJson_FelixConfigurationSpecRouteTableRanges(obj: FelixConfigur
  * @schema FelixConfigurationSpecWindowsManageFirewallRules
  */
 export enum FelixConfigurationSpecWindowsManageFirewallRules {
-  /** Enabled */
+  /** It does. */
   ENABLED = "Enabled",
-  /** Disabled */
+  /** It does not. */
   DISABLED = "Disabled",
 }
 

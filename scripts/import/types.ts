@@ -1,9 +1,10 @@
 // Writes the TypeScript files of imports/: the public `crd` types, and the fields that a `felix` prop takes.
 import { execFileSync } from 'child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { Yaml } from 'cdk8s';
+import { describeFelixTypes } from './describe-felix';
 import { choicesOf, mapSchema, plainSchemaOf, Upstream } from './upstream-schema';
 
 /** The kinds that have a public type. */
@@ -63,6 +64,8 @@ export function writeTypes(crds: readonly Upstream[], output: string): void {
   } finally {
     rmSync(work, { recursive: true });
   }
+  const file = join(output, 'crd.projectcalico.org.ts');
+  writeFileSync(file, describeFelixTypes(readFileSync(file, 'utf8')));
 }
 
 export function writeFelixFields(crds: readonly Upstream[], output: string): void {

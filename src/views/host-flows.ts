@@ -11,7 +11,11 @@ import { PropPath } from '../values/prop-path';
 export interface HostFlow {
   /** `TCP`, `UDP`, or `IPIP`, which is IP protocol 4. */
   readonly protocol: string;
-  /** The destination port; undefined for IPIP. */
+  /**
+   * The destination port.
+   *
+   * @default - none, for IPIP
+   */
   readonly port?: number;
   /** What the port is for, such as `BGP`. */
   readonly purpose: string;
@@ -21,6 +25,8 @@ export interface HostFlow {
    * The only interface that the traffic arrives on, such as a WireGuard mesh's.
    *
    * A firewall between the nodes does not see traffic inside a mesh.
+   *
+   * @default - any interface
    */
   readonly interfaceName?: string;
   /** Whether the port is a Service's node port, which a node forwards and does not deliver to itself. */
