@@ -11,6 +11,7 @@ import {
   Traffic,
 } from '../analysis/sets/traffic';
 import { cidrOrAddress } from '../values/address';
+import { dnsLabel, labelKey, labelValue } from '../values/names';
 import { integer, Parser, refine, text as anyText } from '../values/parse';
 import { portNumber } from '../values/port';
 import { PropPath } from '../values/prop-path';
@@ -42,6 +43,8 @@ export const peer: Parser<(analyzer: Analyzer) => Peer> = refine(anyText, (text,
 
   const [namespace, ...parts] = rest.split('/');
   if (prefix === 'pod') {
+    // No policy would select a pod of an impossible namespace, so every answer would be "allowed".
+    dnsLabel(namespace, path);
     const labels = labelsOf(parts.join('/'), path);
     return ({ cluster }) => cluster.describePod({ namespace, labels });
   }
@@ -59,7 +62,7 @@ function labelsOf(text: string, path: PropPath): Map<string, string> {
   if (pairs.some((pair) => pair.length !== 2)) {
     path.invalid(text, 'is not a list of labels; write it like app=web,tier=ui');
   }
-  return new Map(pairs as [string, string][]);
+  return new Map(pairs.map(([key, value]) => [labelKey(key, path), labelValue(value, path)]));
 }
 
 export const traffic: Parser<Traffic> = refine(anyText, (text, path) => {

@@ -8,7 +8,7 @@ import { anyConstruct, apiObjectsUnder } from '../kube/tree';
 import { cidrOrAddress } from '../values/address';
 import { instanceOf } from '../values/instance';
 import { someOf } from '../values/lists';
-import { labels } from '../values/names';
+import { dnsLabel, dnsSubdomain, labels } from '../values/names';
 import { optional, Parser, text, struct } from '../values/parse';
 import { PropPath } from '../values/prop-path';
 
@@ -68,7 +68,7 @@ export class NetworkPeer {
 
   /** A pod that is in no manifest. In a list of permitted peers, every pod of the namespace that has these labels. */
   public static pod(options: PodPeerOptions): NetworkPeer {
-    const fields = { namespace: text, labels: optional(labels), serviceAccount: optional(text) };
+    const fields = { namespace: dnsLabel, labels: optional(labels), serviceAccount: optional(dnsSubdomain) };
     const pod = struct<PodPeerOptions>()(fields)(options, new PropPath('NetworkPeer.pod'));
     const description = { ...pod, labels: new Map(Object.entries(pod.labels ?? {})) };
     return new NetworkPeer(({ cluster }) => cluster.describePod(description));

@@ -70,6 +70,9 @@ test.each([
   ['diff RIGHT', '1 path given; give two'],
   ['reach RIGHT --from shop/api --to shop/db', '--port is required'],
   ['reach RIGHT --from shop/api --to shop/dbb --port 1', 'no workload "shop/dbb"; did you mean shop/db?'],
+  ['reach RIGHT --from shop/api --to pod:shop:app=db --port 1', '"shop:app=db" is not a valid name'],
+  ['reach RIGHT --from shop/api --to pod:shop/app=db;tier=a --port 1', 'is not a list of labels'],
+  ['reach RIGHT --from shop/api --to pod:shop/app=d* --port 1', '"d*" is not a label value'],
   ['reach RIGHT --from shop/api --to shop/db --port tcp/70000', '70000'],
 ])('%s exits with 2, and writes only an error', async (line, text) => {
   expect(await command(line)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(text) });
