@@ -1,7 +1,7 @@
 // Prints the tables of docs/performance.md for the command, and fails if it misses a target or disagrees with NCA.
 import { execFileSync } from 'child_process';
 import { existsSync, readFileSync, writeFileSync } from 'fs';
-import { cpus, homedir, loadavg } from 'os';
+import { cpus, devNull, homedir, loadavg } from 'os';
 import { join } from 'path';
 import { clusterYaml, POD_CIDR } from './cluster';
 import { app, Command, compileApps, Cost, sideBySide, WORK } from './measure';
@@ -28,6 +28,13 @@ function map(count: number): Command {
   return [node, '--require', reportMemory, CLI, ...mapArguments(count)];
 }
 
+/** A question about two workloads that can connect, so that the command ends with 0. */
+function reach(count: number): Command {
+  writeFileSync(fileOf(count), clusterYaml(count));
+  const question = ['--from', 'monitoring/scraper', '--to', 'team-0/app-0', '--port', 'tcp/9100'];
+  return [process.execPath, CLI, 'reach', fileOf(count), '--pod-cidr', POD_CIDR, ...question];
+}
+
 /** The pairs of workloads that can connect, as `a > b`. */
 function ourPairs(count: number): string[] {
   const output = execFileSync(process.execPath, [CLI, ...mapArguments(count), '--output', 'json'], {
@@ -47,6 +54,7 @@ function ncaPairs(file: string): string[] {
 
 compileApps();
 const costs = sideBySide(3, { 10: map(10), 300: map(300), 1000: map(1000), 10000: map(10_000) });
+const start = sideBySide(21, { reach: reach(100), node: [process.execPath, devNull] });
 const ncaOutput = join(WORK, 'nca.txt');
 const { nca } = sideBySide(1, {
   nca: [
@@ -76,6 +84,7 @@ const growth = (cost: 'cpuMs' | 'memoryMb', base = 0) => (costs[10000][cost] - b
 const targets: [title: string, measured: number, bound: 'at least' | 'at most', target: number][] = [
   ["NCA's CPU to ours, at 300 workloads", nca.cpuMs / costs[300].cpuMs, 'at least', 100],
   [`Pairs of workloads, of ${ours.size}, on which NCA differs`, differing, 'at most', 0],
+  ["`reach` on 100 workloads to an empty Node process's CPU", start.reach.cpuMs / start.node.cpuMs, 'at most', 5],
   ['Seconds of CPU for 10,000', costs[10000].cpuMs / 1000, 'at most', 10],
   ['MB for 10,000', costs[10000].memoryMb, 'at most', 1024],
   ['CPU for 10,000 to 1,000', growth('cpuMs'), 'at most', 12],

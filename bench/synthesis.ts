@@ -1,9 +1,10 @@
 // Prints the tables of docs/performance.md.
 import { execFileSync } from 'child_process';
-import { existsSync } from 'fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'fs';
 import { cpus, homedir } from 'os';
 import { join, resolve } from 'path';
-import { app, Command, compileApps, Cost, sideBySide } from './measure';
+import { Yaml } from 'cdk8s';
+import { app, Command, compileApps, Cost, sideBySide, WORK } from './measure';
 
 const FLEET = 100;
 /** Each kind of item, with the smaller of its two counts and the app that makes them. */
@@ -33,15 +34,31 @@ const mb = ({ memoryMb }: Cost) => `${Math.round(memoryMb)} MB`;
 const verdict = (met: boolean) => (met ? 'met' : 'MISSED');
 const atMost = (ratio: number, limit: number) => [ratio.toFixed(2), `at most ${limit}: ${verdict(ratio <= limit)}`];
 
+/** Writes the objects of one cluster, by chart, to the file that the floor reads. */
+function writeReadyObjects(): string {
+  const outdir = mkdtempSync(join(WORK, 'objects-'));
+  const [node, ...args] = app('netfabric', 'clusters', 1);
+  execFileSync(node, args, { env: { CDK8S_OUTDIR: outdir }, stdio: 'ignore' });
+  const folder = join(outdir, 'cluster-0');
+  const charts = readdirSync(folder).map((name) => [name.split('.')[0], Yaml.load(join(folder, name))]);
+  rmSync(outdir, { recursive: true });
+  const file = join(WORK, 'objects.json');
+  writeFileSync(file, JSON.stringify(Object.fromEntries(charts)));
+  return file;
+}
+
 function compare(helmTemplate: Command, manifest: string): void {
+  const objects = writeReadyObjects();
   const one = sideBySide(21, {
     ours: app('netfabric', 'clusters', 1),
+    floor: app('floor', objects, 1),
     empty: app('empty'),
     include: app('include', manifest),
     helm: helmTemplate,
   });
   const fleet = sideBySide(3, {
     ours: app('netfabric', 'clusters', FLEET),
+    floor: app('floor', objects, FLEET),
     helm: { command: helmTemplate, times: FLEET },
   });
   const row = (work: string, cost: Cost) => [work, ms(cost), `${Math.round(cost.yamlBytes / 1000)} kB`];
@@ -49,9 +66,11 @@ function compare(helmTemplate: Command, manifest: string): void {
     ['Work', 'CPU', 'YAML'],
     [
       row('An empty cdk8s app', one.empty),
+      row('The floor: cdk8s writing the objects of one cluster from JSON', one.floor),
       row('One cluster: Calico with WireGuard, CRDs included', one.ours),
       row("cdk8s's `Include` of Calico's manifest", one.include),
       row("`helm template` of Calico's chart", one.helm),
+      row(`The floor for ${FLEET} clusters`, fleet.floor),
       row(`${FLEET} such clusters in one process`, fleet.ours),
       row(`${FLEET} runs of \`helm template\``, fleet.helm),
     ],
@@ -60,10 +79,11 @@ function compare(helmTemplate: Command, manifest: string): void {
   printTable(
     ['CPU ratio', 'Measured', 'Target'],
     [
-      ['One cluster to an empty app', ...atMost(one.ours.cpuMs / one.empty.cpuMs, 2.5)],
+      ['One cluster to the floor', ...atMost(one.ours.cpuMs / one.floor.cpuMs, 1.25)],
       ['One cluster to `Include`', ...atMost(one.ours.cpuMs / one.include.cpuMs, 0.5)],
       ['One cluster to Helm', (one.ours.cpuMs / one.helm.cpuMs).toFixed(2), 'none'],
-      [`${FLEET} runs of Helm to ${FLEET} clusters`, speedup.toFixed(2), `at least 3: ${verdict(speedup >= 3)}`],
+      [`${FLEET} runs of Helm to ${FLEET} clusters`, speedup.toFixed(2), `at least 5: ${verdict(speedup >= 5)}`],
+      [`${FLEET} runs of Helm to the floor for ${FLEET}`, (fleet.helm.cpuMs / fleet.floor.cpuMs).toFixed(2), 'none'],
     ],
   );
 }

@@ -9,9 +9,7 @@ const COMMAND_BUNDLE = 'lib/src/bundle/cli.js';
 /** Joins the compiled library into one file. Loading its modules one by one would take a fifth of a small synth. */
 export function addBundle(project: typescript.TypeScriptProject): void {
   project.addDevDeps('esbuild@^0.25');
-  const flags = '--bundle --platform=node --packages=external --log-level=warning';
-  project.compileTask.exec(`esbuild lib/src/index.js ${flags} --outfile=${BUNDLE}`);
-  project.compileTask.exec(`esbuild lib/src/cli/main.js ${flags} --outfile=${COMMAND_BUNDLE}`);
+  project.compileTask.exec(`ts-node --transpile-only scripts/bundle.ts ${BUNDLE} ${COMMAND_BUNDLE}`);
   project.addBins({ 'cdk8s-netfabric': COMMAND_BUNDLE });
   project.addPackageIgnore('/lib/**/*.js');
   project.addPackageIgnore(`!/${COMMAND_BUNDLE}`);
