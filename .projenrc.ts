@@ -58,6 +58,10 @@ const project = new cdk8s.ConstructLibraryCdk8s({
 });
 
 project.npmrc.addConfig('omit-lockfile-registry-resolved', 'true');
+// The lockfile pins every version, so an install in a clone need not ask the registry for anything that npm has cached.
+for (const [name, value] of Object.entries({ 'prefer-offline': 'true', 'audit': 'false', 'fund': 'false' })) {
+  project.npmrc.addConfig(name, value);
+}
 project.tasks.addEnvironment('CDK8S_CHECK_UPGRADE', 'false');
 project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
 
@@ -85,6 +89,7 @@ project.packageTask.spawn(project.tasks.tryFind('package:js')!);
 
 const docgen = project.tasks.tryFind('docgen')!;
 docgen.reset('jsii-docgen -o API.md --submodule root');
+docgen.exec('ts-node --transpile-only scripts/document-felix.ts');
 docgen.exec('ts-node --transpile-only scripts/document-warnings.ts');
 
 project.addTask('import', {

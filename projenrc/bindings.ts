@@ -41,6 +41,13 @@ export function addPackaging(project: typescript.TypeScriptProject): void {
   all.exec('jsii-pacmak --targets js,python');
   all.exec('jsii-pacmak --targets java');
 
+  project.addTask('package:go-modules', {
+    description: 'Generate the Go module, and those of cdk8s and cdk8s-plus for a Go proxy that lacks them',
+    exec:
+      `jsii-pacmak --code-only --targets go --no-npmignore --outdir "$PWD/${project.artifactsDirectory}/modules" ` +
+      '. node_modules/cdk8s node_modules/cdk8s-plus-25',
+  });
+
   // jsii-pacmak would add this very line to the generated file.
   project.addPackageIgnore(project.artifactsDirectory);
 

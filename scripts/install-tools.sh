@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the API and cluster suites and the linters need, from Debian and conda-forge, and only what is missing.
-# With `actionlint` or `helm` as its argument, it installs that program alone. With `kernel`, it adds what the kernel
+# With `actionlint`, `go` or `helm` as its argument, it installs that program alone. With `kernel`, it adds what the kernel
 # suite needs. test/lab/tools.ts knows the cache folder's layout.
 set -euo pipefail
 
@@ -78,6 +78,7 @@ flock 9
 
 case ${1-} in
   actionlint) from_conda_forge actionlint actionlint; exit ;;
+  go) from_conda_forge go 'go-nocgo>=1.26'; exit ;;
   helm) from_conda_forge helm kubernetes-helm; exit ;;
   kernel)
     packages+=(cpio e2fsprogs kmod openssh-client qemu-system-x86 socat)

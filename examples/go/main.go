@@ -44,6 +44,9 @@ func core() {
 		Address: jsii.String("10.20.0.10"),
 		Access:  &[]netfabric.OpenVpnAccess{netfabric.OpenVpnAccess_Cidr(jsii.String("10.96.4.20/32"), &https)},
 	})
+	ann := netfabric.NetworkPeer_VpnClient(vpn, jsii.String("ann"))
+	internet := netfabric.NetworkPeer_Ip(jsii.String("203.0.113.9"))
+	netfabric.Reachability_Of(app, nil).AssertDenied(ann, internet, netfabric.Port_Tcp(jsii.Number(22)))
 	app.Synth()
 }
 

@@ -9,11 +9,13 @@ from cdk8s_netfabric import (
     Calico,
     ClusterNetwork,
     Flannel,
+    NetworkPeer,
     OpenVpnAccess,
     OpenVpnExposure,
     OpenVpnGateway,
     OpenVpnPki,
     Port,
+    Reachability,
     SecretKeyRef,
     WireGuardMesh,
 )
@@ -35,6 +37,8 @@ def core() -> None:
         tls_crypt=SecretKeyRef(name="vpn-tls-crypt", key="tls-crypt.key"),
     )
     vpn.add_client("ann", address="10.20.0.10", access=[OpenVpnAccess.cidr("10.96.4.20/32", [Port.tcp(443)])])
+    ann = NetworkPeer.vpn_client(vpn, "ann")
+    Reachability.of(app).assert_denied(ann, NetworkPeer.ip("203.0.113.9"), Port.tcp(22))
     app.synth()
 
 

@@ -1,17 +1,17 @@
 import { readFileSync, writeFileSync } from 'fs';
 import { join } from 'path';
-import { commandsUnder } from '../support/doc-commands';
+import { blockUnder, commandsUnder } from '../support/doc-commands';
 import { synthExample } from '../support/examples';
-import { INSTALL_TIMEOUT_MS, UserFolder } from '../support/user-folder';
+import { CHECKOUT, INSTALL_TIMEOUT_MS, UserFolder } from '../support/user-folder';
 
 jest.setTimeout(INSTALL_TIMEOUT_MS);
 
 /** Each app's main file, by the language's heading in docs/bindings.md. */
 const MAIN_FILES = { Python: 'main.py', Java: 'src/main/java/Main.java', Go: 'main.go' };
 
-// Java and Go need registries that serve cdk8s, so they run when BINDINGS names them.
+// Java needs a registry that serves cdk8s and jsii's runtime, so it runs when BINDINGS names it.
 const known = Object.keys(MAIN_FILES).map((language) => language.toLowerCase());
-const chosen = process.env.BINDINGS?.split(',') ?? ['python'];
+const chosen = process.env.BINDINGS?.split(',') ?? ['python', 'go'];
 if (!chosen.every((language) => known.includes(language))) {
   throw new Error(`BINDINGS "${chosen}" is unknown; give some of ${known}`);
 }
@@ -69,6 +69,7 @@ for (const [language, mainFile] of Object.entries(MAIN_FILES).filter(([name]) =>
       user = new UserFolder(`examples/${language.toLowerCase()}`, {
         MAVEN_OPTS: `${process.env.MAVEN_OPTS ?? ''} -Dmaven.repo.local=${maven.path}`,
       });
+      if (language === 'Go') await user.sh('command -v go || "$NETFABRIC/scripts/install-tools.sh" go');
       await user.sh(commands);
     });
 
@@ -79,17 +80,38 @@ for (const [language, mainFile] of Object.entries(MAIN_FILES).filter(([name]) =>
       expect(user.files('dist')).toEqual(Object.fromEntries(twin));
     });
 
-    test("fails on a bad prop with the library's own sentence", async () => {
-      const path = join(user.path, mainFile);
-      writeFileSync(path, readFileSync(path, 'utf8').replace('10.244.0.0/16', '10.244.0.1/16'));
+    /** What the app prints when it fails after an edit. */
+    async function failureWith(text: string, replacement: string): Promise<string> {
+      const original = readFileSync(join(CHECKOUT, 'examples', language.toLowerCase(), mainFile), 'utf8');
+      writeFileSync(join(user.path, mainFile), original.replace(text, replacement));
       const { ok, stdout, stderr } = await user.trySh(commands.trim().split('\n').at(-1)!);
       expect(ok).toBe(false);
-      expect(stdout + stderr).toContain(
+      return stdout + stderr;
+    }
+
+    test("fails on a bad prop with the library's own sentence", async () => {
+      expect(await failureWith('10.244.0.0/16', '10.244.0.1/16')).toContain(
         'network/cluster: podCidrs[0] "10.244.0.1/16" has host bits set; did you mean "10.244.0.0/16"?',
       );
     });
 
+    if (language === 'Java') return;
+
+    test('fails on a reachability assertion that does not hold, and explains it', async () => {
+      const [denied, allowed] = language === 'Go' ? ['Denied', 'Allowed'] : ['denied', 'allowed'];
+      expect(await failureWith(denied, allowed)).toContain('VPN client ann to 203.0.113.9 on TCP 22: denied');
+    });
+
     if (language !== 'Python') return;
+
+    test("the getting-started page's app passes its assertions, and the command reads its output", async () => {
+      expect(commands).toContain(commandsUnder('getting-started.md', 'In Python'));
+      writeFileSync(join(user.path, 'first.py'), blockUnder('getting-started.md', 'In Python', 'python'));
+      await user.sh('rm -rf dist; .venv/bin/python first.py');
+      expect(
+        await user.trySh('.venv/bin/cdk8s-netfabric reach dist --from pod:default --to pod:default/app=db --port 5432'),
+      ).toMatchObject({ status: 1, stdout: expect.stringContaining('denied by') });
+    });
 
     // -O switches the generated type checks off, which leaves the library's own.
     test.each(['', '-O'])('python %s refuses every misspelt key in a rule, and takes the right one', async (flag) => {

@@ -11,6 +11,9 @@ const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cdk
 /** Debian's kernel package, unpacked. */
 export const GUEST_KERNEL = join(CACHE, 'kernel');
 
+/** For a machine with no Go of its own. */
+export const GO_BIN = join(CACHE, 'go/bin');
+
 /** The whole environment of a harness command. The caller's is left out, so its proxy or kubeconfig is never used. */
 export function toolEnv(version: KubernetesVersion): NodeJS.ProcessEnv {
   const kubernetes = join(CACHE, `kubernetes-${version}/bin`);

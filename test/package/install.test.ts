@@ -1,11 +1,13 @@
 import { execFileSync } from 'child_process';
-import { cpSync, existsSync, readdirSync, readFileSync } from 'fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'fs';
 import { join } from 'path';
 import { parseAllDocuments } from 'yaml';
+import { blockUnder, commandsUnder } from '../support/doc-commands';
 import { synthExample } from '../support/examples';
 import { CHECKOUT, INSTALL_TIMEOUT_MS, UserFolder } from '../support/user-folder';
 
 const APP = 'test/package/app';
+const PAGE = 'getting-started.md';
 const INSTALL =
   'npm init --yes && npm install --no-audit --no-fund ' +
   '--prefer-offline cdk8s cdk8s-cli constructs ts-node typescript@5 @types/node@20';
@@ -33,7 +35,7 @@ async function repositoryOfCheckout(): Promise<string> {
   return repository.path;
 }
 
-const fromTarball = new UserFolder(APP);
+const fromTarball = new UserFolder(undefined, { npm_config_audit: 'false', npm_config_prefer_offline: 'true' });
 const fromGit = new UserFolder(APP);
 const installs = new Map<UserFolder, Promise<unknown>>();
 
@@ -41,7 +43,7 @@ const installs = new Map<UserFolder, Promise<unknown>>();
 beforeAll(() => {
   installs.set(
     fromTarball,
-    fromTarball.sh(`npm pack "$NETFABRIC" && ${INSTALL} cdk8s-plus-33 ./cdk8s-netfabric-*.tgz`),
+    fromTarball.sh(`${commandsUnder(PAGE, 'Install')} npm install cdk8s-plus-33; cp -n "$NETFABRIC"/${APP}/* .`),
   );
   installs.set(
     fromGit,
@@ -51,7 +53,7 @@ beforeAll(() => {
 });
 
 describe.each([
-  ['the npm pack tarball', fromTarball],
+  ['the tarball', fromTarball],
   ['a git+file URL', fromGit],
 ])('installed from %s', (_, user) => {
   beforeAll(() => installs.get(user));
@@ -61,6 +63,11 @@ describe.each([
     const files = user.files('dist');
     expect(Object.keys(files).sort()).toEqual(['core-crds.k8s.yaml', 'core.k8s.yaml', 'edge.k8s.yaml']);
     expect(files).toEqual(synthExample(join(CHECKOUT, APP, 'main')).clusters[0].files);
+  });
+
+  test('an ES module imports its names', async () => {
+    const program = "import { crd, Port } from 'cdk8s-netfabric'; console.log(typeof Port.tcp, typeof crd.IpPool)";
+    expect(await user.sh(`node --input-type=module --eval "${program}"`)).toBe('function function');
   });
 
   test('the command reads a pipe, and answers through its exit status', async () => {
@@ -103,4 +110,22 @@ test('a chart holds constructs of cdk8s-plus-33 beside those of the library', as
     },
     { kind: 'NetworkPolicy', metadata: { namespace: 'shop' }, spec: { ingress: [{ destination: { ports: [5432] } }] } },
   ]);
+});
+
+test("the getting-started page's app synthesizes, and its test passes until the selector is mistyped", async () => {
+  await installs.get(fromTarball);
+  const folder = join(fromTarball.path, 'page');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'network.test.ts'), blockUnder(PAGE, 'Test the policy', 'ts fragment'));
+  const synthAndTest = (main: string) => {
+    writeFileSync(join(folder, 'main.ts'), main);
+    return fromTarball.trySh(`cd page; ${commandsUnder(PAGE, 'Synthesize')} ${commandsUnder(PAGE, 'Test the policy')}`);
+  };
+
+  const main = blockUnder(PAGE, 'Describe the network', 'ts');
+  expect(await synthAndTest(main)).toMatchObject({ status: 0, stdout: expect.stringContaining('pass 1') });
+  expect(await synthAndTest(main.replace("== 'db'", "== 'bd'"))).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('no policy selects it'),
+  });
 });

@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'fs';
 import { tmpdir } from 'os';
 import { delimiter, join, resolve } from 'path';
 import { attempt, outputOf, Result } from '../lab/process';
+import { GO_BIN } from '../lab/tools';
 
 export const CHECKOUT = resolve(__dirname, '../..');
 
@@ -36,6 +37,7 @@ export class UserFolder {
     const PATH = process.env
       .PATH!.split(delimiter)
       .filter((folder) => !folder.includes('node_modules'))
+      .concat(GO_BIN)
       .join(delimiter);
     const env = { ...Object.fromEntries(inherited), PATH, NETFABRIC: CHECKOUT, ...this.env };
     return attempt(['sh', '-ec', script], { cwd: this.path, env, timeoutMs: INSTALL_TIMEOUT_MS });
