@@ -6,7 +6,6 @@ import { addCheckProgram } from './projenrc/check-program';
 import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS, PRETTIER_OPTIONS } from './projenrc/linters';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
-import { addPolicyBench } from './projenrc/policy-bench';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
@@ -107,6 +106,5 @@ addBench(project);
 addPackaging(project);
 addReleasing(project);
 addOpenVpnBench(project);
-addPolicyBench(project);
 
 project.synth();
