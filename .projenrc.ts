@@ -88,7 +88,7 @@ docgen.reset('jsii-docgen -o API.md --submodule root');
 docgen.exec('ts-node --transpile-only scripts/document-warnings.ts');
 
 project.addTask('import', {
-  description: 'Regenerate imports/ from a Calico line and the path or URL of its manifests/crds.yaml',
+  description: 'Regenerate imports/ from the CRDs of a Calico line, or of prometheus-operator',
   exec: 'ts-node --transpile-only scripts/import-crds.ts',
   receiveArgs: true,
 });

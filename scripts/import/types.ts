@@ -51,11 +51,16 @@ function withPlainSchema(crd: Upstream): Upstream {
   return { ...crd, spec: { ...crd.spec, versions: [version] } };
 }
 
+export function writeCalicoTypes(crds: readonly Upstream[], output: string): void {
+  const typedCrds = KINDS.map((kind) => findCrd(crds, kind));
+  writeTypes(typedCrds, output);
+}
+
+/** Writes one file, which is named after the CRDs' API group. */
 export function writeTypes(crds: readonly Upstream[], output: string): void {
-  const typedCrds = KINDS.map((kind) => withPlainSchema(findCrd(crds, kind)));
   const work = mkdtempSync(join(tmpdir(), 'crds-'));
   try {
-    Yaml.save(join(work, 'crds.yaml'), typedCrds);
+    Yaml.save(join(work, 'crds.yaml'), crds.map(withPlainSchema));
     execFileSync('cdk8s', ['import', 'crds.yaml', '--language', 'typescript', '--output', output, '--no-save'], {
       cwd: work,
       stdio: 'inherit',
