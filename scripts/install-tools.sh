@@ -10,7 +10,8 @@ PATH=$PATH:/usr/sbin:/sbin:$cache/debian/usr/bin:$cache/debian/usr/sbin
 packages=(busybox-static conntrack containernetworking-plugins curl iproute2 ipset iptables jq nftables openssl
   shellcheck tcpdump wireguard-go wireguard-tools)
 # Installing one of these would enable and start a service, so they are only unpacked, into the cache.
-declare -A daemons=([bird]=bird2 [containerd]=containerd [etcd]=etcd-server [iperf3]=iperf3 [openvpn]=openvpn)
+declare -A daemons=([bird]=bird2 [containerd]=containerd [etcd]=etcd-server [iperf3]=iperf3 [openvpn]=openvpn
+  [promtool]=prometheus)
 
 die() { echo "install-tools: $*" >&2; exit 1; }
 
@@ -26,7 +27,8 @@ unpack() (
   trap 'rm -rf "$work"' EXIT
   cd "$work"
   apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1"
-  apt_get satisfy "$(dpkg-deb --field ./*.deb Depends)"
+  # Prometheus depends only on the files of its web pages, which no test opens.
+  [[ $1 == prometheus ]] || apt_get satisfy "$(dpkg-deb --field ./*.deb Depends)"
   dpkg-deb --extract ./*.deb "$cache/debian"
 )
 

@@ -27,4 +27,5 @@ export * from './flannel';
 export * from './canal/canal';
 export * from './openvpn';
 export * from './check';
+export * from './monitoring';
 export * from './reachability';

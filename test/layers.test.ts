@@ -13,7 +13,7 @@ const LAYERS = [
   ['views'],
   ['network'],
   ['wireguard', 'cni'],
-  ['calico', 'flannel', 'openvpn', 'check', 'reachability'],
+  ['calico', 'flannel', 'openvpn', 'check', 'monitoring', 'reachability'],
   ['canal'],
   ['index.ts', 'cli'],
 ];

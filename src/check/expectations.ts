@@ -49,9 +49,10 @@ function tunnelsOf({ encryption }: ClusterModel): Settings['tunnels'] {
     .map(({ family, interfaceName, overlayDevice }) => ({ family, interfaceName, overlayDevice }));
 }
 
-/** The network's DaemonSets, other than this check's agents. */
+/** The network's DaemonSets, other than this check's agents and those that only watch. */
 export function rolloutsOf({ context }: CheckConfig, model: ClusterModel): JobSettings['rollouts'] {
-  const daemonSets = model.objects.filter(({ owner, kind }) => kind === 'DaemonSet' && owner !== context.path);
+  const ignored = [context.path, ...model.observers.map(({ owner }) => owner)];
+  const daemonSets = model.objects.filter(({ owner, kind }) => kind === 'DaemonSet' && !ignored.includes(owner));
   return sortedBy(daemonSets, describeObject).map(({ namespace, name }) => ({ namespace: namespace!, name }));
 }
 

@@ -1,5 +1,6 @@
 import { CheckConfig, labelsOf } from './config';
 import { PodFlowClaim } from '../model/claims';
+import { claimMetricsTarget } from '../network/metrics';
 
 /** Tells the host firewall and the default-deny what to leave open. */
 export function claimFlows(config: CheckConfig): void {
@@ -12,6 +13,10 @@ export function claimFlows(config: CheckConfig): void {
     from: ['nodes', 'pods'],
   });
   for (const flow of podAgentFlows(config)) context.claim('podFlows', flow);
+  for (const network of ['pod', 'host'] as const) {
+    const pods = { namespace: config.namespace, labels: labelsOf(config, `${network}-agent`) };
+    claimMetricsTarget(context, { kind: 'check', pods, port, portName: 'http', hostNetwork: network === 'host' });
+  }
 }
 
 function podAgentFlows(config: CheckConfig): PodFlowClaim[] {

@@ -16,6 +16,7 @@ import { Manifest } from '../kube/manifest';
 import { hostPathVolume } from '../kube/pod';
 import { Workload } from '../kube/workload-options';
 import { ConstructContext } from '../network/construct-context';
+import { claimMetricsTarget } from '../network/metrics';
 
 // Upstream's names, labels and selector, so that an install from its manifest can be taken over.
 export const SERVICE_ACCOUNT = 'flannel';
@@ -120,8 +121,12 @@ function podSpec(config: FlannelConfig, group: NodeGroup): k8s.PodSpec {
   };
 }
 
+function selectorOf({ suffix }: NodeGroup): Record<string, string> {
+  return { app: `flannel${suffix}` };
+}
+
 function daemonSet(context: ConstructContext, config: FlannelConfig, group: NodeGroup): Manifest {
-  const selector = { app: `flannel${group.suffix}` };
+  const selector = selectorOf(group);
   const labels = { ...LABELS, ...selector };
   const pod = {
     labels,
@@ -148,4 +153,11 @@ function configMap(config: FlannelConfig): Manifest {
 export function addWorkloads(context: ConstructContext, config: FlannelConfig): void {
   context.addObject(configMap(config));
   for (const group of config.chain.groups) context.addObject(daemonSet(context, config, group));
+
+  const port = config.policy.metricsPort;
+  if (port === undefined) return;
+  for (const group of config.chain.groups) {
+    const pods = { namespace: config.namespace, labels: selectorOf(group) };
+    claimMetricsTarget(context, { kind: 'policy-controller', pods, port, hostNetwork: true });
+  }
 }

@@ -10,6 +10,7 @@ import { FlowPeer } from '../model/flow-peers';
 import { nodeBlocks } from '../model/node-blocks';
 import { ClusterNetwork } from '../network/cluster-network';
 import { ConstructContext } from '../network/construct-context';
+import { declareTunnel } from '../wireguard/exporter/tunnels';
 
 const MIN_MEMORY_LIMIT_BYTES = 128 * 2 ** 20;
 
@@ -89,6 +90,7 @@ export function resolveFlanneld(
   warnOfLowMemoryLimit(context, host);
   claimPodNetwork(context, config, host);
   claimEncryption(context, config);
+  declareGuardedTunnel(context, config, host);
   claimHostTraffic(context, config);
   return config;
 }
@@ -164,6 +166,23 @@ function claimEncryption(context: ConstructContext, { facts, transport, underlay
     }
     if (transport.encrypts) context.claim('encryption', { kind: 'interface', family, interfaceName: device! });
   }
+}
+
+/** Tells the tunnel exporter what to read. A mesh that has an agent declares its own interface. */
+function declareGuardedTunnel(context: ConstructContext, config: FlanneldConfig, { nodeSelector }: FlanneldHost): void {
+  const { facts, guards, transport } = config;
+  if (!guards) return;
+  const { mesh } = config.underlay;
+  const hostsMesh = mesh && !mesh.agent ? mesh.interfaceName : undefined;
+  const interfaces = transport.encrypts ? facts.families.map((family) => transport.devices[family]!) : [];
+  if (hostsMesh) interfaces.push(hostsMesh);
+  declareTunnel(context, () => ({
+    interfaces,
+    guardTable: guards.table?.name,
+    nodeSelector,
+    onSomeNodesOnly: guards.dependOnNode,
+    mayBeUserspace: hostsMesh !== undefined,
+  }));
 }
 
 /** Claims flanneld's host ports, and the backend's flows between nodes. */

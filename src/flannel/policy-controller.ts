@@ -4,12 +4,14 @@ import { apiServerEnv, containerResources, envVars, fieldEnv, hostPathVolume } f
 import { rule } from '../kube/rbac';
 import { ClusterFacts } from '../model/facts';
 import { ConstructContext } from '../network/construct-context';
+import { claimMetricsPort, metricsPorts } from '../network/metrics';
 
 /** What kube-network-policies adds to Flannel's pod and ClusterRole. The lists are empty if it is turned off. */
 export interface PolicyController {
   readonly containers: k8s.Container[];
   readonly volumes: k8s.Volume[];
   readonly rules: k8s.PolicyRule[];
+  readonly metricsPort?: number;
 }
 
 type PolicyOptions = ReturnType<typeof parsePolicyOptions>;
@@ -32,13 +34,13 @@ export function policyController(context: ConstructContext, props: ParsedFlannel
     return { containers: [], volumes: [], rules: [] };
   }
   const options = props.networkPolicyOptions ?? parsePolicyOptions({}, optionsPath);
-  context.claim('hostPorts', {
-    protocol: 'TCP',
+  claimMetricsPort(context, {
     port: options.metricsPort,
     purpose: 'network policy metrics',
     prop: 'networkPolicyOptions.metricsPort',
   });
   return {
+    metricsPort: options.metricsPort,
     containers: [controllerContainer(props.network._facts, options, props.verbosity)],
     volumes: [
       hostPathVolume('lib-modules', '/lib/modules'),
@@ -63,6 +65,7 @@ function controllerContainer(facts: ClusterFacts, options: PolicyOptions, verbos
       `--fail-open=${options.failOpen}`,
       `--metrics-bind-address=:${options.metricsPort}`,
     ],
+    ports: metricsPorts(options.metricsPort),
     env: [fieldEnv('MY_NODE_NAME', 'spec.nodeName'), ...envVars(apiServerEnv(facts))],
     resources: containerResources({ cpu: '100m', memory: '50Mi' }, options),
     securityContext: { privileged: true, capabilities: { add: ['NET_ADMIN'] } },

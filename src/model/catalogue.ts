@@ -65,7 +65,7 @@ export interface ImageOverrides {
    */
   readonly kubeNetworkPolicies?: ImageOverride;
   /**
-   * The mesh's agent, and the agent that guards Calico's WireGuard.
+   * The mesh's agent, the agent that guards Calico's WireGuard, and the tunnel exporter's sampler.
    *
    * @default - `ghcr.io/linuxserver/wireguard`
    */
@@ -100,6 +100,12 @@ export interface ImageOverrides {
    * @default - `docker.io/library/node`
    */
   readonly checkJob?: ImageOverride;
+  /**
+   * The container of the tunnel exporter that serves its metrics.
+   *
+   * @default - `docker.io/library/node`
+   */
+  readonly tunnelExporter?: ImageOverride;
 }
 
 export type ImageName = keyof ImageOverrides;
@@ -124,4 +130,5 @@ export const CATALOGUE: Readonly<Record<ImageName, { readonly repository: string
   openVpnExporter: { repository: 'ghcr.io/natrontech/openvpn-exporter', tag: 'v1.2.4' },
   checkAgent: { repository: 'docker.io/library/node', tag: NODE_TAG },
   checkJob: { repository: 'docker.io/library/node', tag: NODE_TAG },
+  tunnelExporter: { repository: 'docker.io/library/node', tag: NODE_TAG },
 };

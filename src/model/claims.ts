@@ -22,6 +22,8 @@ export interface RangeClaim {
   readonly podLocal?: boolean;
   /** For a CIDR that is handed to nodes in blocks, the prefix length of a block. */
   readonly blockSize?: number;
+  /** For one of Calico's pools, the name of the IPPool. */
+  readonly poolName?: string;
 }
 
 /** Lets the CIDRs of two roles overlap, whoever claims them. */
@@ -48,6 +50,8 @@ export interface HostFlowClaim {
   readonly port?: number;
   readonly purpose: string;
   readonly from: readonly FlowPeer[];
+  /** Narrows the peer `pods` to these, for a firewall that can tell pods apart. */
+  readonly onlyPods?: readonly PodSet[];
   /**
    * The IP family of the packets, or `either` if they use whichever the nodes have.
    * Undefined if they use each family that the pods have.
@@ -206,6 +210,37 @@ export interface GrantClaim {
   readonly ports: readonly Port[];
 }
 
+/** Says which metrics a port serves. */
+export type MetricsKind =
+  | 'felix'
+  | 'typha'
+  | 'kube-controllers'
+  | 'policy-controller'
+  | 'tunnel-exporter'
+  | 'vpn-gateway'
+  | 'vpn-site-client'
+  | 'vpn-updater'
+  | 'check';
+
+/** Pods that serve Prometheus metrics at `/metrics`. All targets of one kind have the same port name and label keys. */
+export interface MetricsTargetClaim {
+  readonly kind: MetricsKind;
+  readonly pods: PodSet;
+  readonly port: number;
+  /** The name of the container port. */
+  readonly portName: string;
+  readonly hostNetwork: boolean;
+}
+
+/** Metrics that a scraper cannot read: they are `off` until `prop` is set, or `prop` makes them `unreadable`. */
+export interface MetricsGapClaim {
+  readonly state: 'off' | 'unreadable';
+  readonly prop: string;
+}
+
+/** A construct that only watches the network. Its objects may be applied later, so nothing must wait for them. */
+export type ObserverClaim = object;
+
 /** Every kind of claim, by the name of its list in the model. */
 export interface Claims {
   readonly ranges: RangeClaim;
@@ -221,4 +256,7 @@ export interface Claims {
   readonly exposures: ExposureClaim;
   readonly neighbours: NeighbourClaim;
   readonly grants: GrantClaim;
+  readonly metricsTargets: MetricsTargetClaim;
+  readonly metricsGaps: MetricsGapClaim;
+  readonly observers: ObserverClaim;
 }

@@ -52,6 +52,10 @@ export const HAZARDS = {
     "The mesh has neither an admission policy nor a pre-shared key, so one node's token can take any other's place.",
   'mesh-unused':
     'A WireGuard mesh stands beside a pod network that was not given it, so it does not encrypt pod traffic.',
+  'monitoring-gap':
+    'A construct serves no metrics that `NetworkMonitoring` can read, so no alert would tell of its faults.',
+  'monitoring-scrapers-unenforced':
+    '`NetworkMonitoring` names its scrapers, but the app has no host firewall or default-deny to keep others out.',
   'openvpn-callers-unenforced':
     'A forwarded port or an exporter names its callers, but no default-deny of the app keeps other pods out.',
   'openvpn-open-node-port':

@@ -58,6 +58,7 @@ export class ClusterNetwork extends Construct {
 
   /** Exactly the images that the YAML pulls, sorted: the list to copy for an offline install. */
   public get images(): string[] {
+    this._collector.updateObjects();
     return imagesOf(this._collector.render(WORKLOAD_KINDS));
   }
 
@@ -81,6 +82,7 @@ export class ClusterNetwork extends Construct {
    * access, privileges, images and warnings. Call it once all constructs exist.
    */
   public report(): string {
+    this._collector.updateObjects();
     const model = this._collector.model();
     const { open, acknowledged } = this._collector.warnings(model);
     const input = renderForAnalysis(apiObjectsOfCluster(this._collector));

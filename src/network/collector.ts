@@ -49,6 +49,9 @@ export class ModelCollector {
     exposures: new Declarations(),
     neighbours: new Declarations(),
     grants: new Declarations(),
+    metricsTargets: new Declarations(),
+    metricsGaps: new Declarations(),
+    observers: new Declarations(),
   };
   public readonly objects = new Declarations<EmittedObject>();
   /** Each gives whole error lines. */
@@ -56,6 +59,8 @@ export class ModelCollector {
   public readonly warningSources = new Declarations<WarningSource>();
   /** Each renders an object. Validation skips them, because an object raises its own warning as it is written. */
   public readonly sizeWarningSources = new Declarations<WarningSource>();
+  /** Steps that make or remove the objects which exist only for the sake of other constructs. */
+  public readonly objectUpdates = new Declarations<() => void>();
   /** Steps that order or move objects, once the tree is complete. */
   public readonly arrangements = new Declarations<() => void>();
   public readonly warningLog: WarningLog;
@@ -106,8 +111,14 @@ export class ModelCollector {
     return this.readWarnings([...this.warningSources.list(), ...this.sizeWarningSources.list()], model);
   }
 
+  /** Brings the set of objects up to date with the tree. It may run any number of times. */
+  public updateObjects(): void {
+    for (const step of this.objectUpdates.list()) step();
+  }
+
   /** Puts the objects in their final places and order. It may run any number of times. */
   public arrange(): void {
+    this.updateObjects();
     for (const step of this.arrangements.list()) step();
   }
 

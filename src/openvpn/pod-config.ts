@@ -6,6 +6,7 @@ import { nameOf } from '../kube/component';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { PodSet } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
+import { claimMetricsTarget, namedScrapers } from '../network/metrics';
 import { resolveNamespace } from '../network/namespace';
 import { Cidr } from '../values/address';
 
@@ -38,6 +39,9 @@ export function resolvePod(
   const pods = { namespace, labels: { 'app.kubernetes.io/name': appName, 'app.kubernetes.io/instance': name } };
   warnOfLowCpuLimit(context, options);
   claimMetricsFlow(context, pods, options);
+  const kind = appName === 'openvpn-gateway' ? 'vpn-gateway' : 'vpn-site-client';
+  if (options.exporter) claimMetricsTarget(context, { kind, pods, port: options.exporter.port, hostNetwork: false });
+  else context.claim('metricsGaps', { state: 'off', prop: 'exporter' });
   return { name, namespace, pods };
 }
 
@@ -68,6 +72,7 @@ function claimMetricsFlow(context: ConstructContext, pods: PodSet, { exporter }:
     callers: exporter.callers,
     prop: 'exporter.callers',
   };
-  checkCallers(context, metrics);
+  // The scrapers that a `NetworkMonitoring` names are callers enough.
+  checkCallers(exporter.callers ? context : context.onlyWhile(() => !namedScrapers(context)), metrics);
   context.claim('podFlows', () => callerFlows(metrics));
 }

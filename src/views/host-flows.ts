@@ -1,4 +1,4 @@
-import { HostFlowClaim } from '../model/claims';
+import { HostFlowClaim, PodSet } from '../model/claims';
 import { ClusterModel, Owned, podMeshOf } from '../model/cluster-model';
 import { ClusterFacts } from '../model/facts';
 import { cidrsOfPeer } from '../model/flow-peers';
@@ -30,8 +30,10 @@ export interface HostFlow {
 /** All claimed flows to one port of the nodes, merged. */
 export interface HostPortRule extends Pick<HostFlowClaim, 'protocol' | 'port' | 'purpose' | 'interfaceName'> {
   readonly sources: readonly Cidr[];
-  /** The sources that remain when the peer `nodes` is left out. */
+  /** The sources that remain when the nodes and `namedPods` are left out. */
   readonly otherSources: readonly Cidr[];
+  /** The pods for whose sake `sources` has the pod CIDRs, if not every pod needs the port. */
+  readonly namedPods: readonly PodSet[];
   readonly fromNodes: boolean;
   /** Whether the port is open to any source. */
   readonly unlimited: boolean;
@@ -70,14 +72,18 @@ function withImpliedBgp(flows: readonly HostFlowClaim[], routers: readonly Cidr[
 
 function mergeFlows(flows: readonly HostFlowClaim[], facts: ClusterFacts): HostPortRule {
   const { protocol, port, interfaceName } = flows[0];
-  const withoutNodes = flows.map((flow) => ({ ...flow, from: flow.from.filter((peer) => peer !== 'nodes') }));
+  const otherFlows = flows.map((flow) => ({
+    ...flow,
+    from: flow.from.filter((peer) => peer !== 'nodes' && !(peer === 'pods' && flow.onlyPods)),
+  }));
   return {
     protocol,
     port,
     interfaceName,
     purpose: unique(flows.map(({ purpose }) => purpose)).join(', '),
     sources: outermostCidrs(flows.flatMap((flow) => sourcesOf(flow, facts))),
-    otherSources: outermostCidrs(withoutNodes.flatMap((flow) => sourcesOf(flow, facts))),
+    otherSources: outermostCidrs(otherFlows.flatMap((flow) => sourcesOf(flow, facts))),
+    namedPods: flows.flatMap(({ onlyPods = [] }) => onlyPods),
     fromNodes: flows.some(({ from }) => from.includes('nodes')),
     unlimited: flows.some(({ from }) => from.includes('anywhere')),
     nodePort: flows.some(({ nodePort }) => nodePort),

@@ -1,2 +1,3 @@
+export type { TunnelExporterOptions } from './exporter/options';
 export { WireGuardMesh } from './mesh/mesh';
 export * from './mesh/mesh-props';

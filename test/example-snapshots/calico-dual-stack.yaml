@@ -697,6 +697,10 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 10
           name: calico-node
+          ports:
+            - containerPort: 9091
+              name: metrics
+              protocol: TCP
           readinessProbe:
             exec:
               command:
@@ -923,6 +927,10 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 10
           name: calico-kube-controllers
+          ports:
+            - containerPort: 9094
+              name: metrics
+              protocol: TCP
           readinessProbe:
             exec:
               command:

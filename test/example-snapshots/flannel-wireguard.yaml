@@ -569,6 +569,10 @@ spec:
           image: registry.k8s.io/networking/kube-network-policies:v1.1.1
           imagePullPolicy: IfNotPresent
           name: kube-network-policies
+          ports:
+            - containerPort: 9080
+              name: metrics
+              protocol: TCP
           resources:
             requests:
               cpu: 100m

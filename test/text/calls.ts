@@ -60,6 +60,12 @@ class World {
     return this.add('OpenVpnSiteClient', { network: this.network, site, secretName: 'site' });
   }
 
+  /** The network, with a tunnel and a metrics port on the nodes. */
+  public monitoredNetwork() {
+    this.addCalico({ wireguardEnabled: true, metrics: {} });
+    return this.network;
+  }
+
   /** No hazard may stand in for the refusal of a text. */
   public acknowledgeAll(): void {
     const network = this.chart.node.children.find((child) => child instanceof library.ClusterNetwork);
@@ -96,6 +102,8 @@ const asFilterRule = (world: World, rule: any) =>
   world.add('CalicoBgpFilter', { calico: world.calico, importRules: [rule, BgpFilterRule.rejectAll()] });
 const asBackend = (world: World, backend: any) => world.add('Flannel', { network: world.network, backend });
 const asCaller = (world: World, caller: any) => world.addGateway({ exporter: { callers: [caller] } });
+const asScraper = (world: World, scraper: any) =>
+  world.add('NetworkMonitoring', { network: world.monitoredNetwork(), scrapers: [scraper] });
 const asPlugin = inCalico((plugin) => ({ cniPlugins: [plugin] }));
 const asDetection = inCalico((nodeAddressDetection) => ({ nodeAddressDetection }));
 const asIdentity = inCalico((calicoctl) => ({ identities: { calicoctl } }));
@@ -112,6 +120,8 @@ export const CALLS: Readonly<Record<string, Call>> = {
   'new Canal': onNetwork({ crds: library.CalicoCrds.external() }),
   'new Flannel': onNetwork(),
   'new NetworkCheck': onNetwork(),
+  'new NetworkMonitoring': construct((world) => ({ network: world.monitoredNetwork() })),
+  'MetricsScraper.pods': factory(asScraper, 'monitoring', { a: 'b' }),
   'new WireGuardMesh': construct((world) => {
     world.facts = { ...FACTS, kubernetesVersion: '1.34' };
     return { network: world.network, cidr: '10.250.0.0/23' };

@@ -10,6 +10,7 @@ import { unlessEmpty } from '../../values/lists';
 import { Port } from '../../values/port';
 import { NAMESPACE_LABEL, Selector } from '../../values/selector';
 import { HostPortRule, hostPortRules } from '../../views/host-flows';
+import { podSetEntity } from '../policy/pod-flows';
 import { NUMBERED_PROTOCOLS, PROTOCOLS } from '../policy/protocols';
 import { Action, Entity, Rule } from '../policy/rule-model';
 import { splitRule } from '../policy/split';
@@ -96,7 +97,9 @@ export function podEgressRules(config: FirewallConfig): Rule[] {
   const closedPorts = restrictedPorts(config).filter((port) => !isOpenToAllPods(port, podCidrs));
   const passAllowedPods = closedPorts.flatMap((port) => {
     const nets = sourcesAmongPods(port, podCidrs);
-    return nets.length > 0 ? rulesForTargets([port], 'Pass', { source: { nets }, destination }) : [];
+    const sources: Entity[] = port.namedPods.map((pods) => podSetEntity(pods));
+    if (nets.length > 0) sources.push({ nets });
+    return sources.flatMap((source) => rulesForTargets([port], 'Pass', { source, destination }));
   });
   const rules: Rule[] = [
     ...passAllowedPods,

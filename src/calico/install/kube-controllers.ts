@@ -7,7 +7,6 @@ import {
   appMetadata,
   GROUP_READABLE,
   PodParts,
-  scrapeAnnotations,
   SECCOMP,
   SECRET_GROUP,
   unprivileged,
@@ -16,8 +15,15 @@ import { CONTROL_PLANE_LABEL } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { envVars, PodDraft } from '../../kube/pod';
+import { FlowPeer } from '../../model/flow-peers';
 import { ConstructContext } from '../../network/construct-context';
-import { claimMetricsPort, scrapers } from '../../network/metrics';
+import {
+  claimMetricsPort,
+  claimMetricsTarget,
+  metricsPorts,
+  namedScrapers,
+  scrapeAnnotations,
+} from '../../network/metrics';
 import { unlessEmpty } from '../../values/lists';
 import { KUBE_CONTROLLERS_METRICS_PORT } from '../ports';
 import { Spec } from '../spec';
@@ -53,6 +59,13 @@ export function addKubeControllers(context: ConstructContext, config: InstallCon
   // With etcd, the pod is on the host network.
   if (config.etcd) claimHostPort(context, config);
   else claimPodFlows(context, config);
+  if (!config.metrics) return;
+  claimMetricsTarget(context, {
+    kind: 'kube-controllers',
+    pods: { namespace: config.namespace, labels: appLabels(KUBE_CONTROLLERS) },
+    port: metricsPort(config),
+    hostNetwork: config.etcd !== undefined,
+  });
 }
 
 function controllersDeployment(namespace: string, template: k8s.PodTemplateSpec): Manifest {
@@ -94,6 +107,7 @@ function controllersContainer(config: InstallConfig, datastore: PodParts): k8s.C
   return {
     name: KUBE_CONTROLLERS,
     image: config.facts.images.reference('calicoKubeControllers'),
+    ports: unlessEmpty(metricsPorts(config.metrics?.kubeControllersPort)),
     env: [...datastore.env, ...envVars({ ENABLED_CONTROLLERS: controllers.join(',') })],
     livenessProbe: { ...statusProbe('-l'), initialDelaySeconds: 10, failureThreshold: 6 },
     readinessProbe: statusProbe('-r'),
@@ -116,9 +130,8 @@ function claimHostPort(context: ConstructContext, config: InstallConfig): void {
     const propPath = context.propPath.at('metrics').at('kubeControllersPort');
     propPath.invalid(port, 'cannot be a Kubernetes object, as the datastore is etcd; use calicoctl');
   }
-  const { metrics } = config;
-  if (metrics) claimMetricsPort(context, { port, purpose: METRICS_PURPOSE, scraperCidrs: metrics.scraperCidrs });
-  else context.claim('hostPorts', { protocol: 'TCP', port, purpose: METRICS_PURPOSE });
+  // The controllers listen even without `metrics`.
+  claimMetricsPort(context, { port, purpose: METRICS_PURPOSE, scraperCidrs: config.metrics?.scraperCidrs });
 }
 
 function claimPodFlows(context: ConstructContext, config: InstallConfig): void {
@@ -132,12 +145,11 @@ function claimPodFlows(context: ConstructContext, config: InstallConfig): void {
   });
   if (!config.metrics) return;
   const port = metricsPort(config);
-  context.claim('podFlows', {
-    purpose: METRICS_PURPOSE,
-    pods,
-    direction: 'ingress',
-    peers: scrapers(config.metrics.scraperCidrs),
-    protocol: 'TCP',
-    ports: [port, port],
+  const { scraperCidrs = [] } = config.metrics;
+  context.claim('podFlows', () => {
+    // `claimMetricsTarget` lets the named scrapers in.
+    const peers: FlowPeer[] = namedScrapers(context) ? [...scraperCidrs] : ['nodes', 'pods', ...scraperCidrs];
+    if (peers.length === 0) return [];
+    return [{ purpose: METRICS_PURPOSE, pods, direction: 'ingress', peers, protocol: 'TCP', ports: [port, port] }];
   });
 }

@@ -7,6 +7,8 @@ import { typhaClient } from './typha';
 import { NodeGroup } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
+import { metricsPorts } from '../../network/metrics';
+import { unlessEmpty } from '../../values/lists';
 
 // The containers of the calico-node pod, and the volumes that they mount.
 
@@ -72,6 +74,7 @@ export function calicoNodeContainer(config: InstallConfig, passwordMounts: k8s.V
   return {
     name: 'calico-node',
     image: config.facts.images.reference('calicoNode'),
+    ports: unlessEmpty(metricsPorts(config.metrics?.felixPort)),
     envFrom: apiServer.envFrom,
     env: [...apiServer.env, ...datastore.env, ...typha.env, ...nodeEnv(config)],
     securityContext: PRIVILEGED,

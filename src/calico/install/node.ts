@@ -1,13 +1,16 @@
 import { bgpPasswordMounts } from './bgp-passwords';
 import { InstallConfig } from './config';
 import { calicoNodeContainer, ebpfBootstrapContainer, installCniContainer, nodeVolumes } from './node-containers';
-import { appLabels, appMetadata, PodParts, scrapeAnnotations, SECCOMP, TOLERATE_ALL } from './shared';
+import { appLabels, appMetadata, PodParts, SECCOMP, TOLERATE_ALL } from './shared';
 import { binaryInstallers, NodeGroup } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { PodDraft } from '../../kube/pod';
-import { claimMetricsPort } from '../../network/metrics';
+import { ConstructContext } from '../../network/construct-context';
+import { claimMetricsPort, claimMetricsTarget, scrapeAnnotations } from '../../network/metrics';
 import { CalicoCapabilities } from '../capabilities';
+
+const EVERY_ADDRESS = ['', '0.0.0.0', '::'];
 
 /** What another system, such as Flannel under Canal, adds to the calico-node pod. */
 export interface NodeCompanion {
@@ -42,10 +45,26 @@ export function addNodeDaemonSets(
   };
   // Peers that are made later add their passwords.
   for (const group of config.chain.groups) context.addLazyObject(() => render(group));
+  claimMetrics(context, config);
+}
 
-  if (!config.metrics) return;
+function claimMetrics(context: ConstructContext, config: InstallConfig): void {
+  if (!config.metrics) {
+    context.claim('metricsGaps', { state: 'off', prop: 'metrics' });
+    return;
+  }
   const { felixPort: port, scraperCidrs } = config.metrics;
   claimMetricsPort(context, { port, purpose: 'Felix metrics', prop: 'metrics.felixPort', scraperCidrs });
+  for (const group of config.chain.groups) {
+    const pods = { namespace: config.namespace, labels: appLabels(config.names.node + group.suffix) };
+    claimMetricsTarget(context, { kind: 'felix', pods, port, hostNetwork: true });
+  }
+
+  const { prometheusMetricsHost: host = '', prometheusMetricsCertFile: certFile } = config.felix;
+  if (!EVERY_ADDRESS.includes(host as string)) {
+    context.claim('metricsGaps', { state: 'unreadable', prop: 'felix.prometheusMetricsHost' });
+  }
+  if (certFile) context.claim('metricsGaps', { state: 'unreadable', prop: 'felix.prometheusMetricsCertFile' });
 }
 
 function nodeDaemonSet(name: string, namespace: string, template: k8s.PodTemplateSpec): Manifest {

@@ -43,7 +43,3 @@ export function addDisruptionBudget(sink: ObjectSink, name: string, namespace: s
     }),
   );
 }
-
-export function scrapeAnnotations(port?: number): Record<string, string> {
-  return port === undefined ? {} : { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(port) };
-}

@@ -7,7 +7,6 @@ import {
   appLabels,
   appMetadata,
   PodParts,
-  scrapeAnnotations,
   SECCOMP,
   SECRET_GROUP,
   TOLERATE_ALL,
@@ -18,7 +17,7 @@ import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { envVars, PodDraft } from '../../kube/pod';
 import { ConstructContext } from '../../network/construct-context';
-import { claimMetricsPort } from '../../network/metrics';
+import { claimMetricsPort, claimMetricsTarget, metricsPorts, scrapeAnnotations } from '../../network/metrics';
 import { unlessEmpty } from '../../values/lists';
 import { TYPHA_PORT } from '../ports';
 import { TyphaConfig } from '../typha-options';
@@ -118,7 +117,7 @@ function typhaContainer(config: InstallConfig, tls: PodParts): k8s.Container {
   return {
     name: TYPHA,
     image: config.facts.images.reference('calicoTypha'),
-    ports: [{ name: TYPHA, containerPort: TYPHA_PORT, protocol: 'TCP' }],
+    ports: [{ name: TYPHA, containerPort: TYPHA_PORT, protocol: 'TCP' }, ...metricsPorts(config.metrics?.typhaPort)],
     envFrom: apiServer.envFrom,
     env: [...apiServer.env, ...tls.env, ...typhaEnv(config)],
     livenessProbe: { ...healthProbe('/liveness'), initialDelaySeconds: 30, periodSeconds: 30 },
@@ -153,4 +152,6 @@ function claimPorts(context: ConstructContext, config: InstallConfig): void {
   if (!config.metrics) return;
   const { typhaPort: port, scraperCidrs } = config.metrics;
   claimMetricsPort(context, { port, purpose: 'Typha metrics', prop: 'metrics.typhaPort', scraperCidrs });
+  const pods = { namespace: config.namespace, labels: appLabels(TYPHA) };
+  claimMetricsTarget(context, { kind: 'typha', pods, port, hostNetwork: true });
 }

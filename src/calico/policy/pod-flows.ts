@@ -80,7 +80,8 @@ function apiServerPeers({ apiServer }: ClusterFacts): AllowedPeer[] {
   return [service, { entity, ports: [Port.tcp(apiServer.port)] }];
 }
 
-function podSetEntity({ namespace, labels }: PodSet, policyNamespace: string | undefined): Entity {
+/** @param policyNamespace undefined for a global policy */
+export function podSetEntity({ namespace, labels }: PodSet, policyNamespace?: string): Entity {
   return {
     selector: Selector.ofLabels(labels),
     namespaceSelector: namespace === policyNamespace ? undefined : Selector.ofNamespaces([namespace]),

@@ -55,6 +55,7 @@ export function claimPool(calico: CalicoCapabilities, context: ConstructContext,
     role: 'pool',
     mayOverlap: disabled ? ['pods', 'nodes', 'services', 'mesh', 'tunnel', 'remote'] : ['pods'],
     blockSize: disabled ? undefined : blockSize,
+    poolName: pool.name,
   });
 }
 

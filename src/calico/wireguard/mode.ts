@@ -1,6 +1,9 @@
-import { WIREGUARD_FIELDS, wireguardFamilies } from './fields';
+import { WIREGUARD_FIELDS, wireguardDevice, wireguardFamilies } from './fields';
+import { GUARD_TABLE } from './guard';
 import { ConstructContext } from '../../network/construct-context';
 import { show } from '../../values/prop-path';
+import { declareTunnel, Tunnel } from '../../wireguard/exporter/tunnels';
+import { FelixOverride } from '../add-ons';
 import { CalicoCapabilities } from '../capabilities';
 import { IpPoolUse } from '../pools/pool-config';
 
@@ -9,14 +12,23 @@ export const OR_ALLOW_FALLBACK = 'set allowUnencryptedFallback: true, which lets
 
 /**
  * Declares that the construct of `context` switches WireGuard on for all nodes. Where it is to fail closed, the synth
- * fails if the guard could not work.
+ * fails if the guard could not work. `nodeSelector` selects the nodes that run Calico.
  */
 export function declareWireguardMode(
   calico: CalicoCapabilities,
   context: ConstructContext,
   failsClosed: boolean,
+  nodeSelector: Tunnel['nodeSelector'],
 ): void {
   calico.addOns.wireguardModes.add(context.construct, { path: context.path, failsClosed });
+  declareTunnel(context, () => ({
+    interfaces: wireguardFamilies(calico.felixSettings()).map((family) =>
+      wireguardDevice(calico.felixSettings(), family),
+    ),
+    guardTable: failsClosed ? GUARD_TABLE : undefined,
+    nodeSelector,
+    onSomeNodesOnly: optOuts(calico).length > 0,
+  }));
   if (!failsClosed) return;
   context.check(() => [...dataplaneProblems(calico), ...optOutProblems(calico), ...modeConflicts(calico)]);
   context.warn('calico-wireguard-unguarded-pool', () => unguardedPool(calico));
@@ -46,16 +58,18 @@ function dataplaneProblems(calico: CalicoCapabilities): string[] {
   return problems;
 }
 
-function optOutProblems(calico: CalicoCapabilities): string[] {
+/** The settings that switch WireGuard off on some nodes. */
+function optOuts(calico: CalicoCapabilities): FelixOverride[] {
   const switches = wireguardFamilies(calico.felixSettings()).map((family) => WIREGUARD_FIELDS[family].enabled);
-  return calico.addOns.felixOverrides
-    .list()
-    .filter(({ spec }) => switches.some((field) => spec[field] === false))
-    .map(
-      ({ path }) =>
-        `wireguardEnabled would cut off the pods of the nodes on which ${path} switches WireGuard off; ` +
-        `leave it on there, or ${OR_ALLOW_FALLBACK}`,
-    );
+  return calico.addOns.felixOverrides.list().filter(({ spec }) => switches.some((field) => spec[field] === false));
+}
+
+function optOutProblems(calico: CalicoCapabilities): string[] {
+  return optOuts(calico).map(
+    ({ path }) =>
+      `wireguardEnabled would cut off the pods of the nodes on which ${path} switches WireGuard off; ` +
+      `leave it on there, or ${OR_ALLOW_FALLBACK}`,
+  );
 }
 
 function modeConflicts({ addOns }: CalicoCapabilities): string[] {

@@ -12,6 +12,7 @@ import { ADDRESS_BITS, IpAddress } from '../../values/address';
 import { dnsLabel } from '../../values/names';
 import { bool, integer, memberOf, optional, refine, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
+import { tunnelExporterOptions } from '../exporter/options';
 import { presharedKey } from '../psk';
 
 const FIRST_MINOR_WITH_ADMISSION_POLICIES = 30;
@@ -53,6 +54,7 @@ export const parseMeshProps = struct<WireGuardMeshProps>()({
   userspace: withDefault(bool, false),
   admissionPolicy: optional(bool),
   uninstall: withDefault(bool, false),
+  metrics: optional(tunnelExporterOptions),
 });
 
 type ParsedMeshProps = ReturnType<typeof parseMeshProps>;

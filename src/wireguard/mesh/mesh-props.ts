@@ -2,6 +2,7 @@ import { IConstruct } from 'constructs';
 import { SecretKeyRef } from '../../kube/secret-key-ref';
 import { WorkloadOptions } from '../../kube/workload-options';
 import { ClusterNetwork } from '../../network/cluster-network';
+import { TunnelExporterOptions } from '../exporter/options';
 
 /** A WireGuard interface on every node, whether `WireGuardMesh` creates it or the hosts already have it. */
 export interface IWireGuardMesh extends IConstruct {
@@ -143,6 +144,13 @@ export interface WireGuardMeshProps extends WorkloadOptions {
    * @default - true, unless the network's `kubernetesVersion` is older
    */
   readonly admissionPolicy?: boolean;
+  /**
+   * Runs the tunnel exporter, which serves the metrics of the mesh and the guards on every node, and annotates its pods
+   * for scraping; `{}` takes the defaults.
+   *
+   * @default - no exporter, unless a `NetworkMonitoring` runs one
+   */
+  readonly metrics?: TunnelExporterOptions;
   /**
    * Makes the pods remove the interface, the key, the guards and the annotation from their nodes. Each pod becomes
    * ready when its node is clean.

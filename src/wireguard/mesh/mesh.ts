@@ -4,6 +4,7 @@ import { addAgent } from './agent';
 import { LINK_FIELDS, MeshLink, resolveLink } from './link';
 import { MeshConfig, parseMeshProps, resolveMesh } from './mesh-config';
 import { IWireGuardMesh, WireGuardMeshAttributes, WireGuardMeshProps } from './mesh-props';
+import { addMetrics } from './metrics';
 import { Component, propPathOf } from '../../kube/component';
 import { addClusterRole, addServiceAccount, rule } from '../../kube/rbac';
 import { ConstructContext } from '../../network/construct-context';
@@ -60,6 +61,7 @@ export class WireGuardMesh extends Component implements IWireGuardMesh {
 
     addRbac(context, config);
     addAgent(context, config);
+    if (!config.agent.uninstall) addMetrics(context, config, parsed.metrics);
   }
 }
 

@@ -1,0 +1,3 @@
+export { NetworkMonitoring } from './network-monitoring';
+export * from './network-monitoring-props';
+export { MetricsScraper } from './scraper';
