@@ -56,8 +56,8 @@ export const ALERTS: Readonly<Record<NetworkAlert, AlertDefinition>> = {
     forMinutes: 5,
     summary: 'The guard on {{ $labels.node }} is dropping traffic.',
     description:
-      '{{ $labels.table }} on {{ $labels.node }} drops {{ $value | humanize }} packets a second that would go around ' +
-      'the tunnel. Look for a node that is not encrypting, or a route that bypasses the tunnel.',
+      '{{ $labels.table }} on {{ $labels.node }} drops {{ printf "%.1f" $value }} packets a second that would go ' +
+      'around the tunnel. Look for a node that is not encrypting, or a route that bypasses the tunnel.',
     queries: ({ tunnels }, { guardDropsPerSecond }) => {
       const drops = `rate(${tunnelSeries('netfabric_guard_dropped_packets_total')}[${WINDOW}])`;
       return forAny(tunnels.guardTables, `sum by (node, table) (${drops}) > ${guardDropsPerSecond}`);

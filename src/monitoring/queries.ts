@@ -66,14 +66,25 @@ export function missingAgents(subject: Subject): string[] {
 
 /** The Unix time at which each certificate is to be renewed, by `namespace` and `name`. It is 0 until one is issued. */
 export function certificateRenewals(subject: Subject): string[] {
-  const metric = 'certmanager_certificate_renewal_timestamp_seconds';
-  return objectsByNamespace(subject, 'Certificate').map(([namespace, names]) => {
-    const byName = names.length <= MAX_NAMES ? `, ${isOneOf('name', names)}` : '';
-    // Unless its monitor honours labels, `namespace` is cert-manager's own, and the Certificate's is renamed.
-    const renamed = `${metric}{${equals('exported_namespace', namespace)}${byName}}`;
-    const honoured = `${metric}{${equals('namespace', namespace)}, exported_namespace=""${byName}}`;
-    return withLabel(`max by (name) (${renamed} or ${honoured})`, 'namespace', namespace);
-  });
+  const byNamespace = objectsByNamespace(subject, 'Certificate');
+  const few = byNamespace.filter(([, names]) => names.length <= MAX_NAMES);
+  const many = byNamespace.filter(([, names]) => names.length > MAX_NAMES);
+  const namespacesOf = (groups: typeof byNamespace): string[] => groups.map(([namespace]) => namespace);
+  const fewNames = few.flatMap(([, names]) => names);
+  return [
+    ...(few.length > 0 ? [renewalsIn(namespacesOf(few), isOneOf('name', fewNames))] : []),
+    ...(many.length > 0 ? [renewalsIn(namespacesOf(many))] : []),
+  ];
+}
+
+function renewalsIn(namespaces: readonly string[], ...matchers: string[]): string {
+  const select = (...byNamespace: string[]): string =>
+    `certmanager_certificate_renewal_timestamp_seconds{${[...byNamespace, ...matchers].join(', ')}}`;
+  // Unless its monitor honours labels, `namespace` is cert-manager's own, and the Certificate's is renamed.
+  const renamed = select(isOneOf('exported_namespace', namespaces));
+  const restored = `label_replace(${renamed}, "namespace", "$1", "exported_namespace", "(.+)")`;
+  const honoured = select(isOneOf('namespace', namespaces), equals('exported_namespace', ''));
+  return `max by (namespace, name) (${restored} or ${honoured})`;
 }
 
 function objectsByNamespace({ model }: Subject, kind: string): [namespace: string, names: string[]][] {

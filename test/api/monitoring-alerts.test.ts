@@ -243,6 +243,16 @@ const CASES: Case[] = [
     summary: 'The certificate vpn-ca is overdue.',
   },
   {
+    alert: NetworkAlert.CERTIFICATE_OVERDUE,
+    title: 'one of too many to list by name',
+    install: (cluster) => gatewayWith(cluster, MANY_SITES),
+    healthy: { [renewal('namespace="shop",name="web"')]: steady(0) },
+    broken: { [renewal('namespace="openvpn-vpn",name="any"')]: steady(0) },
+    firesAtMinute: 11,
+    labels: { severity: 'warning', namespace: 'openvpn-vpn', name: 'any' },
+    summary: 'The certificate any is overdue.',
+  },
+  {
     alert: NetworkAlert.CHECK_FAILING,
     title: 'once for a node that two others cannot reach, and not for one lost probe',
     healthy: { [`netfabric_check_success${of('check', 'namespace="n",check="dns",from="a"')}`]: '1 0 1+0x40' },

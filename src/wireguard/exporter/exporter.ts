@@ -80,7 +80,7 @@ export function exporterDaemonSet(config: ExporterConfig): Manifest {
     labels: LABELS,
     annotations: scrapeAnnotations(options.port),
     config: scripts(),
-    requests: { cpu: '10m', memory: '32Mi' },
+    requests: { cpu: '10m', memory: '48Mi' },
     spec: podSpec(config, watchedTunnels(context)),
   };
   // No traffic depends on these pods, so all are replaced at once.
