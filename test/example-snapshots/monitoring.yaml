@@ -291,7 +291,7 @@ spec:
           resources:
             requests:
               cpu: 10m
-              memory: 32Mi
+              memory: 48Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -494,7 +494,7 @@ spec:
             severity: critical
         - alert: NetfabricGuardDropping
           annotations:
-            description: "{{ $labels.table }} on {{ $labels.node }} drops {{ $value | humanize }} packets a second that would go around the tunnel. Look for a node that is not encrypting, or a route that bypasses the tunnel."
+            description: '{{ $labels.table }} on {{ $labels.node }} drops {{ printf "%.1f" $value }} packets a second that would go around the tunnel. Look for a node that is not encrypting, or a route that bypasses the tunnel.'
             runbook: "cdk8s-netfabric: docs/monitoring.md#netfabricguarddropping"
             summary: The guard on {{ $labels.node }} is dropping traffic.
           expr: sum by (node, table) (rate(netfabric_guard_dropped_packets_total{job="netfabric/tunnel-exporter"}[5m])) > 1
