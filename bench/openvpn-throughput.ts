@@ -3,14 +3,14 @@
 // Their runs alternate, so that other load on the machine hits them alike. Usage: npm run bench:openvpn [-- ROUNDS]
 import { ok } from 'assert';
 import { OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki } from '../src';
+import { withLab } from './lab';
 import { Admin, documented } from '../test/cluster/openvpn/admin';
 import { labYaml } from '../test/cluster/openvpn/apps';
 import { addOpenVpnImage } from '../test/cluster/openvpn/images';
 import { Laptop, NODE_PUBLIC_IP, openInternet } from '../test/cluster/openvpn/laptop';
 import { Lab } from '../test/lab/lab';
-import { openRunFolder } from '../test/lab/run-folder';
 
-const TARGET = 0.9;
+const TARGET = 0.95;
 const CIPHER = 'AES-256-GCM';
 const GATEWAY = 'app.kubernetes.io/name=openvpn-gateway';
 const SECONDS = 2;
@@ -25,9 +25,13 @@ async function connectToGateway(lab: Lab, admin: Admin): Promise<Laptop> {
       const vpn = new OpenVpnGateway(chart, 'vpn', {
         network,
         exposure,
+        clientCidr: '10.20.0.0/20',
         pki: OpenVpnPki.fromSecrets({ secretName: 'vpn-server' }),
       });
-      ({ profileCommand } = vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.pods()] }));
+      // Ann's rule comes after those of 2,000 others.
+      const groups = [vpn.addGroup('staff', { access: [OpenVpnAccess.pods()] })];
+      for (let n = 0; n < 2000; n++) vpn.addClient(`a-${n}`, { groups });
+      ({ profileCommand } = vpn.addClient('ann', { groups }));
       ({ images } = network);
     }),
   );
@@ -156,19 +160,5 @@ async function compare(lab: Lab): Promise<boolean> {
   return met;
 }
 
-async function main(): Promise<void> {
-  ok(Number.isInteger(ROUNDS) && ROUNDS > 0, 'ROUNDS must be a positive whole number');
-  // Under jest, the test environment provides this.
-  Object.assign(globalThis, { runningLabs: new Set() });
-  const sweep = openRunFolder();
-  const lab = new Lab({ nodes: 1, bridgeCni: true });
-  try {
-    await lab.up();
-    if (!(await compare(lab))) process.exitCode = 1;
-  } finally {
-    await lab.down();
-    await sweep();
-  }
-}
-
-void main();
+ok(Number.isInteger(ROUNDS) && ROUNDS > 0, 'ROUNDS must be a positive whole number');
+void withLab(compare);

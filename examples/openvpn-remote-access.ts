@@ -1,5 +1,5 @@
 // People and machines dial in and reach what they were granted, with the cluster's DNS.
-// It needs cert-manager, and the Secret vpn-tls-crypt: docs/openvpn.md has the command.
+// It needs cert-manager, and the Secret vpn-tls-crypt: docs/openvpn-certificates.md has the command.
 import { App, Chart } from 'cdk8s';
 import { ClusterNetwork, OpenVpnAccess, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, Port } from 'cdk8s-netfabric';
 
@@ -20,6 +20,8 @@ const vpn = new OpenVpnGateway(chart, 'vpn', {
 });
 vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.cidr('10.96.4.20/32', [Port.tcp(443)])] });
 vpn.addClient('ben', { address: '10.20.0.11', access: [OpenVpnAccess.pods(), OpenVpnAccess.nodes([Port.tcp(22)])] });
+const support = vpn.addGroup('support', { access: [OpenVpnAccess.service('shop', 'admin', [Port.tcp(443)])] });
+vpn.addClient('cy@example.com', { groups: [support] });
 vpn.addSharedClient('ci', { access: [OpenVpnAccess.services([Port.tcp(80), Port.tcp(443)])] });
 
 app.synth();

@@ -10,22 +10,31 @@ fail() {
   exit 1
 }
 
-# OpenVPN reads copies. A mounted ConfigMap changes under a running pod while its firewall does not, and a new client
-# could then inherit the rules of the one that had its address before.
-/bin/busybox rm -rf "$state/clients" "$state/tun"
-/bin/busybox mkdir -m 755 "$state/clients"
+/bin/busybox rm -f "$state/tun"
 /bin/busybox cp -L "$config/openvpn.conf" "$state/openvpn.conf"
-set -- /etc/openvpn/clients/*
-[ ! -e "$1" ] || /bin/busybox cp -L "$@" "$state/clients/"
+
+# A gateway that is already running keeps the grants that its updater has loaded.
+rules=$config/iptables.rules
+if [ -e /sys/class/net/tun0 ] && [ -e "$state/current" ]; then rules=$state/current/iptables.rules; fi
 
 # The rules come before forwarding, so that nothing ever passes unfiltered.
-if /usr/sbin/iptables-nft-restore <"$config/iptables.rules"; then
-  echo "openvpn init: loaded the firewall with iptables-nft"
-elif /usr/sbin/iptables-legacy-restore <"$config/iptables.rules"; then
-  echo "openvpn init: loaded the firewall with iptables-legacy"
+if /usr/sbin/iptables-nft-restore <"$rules"; then
+  back_end=iptables-nft
+elif /usr/sbin/iptables-legacy-restore <"$rules"; then
+  back_end=iptables-legacy
 else
   fail "neither iptables-nft nor iptables-legacy could load the firewall; the node's kernel needs one of them, with NAT and conntrack"
 fi
+echo "openvpn init: loaded the firewall with $back_end"
+
+# A gateway's updater loads the grants with the same back end. Until it has, nothing is forwarded.
+echo "$back_end" >"$state/back-end"
+# The password of OpenVPN's management port, which every container of the pod could otherwise use.
+if [ ! -s "$state/password" ]; then
+  /bin/busybox head -c 32 /dev/urandom | /bin/busybox sha256sum | /bin/busybox cut -c 1-64 >"$state/password"
+fi
+/bin/busybox chown 0:65534 "$state/password"
+/bin/busybox chmod 440 "$state/password"
 
 # Calico turns forwarding off in every pod.
 echo 1 >/proc/sys/net/ipv4/ip_forward || fail "cannot turn forwarding on; this container must be privileged"

@@ -20,6 +20,10 @@ for check; do
     keys)
       /bin/busybox sha256sum -c -s /run/openvpn/keys.sha256 || fail "a certificate or key has changed; OpenVPN restarts to read it"
       ;;
+    updater)
+      age=$(($(/bin/busybox date +%s) - $(/bin/busybox stat -c %Y /run/updater/failed)))
+      [ "$age" -le 120 ] || fail "the updater has not looked for changes for $age s"
+      ;;
     *) fail "unknown check $check" ;;
   esac
 done

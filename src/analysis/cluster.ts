@@ -104,7 +104,12 @@ export interface Service {
 }
 
 export interface VpnGrant {
+  /** Empty for the grant of a Service. */
   readonly addresses: Addresses;
+  /** A Service, as `namespace/name`, that is granted at whichever cluster IP it has. */
+  readonly service?: string;
+  /** The group through which the client has the grant. */
+  readonly group?: string;
   readonly traffic: Traffic;
 }
 

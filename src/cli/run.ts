@@ -6,10 +6,12 @@ import { commandHelp, PROGRAM, programHelp } from './help';
 import { LINT } from './lint';
 import { MAP } from './map';
 import { REACH } from './reach';
+import { VPN_PROFILE } from './vpn-profile';
+import { VPN_STATUS } from './vpn-status';
 import { show, suggest } from '../values/prop-path';
 import { terminalText } from '../views/reachability/tables';
 
-const COMMANDS: readonly Command[] = [REACH, MAP, DIFF, LINT];
+const COMMANDS: readonly Command[] = [REACH, MAP, DIFF, LINT, VPN_PROFILE, VPN_STATUS];
 const HELP_FLAGS = ['--help', '-h'];
 
 /** All that a run of the program writes. */

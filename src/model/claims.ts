@@ -76,12 +76,17 @@ export interface PodSet {
   readonly labels: Readonly<Record<string, string>>;
 }
 
+/** The endpoints of one Service, on their target ports. Only an egress flow without ports can have this peer. */
+export interface ServiceEndpointsPeer {
+  readonly service: { readonly namespace: string; readonly name: string };
+}
+
 /** Traffic that a construct's pods need on the pod network, and which a default-deny therefore leaves open. */
 export interface PodFlowClaim {
   readonly purpose: string;
   readonly pods: PodSet;
   readonly direction: 'ingress' | 'egress';
-  readonly peers: readonly (FlowPeer | PodSet | 'apiServer')[];
+  readonly peers: readonly (FlowPeer | PodSet | ServiceEndpointsPeer | 'apiServer')[];
   /** Undefined for every protocol. */
   readonly protocol?: 'TCP' | 'UDP' | 'SCTP';
   /** The first and last destination port. Undefined for every port. */
@@ -183,24 +188,32 @@ export interface ExposureClaim {
 /** Something outside the cluster that a construct talks to. */
 export type NeighbourClaim =
   | { readonly kind: 'router'; readonly name: string; readonly asNumber: number }
-  | { readonly kind: 'vpnClient' | 'vpnSite'; readonly name: string; readonly tunnelAddress: IpAddress | Cidr }
+  | {
+      readonly kind: 'vpnClient' | 'vpnSite';
+      readonly name: string;
+      /** The peer's address, or the CIDR from which it gets one. */
+      readonly tunnelAddress: IpAddress | Cidr;
+      /** The groups whose grants the peer has, besides its own. */
+      readonly groups: readonly string[];
+    }
   | { readonly kind: 'vpnGateway'; readonly name: string; readonly protocol: 'TCP' | 'UDP'; readonly port: number };
 
-/** A VPN client or site by its name, or the pods that call a Service which leads into the tunnel. */
+/** A VPN client, site or group by its name, or the pods that call a Service which leads into the tunnel. */
 export type Grantee =
-  | { readonly kind: 'peer'; readonly name: string }
+  | { readonly kind: 'peer' | 'group'; readonly name: string }
   | { readonly kind: 'service'; readonly namespace: string; readonly name: string };
 
 /** What a grant was written as. `address` is the single host behind a forwarded port. */
 export type GrantTarget =
   | { readonly kind: 'pods' | 'services' | 'nodes' | 'dns' | 'cidr' | 'address' }
+  | { readonly kind: 'service'; readonly namespace: string; readonly name: string }
   | { readonly kind: 'site'; readonly name: string };
 
 /** Who may reach what through a VPN. */
 export interface GrantClaim {
   readonly grantee: Grantee;
   readonly target: GrantTarget;
-  /** The addresses of the target. */
+  /** The addresses of the target. For a Service, those of which it has one. */
   readonly cidrs: readonly Cidr[];
   /** Empty for all traffic. */
   readonly ports: readonly Port[];

@@ -123,12 +123,16 @@ export const WARNINGS = {
     'and so does not label.',
   'object-needs-server-side-apply':
     'An object is larger than the 256 KiB that a client-side `kubectl apply` can record, which then fails.',
+  'openvpn-client-outlives-ca':
+    "An OpenVPN client's certificate lasts over three years, so the CA certificate in its profile may expire first.",
   'openvpn-client-without-access': 'An OpenVPN client can connect, but is granted nothing.',
   'openvpn-cpu-limit': 'An OpenVPN pod has a CPU limit under 500m, which throttles all traffic in its tunnel.',
   'openvpn-grants-everything': 'An OpenVPN client is granted 0.0.0.0/0, which includes every pod, Service and node.',
   'openvpn-home-range':
     "An OpenVPN gateway pushes a range that home routers use, so it may clash with a client's own network.",
   'openvpn-internal-gateway': "An OpenVPN site client dials a name that only the gateway's own cluster resolves.",
+  'openvpn-issuer-root':
+    'An OpenVPN gateway uses your own issuer, and admits the certificates of every other CA under the same root too.',
   'openvpn-no-tls-crypt':
     'An OpenVPN gateway is exposed outside the cluster without a tls-crypt key, so anyone can start a TLS ' +
     'handshake with it.',

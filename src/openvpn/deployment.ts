@@ -9,7 +9,7 @@ import { unlessEmpty } from '../values/lists';
 
 const NOBODY = 65534;
 
-const RESTRICTED: k8s.SecurityContext = {
+export const RESTRICTED: k8s.SecurityContext = {
   allowPrivilegeEscalation: false,
   capabilities: { drop: ['ALL'] },
   readOnlyRootFilesystem: true,
@@ -23,9 +23,13 @@ export interface PodRole {
   /** The checks that probe.sh runs for the liveness probe. */
   readonly liveness: readonly string[];
   readonly ports?: k8s.ContainerPort[];
-  /** The names of further ConfigMaps to mount, by their key in `PATHS`. */
-  readonly configMaps?: { readonly clients: string; readonly revoked?: string };
-  /** The data of all the pod's ConfigMaps. A change to it starts a rollout. */
+  /** A file without which OpenVPN must not start. */
+  readonly waitsFor?: string;
+  readonly sidecars?: readonly k8s.Container[];
+  readonly volumes?: readonly k8s.Volume[];
+  /** The volumes among those that OpenVPN's own container reads. */
+  readonly mounts?: readonly (keyof typeof PATHS)[];
+  /** The data that the pod reads only when it starts. A change to it starts a rollout. */
   readonly contents: unknown;
 }
 
@@ -84,8 +88,8 @@ function podSpec(config: PodConfig, role: PodRole): k8s.PodSpec {
       seccompProfile: { type: 'RuntimeDefault' },
     },
     topologySpreadConstraints: role.replicas > 1 ? [spreadOverNodes(config)] : undefined,
-    initContainers: [initContainer(config, role)],
-    containers: [openVpnContainer(config, role), ...exporterContainers(config)],
+    initContainers: [initContainer(config)],
+    containers: [openVpnContainer(config, role), ...exporterContainers(config), ...(role.sidecars ?? [])],
     volumes: volumes(config, role),
   };
 }
@@ -99,24 +103,24 @@ function spreadOverNodes({ pods }: PodConfig): k8s.TopologySpreadConstraint {
   };
 }
 
-function readOnlyMount(name: keyof typeof PATHS): k8s.VolumeMount {
+export function readOnlyMount(name: keyof typeof PATHS): k8s.VolumeMount {
   return { name, mountPath: PATHS[name], readOnly: true };
 }
 
-function writableMount(name: keyof typeof PATHS): k8s.VolumeMount {
+export function writableMount(name: keyof typeof PATHS): k8s.VolumeMount {
   return { name, mountPath: PATHS[name] };
 }
 
-function scriptCommand(script: string, args: readonly string[] = []): string[] {
+export function scriptCommand(script: string, args: readonly string[] = []): string[] {
   return ['/bin/sh', `${PATHS.config}/${script}`, ...args];
 }
 
-function probe(checks: readonly string[], periodSeconds: number): k8s.Probe {
+export function probe(checks: readonly string[], periodSeconds: number): k8s.Probe {
   const command = scriptCommand('probe.sh', checks);
   return { exec: { command }, periodSeconds, timeoutSeconds: 5, failureThreshold: 2 };
 }
 
-function initContainer(config: PodConfig, role: PodRole): k8s.Container {
+function initContainer(config: PodConfig): k8s.Container {
   return {
     name: 'init',
     image: config.network._facts.images.reference('openVpn'),
@@ -124,12 +128,7 @@ function initContainer(config: PodConfig, role: PodRole): k8s.Container {
     env: unlessEmpty(envVars({ PATH_MTU: config.pathMtu })),
     securityContext: { privileged: true, runAsNonRoot: false, runAsUser: 0, runAsGroup: 0 },
     terminationMessagePolicy: 'FallbackToLogsOnError',
-    volumeMounts: [
-      readOnlyMount('config'),
-      ...(role.configMaps ? [readOnlyMount('clients')] : []),
-      writableMount('state'),
-      writableMount('run'),
-    ],
+    volumeMounts: [readOnlyMount('config'), writableMount('state'), writableMount('run')],
   };
 }
 
@@ -137,7 +136,7 @@ function openVpnContainer(config: PodConfig, role: PodRole): k8s.Container {
   return {
     name: 'openvpn',
     image: config.network._facts.images.reference('openVpn'),
-    command: scriptCommand('start.sh'),
+    command: scriptCommand('start.sh', role.waitsFor ? [role.waitsFor] : []),
     ports: role.ports,
     securityContext: config.privileged ? { privileged: true, readOnlyRootFilesystem: true } : RESTRICTED,
     terminationMessagePolicy: 'FallbackToLogsOnError',
@@ -146,7 +145,7 @@ function openVpnContainer(config: PodConfig, role: PodRole): k8s.Container {
     volumeMounts: [
       readOnlyMount('config'),
       readOnlyMount('keys'),
-      ...(role.configMaps?.revoked ? [readOnlyMount('revoked')] : []),
+      ...(role.mounts ?? []).map(readOnlyMount),
       readOnlyMount('state'),
       writableMount('run'),
     ],
@@ -172,11 +171,10 @@ function exporterContainers({ exporter, network }: PodConfig): k8s.Container[] {
   return [container];
 }
 
-function volumes(config: PodConfig, { configMaps }: PodRole): k8s.Volume[] {
+function volumes(config: PodConfig, role: PodRole): k8s.Volume[] {
   return [
     { name: 'config', configMap: { name: config.name } },
-    ...(configMaps ? [{ name: 'clients', configMap: { name: configMaps.clients } }] : []),
-    ...(configMaps?.revoked ? [{ name: 'revoked', configMap: { name: configMaps.revoked } }] : []),
+    ...(role.volumes ?? []),
     keysVolume(config),
     // The kubelet mounts a memory volume without nodev, so the tun device node in this volume can be opened.
     { name: 'state', emptyDir: { medium: 'Memory' } },

@@ -25,6 +25,17 @@ export class EgressFlows {
     for (const port of ports) this.addCidrPort(cidr, port);
   }
 
+  /**
+   * A policy sees the Service's endpoints and their target ports, so the flow names only the protocols. The gateway's
+   * own firewall holds clients to the Service's ports.
+   */
+  public addService(namespace: string, name: string, ports: readonly Port[]): void {
+    const protocols = ports.length > 0 ? ports.map(({ protocol }) => ({ protocol })) : [undefined];
+    for (const protocol of protocols) {
+      this.add(`Service ${namespace}/${name}`, [{ service: { namespace, name } }], protocol);
+    }
+  }
+
   public add(destination: string, peers: PodFlowClaim['peers'], port?: PortMatch): void {
     const key = `${destination} ${port?.protocol} ${port?.first} ${port?.last}`;
     if (this.keys.has(key)) return;
@@ -53,10 +64,11 @@ export class EgressFlows {
    * A policy sees a Service's traffic after DNAT: with an endpoint's address, and a target port that is not known here.
    */
   private addServiceEndpoints(cidr: Cidr, port?: Port): void {
-    const { dnsIp } = this.config.network._facts;
+    const { dnsIp, dnsPods } = this.config.network._facts;
     const isClusterDns = port?.first === 53 && port.last === 53 && String(cidr) === String(dnsIp?.toCidr());
     if (isClusterDns) {
-      this.add('cluster DNS', ['pods'], port);
+      const { namespace, labels, podPort } = dnsPods;
+      this.add('cluster DNS', [{ namespace, labels }], { protocol: port.protocol, first: podPort, last: podPort });
     } else {
       const anyPortOfProtocol = port && { protocol: port.protocol };
       this.add("Services' endpoints", ['pods', 'nodes', 'apiServer'], anyPortOfProtocol);

@@ -6,8 +6,10 @@ import { Port } from '../values/port';
 export interface Firewall {
   /** The pod's own address in the tunnel. */
   readonly address: IpAddress;
-  /** Rules (match and target) for the new connections that the pod is asked to forward. It drops all others. */
+  /** Rules (match and target) for the packets that the pod is asked to forward. It drops all others. */
   readonly forward: readonly string[];
+  /** Further chains of the filter table, with their rules. */
+  readonly chains?: Readonly<Record<string, readonly string[]>>;
   /** Rules (match and target) of the nat table's PREROUTING chain. */
   readonly translate: readonly string[];
   /**
@@ -19,19 +21,25 @@ export interface Firewall {
 }
 
 /** The input of iptables-restore. */
-export function renderFirewall({ address, forward, translate, masquerade, mangle = [] }: Firewall): string {
+export function renderFirewall({
+  address,
+  forward,
+  chains = {},
+  translate,
+  masquerade,
+  mangle = [],
+}: Firewall): string {
   return fileOf([
     '*filter',
     ':INPUT ACCEPT [0:0]',
     ':FORWARD DROP [0:0]',
     ':OUTPUT ACCEPT [0:0]',
+    ...Object.keys(chains).map((chain) => `:${chain} - [0:0]`),
     '-A INPUT -i tun0 -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT',
     `-A INPUT -i tun0 -d ${address} -p icmp --icmp-type echo-request -j ACCEPT`,
     '-A INPUT -i tun0 -j DROP',
-    '-A FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT',
-    // NAT skips an invalid packet, which would then leave with its tunnel address.
-    '-A FORWARD -m conntrack --ctstate INVALID -j DROP',
     ...forward.map((rule) => `-A FORWARD ${rule}`),
+    ...Object.entries(chains).flatMap(([chain, rules]) => rules.map((rule) => `-A ${chain} ${rule}`)),
     'COMMIT',
     '*nat',
     ...translate.map((rule) => `-A PREROUTING ${rule}`),
@@ -42,14 +50,10 @@ export function renderFirewall({ address, forward, translate, masquerade, mangle
   ]);
 }
 
-export function accept(match: string): string {
-  return `${match} -j ACCEPT`;
-}
-
 /** The iptables match for a protocol and its destination ports. */
-export function portMatch({ protocol, first, last }: Port): string {
+export function portMatch({ protocol, first, last }: Port, portOption: string = '--dport'): string {
   const protocolMatch = `-p ${protocol.toLowerCase()}`;
   if (first === undefined) return protocolMatch;
   const ports = first === last ? first : `${first}:${last}`;
-  return `${protocolMatch} --dport ${ports}`;
+  return `${protocolMatch} ${portOption} ${ports}`;
 }

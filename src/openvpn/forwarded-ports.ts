@@ -11,6 +11,7 @@ import { IpAddress } from '../values/address';
 import { sortedBy } from '../values/lists';
 import { optional, refine, struct } from '../values/parse';
 import { Port, portNumber } from '../values/port';
+import { PropPath } from '../values/prop-path';
 
 /** A target at the other end of the tunnel, which pods reach through a Service. */
 export interface OpenVpnForwardedPortOptions {
@@ -86,6 +87,13 @@ export class ForwardedPorts {
       context.propPath.at('exporter').at('port').invalid(exporter.port, "is OpenVPN's own; pick another");
     }
     this.portUsers.set(`TCP ${exporter.port}`, 'the exporter');
+  }
+
+  /** Keeps a TCP port of the pod for another use, such as `the updater's metrics`. */
+  public reserve(port: number, user: string, propPath: PropPath): void {
+    const portUser = this.portUsers.get(`TCP ${port}`);
+    if (portUser) propPath.invalid(port, `is taken by ${portUser}; pick another`);
+    this.portUsers.set(`TCP ${port}`, user);
   }
 
   /** Sorted by name. */

@@ -11,7 +11,7 @@ export type { OpenVpnForwardedPortOptions } from './forwarded-ports';
 export { OpenVpnGateway } from './gateway/gateway';
 export * from './gateway/gateway-props';
 export * from './gateway/peer-options';
-export { OpenVpnAccess, OpenVpnClient, OpenVpnPeer, OpenVpnSite } from './gateway/peers';
+export { OpenVpnAccess, OpenVpnClient, OpenVpnGroup, OpenVpnPeer, OpenVpnSite } from './gateway/peers';
 export { OpenVpnPki } from './pki';
 export type { OpenVpnCertManagerOptions, OpenVpnCredentials, OpenVpnSecretsOptions } from './pki';
 export type { OpenVpnExporterOptions, OpenVpnPodOptions } from './pod-options';

@@ -10,8 +10,8 @@ import { PropPath } from '../values/prop-path';
 /** Options of `OpenVpnPki.certManager`. */
 export interface OpenVpnCertManagerOptions {
   /**
-   * An existing cert-manager issuer. Anyone who gets a certificate with a client's name from this issuer can connect as
-   * that client, so use the issuer for this gateway only.
+   * An existing cert-manager issuer. Anyone who gets a certificate with a client's name from this issuer, or from any
+   * other under the same root CA, can connect as that client. So use that root for this gateway only.
    *
    * @default - a self-signed CA for this gateway alone, valid for ten years
    */
@@ -79,15 +79,15 @@ export const CREDENTIAL_FIELDS = {
 
 export type Credentials = Parsed<typeof CREDENTIAL_FIELDS>;
 
-/** Parses a certificate's lifetime into Go's duration notation, which cert-manager reads. */
-const lifetime: Parser<string> = refine(
+/** Parses a certificate's lifetime into minutes. */
+const lifetime: Parser<number> = refine(
   instanceOf(() => Duration, 'a Duration of cdk8s, such as Duration.days(90)'),
   (duration, propPath) => {
     const minutes = Math.floor(duration.toMinutes({ integral: false }));
     if (minutes < 60) {
       propPath.invalid(duration.toHumanString(), 'is shorter than cert-manager allows; give at least an hour');
     }
-    return minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
+    return minutes;
   },
 );
 

@@ -11,6 +11,8 @@ import { Cidr } from '../values/address';
 
 const NAMESPACE_PREFIX = 'openvpn-';
 
+type Exporter = NonNullable<PodOptions['exporter']>;
+
 /** What the pod of a gateway or of a site client is rendered from. */
 export interface PodConfig extends Omit<PodOptions, 'name' | 'namespace'> {
   readonly name: string;
@@ -37,7 +39,7 @@ export function resolvePod(
   });
   const pods = { namespace, labels: { 'app.kubernetes.io/name': appName, 'app.kubernetes.io/instance': name } };
   warnOfLowCpuLimit(context, options);
-  claimMetricsFlow(context, pods, options);
+  if (options.exporter) claimMetricsFlow(context, pods, options.exporter);
   return { name, namespace, pods };
 }
 
@@ -58,16 +60,13 @@ function warnOfLowCpuLimit(context: ConstructContext, options: PodOptions): void
   }
 }
 
-function claimMetricsFlow(context: ConstructContext, pods: PodSet, { exporter }: PodOptions): void {
-  if (!exporter) return;
-  const metrics: CalledPort = {
-    purpose: 'OpenVPN metrics',
-    pods,
-    protocol: 'TCP',
-    ports: [exporter.port, exporter.port],
-    callers: exporter.callers,
-    prop: 'exporter.callers',
-  };
+/** The traffic from the scrapers to one port of the pod. */
+export function metricsPort(purpose: string, pods: PodSet, port: number, { callers }: Exporter): CalledPort {
+  return { purpose, pods, protocol: 'TCP', ports: [port, port], callers, prop: 'exporter.callers' };
+}
+
+function claimMetricsFlow(context: ConstructContext, pods: PodSet, exporter: Exporter): void {
+  const metrics = metricsPort('OpenVPN metrics', pods, exporter.port, exporter);
   checkCallers(context, metrics);
   context.claim('podFlows', () => callerFlows(metrics));
 }

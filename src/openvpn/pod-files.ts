@@ -11,6 +11,7 @@ export const PATHS = {
   keys: '/etc/openvpn/keys',
   state: '/var/lib/openvpn',
   run: '/run/openvpn',
+  updater: '/run/updater',
 } as const;
 
 /** The file name of each key, by the directive that reads it. */

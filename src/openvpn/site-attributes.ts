@@ -2,7 +2,6 @@ import {
   ipv4Address,
   ipv4Cidr,
   ipv4Host,
-  peerName,
   serverCommonName,
   siteCidrs,
   tunnelProtocol,
@@ -13,13 +12,14 @@ import { Cidr } from '../values/address';
 import { bool, distinct, listOf, refine, struct } from '../values/parse';
 import { portNumber, Protocol } from '../values/port';
 import { PropPath } from '../values/prop-path';
+import { peerName } from '../values/vpn-names';
 
 /**
  * Everything that a site's `OpenVpnSiteClient` needs to know. Every field is required, so that a field lost between two
  * apps is an error.
  */
 export interface OpenVpnSiteAttributes {
-  /** The common name of the site's certificate. */
+  /** The site's name in the gateway. */
   readonly name: string;
   /** The site's address in the tunnel. */
   readonly address: string;

@@ -12,6 +12,9 @@ import { refuseUnusableRange } from '../values/unusable-ranges';
  */
 export const SERVER_PORT = 1194;
 
+/** The TCP port on the pod's loopback through which the updater ends sessions. */
+export const MANAGEMENT_PORT = 1195;
+
 export const DATA_CIPHERS = ['AES-256-GCM', 'AES-128-GCM', 'CHACHA20-POLY1305'] as const;
 
 export type TunnelProtocol = 'TCP' | 'UDP';
@@ -117,22 +120,6 @@ export function serviceName(reserved: number = 0): Parser<string> {
     return name;
   });
 }
-
-const wellFormedPeerName = matching(
-  /^[\w-][-\w.]{0,63}$/,
-  'is not a client name; use 1 to 64 letters, digits, ".", "_" and "-", and no dot at the start',
-);
-
-/** A client's or site's common name, which is also a file name and a ConfigMap key. */
-export const peerName: Parser<string> = refine(wellFormedPeerName, (name, propPath) => {
-  if (name === 'DEFAULT') {
-    propPath.invalid(name, "is OpenVPN's name for every client that has no file of its own; choose another");
-  }
-  if (name === 'constructor' || name === '__proto__') {
-    propPath.invalid(name, 'is a key that cdk8s cannot write; choose another');
-  }
-  return name;
-});
 
 /** The server's common name, which a profile puts in quotes. */
 export const serverCommonName: Parser<string> = matching(

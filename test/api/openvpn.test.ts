@@ -52,21 +52,23 @@ describe.each(KUBERNETES_VERSIONS)('Kubernetes %s', (version) => {
     expect((await server.get('configmap', '-n', 'openvpn-replicated', 'replicated-revoked')).data).toEqual({ 16: '' });
   });
 
-  test('takes a client-side apply of the 1,400 clients that the docs promise', async () => {
-    const { chart, network, synth } = testCluster();
+  test('takes a client-side apply of 2,000 clients in 20 groups', async () => {
+    const { chart, network, synth } = testCluster({ dnsIp: '10.96.0.10' });
     const vpn = new OpenVpnGateway(chart, 'large', {
       network,
-      clientCidr: '10.20.0.0/16',
+      clientCidr: '10.20.0.0/20',
       pki: OpenVpnPki.fromSecrets({ secretName: 'server' }),
     });
-    const access = ['10.244.0.0/16', '10.96.4.0/24', '10.96.5.0/24'].map((range) => OpenVpnAccess.cidr(range));
-    for (let n = 0; n < 1400; n++) {
-      vpn.addClient(`user-${n}`, { address: `10.20.${1 + Math.floor(n / 200)}.${n % 200}`, access });
+    const groups = Array.from({ length: 20 }, (_, group) => {
+      const access = [1, 2, 3, 4, 5].map((n) => OpenVpnAccess.service(`team-${group}`, `app-${n}`, [Port.tcp(443)]));
+      return vpn.addGroup(`department-${group}`, { access });
+    });
+    for (let n = 0; n < 2000; n++) {
+      vpn.addClient(`first.last-${n}@example.com`, { groups: [0, 7, 13].map((step) => groups[(n + step) % 20]) });
     }
     await server.apply(synth());
-    expect(Object.keys((await server.get('configmap', '-n', 'openvpn-large', 'large-clients')).data)).toHaveLength(
-      1400,
-    );
+    const { data } = await server.get('configmap', '-n', 'openvpn-large', 'large-clients');
+    expect(data.peers.trim().split('\n')).toHaveLength(2000);
   });
 
   test("the stand-in CRDs refuse a field that is not cert-manager's", async () => {

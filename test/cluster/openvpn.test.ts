@@ -5,6 +5,7 @@ import { Admin, documented } from './openvpn/admin';
 import { tcpGateway } from './openvpn/apps';
 import { Laptop } from './openvpn/laptop';
 import { readStatus } from './openvpn/status-file';
+import { addNewcomer, teamTests } from './openvpn/team-tests';
 import { buildWorld, LINK_LOCAL_HOSTS } from './openvpn/world';
 
 const lab = useLab({ nodes: 1, bridgeCni: true, mtu: 1400 });
@@ -52,6 +53,7 @@ const tcpProfile = (name: string) => profileOf(admins.tcp, 'tcp', name, `vpn-cli
 beforeAll(async () => {
   admins = await buildWorld(lab);
   webPod = (await podIn('default', 'app=web')).status.podIP;
+  await addNewcomer(lab);
 });
 
 describe('a gateway for both uses, with legacy iptables', () => {
@@ -273,6 +275,8 @@ describe('the hub example', () => {
   });
 });
 
+describe('a gateway for a team', () => teamTests(lab));
+
 describe('certificates', () => {
   const block = (tag: string) => new RegExp(`<${tag}>.*</${tag}>`, 's');
   const withKeys = (profile: string, admin: Admin) =>
@@ -301,7 +305,7 @@ describe('certificates', () => {
   );
 
   test(
-    'a removed client and a revoked serial lose their connections and are refused, ' + 'while others return',
+    'a removed client and a revoked serial lose their connections and are refused, ' + 'while others stay',
     async () => {
       const [ann, gone, lost] = await Promise.all(
         ['ann', 'gone', 'lost'].map(async (name) => Laptop.connect(lab, await tcpProfile(name))),
@@ -309,11 +313,13 @@ describe('certificates', () => {
       expect(await Promise.all([gone, lost].map((laptop) => laptop.reaches(WEB)))).toEqual([['web'], ['web']]);
       const serial = await admins.tcp.run(documented('Revoke').replace('-ann', '-lost'));
       await lab.apply(tcpGateway([serial]));
+      await admins.tcp.run(documented('Make a change take effect at once', 'openvpn-team.md'));
       await Promise.all([
         expectRefused(gone, /--client-config-dir authentication failed for common name 'gone'/),
         expectRefused(lost, /CN=lost.* is revoked/),
       ]);
       await eventually(async () => expect(await ann.reaches(WEB, 1)).toEqual(['web']));
+      expect(ann.openvpn.output).not.toContain('SIGUSR1');
       await ann.openvpn.stop();
     },
   );

@@ -16,9 +16,8 @@ test('ann reaches one Service on one port, and ben, who has no grant, is warned 
   const { vpn, rules, clientFile, network } = testGateway();
   vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.cidr('10.96.4.20/32', [Port.tcp(443)])] });
   vpn.addClient('ben', { address: '10.20.0.11' });
-  expect(rules().filter((rule) => /^-A FORWARD -i/.test(rule))).toEqual([
-    '-A FORWARD -i tun0 -s 10.20.0.10/32 ! -o tun0 -d 10.96.4.20/32 -p tcp --dport 443 -j ACCEPT',
-  ]);
+  const packets = [https('10.20.0.10'), https('10.20.0.10', '10.96.4.21'), { ...https('10.20.0.10'), port: 80 }];
+  expect(packets.map((packet) => forwards(rules(), packet))).toEqual([true, false, false]);
   expect(forwards(rules(), https('10.20.0.11'))).toBe(false);
   expect(clientFile('ann')).toEqual([
     'ifconfig-push 10.20.0.10 255.255.255.0',
@@ -63,12 +62,12 @@ test('on dual stack, the grants and the Service are IPv4', () => {
   expect(find('Service').spec.ipFamilies).toEqual(['IPv4']);
 });
 
-test('a site has its iroute, a kernel route, and a pushed route for its callers alone', () => {
-  const { vpn, clientFile, file, conf } = testGateway();
+test('a site has its iroute, an entry for a kernel route, and a pushed route for its callers alone', () => {
+  const { vpn, clientFile, find, conf } = testGateway();
   const site = vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });
   vpn.addClient('ann', { address: '10.20.0.10', access: [OpenVpnAccess.site(site)] });
   expect(clientFile('depot')).toEqual(['ifconfig-push 10.20.0.2 255.255.255.0', 'iroute 10.50.0.0 255.255.255.0']);
-  expect(file('ip.batch')).toContain('route replace 10.50.0.0/24 dev tun0');
+  expect(find('ConfigMap', 'vpn-clients').data.sites).toBe('depot 10.50.0.0/24\n');
   expect(clientFile('ann')).toContain('push "route 10.50.0.0 255.255.255.0"');
   expect(conf().join('\n')).not.toMatch(/10\.50|client-to-client|duplicate-cn/);
 });
@@ -99,7 +98,7 @@ test("a pool of the whole range leaves out the network's, the gateway's and the 
   const { vpn, conf } = testGateway({ clientCidr: '10.20.0.0/20' });
   vpn.addSharedClient('api', { poolCidr: '10.20.0.0/20', access: [OpenVpnAccess.pods()] });
   expect(conf()).toEqual(
-    expect.arrayContaining(['ifconfig-pool 10.20.0.2 10.20.15.254 255.255.240.0', 'max-clients 4095']),
+    expect.arrayContaining(['ifconfig-pool 10.20.0.2 10.20.15.254 255.255.240.0', 'max-clients 8192']),
   );
 });
 

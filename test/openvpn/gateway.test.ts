@@ -24,11 +24,18 @@ describe('the pod', () => {
     ]);
     expect(spec.securityContext).toMatchObject({ runAsUser: 65534, runAsGroup: 65534, fsGroup: 65534 });
     expect(spec.automountServiceAccountToken).toBe(false);
+    const updater = {
+      runAsNonRoot: false,
+      runAsUser: 0,
+      capabilities: { drop: ['ALL'], add: ['NET_ADMIN', 'NET_RAW'] },
+    };
+    expect(spec.containers.map(({ name }: any) => name)).toEqual(['openvpn', 'exporter', 'updater', 'update-metrics']);
     for (const container of spec.containers) {
       expect(container.securityContext).toEqual({
         allowPrivilegeEscalation: false,
         capabilities: { drop: ['ALL'] },
         readOnlyRootFilesystem: true,
+        ...(container.name === 'updater' && updater),
       });
       expect(container.resources.limits).toBeUndefined();
     }
@@ -65,6 +72,10 @@ describe('the pod', () => {
       { TZ: 'UTC' },
       { PATH_MTU: '1380' },
     ]);
+    expect(containerOf(find('Deployment'), 'updater').resources).toEqual({
+      requests: { cpu: '20m', memory: '16Mi' },
+      limits: { memory: '64Mi' },
+    });
     expect(template().spec).toMatchObject({ nodeSelector: { edge: 'yes' }, imagePullSecrets: [{ name: 'pull' }] });
   });
 
@@ -81,6 +92,10 @@ describe('the pod', () => {
       'prometheus.io/scrape': 'true',
       'prometheus.io/port': '9176',
     });
+    expect(['exporter', 'update-metrics'].map((name) => containerOf(find('Deployment'), name).ports)).toEqual([
+      [{ name: 'metrics', containerPort: 9176, protocol: 'TCP' }],
+      [{ name: 'update-metrics', containerPort: 9177, protocol: 'TCP' }],
+    ]);
     expect(find('Service').spec.ports).toHaveLength(1);
     expect(
       Object.keys(testGateway({ exporter: { scrapeAnnotations: false } }).template().metadata.annotations),
@@ -94,36 +109,34 @@ describe('the pod', () => {
   });
 
   describe('rolls', () => {
-    const hash = (props: Partial<OpenVpnGatewayProps>, change: (vpn: OpenVpnGateway) => unknown = () => {}) => {
+    const podOf = (props: Partial<OpenVpnGatewayProps>, change: (vpn: OpenVpnGateway) => unknown = () => {}) => {
       const { vpn, template } = testGateway(props);
       template();
       change(vpn);
-      return template().metadata.annotations['cdk8s-netfabric/config-hash'];
+      return JSON.stringify(template());
     };
 
-    test('when its configuration, clients, grants, forwarded ports or revocations change', () => {
-      const hashes = [
-        hash({}),
-        hash({ verbosity: 4 }),
-        hash({ revokedSerials: ['0x1f'] }),
-        hash({ revokedSerials: ['0x2f'] }),
-        hash({}, (vpn) => vpn.addClient('ann', ANN)),
-        hash({}, (vpn) => vpn.addClient('anne', ANN)),
-        hash({}, (vpn) => vpn.addClient('ann', { ...ANN, access: [OpenVpnAccess.pods([Port.tcp(80)])] })),
-        hash({}, (vpn) => [
-          vpn.addClient('ann', ANN),
-          vpn.addForwardedPort('ssh', { address: ANN.address, port: Port.tcp(22) }),
-        ]),
+    test("when its configuration or the shared clients' pool changes", () => {
+      const pods = [
+        podOf({}),
+        podOf({ verbosity: 4 }),
+        podOf({ clientCidr: '10.20.0.0/23' }),
+        podOf({}, (vpn) => vpn.addSharedClient('ci')),
       ];
-      expect(new Set(hashes).size).toBe(hashes.length);
+      expect(new Set(pods).size).toBe(pods.length);
     });
 
-    test('not when clients are added in another order, or the public name changes', () => {
-      const add = (names: string[]) => (vpn: OpenVpnGateway) =>
-        names.map((name) => vpn.addClient(name, { ...ANN, address: `10.20.0.1${name.length}` }));
-      expect(hash({}, add(['a', 'bb']))).toBe(
-        hash({ exposure: OpenVpnExposure.clusterIp({ host: 'vpn.example.com' }) }, add(['bb', 'a'])),
-      );
+    test('not for clients, groups, sites, forwarded ports, revocations or the public name', () => {
+      const clientCidr = '10.20.0.0/22';
+      const exposure = OpenVpnExposure.clusterIp({ host: 'vpn.example.com' });
+      const busy = podOf({ clientCidr, exposure, revokedSerials: ['0x1f'] }, (vpn) => {
+        const site = vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });
+        const groups = [vpn.addGroup('staff', { access: [OpenVpnAccess.site(site)] })];
+        for (let n = 0; n < 520; n++) vpn.addClient(`user${n}`, { groups });
+        vpn.addClient('ann', { ...ANN, generation: 2 });
+        vpn.addForwardedPort('ssh', { address: ANN.address, port: Port.tcp(22) });
+      });
+      expect(busy).toBe(podOf({ clientCidr }));
     });
   });
 });
@@ -156,10 +169,9 @@ describe('the server', () => {
     );
   });
 
-  test('has crl-verify only together with its volume', () => {
-    const none = testGateway();
-    expect(JSON.stringify(none.synth())).not.toMatch(/crl-verify|revoked/);
-    const { conf, template } = testGateway({ revokedSerials: ['0x10'] });
+  test('reads revocations from a volume that is there before the first one', () => {
+    const { conf, template, find } = testGateway();
+    expect(find('ConfigMap', 'vpn-revoked').data).toEqual({});
     expect(conf()).toContain('crl-verify /etc/openvpn/revoked dir');
     expect(template().spec.containers[0].volumeMounts).toContainEqual({
       name: 'revoked',
@@ -182,7 +194,7 @@ describe('the server', () => {
   });
 
   test('clamps the outer MSS in both directions', () => {
-    expect(testGateway({ protocol: Protocol.TCP, outerMss: 1300 }).rules().slice(-4)).toEqual([
+    expect(testGateway({ protocol: Protocol.TCP, outerMss: 1300 }).file('iptables.rules').slice(-4)).toEqual([
       '*mangle',
       '-A INPUT -p tcp --dport 1194 --tcp-flags SYN,RST SYN -j TCPMSS --set-mss 1300',
       '-A OUTPUT -p tcp --sport 1194 --tcp-flags SYN,RST SYN -j TCPMSS --set-mss 1300',
@@ -251,7 +263,8 @@ describe('the Service', () => {
     expect(rules()).toEqual(
       expect.arrayContaining([
         '-A PREROUTING ! -i tun0 -p tcp --dport 15432 -j DNAT --to-destination 10.50.0.2:5432',
-        '-A FORWARD ! -i tun0 -o tun0 -d 10.50.0.2 -p tcp --dport 5432 -m conntrack --ctstate DNAT -j ACCEPT',
+        '-A FORWARD ! -i tun0 -o tun0 -m conntrack --ctdir ORIGINAL -j PORTS',
+        '-A PORTS -m conntrack --ctstate DNAT --ctreplsrc 10.50.0.2 -p tcp --ctreplsrcport 5432 -j PASS',
       ]),
     );
   });
@@ -369,17 +382,21 @@ describe('the model', () => {
       OpenVpnAccess.site(site),
     ];
     ['10.20.0.10', '10.20.0.11'].forEach((address) => vpn.addClient(address, { address, access }));
+    const nameOf = (peer: any) => peer.labels?.['k8s-app'] ?? peer;
     expect(
       model()
-        .podFlows.map(({ direction, peers, protocol, ports }) => `${direction} ${peers} ${protocol} ${ports ?? 'any'}`)
+        .podFlows.map(
+          ({ direction, peers, protocol, ports }) => `${direction} ${peers.map(nameOf)} ${protocol} ${ports ?? 'any'}`,
+        )
         .sort(),
     ).toEqual([
       'egress 10.244.0.0/16 TCP 80,90',
-      'egress pods TCP 53,53',
-      'egress pods UDP 53,53',
+      'egress kube-dns TCP 53,53',
+      'egress kube-dns UDP 53,53',
       'egress pods,nodes,apiServer TCP any',
       'ingress anywhere UDP 1194,1194',
       'ingress pods TCP 9176,9176',
+      'ingress pods TCP 9177,9177',
     ]);
     expect(model().exposures).toMatchObject([
       { serviceType: 'LoadBalancer', host: 'vpn.example.com', protocol: 'UDP', port: 443, from: ['anywhere'] },

@@ -9,7 +9,7 @@ const granting =
   (...access: unknown[]) =>
   (vpn: OpenVpnGateway) =>
     vpn.addClient('ann', { address: '10.20.0.10', access: access as OpenVpnAccess[] });
-const many = (count: number, item: (index: number) => string) =>
+const many = <T>(count: number, item: (index: number) => T) =>
   Array.from({ length: count }, (_, index) => item(index + 1));
 
 test.each<[object, string]>([
@@ -36,6 +36,9 @@ test.each<[object, string]>([
   [{ dataCiphers: ['BF-CBC'] }, 'dataCiphers[0] "BF-CBC" is unknown'],
   [{ verbosity: 7 }, 'from 0 to 6'],
   [{ protocol: Protocol.TCP, exporter: { port: 1194 } }, "exporter.port 1194 is OpenVPN's own"],
+  [{ exporter: { port: 1195 } }, "exporter.port 1195 is OpenVPN's own"],
+  [{ exporter: {}, updateMetricsPort: 9176 }, 'updateMetricsPort 9176 is taken by the exporter'],
+  [{ updateMetricsPort: 9177 }, 'has no use without metrics'],
   [{ revokedSerials: ['1000'] }, 'write "0x1000" if openssl printed it, or "0x3e8" if it is decimal'],
   [{ revokedSerials: ['007'] }, 'could be hexadecimal or decimal'],
   [{ revokedSerials: ['4g'] }, 'is not a serial number'],
@@ -156,7 +159,7 @@ test.each(BAD_CALLS.map(([make, message]) => ({ make, message })))(
   },
 );
 
-test.each(['DEFAULT', '.ann', 'ann@example.com', 'ann b', 'a'.repeat(65), 'constructor', 'a/b'])(
+test.each(['DEFAULT', '.ann', 'ann@', 'a@b@c', 'ann b', 'a'.repeat(65), 'a/b'])(
   'the client name %j is refused',
   (name) => {
     expect(() => testGateway().vpn.addClient(name, { address: '10.20.0.10' })).toThrow(
@@ -166,7 +169,6 @@ test.each(['DEFAULT', '.ann', 'ann@example.com', 'ann b', 'a'.repeat(65), 'const
 );
 
 test.each<[string, (vpn: OpenVpnGateway) => unknown]>([
-  ['client "ann".address is required', (vpn) => vpn.addClient('ann', { access: PODS } as any)],
   ['site "depot".address is required', (vpn) => vpn.addSite('depot', { cidrs: DEPOT.cidrs } as any)],
   ['did you mean access?', (vpn) => vpn.addClient('ann', { address: '10.20.0.10', acess: PODS } as any)],
   [
@@ -250,15 +252,15 @@ test.each<[string, (vpn: OpenVpnGateway) => unknown]>([
 });
 
 describe('a ConfigMap that is too large', () => {
-  /** Each client's file takes about 4 KiB. */
+  /** Each client has access of its own, which takes about 4 KiB. */
   function withClients(count: number, serverSideApply: boolean) {
     const gateway = testGateway({
       serverSideApply,
       clientCidr: '10.20.0.0/16',
       pki: OpenVpnPki.fromSecrets({ secretName: 's' }),
     });
-    const access = many(100, (n) => `10.244.${n}.0/24`).map((range) => OpenVpnAccess.cidr(range));
     for (let n = 0; n < count; n++) {
+      const access = many(26, (octet) => OpenVpnAccess.cidr(`10.244.${octet}.0/24`, [Port.tcp(1000 + n)]));
       gateway.vpn.addClient(`c${n}`, { address: `10.20.${1 + Math.floor(n / 200)}.${n % 200}`, access });
     }
     return gateway;

@@ -1,3 +1,4 @@
+import { linesOf, Version } from './updater';
 import { ClusterNetworkProps, OpenVpnGateway, OpenVpnGatewayProps, OpenVpnPki } from '../../src';
 import { Cidr, cidrOrAddress } from '../../src/values/address';
 import { PropPath } from '../../src/values/prop-path';
@@ -5,7 +6,7 @@ import { testCluster } from '../support/cluster';
 
 export const TLS_CRYPT = { name: 'crypt', key: 'ta.key' };
 
-export const linesOf = (text: string): string[] => text.split('\n').filter(Boolean);
+export { linesOf };
 
 /** A gateway `prod/vpn`, and ways to read its files. */
 export function testGateway(props: Partial<OpenVpnGatewayProps> = {}, facts: Partial<ClusterNetworkProps> = {}) {
@@ -15,11 +16,13 @@ export function testGateway(props: Partial<OpenVpnGatewayProps> = {}, facts: Par
     pki: OpenVpnPki.certManager(),
     ...props,
   });
+  const loaded = () => new Version(cluster.find('ConfigMap', 'vpn-clients').data);
   return {
     ...cluster,
     ...filesOf(cluster),
     vpn,
-    clientFile: (name: string) => linesOf(cluster.find('ConfigMap', 'vpn-clients').data[name]),
+    rules: () => loaded().rules,
+    clientFile: (name: string) => loaded().lines(`clients/${name}`),
     model: () => cluster.network._collector.model(),
   };
 }
@@ -53,7 +56,7 @@ export function forwards(rules: readonly string[], packet: Packet): boolean {
   const matches: Record<string, (value: string) => boolean> = {
     '-i': (device) => device === 'tun0',
     '-o': (device) => device === packet.out,
-    '-s': (sources) => sources.split(',').some((source) => holds(source, packet.source)),
+    '-s': (range) => holds(range, packet.source),
     '-d': (range) => holds(range, packet.destination),
     '-p': (protocol) => protocol === packet.protocol,
     '--dport': (ports) => {
@@ -61,16 +64,26 @@ export function forwards(rules: readonly string[], packet: Packet): boolean {
       return packet.port! >= first && packet.port! <= last;
     },
     '-m': () => true,
+    '--mark': () => false,
+    '--ctdir': (direction) => direction === 'ORIGINAL',
     '--ctstate': (states) => states.includes('NEW'),
   };
-  for (const rule of rules) {
-    const [, match, target] = /^-A FORWARD (.*) -j (\w+)$/.exec(rule) ?? [];
-    if (
-      match &&
-      [...match.matchAll(/(! )?(-\S+) (\S+)/g)].every(([, not, flag, value]) => matches[flag](value) === !not)
-    ) {
-      return target === 'ACCEPT';
+  const aliases: Record<string, string> = { '--ctorigsrc': '-s', '--ctorigdst': '-d', '--ctorigdstport': '--dport' };
+  const applies = (match: string): boolean =>
+    [...match.matchAll(/(! )?(-\S+) (\S+)/g)].every(
+      ([, not, flag, value]) => matches[aliases[flag] ?? flag](value) === !not,
+    );
+
+  function verdictOf(chain: string): string | undefined {
+    for (const rule of rules.filter((each) => each.startsWith(`-A ${chain} `))) {
+      const [, match, target] = /^-A \S+ (.*)-j (\S+)/.exec(rule)!;
+      if (!applies(match)) continue;
+      if (target === 'RETURN') return undefined;
+      const verdict = target === 'ACCEPT' || target === 'DROP' ? target : verdictOf(target);
+      if (verdict) return verdict;
     }
+    return undefined;
   }
-  return !rules.includes(':FORWARD DROP [0:0]');
+  const policy = rules.includes(':FORWARD DROP [0:0]') ? 'DROP' : 'ACCEPT';
+  return (verdictOf('FORWARD') ?? policy) === 'ACCEPT';
 }

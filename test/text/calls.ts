@@ -202,6 +202,10 @@ export const CALLS: Readonly<Record<string, Call>> = {
   'new OpenVpnGateway': onNetwork({ pki: OpenVpnPki.certManager() }),
   'new OpenVpnSiteClient': onNetwork({ site: library.OpenVpnSite.fromAttributes(SITE_ATTRIBUTES), secretName: 'a' }),
   'OpenVpnGateway.addClient': method(({ vpn }) => vpn, 'ann', { address: '10.20.0.9', access: [OpenVpnAccess.pods()] }),
+  'OpenVpnGateway.addGroup': {
+    ...method(({ vpn }) => vpn, 'staff', { access: [OpenVpnAccess.pods()] }),
+    use: ({ vpn }, group) => vpn.addClient('ann', { groups: [group] }),
+  },
   'OpenVpnGateway.addSharedClient': method(({ vpn }) => vpn, 'ci', {}),
   'OpenVpnGateway.addSite': method(({ vpn }) => vpn, 'depot', SITE),
   'OpenVpnGateway.addForwardedPort': method(({ vpn }) => vpn.addSite('depot', SITE) && vpn, 'db', FORWARDED),
@@ -212,6 +216,11 @@ export const CALLS: Readonly<Record<string, Call>> = {
   ),
   'OpenVpnSite.fromAttributes': factory((world, site) => world.addSiteClient(site), SITE_ATTRIBUTES),
   'OpenVpnAccess.cidr': factory(({ vpn }, grant) => vpn.addSharedClient('ci', { access: [grant] }), '10.96.0.9'),
+  'OpenVpnAccess.service': factory(
+    (world, grant) => world.addGateway({ dnsServers: ['10.96.0.10'] }).addClient('ann', { access: [grant] }),
+    'shop',
+    'admin',
+  ),
   'OpenVpnCaller.pods': factory(asCaller, 'shop', { a: 'b' }),
   'OpenVpnCaller.allPodsIn': factory(asCaller, 'shop'),
   'OpenVpnExposure.clusterIp': factory(inGateway('exposure'), {}),

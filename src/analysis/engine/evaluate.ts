@@ -7,7 +7,8 @@ import { clientBehindLoadBalancer, clusterIpParty, entryOf, targetTraffic } from
 import { FAMILY_UNKNOWN, Party, record, Scene, Trip, TripOptions } from './trip';
 import { Exploration, explore, NO_OUTCOME, Outcome } from './worlds';
 import { IpFamily } from '../../values/address';
-import { Peer, Service, VpnClient } from '../cluster';
+import { unique } from '../../values/lists';
+import { Peer, Service, VpnClient, VpnGrant } from '../cluster';
 import { sharedFamilies } from '../sets/addresses';
 import { RangeSet } from '../sets/range-set';
 import { NO_TRAFFIC, portTraffic, PROTOCOL_NUMBERS, protocolTraffic, Traffic, trafficText } from '../sets/traffic';
@@ -108,21 +109,35 @@ function callService(scene: Scene, client: Client, service: Service, traffic: Tr
 
 function mayDialClusterIp(scene: Scene, { vpn }: Client, service: Service, dialled: Traffic): boolean {
   if (!vpn || service.isHeadless) return true;
-  return !checkGrants(new Trip(scene, dialled, VPN_FAMILIES), vpn, clusterIpParty(scene, service), false).isEmpty;
+  const trip = new Trip(scene, dialled, VPN_FAMILIES);
+  const hasClusterIp = service.serviceType !== 'ExternalName';
+  const byName = vpn.grants.filter(
+    (grant) => hasClusterIp && grant.service === service.name && grant.traffic.contains(dialled),
+  );
+  const granted =
+    byName.length > 0 ? recordGrants(trip, vpn, byName) : checkGrants(trip, vpn, clusterIpParty(scene, service), false);
+  return !granted.isEmpty;
 }
 
 /** The gateway's firewall sees the address that the client dialled. A grant outside the sites never covers a site. */
 function checkGrants(trip: Trip, client: VpnClient, server: Party, isBehindSite: boolean): Traffic {
-  const asked = trip.open;
   const grants = client.grants.filter(
-    ({ addresses, traffic }) =>
-      traffic.overlaps(asked) &&
+    ({ addresses, service, traffic }) =>
+      service === undefined &&
+      traffic.overlaps(trip.open) &&
       client.siteAddresses.contains(addresses) === isBehindSite &&
       trip.hasAddressIn(server, addresses),
   );
+  return recordGrants(trip, client, grants);
+}
+
+/** What these grants let through. */
+function recordGrants(trip: Trip, client: VpnClient, grants: readonly VpnGrant[]): Traffic {
+  const asked = trip.open;
+  const holders = unique(grants.map(({ group }) => (group ? `group ${group}` : client.clientName)));
   const granted = asked.and(RangeSet.union(grants.map(({ traffic }) => traffic)));
   const place = `gateway ${client.gateway.name}`;
-  trip.record(place, 'Allow', granted, `the access of ${client.clientName} (${client.gatewayPath})`);
+  trip.record(place, 'Allow', granted, `the access of ${holders.join(' and ')} (${client.gatewayPath})`);
   trip.record(
     place,
     'Deny',

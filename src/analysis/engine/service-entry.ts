@@ -5,7 +5,7 @@ import { End, Entry } from './routes';
 import { targetOf, trafficOfPorts } from './rule-match';
 import { Party, Scene } from './trip';
 import { Service, ServicePort } from '../cluster';
-import { UNICAST_ADDRESSES } from '../sets/addresses';
+import { addressesOf, UNICAST_ADDRESSES } from '../sets/addresses';
 import { portTraffic, protocolTraffic, Traffic } from '../sets/traffic';
 
 /** Kubernetes' default range. */
@@ -13,7 +13,11 @@ const NODE_PORTS = [30000, 32767] as const;
 
 /** The Service at its cluster IP. */
 export function clusterIpParty({ analyzer }: Scene, service: Service): Party {
-  const addresses = service.clusterIps ?? analyzer.cluster.plan.services ?? UNICAST_ADDRESSES;
+  const { plan, system } = analyzer.cluster;
+  // A `dnsIp` outside the Service range is a node-local cache's, and not the DNS Service's.
+  const dnsIp = service === system.dnsService && plan.dnsIp ? addressesOf([plan.dnsIp.toCidr()]) : undefined;
+  const statedIp = dnsIp && plan.services?.contains(dnsIp) ? dnsIp : undefined;
+  const addresses = service.clusterIps ?? statedIp ?? plan.services ?? UNICAST_ADDRESSES;
   return outsideParty(`Service ${service.name}`, addresses);
 }
 

@@ -1,3 +1,4 @@
+import { GrantClaim } from '../../model/claims';
 import { ClusterModel } from '../../model/cluster-model';
 import { grouped } from '../../values/lists';
 import { VpnClient, VpnGrant, Workload } from '../cluster';
@@ -10,7 +11,7 @@ export type VpnClaims = Pick<ClusterModel, 'neighbours' | 'grants' | 'ranges'>;
 
 /** The clients and sites of every gateway whose pod is among the workloads. */
 export function readVpnClients(claims: VpnClaims, workloads: readonly Workload[]): VpnClient[] {
-  const peers = claims.neighbours.filter(({ kind }) => kind === 'vpnClient' || kind === 'vpnSite');
+  const peers = claims.neighbours.flatMap((neighbour) => ('groups' in neighbour ? [neighbour] : []));
   const gateways = grouped(peers, ({ owner }) => owner);
   return gateways.flatMap((ofGateway) => {
     const gatewayPath = ofGateway[0].owner;
@@ -18,28 +19,32 @@ export function readVpnClients(claims: VpnClaims, workloads: readonly Workload[]
     if (!gateway) return [];
     const sites = claims.ranges.filter(({ owner, role }) => owner === gatewayPath && role === 'remote');
     const siteAddresses = addressesOf(sites.map(({ cidr }) => cidr));
-    const grants = grantsByPeer(claims, gatewayPath);
-    return ofGateway.map(({ kind, name }): VpnClient => ({
+    const grants = grantsByGrantee(claims, gatewayPath);
+    return ofGateway.map(({ kind, name, groups }): VpnClient => ({
       type: 'vpnClient',
       name: `VPN ${kind === 'vpnSite' ? 'site' : 'client'} ${name}${gateways.length > 1 ? ` of ${gateway.name}` : ''}`,
       clientName: name,
       gatewayPath,
       gateway,
-      grants: grants.get(name) ?? [],
+      grants: [`peer ${name}`, ...groups.map((group) => `group ${group}`)].flatMap((key) => grants.get(key) ?? []),
       siteAddresses,
     }));
   });
 }
 
-function grantsByPeer(claims: VpnClaims, gatewayPath: string): Map<string, VpnGrant[]> {
-  const own = claims.grants.filter(({ owner, grantee }) => owner === gatewayPath && grantee.kind === 'peer');
-  return new Map(
-    grouped(own, ({ grantee }) => grantee.name).map((ofPeer) => [
-      ofPeer[0].grantee.name,
-      ofPeer.map(({ cidrs, ports }) => ({
-        addresses: addressesOf(cidrs),
-        traffic: ports.length > 0 ? RangeSet.union(ports.map(trafficOfPort)) : ALL_TRAFFIC,
-      })),
-    ]),
-  );
+/** A gateway's grants, by keys such as `peer ann` and `group support`. */
+function grantsByGrantee(claims: VpnClaims, gatewayPath: string): Map<string, VpnGrant[]> {
+  const keyOf = ({ grantee }: GrantClaim): string => `${grantee.kind} ${grantee.name}`;
+  const own = claims.grants.filter(({ owner }) => owner === gatewayPath);
+  return new Map(grouped(own, keyOf).map((ofGrantee) => [keyOf(ofGrantee[0]), ofGrantee.map(readGrant)]));
+}
+
+function readGrant({ grantee, target, cidrs, ports }: GrantClaim): VpnGrant {
+  const service = target.kind === 'service' ? `${target.namespace}/${target.name}` : undefined;
+  return {
+    addresses: addressesOf(service ? [] : cidrs),
+    service,
+    group: grantee.kind === 'group' ? grantee.name : undefined,
+    traffic: ports.length > 0 ? RangeSet.union(ports.map(trafficOfPort)) : ALL_TRAFFIC,
+  };
 }

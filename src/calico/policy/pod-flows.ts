@@ -62,6 +62,8 @@ function allowedPeers(
       cidrs.push(...cidrsOfPeer(peer, facts));
       // Where pod routes lead into a mesh, a node connects to pods from its mesh address.
       if (peer === 'nodes') cidrs.push(...model.meshes.flatMap((mesh) => mesh.cidrs));
+    } else if ('service' in peer) {
+      peers.push({ entity: { services: peer.service } });
     } else {
       peers.push({ entity: podSetEntity(peer, policyNamespace), ports });
     }

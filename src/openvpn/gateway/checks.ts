@@ -1,8 +1,8 @@
 import { ForwardedPort } from '../forwarded-ports';
+import { grantKeys } from './access-sets';
 import { GatewayConfig } from './gateway-config';
-import { Peer, routesOf, SiteIndex, titleOf, usesDns } from './peer-config';
+import { allGrantsOf, Grantee, Peer, poolOf, SiteIndex, titleOf, usesDns } from './peer-config';
 import { PeerRegistry } from './peer-registry';
-import { unique } from '../../values/lists';
 import { poolBounds } from '../values';
 
 /** What is wrong with a gateway once all its clients, sites and forwarded ports are known. */
@@ -11,15 +11,15 @@ export function gatewayProblems(registry: PeerRegistry, forwarded: readonly Forw
   const sites = new SiteIndex(peers);
   return [
     ...poolProblems(registry.config, peers),
-    ...peers.flatMap((peer) => grantProblems(sites, peer)),
+    ...capacityProblems(registry.config, peers),
+    ...[...peers, ...registry.groupsInUse].flatMap((grantee) => grantProblems(sites, grantee)),
     ...forwardedPortProblems(registry, sites, forwarded),
   ];
 }
 
 /** Equal for two shared clients exactly if they have the same pool and the same access. */
 function poolAndAccessKey(config: GatewayConfig, peer: Peer): string {
-  const routes = routesOf(peer).map(({ cidr, ports }) => `${cidr} ${ports.map(String).sort()}`);
-  return JSON.stringify([String(peer.source), config.dns && usesDns(peer), unique(routes).sort()]);
+  return JSON.stringify([String(peer.source), config.dns && usesDns(peer), grantKeys(allGrantsOf(peer))]);
 }
 
 /** OpenVPN has one address pool, which all shared clients use and no fixed address may be in. */
@@ -27,7 +27,7 @@ function poolProblems(config: GatewayConfig, peers: readonly Peer[]): string[] {
   const sharedClients = peers.filter(({ kind }) => kind === 'shared');
   if (sharedClients.length === 0) return [];
   const firstClient = sharedClients[0];
-  const pool = firstClient.source;
+  const pool = firstClient.source!;
   const problems: string[] = [];
 
   const expectedKey = poolAndAccessKey(config, firstClient);
@@ -39,7 +39,7 @@ function poolProblems(config: GatewayConfig, peers: readonly Peer[]): string[] {
     );
   }
   for (const peer of peers) {
-    if (peer.kind === 'shared' || !pool.contains(peer.source)) continue;
+    if (peer.kind === 'shared' || !peer.source || !pool.contains(peer.source)) continue;
     problems.push(
       `${titleOf(peer)}.address ${peer.source.first} lies in poolCidr ${pool} of ${titleOf(firstClient)}; ` +
         'pick an address outside it',
@@ -54,13 +54,26 @@ function poolProblems(config: GatewayConfig, peers: readonly Peer[]): string[] {
   return problems;
 }
 
+/** Each client and site needs an address of its own outside the shared clients' pool. */
+function capacityProblems({ clientCidr }: GatewayConfig, peers: readonly Peer[]): string[] {
+  const pool = poolOf(peers);
+  const available = poolBounds(clientCidr, clientCidr).size - (pool ? poolBounds(pool, clientCidr).size : 0);
+  const needed = peers.filter(({ kind }) => kind !== 'shared').length;
+  if (needed <= available || peers.every(({ source }) => source)) return [];
+  return [
+    `clientCidr ${clientCidr} has ${available} addresses${pool ? ` outside poolCidr ${pool}` : ''} for ${needed} ` +
+      'clients and sites; give a larger one, up to a /16',
+  ];
+}
+
 /** A granted CIDR must lie either wholly behind a site or wholly outside all sites. */
-function grantProblems(sites: SiteIndex, peer: Peer): string[] {
-  return routesOf(peer).flatMap(({ cidr }) => {
+function grantProblems(sites: SiteIndex, grantee: Grantee): string[] {
+  const granted = grantee.grants.flatMap(({ cidrs }) => cidrs);
+  return granted.flatMap((cidr) => {
     const overlap = cidr.prefix === 0 ? undefined : sites.overlapping(cidr);
     if (!overlap || overlap.cidr.contains(cidr)) return [];
     return [
-      `${titleOf(peer)} is granted ${cidr}, of which ${overlap.cidr} lies behind ${titleOf(overlap.site)}; ` +
+      `${titleOf(grantee)} is granted ${cidr}, of which ${overlap.cidr} lies behind ${titleOf(overlap.site)}; ` +
         'grant the site and the rest apart',
     ];
   });

@@ -1,6 +1,6 @@
-import { DNS_PORTS, EgressFlows } from '../egress';
+import { EgressFlows } from '../egress';
 import { GatewayConfig } from './gateway-config';
-import { Grant, Peer, titleOf, usesDns } from './peer-config';
+import { bringDns, dnsGrants, Grant, Peer, titleOf } from './peer-config';
 import { PeerRegistry } from './peer-registry';
 import { GrantClaim, NeighbourClaim, PodFlowClaim, RangeClaim } from '../../model/claims';
 import { ConstructContext } from '../../network/construct-context';
@@ -9,9 +9,9 @@ import { ConstructContext } from '../../network/construct-context';
 export function claimPeers(context: ConstructContext, registry: PeerRegistry): void {
   const { config } = registry;
   context.claim('ranges', () => registry.peers.flatMap(siteRanges));
-  context.claim('neighbours', () => registry.peers.map(neighbourOf));
-  context.claim('grants', () => registry.peers.flatMap((peer) => grantClaims(config, peer)));
-  context.claim('podFlows', () => egressOf(config, registry.peers));
+  context.claim('neighbours', () => registry.peers.map((peer) => neighbourOf(config, peer)));
+  context.claim('grants', () => grantClaims(registry));
+  context.claim('podFlows', () => egressOf(config, grantClaims(registry)));
 }
 
 function siteRanges(peer: Peer): RangeClaim[] {
@@ -23,35 +23,30 @@ function siteRanges(peer: Peer): RangeClaim[] {
   }));
 }
 
-function neighbourOf({ kind, name, source }: Peer): NeighbourClaim {
+function neighbourOf({ clientCidr }: GatewayConfig, { kind, name, source, groups }: Peer): NeighbourClaim {
   return {
     kind: kind === 'site' ? 'vpnSite' : 'vpnClient',
     name,
-    tunnelAddress: kind === 'shared' ? source : source.first,
+    tunnelAddress: source && kind !== 'shared' ? source.first : (source ?? clientCidr),
+    groups: groups.map((group) => group.name).sort(),
   };
 }
 
-/** The peer's own grants, and one for each DNS server that the peer is told to use. */
-function grantsWithDns({ dns }: GatewayConfig, peer: Peer): Grant[] {
-  const servers = dns && usesDns(peer) ? dns.servers : [];
-  const dnsGrants = servers.map((server): Grant => ({
-    target: { kind: 'dns' },
-    cidrs: [server.toCidr()],
-    ports: DNS_PORTS,
-  }));
-  return [...peer.grants, ...dnsGrants];
+/** Each peer's own grants, and each group's once. Those that bring DNS settings are followed by the DNS servers. */
+function grantClaims({ config, peers, groupsInUse }: PeerRegistry): GrantClaim[] {
+  return [...peers, ...groupsInUse].flatMap(({ kind, name, grants }) => {
+    const dns = config.dns && kind !== 'site' && bringDns(grants) ? dnsGrants(config.dns) : [];
+    const grantee = { kind: kind === 'group' ? kind : 'peer', name } as const;
+    return [...grants, ...dns].map((grant) => ({ ...grant, grantee }));
+  });
 }
 
-function grantClaims(config: GatewayConfig, peer: Peer): GrantClaim[] {
-  return grantsWithDns(config, peer).map((grant) => ({ ...grant, grantee: { kind: 'peer', name: peer.name } }));
-}
-
-function egressOf(config: GatewayConfig, peers: readonly Peer[]): PodFlowClaim[] {
+function egressOf(config: GatewayConfig, grants: readonly Grant[]): PodFlowClaim[] {
   const egress = new EgressFlows(config);
-  const grants = peers.flatMap((peer) => grantsWithDns(config, peer));
   for (const { target, cidrs, ports } of grants) {
+    if (target.kind === 'service') egress.addService(target.namespace, target.name, ports);
     // Traffic for a site goes from one tunnel into another, and never leaves the pod.
-    if (target.kind !== 'site') cidrs.forEach((cidr) => egress.addCidr(cidr, ports));
+    else if (target.kind !== 'site') cidrs.forEach((cidr) => egress.addCidr(cidr, ports));
   }
   return egress.flows;
 }

@@ -3,6 +3,7 @@ import { Exposure, OpenVpnExposure, openVpnExposure } from './exposure';
 import { extraDirective, warnOfUnknownDirectives } from './extra-directives';
 import { OpenVpnGatewayProps } from './gateway-props';
 import { secretKeyRef } from '../../kube/secret-key-ref';
+import { Workload, WORKLOAD_FIELDS } from '../../kube/workload-options';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr } from '../../values/address';
 import { domainName } from '../../values/names';
@@ -21,6 +22,7 @@ import {
   withDefault,
 } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
+import { GATEWAY_APP_NAME } from '../../values/vpn-names';
 import { Credentials, openVpnPki, Pki } from '../pki';
 import { PodConfig, resolvePod } from '../pod-config';
 import { KEY_FILES } from '../pod-files';
@@ -43,6 +45,9 @@ export interface GatewayConfig extends PodConfig {
   readonly dataCiphers: readonly string[];
   readonly extraDirectives: readonly string[];
   readonly serverSideApply: boolean;
+  readonly updaterResources: Workload['resources'];
+  /** Undefined without an exporter. */
+  readonly updateMetricsPort?: number;
 }
 
 /** A list with a maximum length. Older clients read `dhcp-option`, which takes only so many DNS servers and domains. */
@@ -69,6 +74,8 @@ export const parseGatewayProps = struct<OpenVpnGatewayProps>()({
   dataCiphers: absentMeans('every cipher', withDefault(distinct(nonEmptyListOf(oneOf(DATA_CIPHERS))), DATA_CIPHERS)),
   extraDirectives: withDefault(listOf(extraDirective), []),
   serverSideApply: withDefault(bool, false),
+  updaterResources: optional(WORKLOAD_FIELDS.resources),
+  updateMetricsPort: optional(integer(1024, 65535)),
 });
 
 type ParsedGatewayProps = ReturnType<typeof parseGatewayProps>;
@@ -82,7 +89,7 @@ export function resolveGateway(context: ConstructContext, props: ParsedGatewayPr
   warnOfUnknownDirectives(context, props.extraDirectives);
   const keepaliveTimeoutSeconds = resolveKeepaliveTimeout(props, propPath);
   const dns = resolveDns(props, propPath);
-  const pod = resolvePod(context, props, 'openvpn-gateway');
+  const pod = resolvePod(context, props, GATEWAY_APP_NAME);
   const pki = props.pki._pki;
   return {
     ...props,
@@ -91,6 +98,8 @@ export function resolveGateway(context: ConstructContext, props: ParsedGatewayPr
     exposure: props.exposure._exposure,
     dns,
     keepaliveTimeoutSeconds,
+    updaterResources: props.updaterResources ?? defaultUpdaterResources(props),
+    updateMetricsPort: resolveUpdateMetricsPort(props, propPath),
     credentials: serverCredentials(pki, pod.name),
     remote: resolveRemote(props, pod.name, pod.namespace),
   };
@@ -104,6 +113,21 @@ function resolveKeepaliveTimeout(props: ParsedGatewayProps, propPath: PropPath):
     propPath.at('keepaliveTimeoutSeconds').invalid(timeout, problem);
   }
   return timeout;
+}
+
+/** A ResourceQuota on limits refuses a pod unless each of its containers has them. */
+function defaultUpdaterResources({ resources }: ParsedGatewayProps): Workload['resources'] {
+  const limits = Object.entries(resources.limits).filter(([name]) => name === 'cpu' || name === 'memory');
+  return { requests: {}, limits: Object.fromEntries(limits) };
+}
+
+function resolveUpdateMetricsPort(
+  { exporter, updateMetricsPort }: ParsedGatewayProps,
+  propPath: PropPath,
+): number | undefined {
+  if (exporter) return updateMetricsPort ?? (exporter.port === 65535 ? 65534 : exporter.port + 1);
+  if (updateMetricsPort === undefined) return undefined;
+  return propPath.at('updateMetricsPort').invalid(updateMetricsPort, 'has no use without metrics; set exporter too');
 }
 
 function serverCredentials(pki: Pki, gatewayName: string): Credentials {

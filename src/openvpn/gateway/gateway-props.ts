@@ -1,5 +1,6 @@
 import { OpenVpnExposure } from './exposure';
 import { SecretKeyRef } from '../../kube/secret-key-ref';
+import { ContainerResources } from '../../kube/workload-options';
 import { Protocol } from '../../values/port';
 import { OpenVpnPki } from '../pki';
 import { OpenVpnPodOptions } from '../pod-options';
@@ -40,7 +41,8 @@ export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
   readonly tlsCrypt?: SecretKeyRef;
   /**
    * The serial numbers of certificates to refuse. Write each as `serial=4A1F`, `0x4a1f` or `4a:1f`, or in decimal if it
-   * cannot be mistaken for hexadecimal.
+   * cannot be mistaken for hexadecimal. Each renewal has another serial, so for a lost device raise the client's
+   * `generation` instead.
    *
    * @default - none
    */
@@ -91,6 +93,18 @@ export interface OpenVpnGatewayProps extends OpenVpnPodOptions {
    * @default - none
    */
   readonly extraDirectives?: string[];
+  /**
+   * The requests and limits of the updater, the container that applies changes to the running gateway.
+   *
+   * @default - requests of 20m CPU and 16Mi, and the CPU and memory limits of `resources`
+   */
+  readonly updaterResources?: ContainerResources;
+  /**
+   * The TCP port on which a gateway with an `exporter` serves the gauge `netfabric_openvpn_update_failed`.
+   *
+   * @default - the port after the exporter's
+   */
+  readonly updateMetricsPort?: number;
   /**
    * Set this if you apply the YAML with `kubectl apply --server-side`. A ConfigMap of more than 256 KiB then
    * raises no warning.

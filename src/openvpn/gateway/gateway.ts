@@ -6,23 +6,33 @@ import { gatewayProblems } from './checks';
 import { claimPeers } from './claims';
 import { GatewayConfig, parseGatewayProps, resolveGateway } from './gateway-config';
 import { OpenVpnGatewayProps } from './gateway-props';
-import { Peer, PeerId, titleOf } from './peer-config';
-import { OpenVpnClientOptions, OpenVpnSharedClientOptions, OpenVpnSiteOptions } from './peer-options';
+import { Peer, titleOf } from './peer-config';
+import {
+  OpenVpnClientOptions,
+  OpenVpnGroupOptions,
+  OpenVpnSharedClientOptions,
+  OpenVpnSiteOptions,
+} from './peer-options';
 import { PeerRegistry } from './peer-registry';
-import { accessList, OpenVpnAccess, OpenVpnClient, OpenVpnSite } from './peers';
+import { accessList, groupList, OpenVpnClient, OpenVpnGroup, OpenVpnSite } from './peers';
 import { profileWithoutKeys } from './profile';
 import { addGatewayService } from './service';
 import { addGatewayWorkload } from './workload';
 import { Component, propPathOf } from '../../kube/component';
 import { Cidr } from '../../values/address';
-import { optional, struct } from '../../values/parse';
+import { unique } from '../../values/lists';
+import { absentMeans, integer, matching, optional, Parsed, struct, withDefault } from '../../values/parse';
 import { PropPath } from '../../values/prop-path';
-import { ipv4Cidr, peerName, poolBounds, SERVER_PORT, siteCidrs, tunnelAddress } from '../values';
+import { commonNameOf, LONGEST_COMMON_NAME, peerName } from '../../values/vpn-names';
+import { ipv4Cidr, MANAGEMENT_PORT, poolBounds, SERVER_PORT, siteCidrs, tunnelAddress } from '../values';
+
+type PeerId = Pick<Peer, 'kind' | 'name'>;
 
 /**
  * An OpenVPN server with a firewall rule for each grant.
  *
  * Clients reach the gateway's own cluster, the CIDRs behind its sites, or both. Only the init container is privileged.
+ * A change of clients, groups, sites or access reaches the running pod, and leaves the other connections alone.
  */
 export class OpenVpnGateway extends Component {
   /** The name of the gateway's Deployment and Service. */
@@ -46,7 +56,17 @@ export class OpenVpnGateway extends Component {
     this.name = config.name;
     this.namespace = config.namespace;
     this.registry = new PeerRegistry(context, config);
-    this.forwarded = new ForwardedPorts(context, config, [`${config.remote.protocol} ${SERVER_PORT}`]);
+    this.forwarded = new ForwardedPorts(context, config, [
+      `${config.remote.protocol} ${SERVER_PORT}`,
+      `TCP ${MANAGEMENT_PORT}`,
+    ]);
+    if (config.updateMetricsPort !== undefined) {
+      this.forwarded.reserve(
+        config.updateMetricsPort,
+        "the updater's metrics",
+        context.propPath.at('updateMetricsPort'),
+      );
+    }
 
     context.claim('ranges', { prop: 'clientCidr', cidr: config.clientCidr, role: 'tunnel', podLocal: true });
     context.check(() => gatewayProblems(this.registry, this.forwarded.all));
@@ -67,18 +87,29 @@ export class OpenVpnGateway extends Component {
   }
 
   /**
+   * Adds a group. A client has the access of all its `groups`, and its own.
+   *
+   * @param name such as `support`
+   */
+  public addGroup(name: string, options: OpenVpnGroupOptions = {}): OpenVpnGroup {
+    const parsedName = groupName(name, propPathOf(this).at('addGroup name'));
+    const { access } = parseGroupOptions(options, this.registry.propPathOf({ kind: 'group', name: parsedName }));
+    return OpenVpnGroup._of(this.registry, this.registry.addGroup(parsedName, access));
+  }
+
+  /**
    * Adds a client for one device. A second connection with the same certificate replaces the first.
    *
-   * @param name the common name of its certificate
+   * @param name the common name of its certificate, such as `ann` or `ann@example.com`
    */
-  public addClient(name: string, options: OpenVpnClientOptions): OpenVpnClient {
+  public addClient(name: string, options: OpenVpnClientOptions = {}): OpenVpnClient {
     const id = this.parsePeerId('client', name, 'addClient');
     const parseOptions = struct<OpenVpnClientOptions>()({
-      address: tunnelAddress(this.config.clientCidr),
-      access: optional(accessList),
+      ...CLIENT_FIELDS,
+      address: optional(tunnelAddress(this.config.clientCidr)),
     });
-    const { address, access } = parseOptions(options, this.registry.propPathOf(id));
-    const peer = this.addPeer({ ...id, source: address.toCidr(), cidrs: [] }, access);
+    const parsed = parseOptions(options, this.registry.propPathOf(id));
+    const peer = this.addPeer({ ...id, source: parsed.address?.toCidr(), cidrs: [] }, parsed);
     return OpenVpnClient._of(this.registry, peer);
   }
 
@@ -91,9 +122,9 @@ export class OpenVpnGateway extends Component {
   public addSharedClient(name: string, options: OpenVpnSharedClientOptions = {}): OpenVpnClient {
     const id = this.parsePeerId('shared', name, 'addSharedClient');
     const propPath = this.registry.propPathOf(id);
-    const { poolCidr, access } = parseSharedClientOptions(options, propPath);
-    const pool = resolvePool(poolCidr, this.config.clientCidr, propPath.at('poolCidr'));
-    const peer = this.addPeer({ ...id, source: pool, cidrs: [] }, access);
+    const parsed = parseSharedClientOptions(options, propPath);
+    const pool = resolvePool(parsed.poolCidr, this.config.clientCidr, propPath.at('poolCidr'));
+    const peer = this.addPeer({ ...id, source: pool, cidrs: [] }, parsed);
     return OpenVpnClient._of(this.registry, peer);
   }
 
@@ -108,11 +139,11 @@ export class OpenVpnGateway extends Component {
     const parseOptions = struct<OpenVpnSiteOptions>()({
       address: tunnelAddress(this.config.clientCidr),
       cidrs: siteCidrs,
-      access: optional(accessList),
+      ...PEER_FIELDS,
     });
-    const { address, cidrs, access } = parseOptions(options, this.registry.propPathOf(id));
+    const { address, cidrs, ...parsed } = parseOptions(options, this.registry.propPathOf(id));
     this.requireSingleReplica(titleOf(id));
-    const peer = this.addPeer({ ...id, source: address.toCidr(), cidrs }, access);
+    const peer = this.addPeer({ ...id, source: address.toCidr(), cidrs }, { ...parsed, groups: [] });
     return OpenVpnSite._of(this.registry, peer);
   }
 
@@ -132,9 +163,20 @@ export class OpenVpnGateway extends Component {
     return { kind, name: peerName(name, propPathOf(this).at(`${method} name`)) };
   }
 
-  private addPeer(draft: Omit<Peer, 'grants'>, access?: OpenVpnAccess[]): Peer {
-    const peer = this.registry.add(draft, access);
-    const certificate = this.addPeerCertificate(peer.name);
+  private addPeer(
+    draft: Pick<Peer, 'kind' | 'name' | 'source' | 'cidrs'>,
+    options: Parsed<typeof CLIENT_FIELDS>,
+  ): Peer {
+    const commonName = commonNameOf(draft.name, options.generation);
+    if (commonName.length > LONGEST_COMMON_NAME) {
+      const problem =
+        `makes the common name "${commonName}" longer than ${LONGEST_COMMON_NAME} characters; ` +
+        'use a shorter name that was never used before, which stops the earlier certificates too';
+      this.registry.propPathOf(draft).at('generation').invalid(options.generation, problem);
+    }
+    const groups = unique(options.groups.map(({ _group }) => _group));
+    const peer = this.registry.add({ ...draft, commonName, groups }, options.access);
+    const certificate = this.addPeerCertificate(peer);
     if (certificate) this.peerCertificates.set(peer.name, certificate);
     return peer;
   }
@@ -158,9 +200,23 @@ export class OpenVpnGateway extends Component {
   }
 }
 
-const parseSharedClientOptions = struct<OpenVpnSharedClientOptions>()({
-  poolCidr: optional(ipv4Cidr),
+const PEER_FIELDS = {
   access: optional(accessList),
+  generation: absentMeans('that the first certificate is admitted', withDefault(integer(1, 999999), 1)),
+};
+
+const CLIENT_FIELDS = { ...PEER_FIELDS, groups: withDefault(groupList, []) };
+
+const groupName = matching(
+  /^\w[-\w.]{0,63}$/,
+  'is not a group name; use 1 to 64 letters, digits, ".", "_" and "-", and no "." or "-" at the start',
+);
+
+const parseGroupOptions = struct<OpenVpnGroupOptions>()({ access: optional(accessList) });
+
+const parseSharedClientOptions = struct<OpenVpnSharedClientOptions>()({
+  ...CLIENT_FIELDS,
+  poolCidr: optional(ipv4Cidr),
 });
 
 function resolvePool(poolCidr: Cidr | undefined, clientCidr: Cidr, propPath: PropPath): Cidr {

@@ -1,18 +1,41 @@
 import { GatewayConfig } from './gateway-config';
-import { AccessRequest, Grant, hasFullTunnel, Peer, PeerId, titleOf, usesDns } from './peer-config';
+import {
+  AccessRequest,
+  AccessTarget,
+  allGrantsOf,
+  bringDns,
+  Grant,
+  Grantee,
+  GranteeId,
+  Group,
+  hasFullTunnel,
+  Peer,
+  titleOf,
+} from './peer-config';
+import { GrantTarget } from '../../model/claims';
 import { ConstructContext } from '../../network/construct-context';
 import { Cidr, IpAddress } from '../../values/address';
+import { sortedBy } from '../../values/lists';
 import { PropPath } from '../../values/prop-path';
+import { peerSecretName } from '../../values/vpn-names';
 
 const HOME_ROUTER_CIDRS = ['192.168.0.0/24', '192.168.1.0/24'].map(Cidr.of);
 
 /** The prop of `ClusterNetwork` that holds the CIDRs for each kind of access. */
-const NETWORK_PROPS = { pods: 'podCidrs', services: 'serviceCidrs', nodes: 'nodeCidrs' } as const;
+const NETWORK_PROPS = {
+  pods: 'podCidrs',
+  services: 'serviceCidrs',
+  service: 'serviceCidrs',
+  nodes: 'nodeCidrs',
+} as const;
 
-/** A gateway's clients and sites with their grants, each checked as it is added. Adding one takes constant time. */
+/** A gateway's clients, sites and groups with their grants, each checked as it is added, in constant time. */
 export class PeerRegistry {
   private readonly byName = new Map<string, Peer>();
   private readonly byAddress = new Map<bigint, Peer>();
+  private readonly bySecretName = new Map<string, Peer>();
+  private readonly byMailbox = new Map<string, Peer>();
+  private readonly groupsByName = new Map<string, Group>();
 
   constructor(
     private readonly context: ConstructContext,
@@ -26,25 +49,41 @@ export class PeerRegistry {
     return [...this.byName.keys()].sort().map((name) => this.byName.get(name)!);
   }
 
+  /** The groups that have a member, sorted by name. */
+  public get groupsInUse(): Group[] {
+    const groups = new Set([...this.byName.values()].flatMap((peer) => peer.groups));
+    return sortedBy([...groups], ({ name }) => name);
+  }
+
   public peerAt(address: IpAddress): Peer | undefined {
     return this.byAddress.get(address.value);
   }
 
-  /** Where the errors about a peer's options point. */
-  public propPathOf(peer: PeerId): PropPath {
-    return this.context.propPath.at(titleOf(peer));
+  /** Where the errors about the options of a peer or group point. */
+  public propPathOf(grantee: GranteeId): PropPath {
+    return this.context.propPath.at(titleOf(grantee));
+  }
+
+  public addGroup(name: string, access: readonly AccessRequest[] = []): Group {
+    const group: Group = { kind: 'group', name, grants: [] };
+    if (this.groupsByName.has(name)) {
+      this.propPathOf(group).error('was added before; give it more with addAccess, or use another name');
+    }
+    this.grant(group, access);
+    this.groupsByName.set(name, group);
+    return group;
   }
 
   public add(draft: Omit<Peer, 'grants'>, access: readonly AccessRequest[] = []): Peer {
     const peer: Peer = { ...draft, grants: [] };
     const propPath = this.propPathOf(peer);
-    const sameName = this.byName.get(peer.name);
-    if (sameName) {
-      propPath.error(
-        `has the name of the ${titleOf(sameName)}; give each its own, or use addSharedClient for replicas`,
-      );
+    const secretName = peerSecretName(this.config.name, peer.name);
+    this.refuseTakenName(peer, secretName);
+    for (const [index, group] of peer.groups.entries()) {
+      if (this.groupsByName.get(group.name) === group) continue;
+      propPath.at('groups').at(index).invalid(group.name, 'is a group of another gateway; add the group to this one');
     }
-    const address = peer.kind === 'shared' ? undefined : peer.source.first;
+    const address = peer.kind === 'shared' ? undefined : peer.source?.first;
     const sameAddress = address && this.peerAt(address);
     if (sameAddress) {
       propPath
@@ -54,49 +93,74 @@ export class PeerRegistry {
 
     this.grant(peer, access);
     this.byName.set(peer.name, peer);
+    this.bySecretName.set(secretName, peer);
+    if (peer.name.includes('@')) this.byMailbox.set(peer.name.toLowerCase(), peer);
     if (address) this.byAddress.set(address.value, peer);
     if (peer.kind !== 'site' && access.length === 0) {
       const message = `${titleOf(peer)} can connect but reach nothing; give it access, or remove it`;
-      this.context.warn('openvpn-client-without-access', () => (peer.grants.length > 0 ? undefined : message));
+      this.context.warn('openvpn-client-without-access', () => (allGrantsOf(peer).length > 0 ? undefined : message));
     }
     return peer;
   }
 
   /** Adds all of the access, or throws and adds none. */
-  public grant(peer: Peer, access: readonly AccessRequest[]): void {
-    const propPath = this.propPathOf(peer).at('access');
-    const grants = access.map((request, index) => this.resolveGrant(peer, request, propPath.at(index)));
-    if (hasFullTunnel({ grants }) && !this.config.dns) {
-      const fix = "set the network's dnsIp, or the gateway's dnsServers";
-      propPath.error(`has 0.0.0.0/0 but no resolver, so the client's DNS would go round the tunnel; ${fix}`);
-    }
-    if (usesDns({ ...peer, grants })) {
+  public grant(grantee: Grantee, access: readonly AccessRequest[]): void {
+    const propPath = this.propPathOf(grantee).at('access');
+    const grants = access.map((request, index) => this.resolveGrant(grantee, request, propPath.at(index)));
+    this.requireResolver(grantee, grants, propPath);
+    if (grantee.kind !== 'site' && bringDns(grants)) {
       for (const server of this.config.dns?.servers ?? []) {
         this.refuseRoutingLoop(server.toCidr(), this.context.propPath.at('dnsServers'), server);
       }
     }
-    peer.grants.push(...grants);
-    for (const { cidrs } of grants) cidrs.forEach((cidr) => this.warnOfRiskyGrant(peer, cidr));
-    if (grants.some(({ target }) => target.kind === 'pods')) this.warnOfNodesAmongPods(peer);
+    grantee.grants.push(...grants);
+    for (const { cidrs } of grants) cidrs.forEach((cidr) => this.warnOfRiskyGrant(grantee, cidr));
+    if (grants.some(({ target }) => target.kind === 'pods')) this.warnOfNodesAmongPods(grantee);
   }
 
-  private warnOfNodesAmongPods(peer: Peer): void {
+  private refuseTakenName(peer: Peer, secretName: string): void {
+    const propPath = this.propPathOf(peer);
+    // Two spellings of one e-mail address are one person, who would keep their access when one of them is removed.
+    const sameName = this.byName.get(peer.name) ?? this.byMailbox.get(peer.name.toLowerCase());
+    if (sameName) {
+      propPath.error(
+        `has the name of the ${titleOf(sameName)}; give each its own, or use addSharedClient for replicas`,
+      );
+    }
+    const sameSecret = this.bySecretName.get(secretName);
+    if (sameSecret) {
+      propPath.error(`would share the Secret ${secretName} with the ${titleOf(sameSecret)}; rename one of them`);
+    }
+  }
+
+  private requireResolver(grantee: Grantee, grants: readonly Grant[], propPath: PropPath): void {
+    if (this.config.dns) return;
+    const fix = "set the network's dnsIp, or the gateway's dnsServers";
+    if (hasFullTunnel(grants)) {
+      propPath.error(`has 0.0.0.0/0 but no resolver, so the client's DNS would go round the tunnel; ${fix}`);
+    }
+    if (grantee.kind !== 'site' && grants.some(({ target }) => target.kind === 'service')) {
+      propPath.error(`has a Service but no resolver, so a client could not look up the Service's name; ${fix}`);
+    }
+  }
+
+  private warnOfNodesAmongPods(grantee: Grantee): void {
     const { podCidrs, nodeCidrs = [], podsInNodeCidrs } = this.config.network._facts;
     if (!podsInNodeCidrs && !podCidrs.some((pods) => nodeCidrs.some((nodes) => nodes.overlaps(pods)))) return;
     this.context.warn(
       'openvpn-pods-include-nodes',
-      `${titleOf(peer)} is granted the pod CIDRs, which also hold the nodes and all else in their network; ` +
+      `${titleOf(grantee)} is granted the pod CIDRs, which also hold the nodes and all else in their network; ` +
         'grant narrower ranges with OpenVpnAccess.cidr()',
     );
   }
 
-  private warnOfRiskyGrant(peer: Peer, cidr: Cidr): void {
+  private warnOfRiskyGrant(grantee: Grantee, cidr: Cidr): void {
     if (cidr.prefix === 0) {
       this.context.warn(
         'openvpn-grants-everything',
-        `${titleOf(peer)} is granted 0.0.0.0/0, which includes every pod, Service and node; grant narrower ranges`,
+        `${titleOf(grantee)} is granted 0.0.0.0/0, which includes every pod, Service and node; grant narrower ranges`,
       );
-    } else if (peer.kind !== 'site') {
+    } else if (grantee.kind !== 'site') {
       this.warnOfHomeRouterOverlap(cidr);
     }
   }
@@ -111,22 +175,20 @@ export class PeerRegistry {
     );
   }
 
-  private resolveGrant(peer: Peer, access: AccessRequest, propPath: PropPath): Grant {
+  private resolveGrant(grantee: Grantee, access: AccessRequest, propPath: PropPath): Grant {
+    const target = access._target;
+    const ownCidrs = grantee.kind === 'site' ? grantee.cidrs : [];
     const cidrs = this.cidrsOf(access, propPath);
     for (const cidr of cidrs) {
-      const siteCidr = peer.cidrs.find((candidate) => candidate.overlaps(cidr));
+      const siteCidr = ownCidrs.find((candidate) => candidate.overlaps(cidr));
       if (siteCidr) {
         const problem = `overlaps ${siteCidr}, which lies behind the site itself; grant only what lies elsewhere`;
         propPath.invalid(access, problem);
       }
-      this.refuseRoutingLoop(cidr, propPath, access);
+      // A client with a Service is pushed a route that keeps the gateway outside the tunnel, which a site would ignore.
+      if (target.kind !== 'service' || grantee.kind === 'site') this.refuseRoutingLoop(cidr, propPath, access);
     }
-    const target = access._target;
-    return {
-      target: target.kind === 'site' ? { kind: 'site', name: target.site.name } : { kind: target.kind },
-      cidrs,
-      ports: access._ports,
-    };
+    return { target: grantTargetOf(target), cidrs, ports: access._ports };
   }
 
   /** The IPv4 CIDRs that an `OpenVpnAccess` stands for. */
@@ -172,8 +234,13 @@ export class PeerRegistry {
     if (clientsUseClusterIp && network._facts.serviceCidrs.some((serviceCidr) => route.contains(serviceCidr))) {
       const problem =
         "would route the gateway's own cluster IP into the tunnel; " +
-        'grant single Services with OpenVpnAccess.cidr(), or give the exposure a host';
+        'grant single Services, or give the exposure a host';
       propPath.invalid(value, problem);
     }
   }
+}
+
+function grantTargetOf(target: AccessTarget): GrantTarget {
+  if (target.kind === 'site') return { kind: 'site', name: target.site.name };
+  return target.kind === 'service' ? target : { kind: target.kind };
 }

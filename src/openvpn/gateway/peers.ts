@@ -1,12 +1,13 @@
-import { peerSecretName } from './certificates';
-import { AccessTarget, Peer, routesOf } from './peer-config';
+import { AccessTarget, Group, Peer } from './peer-config';
 import { PeerRegistry } from './peer-registry';
 import { profileCommand } from './profile';
 import { instanceOf } from '../../values/instance';
 import { unique } from '../../values/lists';
-import { distinct, nonEmptyListOf, optional, Parser } from '../../values/parse';
+import { dnsLabel } from '../../values/names';
+import { distinct, listOf, nonEmptyListOf, optional, Parser } from '../../values/parse';
 import { Port, Protocol } from '../../values/port';
 import { PropPath } from '../../values/prop-path';
+import { peerSecretName } from '../../values/vpn-names';
 import { IOpenVpnSite, OpenVpnSiteAttributes, siteAttributes } from '../site-attributes';
 import { ipv4CidrOrAddress, tcpOrUdpPort } from '../values';
 
@@ -20,9 +21,14 @@ export abstract class OpenVpnPeer {
   /** @internal */
   public abstract readonly _peer: Peer;
 
-  /** The common name that the peer's certificate must have. */
+  /** The name that the peer was added with. */
   public get name(): string {
     return this._peer.name;
+  }
+
+  /** The common name that the peer's certificate must have: `name`, or after generation 1 `<name>#<generation>`. */
+  public get commonName(): string {
+    return this._peer.commonName;
   }
 
   /**
@@ -59,9 +65,33 @@ export class OpenVpnClient extends OpenVpnPeer {
     super();
   }
 
-  /** The client's fixed address in the tunnel. A shared client has none. */
+  /** The client's fixed address in the tunnel. Undefined for a shared client, and where the gateway picks it. */
   public get address(): string | undefined {
-    return this._peer.kind === 'shared' ? undefined : String(this._peer.source.first);
+    return this._peer.kind === 'shared' ? undefined : this._peer.source?.first.toString();
+  }
+}
+
+/** Access that several clients share, from `addGroup`. */
+export class OpenVpnGroup {
+  /** @internal */
+  public static _of(registry: PeerRegistry, group: Group): OpenVpnGroup {
+    return new OpenVpnGroup(registry, group);
+  }
+
+  private constructor(
+    private readonly registry: PeerRegistry,
+    /** @internal */ public readonly _group: Group,
+  ) {}
+
+  /** The name that the group was added with. */
+  public get name(): string {
+    return this._group.name;
+  }
+
+  /** Grants all members more access. */
+  public addAccess(...access: OpenVpnAccess[]): void {
+    const propPath = this.registry.propPathOf(this._group).at('access');
+    this.registry.grant(this._group, accessList(access, propPath));
   }
 }
 
@@ -101,10 +131,10 @@ export class OpenVpnSite extends OpenVpnPeer implements IOpenVpnSite {
    */
   public get attributes(): OpenVpnSiteAttributes {
     const { remote, clientCidr, tlsCrypt } = this._registry.config;
-    const routes = routesOf(this._peer).map(({ cidr }) => String(cidr));
+    const routes = this._peer.grants.flatMap(({ cidrs }) => cidrs.map(String));
     return {
       name: this.name,
-      address: String(this._peer.source.first),
+      address: String(this._peer.source!.first),
       clientCidr: String(clientCidr),
       cidrs: this._peer.cidrs.map(String),
       routes: unique(routes).sort(),
@@ -144,6 +174,23 @@ export class OpenVpnAccess {
    */
   public static services(ports?: Port[]): OpenVpnAccess {
     return new OpenVpnAccess({ kind: 'services' }, ports, arguments.length > 0);
+  }
+
+  /**
+   * One Service of the gateway's cluster, at whichever IPv4 cluster IP it has. It grants nothing while the Service is
+   * missing, and nothing for a headless or ExternalName Service.
+   *
+   * @param namespace the Service's namespace
+   * @param name the Service's name
+   * @param ports the Service's ports, not its target ports; omit to allow all of them
+   */
+  public static service(namespace: string, name: string, ports?: Port[]): OpenVpnAccess {
+    const propPath = new PropPath('OpenVpnAccess.service');
+    const service = {
+      namespace: dnsLabel(namespace, propPath.at('namespace')),
+      name: dnsLabel(name, propPath.at('name')),
+    };
+    return new OpenVpnAccess({ kind: 'service', ...service }, ports, arguments.length > 2);
   }
 
   /**
@@ -203,6 +250,7 @@ export class OpenVpnAccess {
   public toString(): string {
     const target = this._target;
     if (target.kind === 'cidr') return `OpenVpnAccess.cidr(${target.cidr})`;
+    if (target.kind === 'service') return `OpenVpnAccess.service(${target.namespace}, ${target.name})`;
     if (target.kind === 'site') return `OpenVpnAccess.site(${target.site.name})`;
     return `OpenVpnAccess.${target.kind}()`;
   }
@@ -211,4 +259,8 @@ export class OpenVpnAccess {
 export const accessList: Parser<OpenVpnAccess[]> = nonEmptyListOf(
   instanceOf(() => OpenVpnAccess, 'an OpenVpnAccess, such as OpenVpnAccess.services([Port.tcp(443)])'),
   'grant something, or leave it out to grant nothing',
+);
+
+export const groupList: Parser<OpenVpnGroup[]> = listOf(
+  instanceOf(() => OpenVpnGroup, "what the gateway's addGroup returned"),
 );

@@ -2,6 +2,7 @@ import { clientDirectives } from '../client-directives';
 import { fileOf } from '../directives';
 import { GatewayConfig } from './gateway-config';
 import { unique } from '../../values/lists';
+import { gatewayConfigMaps } from '../../values/vpn-names';
 import { KEY_FILES, keyDirectives } from '../pod-files';
 
 function profileDirectives({ remote, dataCiphers }: GatewayConfig): string[] {
@@ -14,7 +15,7 @@ export function profileWithoutKeys(config: GatewayConfig): string {
 }
 
 /** The names of the Secrets that a profile needs in addition to the client's own. */
-function sharedSecretNames({ credentials, tlsCrypt }: GatewayConfig): string[] {
+export function sharedSecretNames({ credentials, tlsCrypt }: GatewayConfig): string[] {
   const refs = [credentials.ca, tlsCrypt].filter((ref) => ref !== undefined);
   return unique(refs.map(({ name }) => name));
 }
@@ -47,14 +48,13 @@ export function profileTemplate(config: GatewayConfig): string {
   ]);
 }
 
-export function profileConfigMapName({ name }: GatewayConfig): string {
-  return `${name}-profile`;
-}
-
 export function profileCommand(config: GatewayConfig, peerName: string, secretName: string): string {
   const kubectlGet = `kubectl -n ${config.namespace} get`;
-  const getTemplate = `${kubectlGet} configmap ${profileConfigMapName(config)} -o 'jsonpath={.data.template}'`;
+  const configMap = gatewayConfigMaps(config.name).profile;
+  const getTemplate = `${kubectlGet} configmap ${configMap} -o 'jsonpath={.data.template}'`;
   const secretNames = [secretName, ...sharedSecretNames(config)].join(' ');
   const renderProfile = `${kubectlGet} secret ${secretNames} -o go-template="$(${getTemplate})"`;
-  return `(umask 077; ${renderProfile} > ${peerName}.ovpn)`;
+  // An apostrophe is the only character of a name that a shell would interpret.
+  const file = `${peerName.replace(/'/g, "\\'")}.ovpn`;
+  return `(umask 077; ${renderProfile} > ${file})`;
 }

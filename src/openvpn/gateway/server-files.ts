@@ -1,89 +1,57 @@
-import { fileOf } from '../directives';
 import { Dns } from './dns';
-import { ForwardedPort } from '../forwarded-ports';
 import { GatewayConfig } from './gateway-config';
-import { hasFullTunnel, Peer, routesOf, SiteIndex, usesDns } from './peer-config';
+import { poolOf } from './peer-config';
 import { PeerRegistry } from './peer-registry';
-import { PATHS, podDirectives, podFiles } from '../pod-files';
-import { serverFirewall } from './server-firewall';
+import { closedFirewall } from './server-firewall';
+import { assetFolder } from '../../kube/assets';
 import { Cidr } from '../../values/address';
-import { unique } from '../../values/lists';
-import { gatewayAddress, poolBounds, SERVER_PORT } from '../values';
+import { push, routeOption, withNetmask } from '../directives';
+import { PATHS, podDirectives, podFiles } from '../pod-files';
+import { gatewayAddress, MANAGEMENT_PORT, poolBounds, SERVER_PORT } from '../values';
 
 const DEFAULT_MAX_CLIENTS = 1024;
 
-/** What keeps a full tunnel's IPv6 and DNS from going round it. */
-const FULL_TUNNEL_LINES = [
-  // A client routes IPv6 into the tunnel only if it has an address there. It then rejects those packets itself.
-  push('ifconfig-ipv6 fd6e:6574:6661::2/64 fd6e:6574:6661::1'),
-  push('block-ipv6'),
-  // With no list of domains, a client asks the pushed servers about all of them.
-  'push-remove "dns server 0 resolve-domains"',
-  // The same for systemd-resolved under an older client, and for Windows, which asks every adapter's resolver.
-  push('dhcp-option DOMAIN-ROUTE .'),
-  push('block-outside-dns'),
-];
+/** OpenVPN's `client-config-dir`, which the updater writes. */
+export const CLIENT_CONFIG_DIR = `${PATHS.state}/current/clients`;
 
-/** The data of the ConfigMap that the gateway's pod starts from. */
-export function configFiles(
-  { config, peers }: PeerRegistry,
-  forwarded: readonly ForwardedPort[],
-): Record<string, string> {
-  const sites = new SiteIndex(peers);
-  return podFiles(serverDirectives(config, peers), {
+/**
+ * The data of the ConfigMap that the gateway's pod starts from. A change to it replaces the pod, so it depends on no
+ * client or site, but for the shared clients' pool.
+ */
+export function configFiles({ config, peers }: PeerRegistry): Record<string, string> {
+  const files = podFiles(serverDirectives(config, poolOf(peers)), {
     address: gatewayAddress(config.clientCidr),
     tunnel: config.clientCidr,
-    routes: sites.ranges.map(({ cidr }) => cidr),
-    firewall: serverFirewall(config, peers, sites, forwarded),
+    routes: [],
+    firewall: closedFirewall(config),
   });
+  return { ...files, ...assetFolder('openvpn/gateway', '.sh'), ...assetFolder('openvpn/gateway', '.awk') };
 }
 
-/** OpenVPN's `client-config-dir`: a file for each common name that may connect. */
-export function clientFiles({ config, peers }: PeerRegistry): Record<string, string> {
-  return Object.fromEntries(peers.map((peer) => [peer.name, fileOf(clientFile(config, peer))]));
+function poolDirectives(clientCidr: Cidr, pool: Cidr | undefined): string[] {
+  if (!pool) return [];
+  const { first, last } = poolBounds(pool, clientCidr);
+  return [`ifconfig-pool ${first} ${last} ${clientCidr.netmask}`, 'duplicate-cn'];
 }
 
-/** OpenVPN's `crl-verify` directory: an empty file for each revoked serial. */
-export function revocationFiles({ revokedSerials }: GatewayConfig): Record<string, string> {
-  return Object.fromEntries([...revokedSerials].sort().map((serial) => [serial, '']));
-}
-
-/** A CIDR as OpenVPN's directives take it: `10.20.0.0 255.255.255.0`. */
-function withNetmask(cidr: Cidr): string {
-  return `${cidr.first} ${cidr.netmask}`;
-}
-
-function push(option: string): string {
-  return `push "${option}"`;
-}
-
-function routeOption(cidr: Cidr): string {
-  return cidr.prefix === 0 ? 'redirect-gateway def1 ipv6' : `route ${withNetmask(cidr)}`;
-}
-
-/** The directives that depend on the gateway's clients and sites: the address pool, and OpenVPN's limits. */
-function peerDirectives({ clientCidr }: GatewayConfig, peers: readonly Peer[]): string[] {
-  const directives: string[] = [];
-  const sharedClient = peers.find(({ kind }) => kind === 'shared');
-  const pool = sharedClient && poolBounds(sharedClient.source, clientCidr);
-  if (pool) directives.push(`ifconfig-pool ${pool.first} ${pool.last} ${clientCidr.netmask}`, 'duplicate-cn');
-
+function limitDirectives(clientCidr: Cidr): string[] {
   // A client that reconnects counts twice until its first connection times out.
-  const maxClients = 2 * peers.length + (pool?.size ?? 0);
-  if (maxClients > DEFAULT_MAX_CLIENTS) directives.push(`max-clients ${maxClients}`);
-
-  // Each host that is reached behind a site counts as a route, and the default allows 256.
-  if (peers.some(({ kind }) => kind === 'site')) directives.push('max-routes-per-client 65536');
-  return directives;
+  const maxClients = 2 * Number(clientCidr.size);
+  return [
+    ...(maxClients > DEFAULT_MAX_CLIENTS ? [`max-clients ${maxClients}`] : []),
+    // Each host that is reached behind a site counts as a route, and the default allows 256.
+    'max-routes-per-client 65536',
+  ];
 }
 
-function serverDirectives(config: GatewayConfig, peers: readonly Peer[]): string[] {
+function serverDirectives(config: GatewayConfig, pool: Cidr | undefined): string[] {
   return [
     ...(config.remote.protocol === 'UDP' ? ['proto udp', 'explicit-exit-notify 1'] : ['proto tcp-server']),
     `port ${SERVER_PORT}`,
     'topology subnet',
     `server ${withNetmask(config.clientCidr)} nopool`,
-    ...peerDirectives(config, peers),
+    ...poolDirectives(config.clientCidr, pool),
+    ...limitDirectives(config.clientCidr),
     ...podDirectives(config),
     'persist-tun',
     'dh none',
@@ -92,9 +60,12 @@ function serverDirectives(config: GatewayConfig, peers: readonly Peer[]): string
     `data-ciphers ${config.dataCiphers.join(':')}`,
     'allow-compression no',
     `keepalive ${config.keepaliveIntervalSeconds} ${config.keepaliveTimeoutSeconds}`,
-    `client-config-dir ${PATHS.state}/clients`,
+    `client-config-dir ${CLIENT_CONFIG_DIR}`,
     'ccd-exclusive',
-    ...(config.revokedSerials.length > 0 ? [`crl-verify ${PATHS.revoked} dir`] : []),
+    `crl-verify ${PATHS.revoked} dir`,
+    'script-security 2',
+    `client-connect "/bin/sh ${PATHS.config}/connect.sh"`,
+    `management 127.0.0.1 ${MANAGEMENT_PORT} ${PATHS.state}/password`,
     ...(config.dns ? dnsOptions(config.dns).map(push) : []),
     ...config.extraDirectives,
   ];
@@ -113,19 +84,4 @@ function dnsOptions({ servers, searchDomains, resolveDomains }: Dns): string[] {
     ...resolveDomains.map((domain) => `dns server 0 resolve-domains ${domain}`),
     ...searchDomains.map((domain) => `dns search-domains ${domain}`),
   ];
-}
-
-function clientFile({ clientCidr, dns }: GatewayConfig, peer: Peer): string[] {
-  const lines: string[] = [];
-  if (peer.kind !== 'shared') lines.push(`ifconfig-push ${peer.source.first} ${clientCidr.netmask}`);
-  for (const cidr of peer.cidrs) lines.push(`iroute ${withNetmask(cidr)}`);
-
-  // Most clients get the DNS settings, so the server's configuration pushes them to all. That keeps these files small.
-  const getsDns = dns !== undefined && usesDns(peer);
-  if (dns && !getsDns) lines.push('push-remove "route "', 'push-remove dhcp-option', 'push-remove "dns "');
-
-  const alreadyPushed = getsDns ? dns.servers.map((server) => routeOption(server.toCidr())) : [];
-  const routes = unique(routesOf(peer).map(({ cidr }) => routeOption(cidr)));
-  const routesToPush = routes.filter((route) => !alreadyPushed.includes(route)).sort();
-  return [...lines, ...routesToPush.map(push), ...(hasFullTunnel(peer) ? FULL_TUNNEL_LINES : [])];
 }

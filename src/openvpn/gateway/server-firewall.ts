@@ -1,99 +1,99 @@
-import { DNS_PORTS } from '../egress';
-import { accept, portMatch, renderFirewall } from '../firewall';
-import { ForwardedPort, forwardingRules } from '../forwarded-ports';
+import { AccessSets } from './access-sets';
 import { GatewayConfig } from './gateway-config';
-import { Peer, Route, routesOf, SiteIndex, usesDns } from './peer-config';
+import { Grant, Peer, serviceHostOf, SiteIndex } from './peer-config';
 import { Cidr } from '../../values/address';
+import { unique } from '../../values/lists';
+import { Port } from '../../values/port';
+import { portMatch, renderFirewall } from '../firewall';
+import { ForwardedPort, forwardingRules } from '../forwarded-ports';
 import { gatewayAddress, SERVER_PORT } from '../values';
-
-/**
- * iptables expands a list of sources into one rule for each, which keeps the file small. The list is limited because
- * older versions read lines of at most 1024 characters.
- */
-const SOURCES_PER_LINE = 32;
 
 /** Clouds serve a node's credentials from this range. */
 const LINK_LOCAL = Cidr.of('169.254.0.0/16');
 
-/** A route, with the source CIDRs that were granted it. */
-interface GrantedRoute extends Route {
-  readonly sources: readonly string[];
+const BETWEEN_TUNNELS = '-i tun0 -o tun0';
+
+/**
+ * A connection that the rules allow is marked with the number of their version, and its later packets pass by that mark
+ * alone. After an update, the next packet of each open connection therefore meets the new rules, in whichever direction
+ * it travels. That is why the grants match the connection's first packet (`--ctorig...`), and not the packet at hand.
+ */
+const FORWARD_RULES = [
+  '-j HELD',
+  '-m connmark --mark @MARK@ -j ACCEPT',
+  // NAT skips an invalid packet, which would then leave with its tunnel address.
+  '-m conntrack --ctstate INVALID -j DROP',
+  '-i tun0 -m conntrack --ctdir ORIGINAL -j PEERS',
+  '-o tun0 -m conntrack --ctdir REPLY -j PEERS',
+  '! -i tun0 -o tun0 -m conntrack --ctdir ORIGINAL -j PORTS',
+  '-i tun0 ! -o tun0 -m conntrack --ctdir REPLY -j PORTS',
+];
+
+/** The firewall that the init container loads. It forwards nothing. */
+export function closedFirewall(config: GatewayConfig): string {
+  const address = gatewayAddress(config.clientCidr);
+  return renderFirewall({ address, forward: [], translate: [], masquerade: [], mangle: outerMssRules(config) });
 }
 
-/** The gateway's input of iptables-restore. */
+/** The firewall that the updater loads, once it has filled in the placeholders between `@` signs. */
 export function serverFirewall(
   config: GatewayConfig,
   peers: readonly Peer[],
-  sites: SiteIndex,
+  sets: AccessSets,
   forwarded: readonly ForwardedPort[],
 ): string {
-  const forwarding = forwardingRules(forwarded);
+  const sites = new SiteIndex(peers);
   const siteCidrsWithAccess = peers.flatMap(({ cidrs, grants }) => (grants.length > 0 ? cidrs : []));
+  const setChains = sets.all.map(({ name, grants }) => [name, grantRules(config, grants, sites)]);
   return renderFirewall({
     address: gatewayAddress(config.clientCidr),
-    forward: [...grantRules(config, peers, sites), ...forwarding.accept.map(accept)],
-    translate: forwarding.translate,
+    forward: FORWARD_RULES,
+    chains: {
+      HELD: [],
+      PEERS: ['@PEERS@'],
+      PORTS: forwarded.map(forwardedPortRule),
+      PASS: ['-j CONNMARK --set-mark @MARK@', '-j ACCEPT'],
+      ...Object.fromEntries(setChains),
+    },
+    translate: forwardingRules(forwarded).translate,
     masquerade: [config.clientCidr, ...siteCidrsWithAccess],
-    mangle: outerMssRules(config),
   });
 }
 
-/** A link-local address is reached only by a grant inside that range, and not by a wider one such as 0.0.0.0/0. */
-function grantRules(config: GatewayConfig, peers: readonly Peer[], sites: SiteIndex): string[] {
-  const routes = grantedRoutes(config, peers);
-  const linkLocal = routes.filter(({ cidr }) => LINK_LOCAL.contains(cidr));
-  const others = routes.filter(({ cidr }) => !LINK_LOCAL.contains(cidr));
-  const coversLinkLocal = others.some(({ cidr }) => cidr.contains(LINK_LOCAL));
-  return [
-    ...grantMatches(linkLocal, sites).map(accept),
-    ...(coversLinkLocal ? [`-i tun0 -d ${LINK_LOCAL} -j DROP`] : []),
-    ...grantMatches(others, sites).map(accept),
-  ];
-}
-
-function grantedRoutes({ dns }: GatewayConfig, peers: readonly Peer[]): GrantedRoute[] {
-  const dnsRoutes: Route[] = (dns?.servers ?? []).map((server) => ({ cidr: server.toCidr(), ports: DNS_PORTS }));
-  return peers.flatMap((peer) => {
-    const sources = [peer.source, ...peer.cidrs].map(String);
-    const routes = usesDns(peer) ? [...routesOf(peer), ...dnsRoutes] : routesOf(peer);
-    return routes.map((route) => ({ ...route, sources }));
-  });
-}
-
-/** The iptables matches for some routes. Peers that may reach the same destination share a line. */
-function grantMatches(routes: readonly GrantedRoute[], sites: SiteIndex): string[] {
-  const sourcesByDestination = groupSources(routes, sites);
-  const matches: string[] = [];
-  for (const destination of [...sourcesByDestination.keys()].sort()) {
-    const sources = [...sourcesByDestination.get(destination)!];
-    for (let start = 0; start < sources.length; start += SOURCES_PER_LINE) {
-      const sourceList = sources.slice(start, start + SOURCES_PER_LINE).join(',');
-      matches.push(`-i tun0 -s ${sourceList} ${destination}`);
+/**
+ * A range that is wide enough to hold the tunnel, the sites or link-local addresses does not grant them. Its rule comes
+ * after one that leaves the chain for those.
+ */
+function grantRules(config: GatewayConfig, grants: readonly Grant[], sites: SiteIndex): string[] {
+  const narrow: string[] = [];
+  const wide: string[] = [];
+  for (const grant of grants) {
+    const serviceHost = serviceHostOf(config, grant);
+    if (serviceHost) {
+      narrow.push(...passRules(`@${serviceHost}@`, grant.ports));
+      continue;
+    }
+    for (const cidr of grant.cidrs) {
+      const rules = passRules(String(cidr), grant.ports);
+      const isBehindSite = sites.overlapping(cidr)?.cidr.contains(cidr);
+      const isWide = cidr.contains(LINK_LOCAL) && !LINK_LOCAL.contains(cidr);
+      if (isBehindSite) narrow.push(...rules.map((rule) => `${BETWEEN_TUNNELS} ${rule}`));
+      else (isWide ? wide : narrow).push(...rules);
     }
   }
-  return matches;
+  const exceptions = [`${BETWEEN_TUNNELS} -j RETURN`, `-m conntrack --ctorigdst ${LINK_LOCAL} -j RETURN`];
+  return [...unique(narrow).sort(), ...(wide.length > 0 ? exceptions : []), ...unique(wide).sort()];
 }
 
-/** For each destination match, the source CIDRs that may reach the destination. */
-function groupSources(routes: readonly GrantedRoute[], sites: SiteIndex): Map<string, Set<string>> {
-  const sourcesByDestination = new Map<string, Set<string>>();
-  for (const route of routes) {
-    for (const destination of destinationMatches(route, sites)) {
-      const sources = sourcesByDestination.get(destination) ?? new Set<string>();
-      route.sources.forEach((source) => sources.add(source));
-      sourcesByDestination.set(destination, sources);
-    }
-  }
-  return sourcesByDestination;
+function passRules(destination: string, ports: readonly Port[]): string[] {
+  const match = `-m conntrack --ctorigdst ${destination}`;
+  if (ports.length === 0) return [`${match} -j PASS`];
+  return ports.map((port) => `${match} ${portMatch(port, '--ctorigdstport')} -j PASS`);
 }
 
-function destinationMatches({ cidr, ports }: Route, sites: SiteIndex): string[] {
-  // Matching the output interface keeps 0.0.0.0/0 from granting the sites and the other clients.
-  const isBehindSite = sites.overlapping(cidr)?.cidr.contains(cidr);
-  const outputInterface = isBehindSite ? '-o tun0' : '! -o tun0';
-  const destination = `${outputInterface} -d ${cidr}`;
-  if (ports.length === 0) return [destination];
-  return ports.map((port) => `${destination} ${portMatch(port)}`);
+/** Requiring DNAT keeps out a packet that was routed to the pod with the target's own address. */
+function forwardedPortRule({ address, port }: ForwardedPort): string {
+  return `-m conntrack --ctstate DNAT --ctreplsrc ${address} ${portMatch(port, '--ctreplsrcport')} -j PASS`;
 }
 
 /** The MSS in the client's SYN limits what the gateway sends, and the MSS in the SYN-ACK what the client sends. */

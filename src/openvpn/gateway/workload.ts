@@ -4,29 +4,26 @@ import { PeerRegistry } from './peer-registry';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { ConstructContext } from '../../network/construct-context';
+import { gatewayConfigMaps } from '../../values/vpn-names';
+import { callerFlows } from '../callers';
 import { deployment } from '../deployment';
-import { profileConfigMapName, profileTemplate } from './profile';
-import { clientFiles, configFiles, revocationFiles } from './server-files';
+import { metricsPort } from '../pod-config';
+import { clientFiles, revocationFiles } from './client-files';
+import { profileTemplate, sharedSecretNames } from './profile';
+import { CLIENT_CONFIG_DIR, configFiles } from './server-files';
+import { updaterContainers, updaterVolumes } from './updater';
 import { SERVER_PORT } from '../values';
 
 /** Adds a gateway's ConfigMaps, its Deployment and, with several replicas, a PodDisruptionBudget. */
 export function addGatewayWorkload(context: ConstructContext, registry: PeerRegistry, forwarded: ForwardedPorts): void {
   const { config } = registry;
   const { name, replicas } = config;
-  const files = {
-    config: () => configFiles(registry, forwarded.all),
-    clients: () => clientFiles(registry),
-    revoked: () => revocationFiles(config),
-  };
-  const configMaps = {
-    clients: `${name}-clients`,
-    revoked: config.revokedSerials.length > 0 ? `${name}-revoked` : undefined,
-  };
+  const configMaps = gatewayConfigMaps(name);
 
   if (config.serverSideApply) config.network.acknowledge('object-needs-server-side-apply', context.construct);
-  addFilesConfigMap(context, config, name, files.config);
-  addFilesConfigMap(context, config, configMaps.clients, files.clients);
-  if (configMaps.revoked) addFilesConfigMap(context, config, configMaps.revoked, files.revoked);
+  addFilesConfigMap(context, config, name, () => configFiles(registry));
+  addFilesConfigMap(context, config, configMaps.clients, () => clientFiles(registry, forwarded.all));
+  addFilesConfigMap(context, config, configMaps.revoked, () => revocationFiles(config));
   context.addObject(profileConfigMap(config));
   context.addLazyObject(() =>
     deployment(context, config, {
@@ -35,11 +32,21 @@ export function addGatewayWorkload(context: ConstructContext, registry: PeerRegi
       readiness: ['tunnel', 'status'],
       liveness: ['status', 'keys'],
       ports: [{ name: 'openvpn', containerPort: SERVER_PORT, protocol: config.remote.protocol }],
-      configMaps,
-      contents: { config: files.config(), clients: files.clients(), revoked: files.revoked() },
+      waitsFor: CLIENT_CONFIG_DIR,
+      sidecars: updaterContainers(registry),
+      volumes: updaterVolumes(config),
+      mounts: ['revoked'],
+      contents: configFiles(registry),
     }),
   );
   if (replicas > 1) context.addObject(disruptionBudget(config));
+  claimUpdateMetrics(context, config);
+}
+
+function claimUpdateMetrics(context: ConstructContext, { pods, exporter, updateMetricsPort }: GatewayConfig): void {
+  if (!exporter) return;
+  const metrics = metricsPort('OpenVPN update metrics', pods, updateMetricsPort!, exporter);
+  context.claim('podFlows', () => callerFlows(metrics));
 }
 
 function metadataOf({ namespace, pods }: GatewayConfig, name: string): k8s.ObjectMeta {
@@ -61,8 +68,8 @@ function addFilesConfigMap(
 
 function profileConfigMap(config: GatewayConfig): Manifest {
   return k8s.KubeConfigMap.manifest({
-    metadata: metadataOf(config, profileConfigMapName(config)),
-    data: { template: profileTemplate(config) },
+    metadata: metadataOf(config, gatewayConfigMaps(config.name).profile),
+    data: { template: profileTemplate(config), secrets: sharedSecretNames(config).join(' ') },
   });
 }
 

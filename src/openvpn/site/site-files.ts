@@ -1,5 +1,5 @@
 import { clientDirectives } from '../client-directives';
-import { accept, renderFirewall } from '../firewall';
+import { renderFirewall } from '../firewall';
 import { ForwardedPort, forwardingRules } from '../forwarded-ports';
 import { podDirectives, podFiles } from '../pod-files';
 import { SiteAttributes } from '../site-attributes';
@@ -38,7 +38,12 @@ function siteFirewall({ netmap }: SiteConfig, site: SiteAttributes, forwarded: r
   const forwarding = forwardingRules(forwarded);
   return renderFirewall({
     address: site.address,
-    forward: [...toSiteCidrs, ...toMappedCidrs, ...forwarding.accept].map(accept),
+    forward: [
+      '-m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT',
+      // NAT skips an invalid packet, which would then leave with its tunnel address.
+      '-m conntrack --ctstate INVALID -j DROP',
+      ...[...toSiteCidrs, ...toMappedCidrs, ...forwarding.accept].map((match) => `${match} -j ACCEPT`),
+    ],
     translate: [...netmapRules, ...forwarding.translate],
     masquerade: [site.clientCidr],
   });

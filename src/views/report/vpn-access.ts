@@ -2,6 +2,7 @@ import { code, list, table } from './markdown';
 import { Subject } from './subject';
 import { describeGrantee } from './wording';
 import { GrantClaim } from '../../model/claims';
+import { ClusterModel } from '../../model/cluster-model';
 import { sortedBy } from '../../values/lists';
 
 export function vpnAccess({ model }: Subject): string[] {
@@ -11,17 +12,34 @@ export function vpnAccess({ model }: Subject): string[] {
     code(describeTarget(grant)),
     grant.ports.length > 0 ? list(grant.ports.map(String)) : '**all traffic**',
   ]);
-  const peersWithGrants = new Set(
-    model.grants
-      .filter(({ grantee }) => grantee.kind === 'peer')
-      .map(({ owner, grantee }) => `${owner} ${grantee.name}`),
+  const rows = sortedBy([...grantRows, ...idleRows(model)], String);
+  const grantTable = table(
+    ['Gateway', 'Who', 'May reach', 'On'],
+    rows,
+    'The app lets nobody in through a VPN gateway.',
   );
-  const idleRows = model.neighbours
-    .filter(({ kind }) => kind === 'vpnClient' || kind === 'vpnSite')
-    .filter(({ owner, name }) => !peersWithGrants.has(`${owner} ${name}`))
+  return [grantTable, ...memberTables(model)];
+}
+
+function vpnPeers({ neighbours }: ClusterModel): { owner: string; name: string; groups: readonly string[] }[] {
+  return neighbours.flatMap((neighbour) => ('groups' in neighbour ? [neighbour] : []));
+}
+
+/** The clients and sites that have no grant, neither their own nor a group's. */
+function idleRows(model: ClusterModel): string[][] {
+  const grantees = new Set(model.grants.map(({ owner, grantee }) => `${owner} ${grantee.kind} ${grantee.name}`));
+  return vpnPeers(model)
+    .filter(({ owner, name }) => !grantees.has(`${owner} peer ${name}`))
+    .filter(({ owner, groups }) => !groups.some((group) => grantees.has(`${owner} group ${group}`)))
     .map(({ owner, name }) => [code(owner), code(name), 'nothing', '-']);
-  const rows = sortedBy([...grantRows, ...idleRows], String);
-  return [table(['Gateway', 'Who', 'May reach', 'On'], rows, 'The app lets nobody in through a VPN gateway.')];
+}
+
+/** A row for each person, so that the diff of a pull request shows whose access changes. */
+function memberTables(model: ClusterModel): string[] {
+  const rows = vpnPeers(model)
+    .filter(({ groups }) => groups.length > 0)
+    .map(({ owner, name, groups }) => [code(owner), code(name), groups.map(code).join(', ')]);
+  return rows.length > 0 ? [table(['Gateway', 'Who', 'Has the access of the groups'], sortedBy(rows, String), '')] : [];
 }
 
 function describeTarget({ target, cidrs }: GrantClaim): string {
@@ -32,6 +50,8 @@ function describeTarget({ target, cidrs }: GrantClaim): string {
       return String(cidrs[0].first);
     case 'dns':
       return `DNS (${cidrs[0].first})`;
+    case 'service':
+      return `Service ${target.namespace}/${target.name}`;
     case 'site':
       return `site ${target.name} (${cidrs.join(', ')})`;
     default:

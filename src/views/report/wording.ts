@@ -17,5 +17,6 @@ export function describePort({ protocol, port }: Pick<HostFlowClaim, 'protocol' 
 }
 
 export function describeGrantee(grantee: Grantee): string {
-  return grantee.kind === 'peer' ? grantee.name : `pods, by Service ${grantee.namespace}/${grantee.name}`;
+  if (grantee.kind === 'service') return `pods, by Service ${grantee.namespace}/${grantee.name}`;
+  return grantee.kind === 'group' ? `group ${grantee.name}` : grantee.name;
 }

@@ -1,13 +1,15 @@
 import { mkdtempSync, readFileSync } from 'fs';
 import { join } from 'path';
 import { Lab } from '../../lab/lab';
+import { Result, RunOptions } from '../../lab/process';
 
-const PAGE = readFileSync(join(__dirname, '../../../docs/openvpn-certificates.md'), 'utf8');
+const ROOT = join(__dirname, '../../..');
 
-/** The first shell block below a heading of the page on certificates. */
-export function documented(heading: string): string {
-  const block = new RegExp(`^#+ ${heading}\\n.*?^\`\`\`sh\\n(.*?)^\`\`\``, 'ms').exec(PAGE);
-  if (!block) throw new Error(`docs/openvpn-certificates.md has no commands below "${heading}"`);
+/** The first shell block below a heading of a page in docs/. */
+export function documented(heading: string, page: string = 'openvpn-certificates.md'): string {
+  const text = readFileSync(join(ROOT, 'docs', page), 'utf8');
+  const block = new RegExp(`^#+ ${heading}\\n.*?^\`\`\`sh\\n(.*?)^\`\`\``, 'ms').exec(text);
+  if (!block) throw new Error(`docs/${page} has no commands below "${heading}"`);
   return block[1];
 }
 
@@ -23,11 +25,23 @@ export class Admin {
   }
 
   public async run(script: string): Promise<string> {
+    return this.lab.exec('control', script.replace(/-n openvpn-vpn\b/g, `-n ${this.namespace}`), this.options);
+  }
+
+  /** Runs `cdk8s-netfabric` from its source. */
+  public async cli(...args: string[]): Promise<Result> {
+    const command = [
+      join(ROOT, 'node_modules/.bin/ts-node'),
+      '--transpile-only',
+      join(ROOT, 'src/cli/main.ts'),
+      ...args,
+    ];
+    return this.lab.tryExec('control', command, this.options);
+  }
+
+  private get options(): RunOptions {
     const env = { KUBECONFIG: join(this.lab.dir, 'api/kubeconfig'), KUBECACHEDIR: join(this.lab.dir, 'api/cache') };
-    return this.lab.exec('control', script.replace(/-n openvpn-vpn\b/g, `-n ${this.namespace}`), {
-      cwd: this.dir,
-      env,
-    });
+    return { cwd: this.dir, env };
   }
 
   /** Each is the arguments of the docs' `issue`. */

@@ -18,11 +18,11 @@ export const TCP_BALANCER = '198.51.100.2';
 export const LEGACY_ONLY = 'legacy-only';
 export const NO_IPTABLES = 'no-iptables';
 
-/** The YAML of an app for the lab's cluster. */
-export function labYaml(
+/** An app for the lab's cluster. */
+export function labApp(
   build: (chart: Chart, network: ClusterNetwork) => void,
   props: Partial<ClusterNetworkProps> = {},
-): string {
+): App {
   const app = new App();
   const chart = new Chart(app, 'lab');
   const { podCidr, serviceCidr, nodeCidr, dnsIp } = LAB_NETWORK;
@@ -36,7 +36,11 @@ export function labYaml(
   network.acknowledge('openvpn-no-tls-crypt', chart);
   network.acknowledge('openvpn-grants-everything', chart);
   build(chart, network);
-  return app.synthYaml();
+  return app;
+}
+
+export function labYaml(...args: Parameters<typeof labApp>): string {
+  return labApp(...args).synthYaml();
 }
 
 /**

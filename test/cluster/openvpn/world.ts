@@ -4,6 +4,7 @@ import { Admin, documented } from './admin';
 import { brokenGateway, depotApps, LEGACY_ONLY, NO_IPTABLES, TCP_BALANCER, tcpGateway } from './apps';
 import { addExporterImage, addOpenVpnImage, WEB_IMAGE } from './images';
 import { assignBalancer, openInternet } from './laptop';
+import { startTeam } from './team-tests';
 import { CATALOGUE } from '../../../src/model/catalogue';
 import { CERT_MANAGER_KINDS, prepare } from '../../api/setup';
 import { Lab } from '../../lab';
@@ -29,6 +30,7 @@ export async function buildWorld(lab: Lab): Promise<Record<'udp' | 'tcp' | 'hub'
   await addOpenVpnImage(lab, `${repository}:${LEGACY_ONLY}`, ['legacy']);
   await addOpenVpnImage(lab, `${repository}:${NO_IPTABLES}`, []);
   await addExporterImage(lab, exporterMirror);
+  await addExporterImage(lab, `${CATALOGUE.openVpnExporter.repository}:${CATALOGUE.openVpnExporter.tag}`);
   await lab.standInImage(WEB_IMAGE, ['busybox']);
   turnForwardingOffInPods(lab);
   await openInternet(lab, { 'vpn.example.com': UDP_BALANCER });
@@ -46,6 +48,7 @@ export async function buildWorld(lab: Lab): Promise<Record<'udp' | 'tcp' | 'hub'
   const remoteAccess = synthExample('openvpn-remote-access').clusters[0];
   const issuing = [playCertManager(lab, remoteAccess.objects), followDocs(lab), hubSecrets(lab), depotSecrets(lab)];
   const [udp, tcp, hubAdmin, both] = await Promise.all(issuing);
+  await startTeam(lab);
   for (const { dir } of [remoteAccess, hub, hubSite]) await lab.applyFolder(dir);
   await lab.apply(apps.join('---\n'));
   await assignBalancer(lab, 'openvpn-vpn', 'vpn', UDP_BALANCER);
@@ -80,7 +83,9 @@ async function playCertManager(lab: Lab, objects: any[]): Promise<Admin> {
 
 async function followDocs(lab: Lab): Promise<Admin> {
   const admin = new Admin(lab, 'openvpn-tcp');
-  await admin.run(['Make a CA', 'Issue a certificate', 'Make a tls-crypt key'].map(documented).join(''));
+  await admin.run(
+    ['Make a CA', 'Issue a certificate', 'Make a tls-crypt key'].map((heading) => documented(heading)).join(''),
+  );
   await admin.issue(...['ben', 'ci', 'lost', 'gone'].map((name) => `${name} clientAuth vpn-client-${name}`));
   return admin;
 }
