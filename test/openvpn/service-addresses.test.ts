@@ -21,7 +21,7 @@ function addressesAfter(...rounds: [now: number, answer: string][]): (string | u
 
 test.each([
   ['is missing', `** server can't find ${NAME}: NXDOMAIN\n`],
-  ['has only IPv6', `*** Can't find ${NAME}: No answer\n`],
+  ['has only IPv6', ''],
   ['is headless', record(NAME, '10.244.1.7')],
   [
     "is an ExternalName for another's Service",
@@ -31,7 +31,7 @@ test.each([
   expect(addressesAfter([1000, FOUND], [1003, SERVER + answer])).toEqual(['10.96.4.20', undefined]);
 });
 
-test.each([TIMED_OUT, `${SERVER}** server can't find ${NAME}: SERVFAIL\n`, ''])(
+test.each([TIMED_OUT, `${SERVER}** server can't find ${NAME}: SERVFAIL\n`, `${SERVER}*** Can't find ${NAME}: No answer\n`, ''])(
   'an address outlasts a silent DNS for a minute, and no longer: %j',
   (silence) => {
     expect(addressesAfter([1000, FOUND], [1060, silence], [1061, silence], [1064, FOUND])).toEqual([

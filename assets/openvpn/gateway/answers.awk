@@ -58,7 +58,9 @@ function answer_for(name,    file, answer, owner) {
   answer = "unanswered"
   while ((getline <file) > 0) {
     if ($1 == "Name:") owner = $2
-    if (answer == "unanswered" && $0 ~ /^Name:|NXDOMAIN|No answer|canonical name/) answer = "none"
+    # nslookup names the server once it has replied, and then marks each error with "**" or ";;".
+    if ($1 == "Server:") answer = "none"
+    if ($0 ~ /^(\*\*|;;)/ && $NF != "NXDOMAIN") answer = "unanswered"
     if ($1 == "Address:" && (owner == name || owner == (name ".")) && is_cluster_ip($2)) answer = $2
   }
   close(file)
