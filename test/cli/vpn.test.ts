@@ -4,7 +4,9 @@ import { join } from 'path';
 import { run } from '../../src/cli/run';
 import { folderWith } from '../openvpn/updater';
 
-const deployments = (...namespaces: string[]) => ({ items: namespaces.map((namespace) => ({ metadata: { namespace, name: 'vpn' } })) });
+const deployments = (...namespaces: string[]) => ({
+  items: namespaces.map((namespace) => ({ metadata: { namespace, name: 'vpn' } })),
+});
 const CLUSTER = {
   'get deployments': deployments('edge'),
   'vpn-clients': { data: { peers: 'ann@example.com#2 ~10.20.0.57 dns\n' } },
@@ -17,7 +19,8 @@ async function runWith(answers: Record<string, unknown>, ...argv: string[]) {
     const text = typeof answer === 'string' ? answer : JSON.stringify(answer);
     return `*'${key}'*) printf %s '${text}' ;;`;
   });
-  const script = `#!/bin/sh\ncase "$*" in\n${cases.join('\n')}\n*) echo SECRET; echo 'Error: not found' >&2; exit 1 ;;\nesac\n`;
+  const otherwise = "*) echo SECRET; echo 'Error: not found' >&2; exit 1 ;;";
+  const script = ['#!/bin/sh', 'case "$*" in', ...cases, otherwise, 'esac'].join('\n');
   const folder = folderWith({ kubectl: script });
   chmodSync(join(folder, 'kubectl'), 0o755);
   jest.replaceProperty(process, 'env', { PATH: folder });

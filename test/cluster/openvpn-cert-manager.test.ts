@@ -154,6 +154,6 @@ function certificateIn(profile: string, tag: 'ca' | 'cert'): X509Certificate {
     expect(publicKeyIn(fresh).equals(publicKeyIn(profiles.renewed))).toBe(false);
     await connectAndReach(fresh);
     expect(await ben.reaches(target())).toEqual(['node']);
-    expect(ben.openvpn.output).not.toContain('SIGUSR1');
+    expect(ben.wasInterrupted).toBe(false);
   });
 });

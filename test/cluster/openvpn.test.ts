@@ -319,7 +319,7 @@ describe('certificates', () => {
         expectRefused(lost, /CN=lost.* is revoked/),
       ]);
       await eventually(async () => expect(await ann.reaches(WEB, 1)).toEqual(['web']));
-      expect(ann.openvpn.output).not.toContain('SIGUSR1');
+      expect(ann.wasInterrupted).toBe(false);
       await ann.openvpn.stop();
     },
   );

@@ -71,7 +71,9 @@ data:
       answer = "unanswered"
       while ((getline <file) > 0) {
         if ($1 == "Name:") owner = $2
-        if (answer == "unanswered" && $0 ~ /^Name:|NXDOMAIN|No answer|canonical name/) answer = "none"
+        # nslookup names the server once it has replied, and then marks each error with "**" or ";;".
+        if ($1 == "Server:") answer = "none"
+        if ($0 ~ /^(\*\*|;;)/ && $NF != "NXDOMAIN") answer = "unanswered"
         if ($1 == "Address:" && (owner == name || owner == (name ".")) && is_cluster_ip($2)) answer = $2
       }
       close(file)
@@ -911,7 +913,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 85f5be1f90f87671676594737fee34f1b483f553224e743b40f3bef3a24ed19c
+        cdk8s-netfabric/config-hash: 6e8e5d114bfce832bda73b97017564c5ca9412b595747be0c43dbcc4e97c04d3
         prometheus.io/path: /metrics
         prometheus.io/port: "9176"
         prometheus.io/scrape: "true"

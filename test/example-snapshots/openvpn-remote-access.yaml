@@ -145,7 +145,9 @@ data:
       answer = "unanswered"
       while ((getline <file) > 0) {
         if ($1 == "Name:") owner = $2
-        if (answer == "unanswered" && $0 ~ /^Name:|NXDOMAIN|No answer|canonical name/) answer = "none"
+        # nslookup names the server once it has replied, and then marks each error with "**" or ";;".
+        if ($1 == "Server:") answer = "none"
+        if ($0 ~ /^(\*\*|;;)/ && $NF != "NXDOMAIN") answer = "unanswered"
         if ($1 == "Address:" && (owner == name || owner == (name ".")) && is_cluster_ip($2)) answer = $2
       }
       close(file)
@@ -1004,7 +1006,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: a73d2bc913093f4b4c5e83c26e041860eb009d1f8751b78adfb184a6686ac9a5
+        cdk8s-netfabric/config-hash: c90bb377471c84c584578643207991e2c05b192ae26cdde02b57de8b9f17d528
       labels:
         app.kubernetes.io/instance: vpn
         app.kubernetes.io/name: openvpn-gateway

@@ -1391,7 +1391,9 @@ data:
       answer = "unanswered"
       while ((getline <file) > 0) {
         if ($1 == "Name:") owner = $2
-        if (answer == "unanswered" && $0 ~ /^Name:|NXDOMAIN|No answer|canonical name/) answer = "none"
+        # nslookup names the server once it has replied, and then marks each error with "**" or ";;".
+        if ($1 == "Server:") answer = "none"
+        if ($0 ~ /^(\*\*|;;)/ && $NF != "NXDOMAIN") answer = "unanswered"
         if ($1 == "Address:" && (owner == name || owner == (name ".")) && is_cluster_ip($2)) answer = $2
       }
       close(file)
@@ -2221,7 +2223,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: e82f6cc0d163c5702619b95387adf76daabe27685c4753544353f72d01f978e2
+        cdk8s-netfabric/config-hash: c7e79acbaa6decc92da821627382f24248523f1da1306028e2adbf8eaf6fb609
       labels:
         app.kubernetes.io/instance: vpn
         app.kubernetes.io/name: openvpn-gateway

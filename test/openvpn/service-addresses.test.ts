@@ -23,22 +23,21 @@ test.each([
   ['is missing', `** server can't find ${NAME}: NXDOMAIN\n`],
   ['has only IPv6', ''],
   ['is headless', record(NAME, '10.244.1.7')],
-  [
-    "is an ExternalName for another's Service",
-    `${NAME}\tcanonical name = ${OTHER}\n${record(OTHER, '10.96.0.1')}`,
-  ],
+  ["is an ExternalName for another's Service", `${NAME}\tcanonical name = ${OTHER}\n${record(OTHER, '10.96.0.1')}`],
 ])('a Service that %s is granted no longer', (_, answer) => {
   expect(addressesAfter([1000, FOUND], [1003, SERVER + answer])).toEqual(['10.96.4.20', undefined]);
 });
 
-test.each([TIMED_OUT, `${SERVER}** server can't find ${NAME}: SERVFAIL\n`, `${SERVER}*** Can't find ${NAME}: No answer\n`, ''])(
-  'an address outlasts a silent DNS for a minute, and no longer: %j',
-  (silence) => {
-    expect(addressesAfter([1000, FOUND], [1060, silence], [1061, silence], [1064, FOUND])).toEqual([
-      '10.96.4.20',
-      '10.96.4.20',
-      undefined,
-      '10.96.4.20',
-    ]);
-  },
-);
+test.each([
+  TIMED_OUT,
+  `${SERVER}** server can't find ${NAME}: SERVFAIL\n`,
+  `${SERVER}*** Can't find ${NAME}: No answer\n`,
+  '',
+])('an address outlasts a silent DNS for a minute, and no longer: %j', (silence) => {
+  expect(addressesAfter([1000, FOUND], [1060, silence], [1061, silence], [1064, FOUND])).toEqual([
+    '10.96.4.20',
+    '10.96.4.20',
+    undefined,
+    '10.96.4.20',
+  ]);
+});

@@ -83,6 +83,11 @@ export class Laptop {
     public readonly openvpn: Process,
   ) {}
 
+  /** Whether the client has lost its session since it first connected. */
+  public get wasInterrupted(): boolean {
+    return /Initialization Sequence Completed.*SIGUSR1/s.test(this.openvpn.output);
+  }
+
   public async logs(pattern: RegExp, timeoutMs?: number): Promise<void> {
     await eventually(
       () => {

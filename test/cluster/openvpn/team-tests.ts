@@ -182,7 +182,7 @@ export function teamTests(lab: Lab): void {
   });
 
   test('a bad update keeps the old rules and clients, and shows in the log, the gauge and the command', async () => {
-    expect(await gauge()).toBe('0');
+    await eventually(async () => (await gauge()) === '0');
     const { data } = await lab.get('configmap', '-n', NAMESPACE, 'team-clients');
     // Only the kernel refuses this NAT rule, and by then it has taken the new filter table.
     const rules = data['iptables.rules']
@@ -194,7 +194,7 @@ export function teamTests(lab: Lab): void {
     await eventually(async () => (await gauge()) === '1', STATED_TIME);
     expect(await updaterLog()).toMatch(/kernel refuses the new rules.*UPDATE FAILED/s);
     await untilReaches(laptops[DEE], { pod: `${shopPod}:8081` }, ['pod']);
-    expect(laptops[DEE].openvpn.output).not.toContain('connection-reset');
+    expect(laptops[DEE].wasInterrupted).toBe(false);
     expect(await cli('vpn-status')).toMatchObject({ status: 1, stderr: expect.stringContaining('not in force') });
   });
 
@@ -231,7 +231,7 @@ export function teamTests(lab: Lab): void {
       expect(linesOf(withdrawn)).toHaveLength(count);
     });
     expect(withdrawn.running).toBe(true);
-    expect(laptops[BEN].openvpn.output).not.toContain('connection-reset');
+    expect(laptops[BEN].wasInterrupted).toBe(false);
     await withdrawn.stop();
   });
 
@@ -276,7 +276,7 @@ export function teamTests(lab: Lab): void {
     // The last few may have been on their way.
     expect(answered.length).toBeGreaterThan(0.9 * sent);
 
-    for (const name of [ANN, 'pinger']) expect(laptops[name].openvpn.output).not.toContain('SIGUSR1');
+    for (const name of [ANN, 'pinger']) expect(laptops[name].wasInterrupted).toBe(false);
     const [now] = await lab.readyPods(NAMESPACE, GATEWAY, 1);
     expect(now.metadata.uid).toBe(pod.metadata.uid);
     expect(now.status.containerStatuses.map(({ restartCount }: any) => restartCount)).toEqual([0, 0, 0, 0]);
