@@ -1,4 +1,3 @@
-import { Construct } from 'constructs';
 import {
   Calico,
   ClusterNetworkProps,
@@ -12,7 +11,6 @@ import {
   OpenVpnSiteClient,
   WireGuardMesh,
 } from '../../src';
-import { claimMetricsTarget } from '../../src/network/metrics';
 import { TYPHA } from '../calico/support';
 import { testCluster } from '../support/cluster';
 
@@ -67,13 +65,6 @@ export function everything(cluster: TestCluster): void {
   encryptedCalico(cluster);
   new NetworkCheck(chart, 'check', { network });
   gatewayWith(cluster, ['depot', 'shop.east']);
-  const labels = { 'app.kubernetes.io/name': 'openvpn-gateway', 'app.kubernetes.io/instance': 'vpn' };
-  claimMetricsTarget(network._contextOf(new Construct(chart, 'updater')), {
-    kind: 'vpn-updater',
-    pods: { namespace: 'openvpn-vpn', labels },
-    port: 9177,
-    hostNetwork: false,
-  });
 
   const hub = testCluster({ podCidrs: ['10.1.0.0/16'], serviceCidrs: ['10.2.0.0/16'] });
   const { attributes } = gatewayWith(hub, []).addSite('uplink', { address: '10.20.0.2', cidrs: ['10.244.0.0/16'] });
