@@ -13,6 +13,16 @@ export function addBench(project: typescript.TypeScriptProject): void {
   project.package.setScript('prebench', 'scripts/install-packages.sh');
   addLimitsBench(project);
   addReachabilityBench(project);
+  addPlanBench(project);
+}
+
+/** `npm run bench:plan`, which needs the API server of `npm run test:api`. */
+function addPlanBench(project: typescript.TypeScriptProject): void {
+  const bench = project.addTask('bench:plan', { description: 'Measure plan on a cluster of 5,000 pods and 1,000 policies' });
+  bench.exec('scripts/install-tools.sh');
+  bench.spawn(project.compileTask);
+  bench.exec('ts-node --transpile-only bench/plan.ts');
+  project.package.setScript('prebench:plan', 'scripts/install-packages.sh');
 }
 
 /** `npm run bench:reachability`, the part of `npm run bench` that needs nothing of Calico's. */

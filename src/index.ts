@@ -4,6 +4,8 @@ export { Port, Protocol } from './values/port';
 
 export type { IssuerRef } from './kube/certificates';
 export { Component } from './kube/component';
+export type { NodeRequirement } from './kube/node-affinity';
+export type { RolloutOptions } from './kube/rollout';
 export type { SecretKeyRef } from './kube/secret-key-ref';
 export type { ContainerResources, Toleration, WorkloadOptions } from './kube/workload-options';
 

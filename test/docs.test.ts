@@ -3,6 +3,7 @@ import { tmpdir } from 'os';
 import { dirname, join } from 'path';
 import * as ts from 'typescript';
 import { FINDINGS } from '../src/analysis/finding';
+import { ADVICE, REFUSALS } from '../src/live/notices';
 
 const ROOT = join(__dirname, '..');
 const DOCS = readdirSync(join(ROOT, 'docs'))
@@ -118,4 +119,11 @@ test("the README's unit test is the example's", () => {
 test('every finding is in the docs', () => {
   const rows = Object.entries(FINDINGS).map(([id, meaning]) => `| \`${id}\` | ${meaning} |`);
   expect(read('docs/reachability.md')).toContain(rows.join('\n'));
+});
+
+test("every refusal and warning of a plan is in the docs", () => {
+  for (const meanings of [REFUSALS, ADVICE]) {
+    const rows = Object.entries(meanings).map(([id, meaning]) => `| \`${id}\` | ${meaning} |`);
+    expect(read('docs/plan-and-apply.md')).toContain(rows.join('\n'));
+  }
 });

@@ -15,6 +15,7 @@ const LAYERS = [
   ['wireguard', 'cni'],
   ['calico', 'flannel', 'openvpn', 'check', 'reachability'],
   ['canal'],
+  ['live'],
   ['index.ts', 'cli'],
 ];
 

@@ -4,6 +4,7 @@ import { Encapsulation, encapsulation } from './encapsulation';
 import { CalicoInstallProps, INSTALL_FIELDS } from './install-props';
 import { CalicoIpamOptions, IPAM_FIELDS } from './pools/ipam-config';
 import { workload, WorkloadOptions } from '../kube/workload-options';
+import { mtu } from '../values/mtu';
 import { absentMeans, bool, integer, memberOf, optional, struct, withDefault } from '../values/parse';
 
 /** Which LoadBalancer Services get an address from Calico's pools. */
@@ -100,6 +101,13 @@ export interface CalicoProps extends CalicoInstallProps {
    */
   readonly nodeAddressDetectionV6?: NodeAddressDetection;
   /**
+   * A lower MTU for the pods than the one that is worked out: to make room before you add a tunnel, or for a node pool
+   * on a narrower link. Running pods keep their MTU until they are restarted.
+   *
+   * @default - the link's MTU less the tunnel's overhead
+   */
+  readonly podMtu?: number;
+  /**
    * Runs BGP with these settings; `{}` takes the defaults.
    *
    * @default - BGP runs, as a full mesh, only if the encapsulation needs it
@@ -136,6 +144,7 @@ export const parseCalicoProps = struct<CalicoProps>()({
   ipam: optional(struct<CalicoIpamOptions>()(IPAM_FIELDS)),
   nodeAddressDetection: optional(nodeAddressDetection),
   nodeAddressDetectionV6: optional(nodeAddressDetection),
+  podMtu: optional(mtu),
   bgp: optional(bgpOptions),
   migratePolicyNames: withDefault(bool, false),
   loadBalancerAssignment: absentMeans(

@@ -35,7 +35,7 @@ export class Calico extends CalicoBase {
   public readonly crdChart?: Chart;
   /** The namespace of Calico's pods. */
   public readonly namespace: string;
-  /** The pod MTU. Undefined if the network has no `mtu`, in which case Felix detects it. */
+  /** The pod MTU. Undefined with neither the prop `podMtu` nor the network's `mtu`, in which case Felix detects it. */
   public readonly podMtu?: number;
 
   /** @internal */

@@ -128,6 +128,13 @@ export interface CalicoInstallProps extends CniProps {
    */
   readonly allowIpForwarding?: boolean;
   /**
+   * Makes the API server refuse to delete Calico's CRDs and pools until they are annotated with
+   * `cdk8s-netfabric/allow-delete=true`. The admission policy that does so outlives the prop, and is removed by hand.
+   *
+   * @default - true if the network's `kubernetesVersion` is 1.30 or later, and the datastore is Kubernetes
+   */
+  readonly deleteProtection?: boolean;
+  /**
    * Any other field of the `default` FelixConfiguration. A field that another prop sets is an error.
    *
    * @default - Felix's own defaults
@@ -169,6 +176,7 @@ export const INSTALL_FIELDS = {
   identities: withDefault(calicoIdentities, {}),
   usageReportingEnabled: withDefault(bool, false),
   allowIpForwarding: withDefault(bool, false),
+  deleteProtection: optional(bool),
   felix: withDefault(felixSpec, {}),
   calicoNode: workload,
   kubeControllers: workload,

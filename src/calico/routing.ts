@@ -9,7 +9,7 @@ import { IpPoolAssignmentMode, IpPoolUse, PoolConfig } from './pools/pool-config
 import { MtuLayer } from '../model/claims';
 import { ConstructContext } from '../network/construct-context';
 import { Cidr, IpFamily } from '../values/address';
-import { MIN_MTU } from '../values/mtu';
+import { choosePodMtu, MIN_MTU } from '../values/mtu';
 import { PropPath } from '../values/prop-path';
 import { Selector } from '../values/selector';
 
@@ -27,7 +27,7 @@ export interface Routing {
   readonly bgp?: BgpConfig;
   /** The value of `IP_AUTODETECTION_METHOD` for each family in use. */
   readonly detection: Readonly<Partial<Record<IpFamily, string>>>;
-  /** The largest overhead of any tunnel in use: a packet takes only one of them. */
+  /** The bytes that the pod MTU leaves for a tunnel. A packet takes only one. */
   readonly overhead: number;
   /** Undefined if Felix detects the MTU. */
   readonly podMtu?: number;
@@ -50,7 +50,8 @@ export function resolveRouting(context: ConstructContext, props: ParsedCalicoPro
     propPath.at('wireguardHostEncryptionEnabled').invalid(true, 'encrypts nothing by itself; set wireguardEnabled too');
   }
   const tunnel = largestOverhead(props, encapsulation);
-  const podMtu = resolvePodMtu(props.network._facts, tunnel, propPath.at('network.mtu'));
+  const derivedMtu = derivePodMtu(props.network._facts, tunnel, propPath.at('network.mtu'));
+  const podMtu = choosePodMtu(props.podMtu, derivedMtu, families, propPath.at('podMtu'));
 
   return {
     encapsulation,
@@ -61,7 +62,7 @@ export function resolveRouting(context: ConstructContext, props: ParsedCalicoPro
     runsBird: props.bgp !== undefined || families.some((family) => needsBgp(encapsulation[family])),
     bgp: props.bgp,
     detection: Object.fromEntries(families.map((family) => [family, detectionMethod(props, family, propPath)])),
-    overhead: tunnel.bytes,
+    overhead: mtu === undefined ? tunnel.bytes : mtu - podMtu!,
     podMtu,
     mtuLayers: [
       { kind: 'link', overhead: 0, mtu },
@@ -91,11 +92,7 @@ function largestOverhead(props: ParsedCalicoProps, encapsulation: Routing['encap
   return tunnels.reduce((largest, tunnel) => (tunnel.bytes > largest.bytes ? tunnel : largest));
 }
 
-function resolvePodMtu(
-  { mtu, families }: ClusterFacts,
-  tunnel: TunnelOverhead,
-  propPath: PropPath,
-): number | undefined {
+function derivePodMtu({ mtu, families }: ClusterFacts, tunnel: TunnelOverhead, propPath: PropPath): number | undefined {
   if (mtu === undefined) return undefined;
   const podMtu = mtu - tunnel.bytes;
   const minPodMtu = Math.max(...families.map((family) => MIN_MTU[family]));

@@ -105,7 +105,7 @@ function resolveCanalFlanneld(context: ConstructContext, props: Props): Flanneld
     podInterfaces: ['cali*'],
     needsPodMtu: true,
     blackholeRoute: true,
-    nodeSelector: props.calicoNode.nodeSelector,
+    nodes: props.calicoNode,
     container: { env: {}, resources: props.flanneldResources },
   });
 }

@@ -5,6 +5,7 @@ import { Network } from './program/protocol';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
 import { apiServerEnv, envVars, fieldEnv } from '../kube/pod';
+import { daemonSetRollout } from '../kube/rollout';
 import { ClusterModel } from '../model/cluster-model';
 
 // V8 would size its heap by the node's memory, and let garbage fill it.
@@ -21,7 +22,7 @@ export function agentDaemonSet(config: CheckConfig, model: ClusterModel, network
     spec: {
       selector: { matchLabels: labels },
       // All agents restart at once: nothing depends on them, and the Job waits for the last one.
-      updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromString('100%') } },
+      ...daemonSetRollout(config.rollout, '100%'),
       template: config.context.podTemplate(draft, config),
     },
   });

@@ -1,7 +1,9 @@
 import { listOptionOf, optionOf } from './arguments';
 import { Arguments, OptionSpec, UsageError } from './command';
+import { outputOption } from './output';
 import { Analyzer } from '../analysis/engine/analyzer';
 import { readPaths, requireObjects } from '../analysis/input/files';
+import { InputObject } from '../analysis/input/objects';
 import { readCluster, ReadOptions } from '../analysis/input/read-cluster';
 import { calicoVersion, unreadKind } from '../analysis/options';
 import { cidr } from '../values/address';
@@ -25,6 +27,16 @@ export const CLUSTER_OPTIONS: Readonly<Record<string, OptionSpec>> = {
   },
 };
 
+/** The formats of a list of connections. */
+export const CONNECTION_FORMATS = ['table', 'json', 'markdown', 'mermaid'] as const;
+
+/** The options of the commands that list connections. */
+export const CONNECTION_OPTIONS: Readonly<Record<string, OptionSpec>> = {
+  namespace: { value: 'NAME', short: 'n', help: 'Only connections with an end in this namespace' },
+  ...outputOption(CONNECTION_FORMATS),
+  ...CLUSTER_OPTIONS,
+};
+
 export function readOptionsOf(args: Arguments): ReadOptions {
   return {
     podCidrs: listOptionOf(args, 'pod-cidr', cidr),
@@ -36,11 +48,16 @@ export function readOptionsOf(args: Arguments): ReadOptions {
   };
 }
 
+/** The objects of the command's paths, of which there is at least one. */
+export function objectsOf(args: Arguments, onEmpty?: (path: string) => void): InputObject[] {
+  if (args.paths.length === 0) throw new UsageError('no PATH is given; name a file, a folder, or - for standard input');
+  const objects = readPaths(args.paths, onEmpty);
+  requireObjects(objects, args.paths);
+  return objects;
+}
+
 /** The cluster of the command's paths. */
 export function analyzerOf(args: Arguments): Analyzer {
   const options = readOptionsOf(args);
-  if (args.paths.length === 0) throw new UsageError('no PATH is given; name a file, a folder, or - for standard input');
-  const objects = readPaths(args.paths);
-  requireObjects(objects, args.paths);
-  return new Analyzer(readCluster(objects, options));
+  return new Analyzer(readCluster(objectsOf(args), options));
 }

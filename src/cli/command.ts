@@ -1,6 +1,9 @@
 /** Bad input, bad usage or a crash. Node's own 1 would read as "denied". */
 export const FAILURE = 2;
 
+/** `apply` has changed nothing, or would not. */
+export const REFUSED = 3;
+
 export interface OptionSpec {
   /** What stands for the value in the help, such as `CIDR`. A flag has none. */
   readonly value?: string;
@@ -23,6 +26,14 @@ export interface Result {
   readonly notes?: readonly string[];
 }
 
+/** For a command that takes long, or has to ask. */
+export interface Terminal {
+  /** Writes a line to standard output at once. */
+  readonly print: (line: string) => void;
+  /** Undefined if no person is there to answer. */
+  readonly ask?: (question: string) => Promise<string>;
+}
+
 /** One subcommand. A new one is a file that exports one of these, and a line in `COMMANDS`. */
 export interface Command {
   readonly name: string;
@@ -35,7 +46,7 @@ export interface Command {
   /** Paragraphs that follow the options. */
   readonly details?: readonly string[];
   readonly examples: readonly string[];
-  readonly run: (args: Arguments) => Result | Promise<Result>;
+  readonly run: (args: Arguments, terminal: Terminal) => Result | Promise<Result>;
 }
 
 /** A mistake on the command line. Its message is followed by a pointer to the help. */

@@ -1,7 +1,7 @@
 import { optionOf } from './arguments';
-import { CLUSTER_OPTIONS, readOptionsOf } from './cluster-input';
+import { CONNECTION_FORMATS, CONNECTION_OPTIONS, readOptionsOf } from './cluster-input';
 import { Arguments, Command, Result, UsageError } from './command';
-import { caveatsJson, caveatsOf, formatOf, jsonOutput, markdownOutput, outputOption } from './output';
+import { caveatsJson, caveatsOf, formatOf, jsonOutput, markdownOutput } from './output';
 import { Analyzer } from '../analysis/engine/analyzer';
 import { readPaths, requireObjects, STANDARD_INPUT } from '../analysis/input/files';
 import { readCluster } from '../analysis/input/read-cluster';
@@ -14,17 +14,11 @@ import { picture } from '../views/reachability/picture';
 import { changeTable, changeWord, markdownTable, textTable } from '../views/reachability/tables';
 import { counted } from '../views/report/markdown';
 
-const FORMATS = ['table', 'json', 'markdown', 'mermaid'] as const;
-
 export const DIFF: Command = {
   name: 'diff',
   usage: 'OLD NEW [OPTIONS]',
   summary: 'Lists the connections that a change opens and closes.',
-  options: {
-    namespace: { value: 'NAME', short: 'n', help: 'Only connections with an end in this namespace' },
-    ...outputOption(FORMATS),
-    ...CLUSTER_OPTIONS,
-  },
+  options: CONNECTION_OPTIONS,
   details: ['OLD and NEW are each one PATH. OLD may be an empty folder.'],
   statuses: '0 the same connections; 1 not the same, or an object that cannot be read has changed',
   examples: [
@@ -35,7 +29,7 @@ export const DIFF: Command = {
 };
 
 function run(args: Arguments): Result {
-  const format = formatOf(args, FORMATS);
+  const format = formatOf(args, CONNECTION_FORMATS);
   const namespace = optionOf(args, 'namespace', text);
   const [before, after] = readBoth(args);
   if (namespace !== undefined) requireNamespace([before.cluster, after.cluster], namespace);

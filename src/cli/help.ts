@@ -15,7 +15,7 @@ function examples(lines: readonly string[]): string {
 
 export function programHelp(commands: readonly Command[]): string {
   return [
-    "Says what a cluster's network policies let through, from its manifests alone.",
+    "Says what a cluster's network policies let through, and applies manifests to a cluster safely.",
     `Usage: ${PROGRAM} COMMAND PATH... [OPTIONS]`,
     `Commands:\n${columns(commands.map(({ name, summary }) => [name, summary]))}`,
     PATHS,

@@ -1,7 +1,7 @@
 import { optionOf } from './arguments';
-import { analyzerOf, CLUSTER_OPTIONS } from './cluster-input';
+import { analyzerOf, CONNECTION_FORMATS, CONNECTION_OPTIONS } from './cluster-input';
 import { Arguments, Command, Result } from './command';
-import { caveatsJson, caveatsOf, formatOf, jsonOutput, markdownOutput, outputOption } from './output';
+import { caveatsJson, caveatsOf, formatOf, jsonOutput, markdownOutput } from './output';
 import { connectionsOf } from '../analysis/map/connections';
 import { requireNamespace } from '../analysis/peers';
 import { text } from '../values/parse';
@@ -10,17 +10,11 @@ import { picture } from '../views/reachability/picture';
 import { connectionTable, markdownTable, textTable } from '../views/reachability/tables';
 import { counted } from '../views/report/markdown';
 
-const FORMATS = ['table', 'json', 'markdown', 'mermaid'] as const;
-
 export const MAP: Command = {
   name: 'map',
   usage: 'PATH... [OPTIONS]',
   summary: 'Lists who can open a connection to whom.',
-  options: {
-    namespace: { value: 'NAME', short: 'n', help: 'Only connections with an end in this namespace' },
-    ...outputOption(FORMATS),
-    ...CLUSTER_OPTIONS,
-  },
+  options: CONNECTION_OPTIONS,
   statuses: '0',
   examples: [
     'cdk8s-netfabric map dist --namespace shop',
@@ -31,7 +25,7 @@ export const MAP: Command = {
 };
 
 function run(args: Arguments): Result {
-  const format = formatOf(args, FORMATS);
+  const format = formatOf(args, CONNECTION_FORMATS);
   const namespace = optionOf(args, 'namespace', text);
   const analyzer = analyzerOf(args);
   const { cluster } = analyzer;

@@ -1,41 +1,45 @@
 import { readFileSync } from 'fs';
+import { APPLY } from './apply';
 import { parseArguments } from './arguments';
-import { Command, FAILURE, Result, UsageError } from './command';
+import { Command, FAILURE, Result, Terminal, UsageError } from './command';
 import { DIFF } from './diff';
 import { commandHelp, PROGRAM, programHelp } from './help';
 import { LINT } from './lint';
 import { MAP } from './map';
+import { PLAN } from './plan';
 import { REACH } from './reach';
 import { show, suggest } from '../values/prop-path';
 import { terminalText } from '../views/reachability/tables';
 
-const COMMANDS: readonly Command[] = [REACH, MAP, DIFF, LINT];
+const COMMANDS: readonly Command[] = [REACH, MAP, DIFF, LINT, PLAN, APPLY];
 const HELP_FLAGS = ['--help', '-h'];
 
-/** All that a run of the program writes. */
+/** What a run of the program writes at its end. */
 export interface Outcome {
   readonly status: number;
   readonly stdout: string;
   readonly stderr: string;
 }
 
-export async function run(argv: readonly string[]): Promise<Outcome> {
+const NO_TERMINAL: Terminal = { print: () => undefined };
+
+export async function run(argv: readonly string[], terminal: Terminal = NO_TERMINAL): Promise<Outcome> {
   if (argv.length === 0) return { status: FAILURE, stdout: '', stderr: `${programHelp(COMMANDS)}\n` };
   try {
-    const { status, output, notes = [] } = await dispatch(argv);
+    const { status, output, notes = [] } = await dispatch(argv, terminal);
     return { status, stdout: `${output}\n`, stderr: notes.map((note) => `Note: ${terminalText(note)}\n`).join('') };
   } catch (error) {
     return { status: FAILURE, stdout: '', stderr: describeError(error, argv[0]) };
   }
 }
 
-function dispatch([name, ...rest]: readonly string[]): Result | Promise<Result> {
+function dispatch([name, ...rest]: readonly string[], terminal: Terminal): Result | Promise<Result> {
   if (name === '--version') return { status: 0, output: version() };
   if (name === 'help' && rest.length > 0) return { status: 0, output: commandHelp(commandCalled(rest[0])) };
   if (name === 'help' || HELP_FLAGS.includes(name)) return { status: 0, output: programHelp(COMMANDS) };
   const command = commandCalled(name);
   if (rest.some((argument) => HELP_FLAGS.includes(argument))) return { status: 0, output: commandHelp(command) };
-  return command.run(parseArguments(command, rest));
+  return command.run(parseArguments(command, rest), terminal);
 }
 
 function commandCalled(name: string): Command {

@@ -14,6 +14,7 @@ import { binaryInstallers, CniChain, conflist, NodeGroup } from '../cni/chain';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
 import { hostPathVolume } from '../kube/pod';
+import { daemonSetRollout } from '../kube/rollout';
 import { Workload } from '../kube/workload-options';
 import { ConstructContext } from '../network/construct-context';
 
@@ -131,7 +132,11 @@ function daemonSet(context: ConstructContext, config: FlannelConfig, group: Node
   };
   return k8s.KubeDaemonSet.manifest({
     metadata: { name: `kube-flannel-ds${group.suffix}`, namespace: config.namespace, labels },
-    spec: { selector: { matchLabels: selector }, template: context.podTemplate(pod, config.workload) },
+    spec: {
+      selector: { matchLabels: selector },
+      ...daemonSetRollout(config.workload.rollout),
+      template: context.podTemplate(pod, config.workload),
+    },
   });
 }
 

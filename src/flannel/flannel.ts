@@ -34,7 +34,7 @@ export class Flannel extends Component {
       enforcesPolicy: parsed.networkPolicy,
       guardsPolicy: parsed.networkPolicy && !parsed.networkPolicyOptions?.failOpen,
       podInterfaces: ['cni0'],
-      nodeSelector: parsed.nodeSelector,
+      nodes: parsed,
       container: parsed,
     });
     const policy = policyController(context, parsed);

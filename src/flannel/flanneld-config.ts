@@ -26,8 +26,8 @@ export interface FlanneldHost {
   readonly needsPodMtu?: boolean;
   /** Makes flanneld add a blackhole route for the node's podCIDR. Needed if no bridge has a route for that CIDR. */
   readonly blackholeRoute?: boolean;
-  /** The pod's node selector. */
-  readonly nodeSelector: Workload['nodeSelector'];
+  /** Where the pod runs. */
+  readonly nodes: Pick<Workload, 'nodeSelector' | 'nodeAffinity'>;
   /** The user's options for flanneld's own container, if there are any. */
   readonly container?: Pick<Workload, 'env' | 'resources'>;
 }
@@ -63,13 +63,14 @@ export function resolveFlanneld(
   const underlay = resolveUnderlay(context, props, {
     network,
     transport,
-    nodeSelector: host.nodeSelector,
+    nodes: host.nodes,
     env: host.container?.env ?? {},
   });
   const mtu = resolveMtu(context, {
     facts,
     underlay,
     ifaceMtu: props.ifaceMtu,
+    podMtu: props.podMtu,
     transport,
     needsPodMtu: host.needsPodMtu ?? false,
   });

@@ -52,6 +52,13 @@ export interface FlanneldProps {
    */
   readonly ifaceMtu?: number;
   /**
+   * A lower MTU for the pods than the one that is worked out: to make room before you add a tunnel, or for a node pool
+   * on a narrower link. Running pods keep their MTU until they are restarted.
+   *
+   * @default - the link's MTU less the tunnel's overhead
+   */
+  readonly podMtu?: number;
+  /**
    * Masquerades traffic that leaves the pod CIDR.
    *
    * @default true
@@ -107,6 +114,7 @@ export const FLANNELD_FIELDS = {
   ifaceRegex: absentMeans(DEFAULT_INTERFACE, optional(goRegex)),
   ifaceCanReach: absentMeans(DEFAULT_INTERFACE, optional(ipAddress)),
   ifaceMtu: optional(mtu),
+  podMtu: optional(mtu),
   ipMasq: withDefault(bool, true),
   ipMasqFullyRandom: withDefault(bool, true),
   nftables: withDefault(bool, false),

@@ -3,7 +3,7 @@ import { Underlay } from './underlay';
 import { MtuLayer } from '../model/claims';
 import { ClusterFacts } from '../model/facts';
 import { ConstructContext } from '../network/construct-context';
-import { MIN_MTU } from '../values/mtu';
+import { choosePodMtu, MIN_MTU } from '../values/mtu';
 import { describeMtuLayer } from '../views/mtu-layers';
 import { WIREGUARD_OVERHEAD } from '../wireguard/protocol';
 
@@ -22,6 +22,7 @@ export interface MtuInputs {
   readonly facts: ClusterFacts;
   readonly underlay: Underlay;
   readonly ifaceMtu?: number;
+  readonly podMtu?: number;
   readonly transport: Transport;
   /** Whether the CNI configuration must state the pods' MTU. */
   readonly needsPodMtu: boolean;
@@ -31,10 +32,10 @@ export function resolveMtu(context: ConstructContext, inputs: MtuInputs): Flanne
   const { name, overhead, flanneldOverhead } = inputs.transport;
   const layers = underlayLayers(context, inputs);
   const underlayMtu = layers[layers.length - 1].mtu;
-  if (underlayMtu === undefined) return { layers: [...layers, { kind: 'pods', name, overhead }] };
-
-  checkPodMtu(context, inputs, underlayMtu);
-  const podMtu = underlayMtu - overhead;
+  if (underlayMtu !== undefined) checkPodMtu(context, inputs, underlayMtu);
+  const derivedMtu = underlayMtu && underlayMtu - overhead;
+  const podMtu = choosePodMtu(inputs.podMtu, derivedMtu, inputs.facts.families, context.propPath.at('podMtu'));
+  if (podMtu === undefined) return { layers: [...layers, { kind: 'pods', name, overhead }] };
   return {
     layers: [...layers, { kind: 'pods', name, overhead, mtu: podMtu }],
     pods: podMtu,
@@ -51,7 +52,7 @@ function underlayLayers(context: ConstructContext, inputs: MtuInputs): MtuLayer[
 
   const flanneldSubtractsTooLittle = flanneldOverhead !== undefined && flanneldOverhead < overhead;
   const mustStateMtu = inputs.needsPodMtu || flanneldSubtractsTooLittle;
-  if (interfaceLayer.mtu !== undefined || !mustStateMtu) return layers;
+  if (interfaceLayer.mtu !== undefined || inputs.podMtu !== undefined || !mustStateMtu) return layers;
 
   const assumedMtu = ETHERNET_MTU - interfaceLayer.overhead;
   context.warn(

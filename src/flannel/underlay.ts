@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'util';
 import { ParsedFlanneldProps } from './flanneld-props';
 import { toPosixRegex } from './posix-regex';
 import { Transport } from './transports';
+import { Workload } from '../kube/workload-options';
 import { ClusterNetwork } from '../network/cluster-network';
 import { ConstructContext } from '../network/construct-context';
 import { Cidr, IpAddress } from '../values/address';
@@ -33,7 +35,7 @@ export interface Underlay {
 export interface UnderlayInputs {
   readonly network: ClusterNetwork;
   readonly transport: Transport;
-  readonly nodeSelector: Readonly<Record<string, string>>;
+  readonly nodes: Pick<Workload, 'nodeSelector' | 'nodeAffinity'>;
   /** The user's environment variables for flanneld's container. */
   readonly env: Readonly<Record<string, string>>;
 }
@@ -125,7 +127,7 @@ function checkTunnel(
 }
 
 /** Refuses a mesh that cannot carry all of this pod network's traffic. */
-function checkMesh(context: ConstructContext, mesh: MeshLink, { network, nodeSelector }: UnderlayInputs): void {
+function checkMesh(context: ConstructContext, mesh: MeshLink, { network, nodes }: UnderlayInputs): void {
   const meshProp = context.propPath.at('mesh');
   const refuse = (problem: string): never => meshProp.invalid(mesh.construct.node.path, problem);
 
@@ -143,12 +145,19 @@ function checkMesh(context: ConstructContext, mesh: MeshLink, { network, nodeSel
     const missingProp = family === 6 ? 'a cidrV6' : 'an IPv4 cidr';
     refuse(`has no IPv${family} range, so it cannot carry the IPv${family} pods; give it ${missingProp}`);
   }
-  const flanneldSelector: Record<string, string> = { 'kubernetes.io/os': 'linux', ...nodeSelector };
+  const flanneldSelector: Record<string, string> = { 'kubernetes.io/os': 'linux', ...nodes.nodeSelector };
   for (const [key, value] of Object.entries(mesh.agent?.nodeSelector ?? {})) {
     if (flanneldSelector[key] === value) continue;
     refuse(
       `runs only on nodes with ${key}=${value}, and flanneld would wait for ever on the others; ` +
         'give both the same nodeSelector',
+    );
+  }
+  for (const requirement of mesh.agent?.nodeAffinity ?? []) {
+    if (nodes.nodeAffinity?.some((own) => isDeepStrictEqual(own, requirement))) continue;
+    refuse(
+      `has a nodeAffinity on ${requirement.key}, and flanneld would wait for ever on the nodes that it leaves out; ` +
+        'give both the same nodeAffinity',
     );
   }
 }

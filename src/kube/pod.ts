@@ -1,6 +1,7 @@
 import { createHash } from 'crypto';
 import { k8s } from './k8s';
 import { KEY_PREFIX } from './manifest';
+import { withNodeAffinity } from './node-affinity';
 import { Workload } from './workload-options';
 import { ClusterFacts } from '../model/facts';
 import { unlessEmpty } from '../values/lists';
@@ -30,6 +31,9 @@ export function podTemplate(
   propPath: PropPath,
   pullSecrets: readonly string[],
 ): k8s.PodTemplateSpec {
+  if (options.rollout && draft.spec.restartPolicy === 'Never') {
+    propPath.at('rollout').error('does not apply to a Job, whose pod runs once; leave it out');
+  }
   const [, ...sidecars] = draft.spec.containers;
   const containers = [mainContainer(draft, options, propPath), ...sidecars];
   return {
@@ -37,6 +41,7 @@ export function podTemplate(
     spec: {
       ...draft.spec,
       nodeSelector: nodeSelector(draft, options, propPath),
+      affinity: withNodeAffinity(draft.spec.affinity, options),
       tolerations: unlessEmpty([...(draft.spec.tolerations ?? []), ...options.tolerations]),
       imagePullSecrets: unlessEmpty(pullSecrets.map((name) => ({ name }))),
       initContainers: unlessEmpty(draft.spec.initContainers?.map(withPullPolicy)),

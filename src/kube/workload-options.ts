@@ -1,3 +1,5 @@
+import { NodeRequirement, nodeRequirements } from './node-affinity';
+import { rollout, RolloutOptions } from './rollout';
 import { annotations, labelKey, labels, labelValue } from '../values/names';
 import {
   absentMeans,
@@ -77,6 +79,24 @@ export interface WorkloadOptions {
    * @default - every Linux node
    */
   readonly nodeSelector?: Record<string, string>;
+  /**
+   * Runs the pods only on nodes that meet all of these conditions.
+   *
+   * @default - every node that `nodeSelector` matches
+   */
+  readonly nodeAffinity?: NodeRequirement[];
+  /**
+   * Schedules the pods on the nodes that meet the most of these conditions. A DaemonSet has no such choice.
+   *
+   * @default - no preference
+   */
+  readonly preferredNodeAffinity?: NodeRequirement[];
+  /**
+   * How fast the pods are replaced after a change. Not for a Job.
+   *
+   * @default - the component's own pace
+   */
+  readonly rollout?: RolloutOptions;
   /**
    * Tolerations to add to the ones that the component sets.
    *
@@ -194,6 +214,9 @@ const envVarName = matching(/^[A-Za-z_][-\w.]*$/, 'is not a variable name; use l
 export const WORKLOAD_FIELDS = {
   resources: withDefault(resources, {}),
   nodeSelector: absentMeans('every Linux node', withDefault(labels, {})),
+  nodeAffinity: absentMeans('every Linux node', optional(nodeRequirements)),
+  preferredNodeAffinity: optional(nodeRequirements),
+  rollout: optional(rollout),
   tolerations: withDefault(listOf(toleration), []),
   labels: withDefault(labels, {}),
   annotations: withDefault(annotations, {}),

@@ -4,6 +4,7 @@ import { apiObjectsOfCluster, renderForAnalysis, statedOptions } from './cluster
 import { ClusterNetworkProps } from './cluster-network-props';
 import { ModelCollector } from './collector';
 import { ConstructContext } from './construct-context';
+import { annotateWithFacts } from './facts-annotation';
 import { resolveFacts } from './resolve-facts';
 import { toNetworkWarning } from './warning-log';
 import { readCluster } from '../analysis/input/read-cluster';
@@ -48,6 +49,7 @@ export class ClusterNetwork extends Construct {
     AppClusters.of(this).networks.add(this, this._collector);
     this.context = new ConstructContext(this._collector, this, { strict: facts.strict });
     claimFacts(this.context, facts);
+    annotateWithFacts(this.context, facts);
     if (facts.podsInNodeCidrs) sharePodAndNodeCidrs(this.context);
   }
 

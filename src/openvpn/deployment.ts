@@ -3,6 +3,7 @@ import { KEY_FILES, PATHS } from './pod-files';
 import { k8s } from '../kube/k8s';
 import { Manifest } from '../kube/manifest';
 import { containerResources, envVars } from '../kube/pod';
+import { deploymentRollout } from '../kube/rollout';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { ConstructContext } from '../network/construct-context';
 import { unlessEmpty } from '../values/lists';
@@ -44,7 +45,7 @@ export function deployment(context: ConstructContext, config: PodConfig, role: P
     spec: {
       replicas: role.replicas,
       // Two pods at once would split a site from its callers, or fight over a site's address.
-      strategy: { type: role.replicas === 1 ? 'Recreate' : 'RollingUpdate' },
+      ...deploymentRollout(config.rollout, { type: role.replicas === 1 ? 'Recreate' : 'RollingUpdate' }),
       selector: { matchLabels: labels },
       template,
     },

@@ -1,9 +1,26 @@
+import { readFileSync } from 'fs';
+import { join } from 'path';
 import { prepare, setupOf, supports } from './setup';
-import { ApiServer, KubernetesVersion } from '../lab';
+import { ApiServer, KubernetesVersion, outputOf, Result } from '../lab';
 import { exampleNames, synthExample } from '../support/examples';
 
+const README = readFileSync(join(__dirname, '../../README.md'), 'utf8');
+const [, ...README_OPTIONS] = /^npx cdk8s-netfabric apply (dist .*)$/m.exec(README)![1].split(' ');
+// Every example gets the same server, whatever its own Service range.
+const OPTIONS = [...README_OPTIONS, '--allow=service-range'];
+
+/** The README's command. A lone API server runs no pods to wait for. */
+function apply(server: ApiServer, dir: string): Promise<Result> {
+  return server.netfabric(['apply', dir, ...OPTIONS, '--yes', '--no-wait']);
+}
+
+async function expectEmptyPlan(server: ApiServer, dir: string): Promise<void> {
+  const plan = outputOf(['plan'], await server.netfabric(['plan', dir, ...OPTIONS, '--output=json']));
+  expect(JSON.parse(plan)).toMatchObject({ objects: [], adopted: [], steps: [] });
+}
+
 /**
- * Declares one test for each example.
+ * Declares one test for each example. The newer server gets it from `apply`, and the older one from plain kubectl.
  * Each version calls this from a file of its own, so that jest runs them in parallel.
  */
 export function testExamplesOn(version: KubernetesVersion): void {
@@ -12,21 +29,26 @@ export function testExamplesOn(version: KubernetesVersion): void {
     const { minKubernetes } = setup;
 
     if (minKubernetes && !supports(setup, version)) {
-      test(`${name} is refused by Kubernetes ${version}, since it needs ${minKubernetes.version}`, async () => {
-        const results = await onEmptyServers(name, version, (server, dir) => server.tryApplyFolder(dir));
-        expect(
-          results
-            .filter(({ ok }) => !ok)
-            .map(({ stderr }) => stderr)
-            .join(''),
-        ).toMatch(minKubernetes.refusal);
+      test(`${name} is refused on Kubernetes ${version}, since it needs ${minKubernetes.version}`, async () => {
+        const results = await onEmptyServers(name, version, (server, dir) =>
+          server.netfabric(['plan', dir, ...OPTIONS]),
+        );
+        const refused = results.filter(({ status }) => status === 3);
+        expect(refused.map(({ stdout }) => stdout).join('')).toMatch(minKubernetes.refusal);
       });
-    } else {
-      test(`${name} applies to an empty Kubernetes ${version} the first time, and then shows no diff`, async () => {
+    } else if (version === '1.25') {
+      test(`kubectl applies ${name} to an empty Kubernetes ${version}, and apply adopts it as it is`, async () => {
         await onEmptyServers(name, version, async (server, dir) => {
           await server.applyFolder(dir);
-          const { status, stdout, stderr } = await server.tryKubectl(['diff', '-f', dir]);
-          expect(status === 0 ? stdout : `status ${status}\n${stdout}${stderr}`).toBe('');
+          expect(outputOf(['apply'], await apply(server, dir))).toContain('No object changes. Apply adopts');
+          await expectEmptyPlan(server, dir);
+        });
+      });
+    } else {
+      test(`one apply puts ${name} in an empty Kubernetes ${version}, and the next plan is empty`, async () => {
+        await onEmptyServers(name, version, async (server, dir) => {
+          outputOf(['apply'], await apply(server, dir));
+          await expectEmptyPlan(server, dir);
         });
       });
     }

@@ -11,7 +11,7 @@ describe.each(KUBERNETES_VERSIONS)('the harness on Kubernetes %s', (version) => 
     expect([clientVersion, serverVersion].map(({ major, minor }) => `${major}.${minor}`)).toEqual([version, version]);
   });
 
-  test("the README's commands refuse an unknown field", async () => {
+  test("the docs' kubectl commands refuse an unknown field", async () => {
     const folder = mkdtempSync(join(server.dir, 'misspelt-'));
     writeFileSync(
       join(folder, 'app.k8s.yaml'),

@@ -360,6 +360,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/12"],"nodeCidrs":["192.168.10.0/24","192.168.20.0/24"]}'
   name: calico-cni-plugin
   namespace: kube-system
 ---

@@ -1,4 +1,56 @@
 --- # network.k8s.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  finalizers:
+    - cdk8s-netfabric/delete-protection
+  name: calico-delete-protection
+spec:
+  failurePolicy: Fail
+  matchConditions:
+    - expression: request.resource.resource == 'ippools' || oldObject.metadata.name.endsWith('.crd.projectcalico.org')
+      name: calico
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - apiextensions.k8s.io
+        apiVersions:
+          - "*"
+        operations:
+          - DELETE
+        resources:
+          - customresourcedefinitions
+      - apiGroups:
+          - crd.projectcalico.org
+        apiVersions:
+          - "*"
+        operations:
+          - DELETE
+        resources:
+          - ippools
+  validations:
+    - expression: oldObject.metadata.?annotations[?'cdk8s-netfabric/allow-delete'].orValue('') == 'true'
+      message: deleting this loses Calico's address allocations or policies; if you mean that, annotate it with cdk8s-netfabric/allow-delete=true first
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "-1"
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  finalizers:
+    - cdk8s-netfabric/delete-protection
+  name: calico-delete-protection
+spec:
+  policyName: calico-delete-protection
+  validationActions:
+    - Deny
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -360,6 +412,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"kubernetesVersion":"1.34","podCidrs":["10.244.0.0/16","fd00:10:244::/56"],"serviceCidrs":["10.96.0.0/12","fd00:10:96::/112"],"nodeCidrs":["192.168.0.0/22","fd00:192:168::/64"]}'
   name: calico-cni-plugin
   namespace: kube-system
 ---

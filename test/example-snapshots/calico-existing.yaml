@@ -15,6 +15,8 @@ spec:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/15"],"serviceCidrs":["10.96.0.0/12"],"nodeCidrs":["192.168.0.0/22"]}'
   name: calico-wireguard-guard
   namespace: kube-system
 ---

@@ -360,6 +360,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["fd00:10:244::/56"],"serviceCidrs":["fd00:10:96::/112"]}'
   name: calico-cni-plugin
   namespace: kube-system
 ---

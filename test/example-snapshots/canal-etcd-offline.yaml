@@ -69,6 +69,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.233.64.0/18"],"serviceCidrs":["10.233.0.0/18"]}'
   name: calico-kube-controllers
   namespace: kube-system
 ---

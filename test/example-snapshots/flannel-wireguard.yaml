@@ -13,6 +13,8 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16","fd00:10:244::/56"],"serviceCidrs":["10.96.0.0/12","fd00:10:96::/112"]}'
   name: flannel
   namespace: kube-flannel
 ---

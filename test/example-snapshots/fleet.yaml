@@ -376,6 +376,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.128.0.0/16"],"serviceCidrs":["10.96.0.0/12"]}'
   labels:
     example.com/cluster: frankfurt
   name: calico-cni-plugin
@@ -1663,6 +1665,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.129.0.0/16"],"serviceCidrs":["10.96.0.0/12"]}'
   labels:
     example.com/cluster: oregon
   name: calico-cni-plugin

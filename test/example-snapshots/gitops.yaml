@@ -383,6 +383,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/12"]}'
   labels:
     example.com/team: platform
   name: calico-cni-plugin
@@ -3250,7 +3252,7 @@ metadata:
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
     example.com/team: platform
-  name: check-a40a99edf8
+  name: check-13ed83068c
   namespace: kube-system
 spec:
   backoffLimit: 0

@@ -360,6 +360,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/12"]}'
   name: calico-cni-plugin
   namespace: kube-system
 ---
@@ -3116,7 +3118,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-4e7dbb4ad7
+  name: check-e9444b723b
   namespace: netfabric-check
 spec:
   backoffLimit: 0

@@ -3,6 +3,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/16"]}'
     kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
     app.kubernetes.io/instance: openvpn-server
@@ -450,6 +451,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["172.25.0.0/16"],"serviceCidrs":["10.240.16.0/20"]}'
     kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
     app.kubernetes.io/instance: openvpn-client

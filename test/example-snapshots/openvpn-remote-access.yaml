@@ -25,6 +25,7 @@ kind: Certificate
 metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "-2"
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/16"],"nodeCidrs":["172.30.0.0/24"]}'
   name: vpn-ca
   namespace: openvpn-vpn
 spec:

@@ -53,6 +53,7 @@ kind: NetworkPolicy
 metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "-2"
+    cdk8s-netfabric/facts: '{"calicoVersion":"3.32"}'
   name: api
   namespace: shop
 spec:

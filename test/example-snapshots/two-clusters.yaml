@@ -360,6 +360,8 @@ subjects:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/12"]}'
   name: calico-cni-plugin
   namespace: kube-system
 ---
@@ -2395,6 +2397,8 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"kubernetesVersion":"1.34","podCidrs":["10.245.0.0/16"],"serviceCidrs":["10.112.0.0/12"]}'
   name: flannel
   namespace: kube-flannel
 ---

@@ -745,6 +745,8 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  annotations:
+    cdk8s-netfabric/facts: '{"kubernetesVersion":"1.34","podCidrs":["10.244.0.0/16"],"serviceCidrs":["10.96.0.0/12"]}'
   name: flannel
   namespace: kube-flannel
 ---

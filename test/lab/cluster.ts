@@ -1,22 +1,15 @@
-import { cpSync, mkdtempSync, readdirSync, readFileSync } from 'fs';
+import { cpSync, mkdtempSync, readdirSync } from 'fs';
 import { join } from 'path';
+import { commandBundle } from './command-bundle';
 import { eventually } from './eventually';
 import { attempt, outputOf, Result, run, RunOptions } from './process';
 import { stateFolder } from './run-folder';
 import { KubernetesVersion, toolEnv } from './tools';
+import { commandsUnder } from '../support/doc-commands';
 
-const README = join(__dirname, '../../README.md');
-
-/** The README's commands for applying `dist/`. An app with no CRD file needs only the last. */
-function readmeApplyCommands(hasCrds: boolean): string {
-  const blocks = [...readFileSync(README, 'utf8').matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
-  const block = blocks.find((text) => text.includes('kubectl wait'));
-  if (!block) throw new Error('README.md has no sh block that contains "kubectl wait"');
-  const lines = block
-    .replace(/\\\n/g, ' ')
-    .split(/\n|&&/)
-    .map((line) => line.replace(/\s#.*/, '').trim());
-  const commands = lines.filter((line) => line.startsWith('kubectl '));
+/** The docs' commands for applying `dist/` with kubectl alone. An app with no CRD file needs only the last. */
+function kubectlApplyCommands(hasCrds: boolean): string {
+  const commands = commandsUnder('gitops.md', 'A file for each chart').trim().split('\n');
   return commands.slice(hasCrds ? 0 : -1).join(' && ');
 }
 
@@ -55,6 +48,11 @@ export abstract class Cluster {
     return this.asAdmin(['kubectl', ...args], options);
   }
 
+  /** Runs the command `cdk8s-netfabric` as the cluster's admin. */
+  public async netfabric(args: readonly string[], options?: RunOptions): Promise<Result> {
+    return this.asAdmin([process.execPath, commandBundle(), ...args], options);
+  }
+
   /** `kubectl get ARGS -o json`, parsed. */
   public async get<T = any>(...args: string[]): Promise<T> {
     return JSON.parse(await this.kubectl(['get', ...args, '--output=json']));
@@ -67,7 +65,7 @@ export abstract class Cluster {
     return this.kubectl(['apply', '--validate=strict', '--filename=-'], { input });
   }
 
-  /** Applies a cdk8s output folder, unchanged, with the README's commands or with others that apply `dist/`. */
+  /** Applies a cdk8s output folder, unchanged, with the docs' kubectl commands or with others that apply `dist/`. */
   public async applyFolder(folder: string, commands?: string): Promise<string> {
     return outputOf(['applying', folder], await this.tryApplyFolder(folder, commands));
   }
@@ -76,7 +74,7 @@ export abstract class Cluster {
     const cwd = mkdtempSync(join(this.dir, 'app-'));
     cpSync(folder, join(cwd, 'dist'), { recursive: true });
     const hasCrds = readdirSync(folder).some((file) => file.includes('crds'));
-    return this.asAdmin(['sh', '-ec', commands ?? readmeApplyCommands(hasCrds)], { cwd });
+    return this.asAdmin(['sh', '-ec', commands ?? kubectlApplyCommands(hasCrds)], { cwd });
   }
 
   /** Applies a file of another project's CRDs and waits until they are served. */

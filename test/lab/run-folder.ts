@@ -24,8 +24,8 @@ export function openRunFolder(): () => Promise<void> {
   };
 }
 
-/** A new folder for the state of `script`, in which the sweeper will run its `down`. */
-export function stateFolder(script: 'lab' | 'apiserver'): string {
+/** A new folder for the state of `script`. The sweeper runs the `down` of a lab or an API server in it. */
+export function stateFolder(script: 'lab' | 'apiserver' | 'command'): string {
   const run = process.env.NETFABRIC_RUN_DIR;
   if (!run) {
     throw new Error('labs and API servers start only from tests in test/api and test/cluster, whose runs are swept');

@@ -9,11 +9,23 @@ const MANIFEST_FILE = /\.(ya?ml|json)$/i;
 const KUSTOMIZATION = /^(kustomization\.ya?ml|Kustomization)$/;
 const HELM_CHART = 'Chart.yaml';
 
-/** The objects of some files, of the manifests in and below some folders, and for `-` of standard input. */
-export function readPaths(paths: readonly string[]): InputObject[] {
+/**
+ * The objects of some files, of the manifests in and below some folders, and for `-` of standard input.
+ *
+ * @param onEmpty is told of each file without objects, and of each of `paths` without files
+ */
+export function readPaths(paths: readonly string[], onEmpty?: (path: string) => void): InputObject[] {
   const visited = new Set<string>();
-  const read = (path: string): SourcedObject[] =>
-    path === STANDARD_INPUT ? readStandardInput() : filesAt(path, visited).flatMap((file) => readManifestFile(file));
+  const readFile = (file: string): SourcedObject[] => {
+    const objects = file === STANDARD_INPUT ? readStandardInput() : readManifestFile(file);
+    if (objects.length === 0) onEmpty?.(file);
+    return objects;
+  };
+  const read = (path: string): SourcedObject[] => {
+    if (path === STANDARD_INPUT) return readFile(path);
+    if (onEmpty && filesAt(path, new Set()).length === 0) onEmpty(path);
+    return filesAt(path, visited).flatMap(readFile);
+  };
   return paths.flatMap(read).map(({ object, file, line }) => ({ manifest: object, location: `${file}:${line}` }));
 }
 

@@ -36,7 +36,13 @@ export interface InstallConfig
     FelixConfig,
     Pick<
       ParsedInstallProps,
-      'tierPrefixedNames' | 'typha' | 'metrics' | 'allowIpForwarding' | 'calicoNode' | 'kubeControllers'
+      | 'tierPrefixedNames'
+      | 'typha'
+      | 'metrics'
+      | 'allowIpForwarding'
+      | 'calicoNode'
+      | 'kubeControllers'
+      | 'deleteProtection'
     > {
   readonly version: CalicoVersion;
   /** The network's facts, with the images of `version`. */
@@ -109,10 +115,12 @@ function warnOfUntestedKubernetes(context: ConstructContext, facts: ClusterFacts
 }
 
 function warnOfNodeSelector(context: ConstructContext, { calicoNode }: ParsedInstallProps): void {
-  if (Object.keys(calicoNode.nodeSelector).some((label) => label !== 'kubernetes.io/os')) {
+  const hasSelector = Object.keys(calicoNode.nodeSelector).some((label) => label !== 'kubernetes.io/os');
+  if (hasSelector || calicoNode.nodeAffinity) {
     context.warn(
       'calico-node-selector',
-      "calicoNode.nodeSelector leaves the other nodes without Calico's network, policies and host firewall; " +
+      `calicoNode.${hasSelector ? 'nodeSelector' : 'nodeAffinity'} ` +
+        "leaves the other nodes without Calico's network, policies and host firewall; " +
         'make sure that something else serves and protects them',
     );
   }

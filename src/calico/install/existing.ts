@@ -6,6 +6,7 @@ import { Declarations } from '../../kube/tree';
 import { AppClusters } from '../../network/app-clusters';
 import { ClusterNetwork, clusterNetwork } from '../../network/cluster-network';
 import { ConstructContext } from '../../network/construct-context';
+import { annotateWithFacts } from '../../network/facts-annotation';
 import { dnsLabel, dnsSubdomain } from '../../values/names';
 import { bool, memberOf, optional, struct, withDefault } from '../../values/parse';
 import { AddOns } from '../add-ons';
@@ -125,6 +126,7 @@ export class ExistingCalico extends CalicoBase {
     installContext.addChecks(() => versionConflicts(references.list()));
     if (!network) installContext.addChecks(() => Object.values(defaults).flatMap((object) => object.strayFields()));
     claimPodNetwork(installContext, references);
+    if (!network) annotateWithFacts(context, undefined);
   }
 }
 

@@ -16,6 +16,7 @@ import { CONTROL_PLANE_LABEL } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { envVars, PodDraft } from '../../kube/pod';
+import { deploymentRollout } from '../../kube/rollout';
 import { ConstructContext } from '../../network/construct-context';
 import { claimMetricsPort, scrapers } from '../../network/metrics';
 import { unlessEmpty } from '../../values/lists';
@@ -48,19 +49,19 @@ export function kubeControllersSpec(config: InstallConfig): Spec {
 
 export function addKubeControllers(context: ConstructContext, config: InstallConfig): void {
   const template = context.podTemplate(controllersPod(config), config.kubeControllers, 'kubeControllers');
-  context.addObject(controllersDeployment(config.namespace, template));
+  context.addObject(controllersDeployment(config, template));
   addDisruptionBudget(context, KUBE_CONTROLLERS, config.namespace);
   // With etcd, the pod is on the host network.
   if (config.etcd) claimHostPort(context, config);
   else claimPodFlows(context, config);
 }
 
-function controllersDeployment(namespace: string, template: k8s.PodTemplateSpec): Manifest {
+function controllersDeployment({ namespace, kubeControllers }: InstallConfig, template: k8s.PodTemplateSpec): Manifest {
   const selector = { matchLabels: appLabels(KUBE_CONTROLLERS) };
   return k8s.KubeDeployment.manifest({
     metadata: appMetadata(KUBE_CONTROLLERS, namespace),
     // The controllers elect no leader, so two must never run at once.
-    spec: { replicas: 1, strategy: { type: 'Recreate' }, selector, template },
+    spec: { replicas: 1, ...deploymentRollout(kubeControllers.rollout, { type: 'Recreate' }), selector, template },
   });
 }
 

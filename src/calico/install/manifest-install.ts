@@ -1,6 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import { registerAddOnChecks } from './add-on-checks';
 import { InstallConfig } from './config';
+import { addDeleteProtection } from './delete-protection';
 import { addKubeControllers, kubeControllersSpec } from './kube-controllers';
 import { addNodeDaemonSets, NodeCompanion } from './node';
 import { addRbac } from './rbac';
@@ -33,6 +34,7 @@ export function install(
   registerAddOnChecks(calico);
 
   const crdChart = addCrdChart(context, config.crds, config.version, facts.kubernetesMinor);
+  addDeleteProtection(context, config);
   addRbac(context, config);
   companion.prepare?.();
   if (felixObject) {

@@ -6,6 +6,7 @@ import { binaryInstallers, NodeGroup } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { PodDraft } from '../../kube/pod';
+import { daemonSetRollout } from '../../kube/rollout';
 import { claimMetricsPort } from '../../network/metrics';
 import { CalicoCapabilities } from '../capabilities';
 
@@ -38,7 +39,7 @@ export function addNodeDaemonSets(
       config: settings,
       spec: nodePodSpec(config, group, companion, bgpPasswordMounts(addOns.bgpPasswords.list())),
     };
-    return nodeDaemonSet(name, config.namespace, context.podTemplate(pod, config.calicoNode, 'calicoNode'));
+    return nodeDaemonSet(name, config, context.podTemplate(pod, config.calicoNode, 'calicoNode'));
   };
   // Peers that are made later add their passwords.
   for (const group of config.chain.groups) context.addLazyObject(() => render(group));
@@ -48,12 +49,12 @@ export function addNodeDaemonSets(
   claimMetricsPort(context, { port, purpose: 'Felix metrics', prop: 'metrics.felixPort', scraperCidrs });
 }
 
-function nodeDaemonSet(name: string, namespace: string, template: k8s.PodTemplateSpec): Manifest {
+function nodeDaemonSet(name: string, config: InstallConfig, template: k8s.PodTemplateSpec): Manifest {
   return k8s.KubeDaemonSet.manifest({
-    metadata: appMetadata(name, namespace),
+    metadata: appMetadata(name, config.namespace),
     spec: {
       selector: { matchLabels: appLabels(name) },
-      updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromNumber(1) } },
+      ...daemonSetRollout(config.calicoNode.rollout, 1),
       template,
     },
   });

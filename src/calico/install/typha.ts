@@ -17,6 +17,7 @@ import { addCertificates, clientTls, serverTls } from './typha-tls';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { envVars, PodDraft } from '../../kube/pod';
+import { deploymentRollout } from '../../kube/rollout';
 import { ConstructContext } from '../../network/construct-context';
 import { claimMetricsPort } from '../../network/metrics';
 import { unlessEmpty } from '../../values/lists';
@@ -34,7 +35,7 @@ export function addTypha(context: ConstructContext, config: InstallConfig, typha
 
   context.addObject(typhaService(namespace));
   const template = context.podTemplate(typhaPod(config, typha), typha, 'typha');
-  context.addObject(typhaDeployment(namespace, typha.replicas, template));
+  context.addObject(typhaDeployment(namespace, typha, template));
   addDisruptionBudget(context, TYPHA, namespace);
   claimPorts(context, config);
 }
@@ -75,7 +76,11 @@ function typhaService(namespace: string): Manifest {
   });
 }
 
-function typhaDeployment(namespace: string, replicas: number, template: k8s.PodTemplateSpec): Manifest {
+function typhaDeployment(
+  namespace: string,
+  { replicas, rollout }: TyphaConfig,
+  template: k8s.PodTemplateSpec,
+): Manifest {
   // A new pod cannot share a node with an old one, so on a single node the old one has to go first.
   const rollingUpdate = { maxSurge: k8s.IntOrString.fromString('100%'), maxUnavailable: k8s.IntOrString.fromNumber(1) };
   return k8s.KubeDeployment.manifest({
@@ -83,7 +88,7 @@ function typhaDeployment(namespace: string, replicas: number, template: k8s.PodT
     spec: {
       replicas,
       revisionHistoryLimit: 2,
-      strategy: { type: 'RollingUpdate', rollingUpdate },
+      ...deploymentRollout(rollout, { type: 'RollingUpdate', rollingUpdate }),
       selector: { matchLabels: appLabels(TYPHA) },
       template,
     },

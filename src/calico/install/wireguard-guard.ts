@@ -5,6 +5,7 @@ import { asset } from '../../kube/assets';
 import { k8s } from '../../kube/k8s';
 import { envVars, literal } from '../../kube/pod';
 import { Workload } from '../../kube/workload-options';
+import { unlessEmpty } from '../../values/lists';
 import { guardFiles } from '../../wireguard/guards/guards';
 import { CalicoCapabilities } from '../capabilities';
 import { addGuardAgent } from '../wireguard/agent';
@@ -46,6 +47,10 @@ function initContainer(config: InstallConfig): k8s.Container {
 export function guardInstall(calico: CalicoCapabilities, config: InstallConfig, options: Workload): void {
   const { facts, namespace } = config;
   const guardSwitch = { apiVersion: 'v1', resource: 'configmaps', name: configMapName(config), namespace };
-  const workload = { ...options, nodeSelector: { ...config.calicoNode.nodeSelector, ...options.nodeSelector } };
+  const workload = {
+    ...options,
+    nodeSelector: { ...config.calicoNode.nodeSelector, ...options.nodeSelector },
+    nodeAffinity: unlessEmpty([...(config.calicoNode.nodeAffinity ?? []), ...(options.nodeAffinity ?? [])]),
+  };
   addGuardAgent(calico, calico.context, { facts, namespace, guardSwitch, workload });
 }

@@ -5,6 +5,7 @@ import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { apiServerEnv, envVars } from '../../kube/pod';
 import { addClusterRole, addRole, addServiceAccount, rule } from '../../kube/rbac';
+import { daemonSetRollout } from '../../kube/rollout';
 import { Workload } from '../../kube/workload-options';
 import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
@@ -81,13 +82,12 @@ function daemonSet(context: ConstructContext, config: GuardAgentConfig, felix: S
     requests: { cpu: '10m', memory: '16Mi' },
     spec: podSpec(config, felix),
   };
-  // The guard outlives its pod, so all pods can be replaced at once, and an unready one holds up no other.
-  const rollingUpdate = { maxUnavailable: k8s.IntOrString.fromString('100%') };
   return k8s.KubeDaemonSet.manifest({
     metadata: { name: NAME, namespace: config.namespace, labels: LABELS },
     spec: {
       selector: { matchLabels: LABELS },
-      updateStrategy: { type: 'RollingUpdate', rollingUpdate },
+      // The guard outlives its pod, so all pods can be replaced at once, and an unready one holds up no other.
+      ...daemonSetRollout(config.workload.rollout, '100%'),
       template: context.podTemplate(pod, config.workload, 'wireguardGuard'),
     },
   });

@@ -3,6 +3,7 @@ import { asset } from '../../kube/assets';
 import { k8s } from '../../kube/k8s';
 import { KEY_PREFIX, Manifest } from '../../kube/manifest';
 import { apiServerEnv, envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
+import { daemonSetRollout } from '../../kube/rollout';
 import { ConstructContext } from '../../network/construct-context';
 import { guardEnv, guardFiles, meshGuards } from '../guards/guards';
 import { PskVolume, pskVolume } from '../psk';
@@ -148,12 +149,14 @@ function daemonSet(context: ConstructContext, config: MeshConfig, files: Record<
   const labels = labelsOf(config);
   const pod = { labels, config: files, requests: { cpu: '20m', memory: '32Mi' }, spec: podSpec(config) };
   // Half a mesh is of no use, so an uninstall rolls out to all nodes at once.
-  const maxUnavailable = config.agent.uninstall ? k8s.IntOrString.fromString('100%') : k8s.IntOrString.fromNumber(1);
+  const rollout = config.agent.uninstall
+    ? daemonSetRollout(undefined, '100%')
+    : daemonSetRollout(config.workload.rollout, 1);
   return k8s.KubeDaemonSet.manifest({
     metadata: metadataOf(config),
     spec: {
       selector: { matchLabels: labels },
-      updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable } },
+      ...rollout,
       template: context.podTemplate(pod, config.workload),
     },
   });

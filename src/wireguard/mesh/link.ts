@@ -1,4 +1,5 @@
 import { Construct } from 'constructs';
+import { NodeRequirement } from '../../kube/node-affinity';
 import { ClusterModel, podNetworkOf } from '../../model/cluster-model';
 import { ClusterNetwork, clusterNetwork } from '../../network/cluster-network';
 import { ConstructContext } from '../../network/construct-context';
@@ -26,6 +27,7 @@ type LinkProps = Parsed<typeof LINK_FIELDS>;
 /** The settings of the agent: the DaemonSet that creates the mesh's interface and peers on each node. */
 export interface MeshAgent {
   readonly nodeSelector: Readonly<Record<string, string>>;
+  readonly nodeAffinity?: readonly NodeRequirement[];
   /** The Node annotations from which the agent takes each peer's public key and endpoint. */
   readonly annotations: { readonly key: string; readonly endpoint: string };
   readonly admissionPolicy: boolean;

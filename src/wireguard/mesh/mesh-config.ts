@@ -96,6 +96,7 @@ export function resolveMesh(context: ConstructContext, props: ParsedMeshProps): 
 function resolveAgent(context: ConstructContext, props: ParsedMeshProps): MeshAgent {
   return {
     nodeSelector: props.nodeSelector,
+    nodeAffinity: props.nodeAffinity,
     annotations: {
       key: `${KEY_PREFIX}/${props.interfaceName}-public-key`,
       endpoint: `${KEY_PREFIX}/${props.interfaceName}-endpoint`,

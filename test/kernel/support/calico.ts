@@ -14,6 +14,20 @@ export async function importCalico(lab: Lab): Promise<void> {
   await installGuardImage(lab);
 }
 
+/** Patches for a calico-node DaemonSet. */
+export function lighterProbes(): JsonPatch[] {
+  return [
+    JsonPatch.remove(`${FIRST_CONTAINER}/livenessProbe`),
+    JsonPatch.replace(`${FIRST_CONTAINER}/readinessProbe`, FELIX_IS_READY),
+  ];
+}
+
+export function lightenCalico(calico: Calico): void {
+  // kube-controllers has no part in the data path.
+  calico.apiObject('Deployment').addJsonPatch(JsonPatch.replace('/spec/replicas', 0));
+  calico.apiObject('DaemonSet', 'calico-node').addJsonPatch(...lighterProbes());
+}
+
 /** Applies the library's Calico, with less load for emulated nodes, and waits for its rollout. */
 export async function installCalico(
   lab: Lab,
@@ -24,11 +38,8 @@ export async function installCalico(
   const app = labApp(lab, { mtu: 1500, strict: false, ...facts });
   const calico = new Calico(app.chart, 'calico', { network: app.network, ...props });
   addOns?.(app.chart, calico);
-  // kube-controllers has no part in the data path.
-  calico.apiObject('Deployment').addJsonPatch(JsonPatch.replace('/spec/replicas', 0));
+  lightenCalico(calico);
   calico.apiObject('DaemonSet', 'calico-node').addJsonPatch(
-    JsonPatch.remove(`${FIRST_CONTAINER}/livenessProbe`),
-    JsonPatch.replace(`${FIRST_CONTAINER}/readinessProbe`, FELIX_IS_READY),
     // Harder on the traffic than one node at a time, and twice as quick.
     JsonPatch.replace('/spec/updateStrategy/rollingUpdate/maxUnavailable', 2),
   );

@@ -1,0 +1,3 @@
+import { testTakeoversOn } from './takeovers';
+
+testTakeoversOn('1.25');

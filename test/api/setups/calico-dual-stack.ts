@@ -1,0 +1,1 @@
+export { NEEDS_ADMISSION_POLICIES as default } from '../admission-policies';
