@@ -16,11 +16,15 @@ const folder = mkdtempSync(join(tmpdir(), 'netfabric-bench-'));
 const callLog = join(folder, 'calls');
 const tools = toolEnv('1.34');
 const env = { ...tools, KUBECONFIG: join(folder, 'kubeconfig'), KUBECACHEDIR: join(folder, 'cache') };
+// The API server runs in a session of its own, so Ctrl-C has to end the child and leave the cleaning up to us.
+process.on('SIGINT', () => undefined);
+
 const listOf = (items: readonly object[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
 
 function write(args: readonly string[], objects: readonly object[]): any[] {
   const options = { input: listOf(objects), env, encoding: 'utf8', maxBuffer: 2 ** 29 } as const;
-  return JSON.parse(execFileSync('kubectl', [...args, '--server-side', '--validate=false', '-ojson', '-f-'], options)).items;
+  return JSON.parse(execFileSync('kubectl', [...args, '--server-side', '--validate=false', '-ojson', '-f-'], options))
+    .items;
 }
 
 /** A child of `owner`, as its controller would make it. */
@@ -112,7 +116,8 @@ function measure(workloadCount: number): string {
     };
     for (const [title, { seconds, cpuSeconds, calls }] of Object.entries(results)) {
       const verdict = seconds < TARGET_SECONDS ? '' : ' **missed**';
-      console.log(`| ${podCount} | ${policies.length} | ${title} | ${seconds.toFixed(1)} s${verdict} | ${cpuSeconds.toFixed(1)} s | ${calls} |`);
+      const times = [`${seconds.toFixed(1)} s${verdict}`, `${cpuSeconds.toFixed(1)} s`];
+      console.log(`| ${[podCount, policies.length, title, ...times, calls].join(' | ')} |`);
       if (verdict) process.exitCode = 1;
     }
     return String(Object.values(results).map(({ calls }) => calls));
@@ -126,7 +131,9 @@ try {
   mkdirSync(join(folder, 'bin'));
   writeFileSync(join(folder, 'bin/kubectl'), `#!/bin/sh\necho >>'${callLog}'\nexec '${real}' "$@"\n`, { mode: 0o755 });
 
-  console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[1].toFixed(1)}\n`);
+  console.log(
+    `${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[1].toFixed(1)}\n`,
+  );
   console.log('| Pods | Policies | Plan | Time | CPU | kubectl calls |\n| --- | --- | --- | --- | --- | --- |');
   const callsDoNotGrow = measure(10) === measure(1000);
   console.log(`\nThe number of calls is the same at both sizes: ${callsDoNotGrow ? 'met' : '**missed**'}`);

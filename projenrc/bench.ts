@@ -18,7 +18,9 @@ export function addBench(project: typescript.TypeScriptProject): void {
 
 /** `npm run bench:plan`, which needs the API server of `npm run test:api`. */
 function addPlanBench(project: typescript.TypeScriptProject): void {
-  const bench = project.addTask('bench:plan', { description: 'Measure plan on a cluster of 5,000 pods and 1,000 policies' });
+  const bench = project.addTask('bench:plan', {
+    description: 'Measure plan on a cluster of 5,000 pods and 1,000 policies',
+  });
   bench.exec('scripts/install-tools.sh');
   bench.spawn(project.compileTask);
   bench.exec('ts-node --transpile-only bench/plan.ts');

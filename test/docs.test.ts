@@ -121,7 +121,7 @@ test('every finding is in the docs', () => {
   expect(read('docs/reachability.md')).toContain(rows.join('\n'));
 });
 
-test("every refusal and warning of a plan is in the docs", () => {
+test('every refusal and warning of a plan is in the docs', () => {
   for (const meanings of [REFUSALS, ADVICE]) {
     const rows = Object.entries(meanings).map(([id, meaning]) => `| \`${id}\` | ${meaning} |`);
     expect(read('docs/plan-and-apply.md')).toContain(rows.join('\n'));

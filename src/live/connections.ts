@@ -4,7 +4,7 @@ import { Analyzer } from '../analysis/engine/analyzer';
 import { roleOf } from '../analysis/input/objects';
 import { readCluster } from '../analysis/input/read-cluster';
 import { Change, diffConnections, opensTraffic } from '../analysis/map/diff';
-import { MapPeer } from '../analysis/map/pairs';
+import { MapPeer, TooManyPairs } from '../analysis/map/pairs';
 import { policyOrderingOf } from '../model/policy-order';
 import { grouped, unlessEmpty } from '../values/lists';
 
@@ -36,11 +36,22 @@ function isInstaller({ apiVersion, kind }: KubeObject): boolean {
   return roleOf(apiVersion, kind) === 'unread' && !kind.endsWith('NetworkPolicy');
 }
 
-/** Whether `state` lets something through that neither `before` nor `after` does. */
-export function isMoreOpenThanBoth(state: Analyzer, before: Analyzer, after: Analyzer): boolean {
-  const beyondBefore = diffConnections(before, state).filter(opensTraffic);
-  if (beyondBefore.length === 0) return false;
-  const beyondAfter = diffConnections(after, state).filter(opensTraffic);
+/** Undefined if more than `maxPairs` pairs of peers would have to be compared. */
+export function changesBetween(before: Analyzer, after: Analyzer, maxPairs?: number): Change[] | undefined {
+  try {
+    return diffConnections(before, after, undefined, maxPairs);
+  } catch (error) {
+    if (error instanceof TooManyPairs) return undefined;
+    throw error;
+  }
+}
+
+/** Whether `state` lets something through that neither `before` nor `after` does. True also if it cannot be told. */
+export function isMoreOpenThanBoth(state: Analyzer, before: Analyzer, after: Analyzer, maxPairs?: number): boolean {
+  const beyondBefore = changesBetween(before, state, maxPairs)?.filter(opensTraffic);
+  if (beyondBefore?.length === 0) return false;
+  const beyondAfter = changesBetween(after, state, maxPairs)?.filter(opensTraffic);
+  if (!beyondBefore || !beyondAfter) return true;
   const byEnds = new Map(grouped(beyondAfter, endsOf).map((changes) => [endsOf(changes[0]), changes]));
   return beyondBefore.some((change) => byEnds.get(endsOf(change))?.some((other) => overlap(change, other)));
 }

@@ -1,7 +1,7 @@
 import { AppObject } from './app';
 import { runChecks } from './checks';
 import { calicoNodeOf } from './checks/installs';
-import { analyzerOf, bearsOnConnections, isMoreOpenThanBoth } from './connections';
+import { analyzerOf, bearsOnConnections, changesBetween, isMoreOpenThanBoth } from './connections';
 import { fieldManagerOf, Inventory } from './inventory';
 import { Kubectl } from './kubectl';
 import { advice, Notice, RefusalId } from './notices';
@@ -13,12 +13,14 @@ import { Snapshot, takeSnapshot } from './snapshot';
 import { orderSteps, stageOf, Step } from './steps';
 import { isAppliedBy, Ownership } from './takeover';
 import { changesCluster, previewWrites, Write } from './writes';
-import { Change, diffConnections } from '../analysis/map/diff';
+import { Change } from '../analysis/map/diff';
 import { describeOrigin } from '../analysis/policy';
 
 /** Bounds the search for a safe order: the states that it analyses, times the objects of each. */
 const MAX_ANALYSED_OBJECTS = 50_000;
 const MAX_ANALYSED_STATES = 100;
+/** The pairs of peers that a plan compares. Each takes some 20 microseconds, and nobody reads that many. */
+const MAX_PAIRS = 250_000;
 
 export interface PlanRequest {
   readonly input: readonly AppObject[];
@@ -164,7 +166,10 @@ function analyse(
 
   try {
     const [older, newer] = [snapshot.live, after].map((state) => analyzerOf(state, snapshot));
-    const connections = diffConnections(older, newer);
+    const connections = changesBetween(older, newer, MAX_PAIRS);
+    if (!connections) {
+      return { ...byRule, notices: edits.length > 1 ? [TOO_MANY_PAIRS, UNPROVEN_ORDER] : [TOO_MANY_PAIRS] };
+    }
     const notices = newer.cluster.unread.map(({ origin }) =>
       advice('connections-unknown', `${describeOrigin(origin)} cannot be read, so more may open or close`),
     );
@@ -172,7 +177,8 @@ function analyse(
     if (!hasStatesBetween || older.cluster.workloads.length === 0) return { ...byRule, connections, notices };
 
     const tiers = changed.map((write) => write.after).filter((object) => stageOf(object) === 'tier');
-    const isTooOpen = (state: ObjectSet): boolean => isMoreOpenThanBoth(analyzerOf(state, snapshot), older, newer);
+    const isTooOpen = (state: ObjectSet): boolean =>
+      isMoreOpenThanBoth(analyzerOf(state, snapshot), older, newer, MAX_PAIRS / edits.length);
     const maxTrials = Math.min(MAX_ANALYSED_STATES, Math.max(1, Math.floor(MAX_ANALYSED_OBJECTS / after.all.length)));
     const policyOrder =
       edits.length > maxTrials
@@ -186,6 +192,12 @@ function analyse(
     return { ...byRule, notices: [advice('connections-unknown', message)] };
   }
 }
+
+const TOO_MANY_PAIRS = advice(
+  'connections-unknown',
+  `the change bears on more than ${MAX_PAIRS} pairs of peers, so no connection is listed; ` +
+    'apply the policies of a few namespaces at a time to see them',
+);
 
 const UNPROVEN_ORDER = advice(
   'order-not-safe',

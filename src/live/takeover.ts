@@ -110,7 +110,12 @@ function withoutDropped(value: any, fields: unknown, desired: any): any {
 /** Lays `over` on `base`. As in an apply, maps are merged, but lists and selectors are replaced. */
 function merge(base: any, over: any): any {
   if (!isMap(base) || !isMap(over)) return over;
-  return { ...base, ...Object.fromEntries(Object.entries(over).map(([key, item]) => [key, key === 'selector' ? item : merge(base[key], item)])) };
+  return {
+    ...base,
+    ...Object.fromEntries(
+      Object.entries(over).map(([key, item]) => [key, key === 'selector' ? item : merge(base[key], item)]),
+    ),
+  };
 }
 
 /** Keeps what an autoscaler and `kubectl rollout restart` have set, since dropping either would replace pods. */

@@ -55,7 +55,10 @@ function upstreamObjects(): object[] {
 
     const stream = new Stream(lab, pods[0], pods[1].ip);
     const { sent, lost } = await stream.lossDuring(async () => {
-      expect(await apply(Encapsulation.IPIP)).toMatchObject({ status: 3, stdout: expect.stringContaining('[pool-encapsulation]') });
+      expect(await apply(Encapsulation.IPIP)).toMatchObject({
+        status: 3,
+        stdout: expect.stringContaining('[pool-encapsulation]'),
+      });
       const output = outputOf(['apply'], await apply(Encapsulation.VXLAN_CROSS_SUBNET));
       expect(output).toContain('calico-node: 2 of 2 pods updated, 2 available');
     });
@@ -68,7 +71,8 @@ function upstreamObjects(): object[] {
   test('closes the connection of an allow policy that leaves the app', async () => {
     const [client, server] = pods;
     lab.spawn(server.node, server.inside('busybox', 'httpd', '-f', `-p${PORT}`, '-h/etc'));
-    const connects = async () => (await lab.tryExec(client.node, client.inside('curl', '-fsm10', `${server.ip}:${PORT}/hosts`))).ok;
+    const connects = async () =>
+      (await lab.tryExec(client.node, client.inside('curl', '-fsm10', `${server.ip}:${PORT}/hosts`))).ok;
     const ping = CalicoRule.allow({ protocol: 'ICMP' });
     const web = CalicoRule.allow({ ports: [Port.tcp(PORT)] });
     const applyPolicies = async (policies: Record<string, CalicoRule>) =>

@@ -78,7 +78,7 @@ describe('size', () => {
     const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
     chart.toJson();
     expect(chart.toJson()[0].metadata.annotations[SYNC_OPTIONS]).toBe('Prune=false,ServerSideApply=true');
-    expect(warn.mock.calls).toEqual([[expect.stringMatching(/prod\/set: .* 257 KiB.*kubectl apply --server-side/)]]);
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/prod\/set: .* 258 KiB.*kubectl apply --server-side/)]]);
     expect(warningIds()).toEqual([ID]);
   });
 

@@ -1,4 +1,14 @@
-import { Calico, CalicoProps, CniPlugin, Flannel, NetworkCheck, OpenVpnExposure, OpenVpnGateway, OpenVpnPki, WireGuardMesh } from '../../src';
+import {
+  Calico,
+  CalicoProps,
+  CniPlugin,
+  Flannel,
+  NetworkCheck,
+  OpenVpnExposure,
+  OpenVpnGateway,
+  OpenVpnPki,
+  WireGuardMesh,
+} from '../../src';
 import { testCluster } from '../support/cluster';
 
 const GPU = { key: 'gpu', operator: 'DoesNotExist' };
@@ -37,7 +47,9 @@ test('every DaemonSet and Deployment takes a rollout and a node affinity', () =>
   });
 
   const workloads = [...first.synth(), ...synth()].filter(({ kind }) => kind === 'DaemonSet' || kind === 'Deployment');
-  expect(workloads.map((each) => [each.spec.minReadySeconds, termsOf(each)])).toEqual(Array(9).fill([30, [{ matchExpressions: [GPU] }]]));
+  expect(workloads.map((each) => [each.spec.minReadySeconds, termsOf(each)])).toEqual(
+    Array(9).fill([30, [{ matchExpressions: [GPU] }]]),
+  );
 });
 
 test('a limit replaces only the limit of the strategy, and a Deployment gets the time that it needs', () => {
@@ -84,5 +96,7 @@ test('an affinity gets the checks that a node selector gets, and a Job has no ro
   const { chart, network } = testCluster({ kubernetesVersion: '1.34', mtu: 1500 });
   const mesh = new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', nodeAffinity: [GPU] });
   expect(() => new Flannel(chart, 'flannel', { network, mesh })).toThrow('give both the same nodeAffinity');
-  expect(() => new NetworkCheck(chart, 'check', { network, job: OPTIONS })).toThrow('job.rollout does not apply to a Job');
+  expect(() => new NetworkCheck(chart, 'check', { network, job: OPTIONS })).toThrow(
+    'job.rollout does not apply to a Job',
+  );
 });

@@ -1,4 +1,13 @@
-import { Calico, CalicoApiGroup, CalicoFelixSettings, CalicoProps, ClusterNetworkProps, Flannel, FlannelBackend, WireGuardMesh } from '../../src';
+import {
+  Calico,
+  CalicoApiGroup,
+  CalicoFelixSettings,
+  CalicoProps,
+  ClusterNetworkProps,
+  Flannel,
+  FlannelBackend,
+  WireGuardMesh,
+} from '../../src';
 import { ApiResources } from '../../src/live/api-resources';
 import { checkInput, resolveApp } from '../../src/live/app';
 import { runChecks } from '../../src/live/checks';
@@ -18,11 +27,15 @@ interface Cluster {
   readonly inventories?: readonly Inventory[];
 }
 
-const asInput = (objects: readonly any[]) => checkInput(objects.map((each) => ({ manifest: each, location: 'app.yaml:1' })));
+const asInput = (objects: readonly any[]) =>
+  checkInput(objects.map((each) => ({ manifest: each, location: 'app.yaml:1' })));
 const discover = (run: () => Promise<string>) => ApiResources.discover({ run } as unknown as Kubectl);
 
 /** A cluster that serves the kinds of all these objects, and has the app's namespaces. */
-async function snapshotOf(objects: readonly any[], { live = [], version = 'v1.34.3', lacks = [], inventories = [] }: Cluster) {
+async function snapshotOf(
+  objects: readonly any[],
+  { live = [], version = 'v1.34.3', lacks = [], inventories = [] }: Cluster,
+) {
   const served = [...objects, ...live].filter(({ apiVersion }) => !lacks.includes(apiVersion));
   const table = served.map(({ apiVersion, kind, metadata }) => `things ${apiVersion} ${!!metadata.namespace} ${kind}`);
   const resources = await discover(async () => table.join('\n'));
@@ -82,22 +95,49 @@ const FALLBACK = { ...WIREGUARD, allowUnencryptedFallback: true };
 
 test.each<[string, () => [any[], Cluster], RegExp]>([
   ['a newer Kubernetes', () => [calico({}, { kubernetesVersion: '1.33' }), {}], /^warned fact-outdated: .*'1.34'/],
-  ['an older Kubernetes', () => [calico({}, { kubernetesVersion: '1.34' }), { version: 'v1.33.1-eks-1' }], /^refused kubernetes-version/],
-  ['a skipped line', () => [calico(), { live: calico({ version: '3.30' }) }], /^refused calico-version: .*from 3.30 to 3.32; .*3.31 first/],
+  [
+    'an older Kubernetes',
+    () => [calico({}, { kubernetesVersion: '1.34' }), { version: 'v1.33.1-eks-1' }],
+    /^refused kubernetes-version/,
+  ],
+  [
+    'a skipped line',
+    () => [calico(), { live: calico({ version: '3.30' }) }],
+    /^refused calico-version: .*from 3.30 to 3.32; .*3.31 first/,
+  ],
   [
     'another line of an existing install',
-    () => [existing('3.32'), { live: [manifest(CALICO, 'ClusterInformation', 'default', { calicoVersion: 'v3.31.2' })] }],
+    () => [
+      existing('3.32'),
+      { live: [manifest(CALICO, 'ClusterInformation', 'default', { calicoVersion: 'v3.31.2' })] },
+    ],
     /^refused calico-version: .*set version to '3.31'/,
   ],
-  ['a pod outside podCidrs', () => [calico(), { live: [pod('192.168.0.7')] }], /^refused pod-range: .*192.168.0.7 of Pod shop\/web/],
-  ['a node without a podCIDR', () => [flannel(), { live: [node('6.1')] }], /^refused pod-range: Flannel needs a podCIDR/],
-  ["a node's podCIDR outside", () => [flannel(), { live: [node('6.1', { podCIDRs: ['10.42.0.0/24'] })] }], /^refused pod-range: .*10.42.0.0\/24/],
+  [
+    'a pod outside podCidrs',
+    () => [calico(), { live: [pod('192.168.0.7')] }],
+    /^refused pod-range: .*192.168.0.7 of Pod shop\/web/,
+  ],
+  [
+    'a node without a podCIDR',
+    () => [flannel(), { live: [node('6.1')] }],
+    /^refused pod-range: Flannel needs a podCIDR/,
+  ],
+  [
+    "a node's podCIDR outside",
+    () => [flannel(), { live: [node('6.1', { podCIDRs: ['10.42.0.0/24'] })] }],
+    /^refused pod-range: .*10.42.0.0\/24/,
+  ],
   [
     'a Service outside',
     () => [calico(), { live: [manifest('v1', 'Service', 'default/kubernetes', { clusterIPs: ['10.43.0.1'] })] }],
     /^refused service-range: .*10.43.0.1/,
   ],
-  ['a node outside', () => [calico({}, { nodeCidrs: ['192.168.0.0/24'] }), { live: [node('6.1')] }], /^refused node-range: .*192.168.9.1/],
+  [
+    'a node outside',
+    () => [calico({}, { nodeCidrs: ['192.168.0.0/24'] }), { live: [node('6.1')] }],
+    /^refused node-range: .*192.168.9.1/,
+  ],
   [
     'the other API group',
     () => [existing('3.32'), { lacks: [CALICO], live: [manifest('projectcalico.org/v3', 'Tier', 'default')] }],
@@ -111,33 +151,99 @@ test.each<[string, () => [any[], Cluster], RegExp]>([
     ],
     /^refused calico-api-group/,
   ],
-  ['no cert-manager', () => [[manifest('cert-manager.io/v1', 'Issuer', 'kube-system/ca')], { lacks: ['cert-manager.io/v1'] }], /install cert-manager first/],
+  [
+    'no cert-manager',
+    () => [[manifest('cert-manager.io/v1', 'Issuer', 'kube-system/ca')], { lacks: ['cert-manager.io/v1'] }],
+    /install cert-manager first/,
+  ],
   [
     'no Prometheus',
-    () => [[manifest('monitoring.coreos.com/v1', 'PodMonitor', 'kube-system/x')], { lacks: ['monitoring.coreos.com/v1'] }],
+    () => [
+      [manifest('monitoring.coreos.com/v1', 'PodMonitor', 'kube-system/x')],
+      { lacks: ['monitoring.coreos.com/v1'] },
+    ],
     /Prometheus Operator's CRDs/,
   ],
-  ['a missing namespace', () => [[manifest('v1', 'ConfigMap', 'shop/x')], {}], /^refused namespace-missing: the namespace shop/],
-  ['Cilium', () => [calico(), { live: [manifest('apps/v1', 'DaemonSet', 'kube-system/cilium')] }], /^refused other-pod-network: .*cilium/],
+  [
+    'a missing namespace',
+    () => [[manifest('v1', 'ConfigMap', 'shop/x')], {}],
+    /^refused namespace-missing: the namespace shop/,
+  ],
+  [
+    'Cilium',
+    () => [calico(), { live: [manifest('apps/v1', 'DaemonSet', 'kube-system/cilium')] }],
+    /^refused other-pod-network: .*cilium/,
+  ],
   ['Flannel under Calico', () => [calico(), { live: flannel() }], /^refused other-pod-network: .*kube-flannel-ds/],
-  ['the operator', () => [calico(), { live: [manifest('apps/v1', 'Deployment', 'x/tigera-operator')] }], /use Calico.fromExisting/],
-  ['an old kernel', () => [calico(WIREGUARD), { live: [node('5.4.0-200-generic')] }], /^refused kernel-too-old: .*node1 \(5.4.0/],
+  [
+    'the operator',
+    () => [calico(), { live: [manifest('apps/v1', 'Deployment', 'x/tigera-operator')] }],
+    /use Calico.fromExisting/,
+  ],
+  [
+    'an old kernel',
+    () => [calico(WIREGUARD), { live: [node('5.4.0-200-generic')] }],
+    /^refused kernel-too-old: .*node1 \(5.4.0/,
+  ],
   ['an old kernel under a mesh', () => [mesh(false), { live: [node('4.18.0')] }], /^refused kernel-too-old/],
-  ['the guard in one step', () => [calico(WIREGUARD), { live: [...calico(), POD] }], /^refused wireguard-steps: .*allowUnencryptedFallback: true first/],
+  [
+    'the guard in one step',
+    () => [calico(WIREGUARD), { live: [...calico(), POD] }],
+    /^refused wireguard-steps: .*allowUnencryptedFallback: true first/,
+  ],
   [
     'the guard beside a node that opts out',
-    () => [calico(WIREGUARD), { live: [manifest(CALICO, 'FelixConfiguration', 'node.a', { wireguardEnabled: false })] }],
+    () => [
+      calico(WIREGUARD),
+      { live: [manifest(CALICO, 'FelixConfiguration', 'node.a', { wireguardEnabled: false })] },
+    ],
     /^refused wireguard-steps: FelixConfiguration node.a/,
   ],
-  ['another block size', () => [calico({ blockSize: 24 }), { live: calico() }], /^refused pool-range: .*blockSize 26, and cannot/],
-  ['an end to NAT', () => [calico({ natOutgoing: false }), { live: calico() }], /^warned behaviour-changes: .*natOutgoing: true/],
-  ['an end to BGP', () => [calico(), { live: [...calico({ bgp: {} }), manifest(CALICO, 'BGPPeer', 'tor')] }], /^refused bgp-stops: .*BGPPeer tor/],
-  ['another VXLAN port', () => [calico(), { live: [...withNodeEnv({ FELIX_VXLANPORT: '8472' }), POD] }], /^refused datapath-change: vxlanPort/],
-  ['eBPF left unstated', () => [calico(), { live: withNodeEnv({ FELIX_BPFENABLED: 'true' }) }], /^refused setting-not-stated: .*with dataplane/],
-  ['another datastore', () => [calico(), { live: [...withNodeEnv({ ETCD_ENDPOINTS: 'https://etcd' }), POD] }], /^refused datapath-change: the datastore/],
-  ['another IPAM', () => [calico(), { live: [...edited(calico(), 'calico-ipam', 'host-local'), POD] }], /^refused datapath-change: IPAM/],
-  ["another backend of Flannel's", () => [flannel(FlannelBackend.hostGw()), { live: [...flannel(), POD] }], /^refused datapath-change: .*vxlan to host-gw/],
-  ['no pod network', () => [existing('3.32'), { live: [...calico(), POD], removed: calico() }], /^refused pod-network-removed/],
+  [
+    'another block size',
+    () => [calico({ blockSize: 24 }), { live: calico() }],
+    /^refused pool-range: .*blockSize 26, and cannot/,
+  ],
+  [
+    'an end to NAT',
+    () => [calico({ natOutgoing: false }), { live: calico() }],
+    /^warned behaviour-changes: .*natOutgoing: true/,
+  ],
+  [
+    'an end to BGP',
+    () => [calico(), { live: [...calico({ bgp: {} }), manifest(CALICO, 'BGPPeer', 'tor')] }],
+    /^refused bgp-stops: .*BGPPeer tor/,
+  ],
+  [
+    'another VXLAN port',
+    () => [calico(), { live: [...withNodeEnv({ FELIX_VXLANPORT: '8472' }), POD] }],
+    /^refused datapath-change: vxlanPort/,
+  ],
+  [
+    'eBPF left unstated',
+    () => [calico(), { live: withNodeEnv({ FELIX_BPFENABLED: 'true' }) }],
+    /^refused setting-not-stated: .*with dataplane/,
+  ],
+  [
+    'another datastore',
+    () => [calico(), { live: [...withNodeEnv({ ETCD_ENDPOINTS: 'https://etcd' }), POD] }],
+    /^refused datapath-change: the datastore/,
+  ],
+  [
+    'another IPAM',
+    () => [calico(), { live: [...edited(calico(), 'calico-ipam', 'host-local'), POD] }],
+    /^refused datapath-change: IPAM/,
+  ],
+  [
+    "another backend of Flannel's",
+    () => [flannel(FlannelBackend.hostGw()), { live: [...flannel(), POD] }],
+    /^refused datapath-change: .*vxlan to host-gw/,
+  ],
+  [
+    'no pod network',
+    () => [existing('3.32'), { live: [...calico(), POD], removed: calico() }],
+    /^refused pod-network-removed/,
+  ],
   [
     "an installer's variable",
     () => [existing('3.32'), { live: withNodeEnv({ FELIX_LOGSEVERITYSCREEN: 'info' }) }],
@@ -145,7 +251,10 @@ test.each<[string, () => [any[], Cluster], RegExp]>([
   ],
   [
     "another inventory's objects",
-    () => [flannel(), { live: flannel(), inventories: [{ name: 'net', isComplete: true, entries: flannel().map(refOf) }] }],
+    () => [
+      flannel(),
+      { live: flannel(), inventories: [{ name: 'net', isComplete: true, entries: flannel().map(refOf) }] },
+    ],
     /^refused other-inventory: .*--name net,/,
   ],
 ])('the plan names %s', async (_title, situation, notice) => {
@@ -157,16 +266,26 @@ test.each<[string, () => [any[], Cluster]]>([
   ['the next line', () => [calico(), { live: [...calico({ version: '3.31' }), POD] }]],
   ['the guard on an empty cluster', () => [calico(WIREGUARD), {}]],
   ['the guard as the second step', () => [calico(WIREGUARD), { live: [...calico(FALLBACK), POD] }]],
-  ['another tunnel for a pool without allocations', () => [calico(), { live: edited(calico(), '"Always"', '"CrossSubnet"') }]],
+  [
+    'another tunnel for a pool without allocations',
+    () => [calico(), { live: edited(calico(), '"Always"', '"CrossSubnet"') }],
+  ],
   ['an old kernel under a userspace mesh', () => [mesh(true), { live: [node('4.18.0')] }]],
 ])('the plan has nothing to say about %s', async (_title, situation) => {
   expect(await noticesOf(...situation())).toEqual([]);
 });
 
 describe('pruning', () => {
-  const stored = (object: any, metadata: object = {}) => ({ ...object, metadata: { ...object.metadata, uid: 'u', ...metadata } });
+  const stored = (object: any, metadata: object = {}) => ({
+    ...object,
+    metadata: { ...object.metadata, uid: 'u', ...metadata },
+  });
   const policy = manifest(CALICO, 'GlobalNetworkPolicy', 'default.web');
-  const inventory = (name: string, object: any) => ({ name, isComplete: true, entries: [{ ...refOf(object), uid: 'u' }] });
+  const inventory = (name: string, object: any) => ({
+    name,
+    isComplete: true,
+    entries: [{ ...refOf(object), uid: 'u' }],
+  });
   const removes = async (object: any, app: any[] = [], others: Inventory[] = []) => {
     const snapshot = await snapshotOf(app, { live: [object], inventories: [inventory('network', object), ...others] });
     return planPruning(snapshot, 'network').removed.length > 0;
@@ -174,16 +293,24 @@ describe('pruning', () => {
 
   test('removes what the inventory holds, also after a restore from a backup', async () => {
     const managedFields = [{ manager: 'cdk8s-netfabric/network', operation: 'Apply' }];
-    expect([await removes(stored(policy)), await removes(stored(policy, { uid: 'new', managedFields }))]).toEqual([true, true]);
+    expect([await removes(stored(policy)), await removes(stored(policy, { uid: 'new', managedFields }))]).toEqual([
+      true,
+      true,
+    ]);
   });
 
-  test.each(['CustomResourceDefinition', 'Namespace', 'Secret', 'Certificate', 'IPAMBlock'])('keeps a %s', async (kind) => {
-    expect(await removes(stored(manifest('v1', kind, 'it')))).toBe(false);
-  });
+  test.each(['CustomResourceDefinition', 'Namespace', 'Secret', 'Certificate', 'IPAMBlock'])(
+    'keeps a %s',
+    async (kind) => {
+      expect(await removes(stored(manifest('v1', kind, 'it')))).toBe(false);
+    },
+  );
 
   test("keeps a namesake, what is marked, another inventory's, and what has only changed its API group", async () => {
     expect(await removes(stored(policy, { uid: 'new' }))).toBe(false);
-    expect(await removes(stored(policy, { annotations: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } }))).toBe(false);
+    expect(await removes(stored(policy, { annotations: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } }))).toBe(
+      false,
+    );
     expect(await removes(stored(policy), [], [inventory('other', policy)])).toBe(false);
     expect(await removes(stored(policy), [manifest('projectcalico.org/v3', 'GlobalNetworkPolicy', 'web')])).toBe(false);
   });
@@ -191,7 +318,9 @@ describe('pruning', () => {
 
 test('an API that is down stops only an app that needs it', async () => {
   const detail = 'error: unable to retrieve the complete list of server APIs: projectcalico.org/v3: stale';
-  const resources = await discover(() => Promise.reject(new KubectlError('api-resources', detail, 'pods po v1 true Pod\n')));
+  const resources = await discover(() =>
+    Promise.reject(new KubectlError('api-resources', detail, 'pods po v1 true Pod\n')),
+  );
   expect(resources.find('', 'Pod')).toMatchObject({ plural: 'pods', isNamespaced: true });
   expect(resources.find('cert-manager.io', 'Issuer')).toBeUndefined();
   expect(() => resources.find('projectcalico.org', 'Tier')).toThrow('the API projectcalico.org does not answer');
@@ -199,8 +328,12 @@ test('an API that is down stops only an app that needs it', async () => {
 
 test('input that could be misread is refused, with its place', async () => {
   expect(() => asInput([{ apiVersion: 'v1', knid: 'ConfigMap' }])).toThrow('app.yaml:1: kind is required');
-  expect(() => asInput([{ apiVersion: 'v1', kind: 'Pod', metadata: { generateName: 'x' } }])).toThrow('metadata.name is required');
-  await expect(snapshotOf([...calico(), ...calico({ blockSize: 24 })], {})).rejects.toThrow('is also at app.yaml:1, with other content');
+  expect(() => asInput([{ apiVersion: 'v1', kind: 'Pod', metadata: { generateName: 'x' } }])).toThrow(
+    'metadata.name is required',
+  );
+  await expect(snapshotOf([...calico(), ...calico({ blockSize: 24 })], {})).rejects.toThrow(
+    'is also at app.yaml:1, with other content',
+  );
   const elsewhere = edited(flannel(), '10.96.0.0', '10.112.0.0');
   await expect(snapshotOf([...calico(), ...elsewhere], {})).rejects.toThrow('states other serviceCidrs');
 });

@@ -234,6 +234,7 @@ const REQUIRED: Readonly<Record<string, object>> = {
   IssuerRef: { name: 'a' },
   SecretKeyRef: { name: 'a', key: 'b' },
   Toleration: { key: 'a' },
+  NodeRequirement: { key: 'a', operator: 'In', values: ['b'] },
 };
 
 /** A copy of `base` with the text at the end of the steps. */

@@ -25,9 +25,10 @@ export function surveyPairs(
   analyzer: Analyzer,
   peers: readonly MapPeer[],
   isInFocus: (peer: MapPeer) => boolean,
+  maxPairs?: number,
 ): PairSurvey[] {
   const surveys: PairSurvey[] = [];
-  for (const pair of candidatePairs(analyzer, peers, isInFocus)) {
+  for (const pair of candidatePairs(analyzer, peers, isInFocus, maxPairs)) {
     const reaches = surveyPair(analyzer, pair, { isSurvey: true, unreadOnlyDenies: true });
     if (reaches.length > 0) surveys.push({ pair, reaches });
   }

@@ -30,13 +30,13 @@ export function opensTraffic({ before, after }: Change): boolean {
 }
 
 /** What opens comes first. */
-export function diffConnections(before: Analyzer, after: Analyzer, namespace?: string): Change[] {
+export function diffConnections(before: Analyzer, after: Analyzer, namespace?: string, maxPairs?: number): Change[] {
   const isUnchanged = unchangedPods(before, after);
   const isInFocus = (peer: MapPeer): boolean =>
     namespace === undefined ? !isUnchanged(peer) : isInNamespace(peer, namespace);
   const withNodes = knowsNodes(before) || knowsNodes(after);
   const surveysOf = (analyzer: Analyzer): Map<string, PairSurvey> => {
-    const surveys = surveyPairs(analyzer, mapPeers(analyzer, withNodes), isInFocus);
+    const surveys = surveyPairs(analyzer, mapPeers(analyzer, withNodes), isInFocus, maxPairs);
     return new Map(surveys.map((survey) => [survey.pair.map(idOf).join('\n'), survey]));
   };
   const older = surveysOf(before);

@@ -6,6 +6,8 @@ import { Direction } from '../policy';
 
 export const MAX_PAIRS = 2_000_000;
 
+export class TooManyPairs extends Error {}
+
 /** A peer of the map. `Outside` stands for all outside addresses, which the map then cuts into pieces. */
 export type MapPeer = Workload | NodeGroup | Outside | VpnClient;
 export type Pair = readonly [source: MapPeer, destination: Exclude<MapPeer, VpnClient>];
@@ -22,13 +24,14 @@ export function candidatePairs(
   analyzer: Analyzer,
   peers: readonly MapPeer[],
   isInFocus: (peer: MapPeer) => boolean,
+  maxPairs: number = MAX_PAIRS,
 ): Pair[] {
   const pairs: Pair[] = [];
   const add = (source: MapPeer, destination: MapPeer): void => {
     if (source === destination || destination.type === 'vpnClient') return;
-    if (pairs.push([source, destination]) <= MAX_PAIRS) return;
-    const problem = `More than ${MAX_PAIRS} pairs of peers may be connected, which is too many to list`;
-    throw new Error(`${problem}; look at one namespace at a time, or add a default-deny`);
+    if (pairs.push([source, destination]) <= maxPairs) return;
+    const problem = `More than ${maxPairs} pairs of peers may be connected, which is too many to list`;
+    throw new TooManyPairs(`${problem}; look at one namespace at a time, or add a default-deny`);
   };
 
   const isPod = (peer: MapPeer): peer is Workload => peer.type === 'workload' && !peer.hostNetwork;

@@ -40,7 +40,7 @@ export function checkApis({ app, resources }: Situation): Notice[] {
 
 function howToServe(apiGroup: string, resources: ApiResources): string {
   if (!CALICO_GROUPS.includes(apiGroup)) return PROVIDERS[apiGroup] ?? 'check the spelling, or install its CRD first';
-  if (resources.servesGroup(apiGroup)) return "the cluster's Calico is older than the app's version";
+  if (resources.servesGroup(apiGroup)) return "check the spelling, and that version is the cluster's Calico";
   const other = CALICO_GROUPS.find((group) => resources.servesGroup(group));
   return other
     ? `it serves ${other}, so set the apiGroup of Calico.fromExisting to that`

@@ -92,7 +92,11 @@ test('what a killed apply has created is removed, even if the next app never had
   const script = `"$real" "$@" >out.$$ || exit; cat out.$$
     case "$*" in *--dry-run*|get*) ;; *) ! grep -q '"orphan-one"' out.$$ || kill -KILL $PPID ;; esac`;
   expect(
-    (await tryApply(fileOf([configMap('orphan-one'), manifest('v1', 'ServiceAccount', 'default/bare')]), [], { env: withKubectlScript(server, script) })).status,
+    (
+      await tryApply(fileOf([configMap('orphan-one'), manifest('v1', 'ServiceAccount', 'default/bare')]), [], {
+        env: withKubectlScript(server, script),
+      })
+    ).status,
   ).toBeNull();
   expect(await exists('configmap/orphan-one')).toBe(true);
   await apply(fileOf([configMap('orphan-two')]));
