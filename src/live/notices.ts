@@ -7,7 +7,7 @@ export const REFUSALS = {
   'pool-range': "A pool's CIDR or block size would change, or it would overlap another pool.",
   'pool-encapsulation': 'A pool that has allocations would change its tunnel.',
   'bgp-stops': 'BGP would stop while a pool or a peer needs it.',
-  'datapath-change': "The datastore, the IPAM plugin, Flannel's backend or the VXLAN port would change under pods.",
+  'datapath-change': "The datastore, IPAM, the nodes' addresses, or a tunnel's backend or port would change.",
   'setting-not-stated': 'The cluster relies on a setting of Felix about which the app says nothing.',
   'wireguard-steps': 'The WireGuard guard would cut off nodes that do not encrypt yet.',
   'kernel-too-old': "A node's kernel is older than the 5.6 that brought WireGuard.",

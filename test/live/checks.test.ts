@@ -240,6 +240,20 @@ test.each<[string, () => [any[], Cluster], RegExp]>([
     /^refused datapath-change: .*vxlan to host-gw/,
   ],
   [
+    "another interface of Flannel's",
+    () => [flannel(), { live: [...edited(flannel(), '--ip-masq', '--iface=eth1'), POD] }],
+    /^refused datapath-change: Flannel's interface would go from --iface=eth1/,
+  ],
+  [
+    'another address for a node',
+    () => {
+      const metadata = { name: 'node1', annotations: { 'projectcalico.org/IPv4Address': '10.0.0.5/24' } };
+      const upstream = edited(calico(), 'kubernetes-internal-ip', 'first-found');
+      return [calico(), { live: [...upstream, POD, { ...node('6.1'), metadata }] }];
+    },
+    /^refused datapath-change: Calico would move Node node1/,
+  ],
+  [
     'no pod network',
     () => [existing('3.32'), { live: [...calico(), POD], removed: calico() }],
     /^refused pod-network-removed/,

@@ -1,8 +1,9 @@
-import { CalicoNode, calicoNodeOf, flannelConfigOf, podNetworkDaemonSets } from './installs';
+import { CalicoNode, calicoNodeOf, daemonSetsWith, flannelConfigOf, podNetworkDaemonSets } from './installs';
 import { Situation } from './situation';
+import { someOf } from '../../values/lists';
 import { counted } from '../../views/report/markdown';
 import { advice, Notice, refusal } from '../notices';
-import { KubeObject, titleOf } from '../objects';
+import { containersOf, KubeObject, ObjectSet, titleOf } from '../objects';
 import { networkedPods } from '../pods';
 
 /** The names of other pod networks' DaemonSets. */
@@ -25,7 +26,13 @@ export function checkPodNetwork(situation: Situation): Notice[] {
 
   const [before, after] = [live, situation.after].map(calicoNodeOf);
   const calicoNotices =
-    installs && before && after ? [...checkCalicoDatapath(before, after), ...noticeable(before, after)] : [];
+    installs && before && after
+      ? [
+          ...checkCalicoDatapath(before, after),
+          ...checkNodeAddresses(before, after, live),
+          ...noticeable(before, after),
+        ]
+      : [];
   return [...notices, ...checkRemoval(situation), ...checkFlannel(situation), ...calicoNotices];
 }
 
@@ -58,20 +65,39 @@ function checkRemoval({ live, after }: Situation): Notice[] {
   return [refusal('pod-network-removed', `${problem}; check that every file of the app is given, and its --name`)];
 }
 
+/** What all nodes must agree on. Undefined without Flannel. */
+function flannelTraits(state: ObjectSet): Record<string, unknown> | undefined {
+  const config = flannelConfigOf(state);
+  if (!config) return undefined;
+  const { Type: backend, Port: port = 8472, VNI: vni = 1 } = config.Backend ?? {};
+  const flanneld = containersOf(daemonSetsWith('kube-flannel', state)[0]).find(({ name }) => name === 'kube-flannel');
+  const flags: string[] = [...(flanneld.command ?? []), ...(flanneld.args ?? [])];
+  return {
+    backend,
+    ...(backend === 'vxlan' && { 'VXLAN port': port, 'VNI': vni }),
+    interface: flags.find((flag) => /^--?iface/.test(flag)) ?? "the default route's",
+  };
+}
+
 function checkFlannel({ live, after }: Situation): Notice[] {
-  const [older, newer] = [live, after].map(flannelConfigOf);
-  if (!older || !newer) return [];
-  const traitsOf = ({ Backend: backend = {} }: any): Record<string, unknown> => ({
-    backend: backend.Type,
-    ...(backend.Type === 'vxlan' && { 'VXLAN port': backend.Port ?? 8472, 'VNI': backend.VNI ?? 1 }),
-  });
-  const [was, is] = [older, newer].map(traitsOf);
-  const trait = Object.keys(was).find((key) => was[key] !== is[key]);
+  const [was, is] = [live, after].map(flannelTraits);
+  const trait = was && is && Object.keys(was).find((key) => was[key] !== is[key]);
   if (!trait) return [];
   const problem = `Flannel's ${trait} would go from ${was[trait]} to ${is[trait]}, and nodes that differ cannot talk`;
-  return [
-    refusal('datapath-change', `${problem}; set backend to what runs, or plan for an outage until all have restarted`),
-  ];
+  return [refusal('datapath-change', `${problem}; state what runs, or plan for an outage until all have restarted`)];
+}
+
+/** The library takes a node's address from its Node, where upstream takes the first that it finds. */
+function checkNodeAddresses(before: CalicoNode, after: CalicoNode, live: ObjectSet): Notice[] {
+  const [did, does] = [before, after].map(({ env }) => env.get('IP_AUTODETECTION_METHOD') === 'kubernetes-internal-ip');
+  if (did || !does) return [];
+  const moved = live.ofKind('Node').filter(({ metadata, status }) => {
+    const inUse = metadata.annotations?.['projectcalico.org/IPv4Address']?.split('/')[0];
+    return inUse && !status?.addresses?.some(({ type, address }: any) => type === 'InternalIP' && address === inUse);
+  });
+  if (moved.length === 0) return [];
+  const problem = `Calico would move ${someOf(moved.map(titleOf))} from the address in use to the InternalIP`;
+  return [refusal('datapath-change', `${problem}; set nodeAddressDetection to what runs`)];
 }
 
 function checkCalicoDatapath(before: CalicoNode, after: CalicoNode): Notice[] {
