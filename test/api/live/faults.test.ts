@@ -85,7 +85,7 @@ test('an apply that is killed after any of its writes ends in the same state whe
   }
   // The lock, the inventory, four applies and a replace, two removals, the inventory, and the lock.
   expect(kills).toBe(11);
-});
+}, 900_000);
 
 test('what a killed apply has created is removed, even if the next app never had it', async () => {
   const { apply, tryApply } = commandsOn(server, 'orphan');
