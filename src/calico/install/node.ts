@@ -6,6 +6,7 @@ import { binaryInstallers, NodeGroup } from '../../cni/chain';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { PodDraft } from '../../kube/pod';
+import { daemonSetRollout } from '../../kube/rollout';
 import { ConstructContext } from '../../network/construct-context';
 import { claimMetricsPort, claimMetricsTarget, scrapeAnnotations } from '../../network/metrics';
 import { CalicoCapabilities } from '../capabilities';
@@ -41,7 +42,7 @@ export function addNodeDaemonSets(
       config: settings,
       spec: nodePodSpec(config, group, companion, bgpPasswordMounts(addOns.bgpPasswords.list())),
     };
-    return nodeDaemonSet(name, config.namespace, context.podTemplate(pod, config.calicoNode, 'calicoNode'));
+    return nodeDaemonSet(name, config, context.podTemplate(pod, config.calicoNode, 'calicoNode'));
   };
   // Peers that are made later add their passwords.
   for (const group of config.chain.groups) context.addLazyObject(() => render(group));
@@ -67,12 +68,12 @@ function claimMetrics(context: ConstructContext, config: InstallConfig): void {
   if (certFile) context.claim('metricsGaps', { state: 'unreadable', prop: 'felix.prometheusMetricsCertFile' });
 }
 
-function nodeDaemonSet(name: string, namespace: string, template: k8s.PodTemplateSpec): Manifest {
+function nodeDaemonSet(name: string, config: InstallConfig, template: k8s.PodTemplateSpec): Manifest {
   return k8s.KubeDaemonSet.manifest({
-    metadata: appMetadata(name, namespace),
+    metadata: appMetadata(name, config.namespace),
     spec: {
       selector: { matchLabels: appLabels(name) },
-      updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: k8s.IntOrString.fromNumber(1) } },
+      ...daemonSetRollout(config.calicoNode.rollout, 1),
       template,
     },
   });
