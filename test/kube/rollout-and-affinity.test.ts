@@ -35,7 +35,7 @@ test('every DaemonSet and Deployment takes a rollout and a node affinity', () =>
     wireguardGuard: { rollout: OPTIONS.rollout },
   });
   const { chart, network, synth } = testCluster({ kubernetesVersion: '1.34', mtu: 1500 });
-  const mesh = new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', ...OPTIONS });
+  const mesh = new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23', metrics: OPTIONS, ...OPTIONS });
   new Flannel(chart, 'flannel', { network, mesh, ...OPTIONS });
   new NetworkCheck(chart, 'check', { network, ...OPTIONS });
   new OpenVpnGateway(chart, 'vpn', {
@@ -48,7 +48,7 @@ test('every DaemonSet and Deployment takes a rollout and a node affinity', () =>
 
   const workloads = [...first.synth(), ...synth()].filter(({ kind }) => kind === 'DaemonSet' || kind === 'Deployment');
   expect(workloads.map((each) => [each.spec.minReadySeconds, termsOf(each)])).toEqual(
-    Array(9).fill([30, [{ matchExpressions: [GPU] }]]),
+    Array(10).fill([30, [{ matchExpressions: [GPU] }]]),
   );
 });
 

@@ -140,6 +140,7 @@ describe('it emits for exactly what is installed', () => {
     chart.node.tryRemoveChild('calico');
     expect(namesOf(synth()).filter((name) => name.startsWith('netfabric'))).toEqual([
       'netfabric-vpn-gateway',
+      'netfabric-vpn-updater',
       'netfabric',
       'netfabric-dashboard',
     ]);

@@ -4,6 +4,7 @@ import { asset } from '../../kube/assets';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { containerResources, envVars, fieldEnv, hostPathVolume } from '../../kube/pod';
+import { daemonSetRollout } from '../../kube/rollout';
 import { Declarations } from '../../kube/tree';
 import { Images } from '../../model/images';
 import { ConstructContext } from '../../network/construct-context';
@@ -83,13 +84,12 @@ export function exporterDaemonSet(config: ExporterConfig): Manifest {
     requests: { cpu: '10m', memory: '48Mi' },
     spec: podSpec(config, watchedTunnels(context)),
   };
-  // No traffic depends on these pods, so all are replaced at once.
-  const rollingUpdate = { maxUnavailable: k8s.IntOrString.fromString('100%') };
   return k8s.KubeDaemonSet.manifest({
     metadata: { name: NAME, namespace, labels: LABELS },
     spec: {
       selector: { matchLabels: LABELS },
-      updateStrategy: { type: 'RollingUpdate', rollingUpdate },
+      // No traffic depends on these pods, so all are replaced at once.
+      ...daemonSetRollout(options.rollout, '100%'),
       template: context.podTemplate(pod, options, prop),
     },
   });
