@@ -8,7 +8,7 @@ import { apiServerEnv, envVars } from '../kube/pod';
 import { ClusterModel } from '../model/cluster-model';
 import { ConstructContext } from '../network/construct-context';
 
-/** Time beyond `timeoutSeconds`, for pulling the image and for the last attempt. */
+/** Time beyond `timeoutSeconds`, for pulling the image, and for a single attempt where `timeoutSeconds` is short. */
 const GRACE_SECONDS = 600;
 
 const REQUESTS = { cpu: '50m', memory: '64Mi' };

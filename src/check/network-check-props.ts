@@ -68,7 +68,8 @@ export interface NetworkCheckProps extends WorkloadOptions {
    */
   readonly probeTimeoutSeconds?: number;
   /**
-   * How long the Job keeps retrying before it fails. With 0, the Job tries once.
+   * The time within which the Job gives its verdict, retrying until then. With 0, the Job tries once, for up to 300
+   * seconds. One attempt always gets ten times `probeTimeoutSeconds`.
    *
    * @default 300
    */

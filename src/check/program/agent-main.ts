@@ -1,11 +1,12 @@
 import { Agent } from './agent';
+import { withBackOff } from './back-off';
 import { Directory } from './directory';
 import { inClusterApi } from './kube-api';
 import { linuxMachine } from './machine';
 import { messageOf, Network, requiredEnv, Settings } from './protocol';
 
 const settings: Settings = JSON.parse(requiredEnv('SETTINGS'));
-const api = inClusterApi(settings.probeTimeoutMs);
+const api = withBackOff(inClusterApi(settings.probeTimeoutMs), () => settings.probeTimeoutMs);
 
 // Process 1 of a container gets no default action for a signal.
 process.on('SIGTERM', () => process.exit(0));

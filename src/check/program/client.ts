@@ -18,6 +18,18 @@ export function codedError(code: string, message: string): Error {
   return Object.assign(new Error(message), { code });
 }
 
+/** An answer with another status than 200. Its code is `HTTP 404` or the like. */
+export interface HttpError extends Error {
+  readonly retryAfterMs?: number;
+}
+
+function httpError({ statusCode, headers }: http.IncomingMessage, path = ''): HttpError {
+  const error = codedError(`HTTP ${statusCode}`, `HTTP ${statusCode} for ${path.split('?')[0]}`);
+  // Kubernetes gives seconds, never a date.
+  const seconds = headers['retry-after'] ?? '';
+  return Object.assign(error, { retryAfterMs: /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined });
+}
+
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
@@ -29,18 +41,14 @@ function checkServerIdentity(host: string, certificate: tls.PeerCertificate): Er
   return codedError('ERR_TLS_CERT_ALTNAME_INVALID', `the server's certificate is not for ${host}`);
 }
 
-/** The JSON of a 200 answer. Any other status rejects with the code `HTTP 404` or the like. */
+/** The JSON of a 200 answer. Any other status rejects with an `HttpError`. */
 export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes }: Limits): Promise<T> {
   return new Promise<string>((resolve, reject) => {
     const client = options.protocol === 'https:' ? https : http;
     const request = client.get({ ...options, checkServerIdentity }, (response) => {
       const chunks: Buffer[] = [];
       let size = 0;
-      if (response.statusCode !== 200) {
-        abandon(
-          codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`),
-        );
-      }
+      if (response.statusCode !== 200) abandon(httpError(response, options.path));
       response.on('error', abandon);
       response.on('data', (chunk: Buffer) => {
         size += chunk.length;

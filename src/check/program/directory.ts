@@ -1,4 +1,5 @@
-import { KubeApi, KubeObject } from './kube-api';
+import { codeOf } from './client';
+import { KubeApi, KubeObject, Metadata } from './kube-api';
 import { Ring } from './peers';
 import { Family, Network, Settings } from './protocol';
 
@@ -32,7 +33,10 @@ export class Directory {
   public ring = new Ring([]);
   /** The cluster addresses of the pod agents' Service. */
   public serviceIps: readonly string[] = [];
-  private slices = new Map<string, readonly Listing[]>();
+  /** By name and version. It outlasts a refresh that fails, so that the next one goes on from there. */
+  private readonly slices = new Map<string, readonly Listing[]>();
+  /** The keys of the slices that `listings` was made from. */
+  private listedSlices = '';
   private listings = new Map<string, Listing[]>();
 
   constructor(
@@ -49,24 +53,24 @@ export class Directory {
       resourceVersion: '0',
     });
     const { items } = await this.api<{ items: KubeObject[] | null }>(`${path}?${query}`, 'PartialObjectMetadataList');
-    const slices = new Map<string, readonly Listing[]>();
-    for (const {
-      metadata: { name, resourceVersion, labels },
-    } of items ?? []) {
-      const key = `${name}@${resourceVersion}`;
-      const network = labels?.[SERVICE_NAME] === agents.pod ? 'pod' : 'host';
-      slices.set(key, this.slices.get(key) ?? listingsOf(await this.api(`${path}/${name}`), network));
+    const listed = new Map(
+      (items ?? []).map(({ metadata }) => [`${metadata.name}@${metadata.resourceVersion}`, metadata]),
+    );
+    for (const key of this.slices.keys()) if (!listed.has(key)) this.slices.delete(key);
+    for (const [key, metadata] of listed) {
+      if (!this.slices.has(key)) this.slices.set(key, await this.readSlice(path, metadata));
     }
-    if (slices.size === this.slices.size && [...slices.keys()].every((key) => this.slices.has(key))) return;
+    const listedSlices = [...listed.keys()].sort().join();
+    if (listedSlices === this.listedSlices) return;
 
     // A Service that is made anew gets new slices too.
     const service = await this.api<{ spec: { clusterIPs: string[] } }>(
       `/api/v1/namespaces/${namespace}/services/${agents.pod}`,
     );
     this.serviceIps = service.spec.clusterIPs;
-    this.slices = slices;
+    this.listedSlices = listedSlices;
     this.listings = new Map();
-    for (const listing of [...slices.values()].flat()) {
+    for (const listing of [...this.slices.values()].flat()) {
       this.listings.set(listing.node, [...(this.listings.get(listing.node) ?? []), listing]);
     }
     this.ring = new Ring(this.listings.keys());
@@ -89,6 +93,18 @@ export class Directory {
     return [...this.listings].some(
       ([other, listings]) => other !== node && listings.some(({ network, ready }) => network === 'pod' && ready),
     );
+  }
+
+  /** With a version, the API server answers from its cache, and with nothing older than what was listed. */
+  private async readSlice(path: string, { name, resourceVersion, labels }: Metadata): Promise<Listing[]> {
+    const network = labels?.[SERVICE_NAME] === this.settings.agents.pod ? 'pod' : 'host';
+    try {
+      return listingsOf(await this.api(`${path}/${name}?resourceVersion=${resourceVersion}`), network);
+    } catch (error) {
+      // It was deleted after it was listed.
+      if (codeOf(error) === 'HTTP 404') return [];
+      throw error;
+    }
   }
 }
 

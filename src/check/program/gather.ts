@@ -14,7 +14,8 @@ import {
   Settings,
 } from './protocol';
 
-const AT_ONCE = 64;
+/** Each takes up to five sockets, and its round sends a request to the API server. */
+const AT_ONCE = 256;
 /** The agents of other nodes that are asked to relay. */
 const RELAYS = 2;
 
@@ -31,36 +32,58 @@ export interface Gathered extends AgentId {
   readonly silent?: boolean;
 }
 
-/** Gets a round from each agent that began after this call. */
+/**
+ * Gets a round from each agent that began after this call.
+ * The agents that have neither answered nor timed out at the deadline are left out.
+ */
 export async function gather(
   agents: readonly AgentId[],
   directory: Directory,
   settings: Settings,
+  deadline: number,
 ): Promise<Gathered[]> {
   const start = performance.now();
   const elapsed = (): number => performance.now() - start;
   const gathered: Gathered[] = [];
-  const queue = agents.entries();
-  await Promise.all(
-    Array.from({ length: AT_ONCE }, async () => {
-      for (const [index, agent] of queue) {
-        gathered[index] = await fetchReport(agent, directory, settings, elapsed).then(
-          (report) => {
-            const distrust = reasonToDistrust(report, settings, elapsed());
-            return distrust
-              ? { ...agent, outcome: distrust }
-              : { ...agent, outcome: judgeCoverage(report, directory, settings), report };
-          },
-          (error) => ({
-            ...agent,
-            silent: true,
-            outcome: failed(messageOf(error), 'the agent hangs or has died, or its node is down or cut off'),
-          }),
-        );
-      }
-    }),
+  const open = new Set<AbortController>();
+  const queue = agents.values();
+  let isOver = false;
+
+  const askInTurn = async (): Promise<void> => {
+    for (const agent of queue) {
+      const requests = new AbortController();
+      open.add(requests);
+      const found = await fetchReport(agent, directory, settings, elapsed, requests).then(
+        (report) => judgeReport(report, directory, settings, elapsed()),
+        (error) => silence(agent, error),
+      );
+      open.delete(requests);
+      if (isOver) return;
+      gathered.push(found);
+    }
+  };
+  const timer = setTimeout(
+    () => {
+      isOver = true;
+      for (const requests of open) requests.abort();
+    },
+    Math.max(0, deadline - start),
   );
+  await Promise.all(Array.from({ length: AT_ONCE }, askInTurn));
+  clearTimeout(timer);
   return gathered;
+}
+
+function judgeReport(report: AgentReport, directory: Directory, settings: Settings, elapsedMs: number): Gathered {
+  const { node, network } = report;
+  const distrust = reasonToDistrust(report, settings, elapsedMs);
+  if (distrust) return { node, network, outcome: distrust };
+  return { node, network, outcome: judgeCoverage(report, directory, settings), report };
+}
+
+function silence(agent: AgentId, error: unknown): Gathered {
+  const outcome = failed(messageOf(error), 'the agent hangs or has died, or its node is down or cut off');
+  return { ...agent, silent: true, outcome };
 }
 
 /** Asks directly, and soon also through other agents: the fault to be found may lie between the Job and this agent. */
@@ -69,6 +92,7 @@ async function fetchReport(
   directory: Directory,
   settings: Settings,
   elapsed: () => number,
+  requests: AbortController,
 ): Promise<AgentReport> {
   const direct = directory.addressesOf(node, network);
   if (direct.length === 0) throw new Error('the agent is missing');
@@ -77,8 +101,7 @@ async function fetchReport(
     ...directory.ring.peersOf(node, RELAYS).map((peer) => directory.addressesOf(peer, 'host')),
   ].flatMap((addresses) => addresses.slice(0, 1));
 
-  const done = new AbortController();
-  const { signal } = done;
+  const { signal } = requests;
   setMaxListeners(32, signal);
   const ask = async (host: string, delayMs: number, query: Record<string, string> = {}): Promise<AgentReport> => {
     await sleep(delayMs, undefined, { signal });
@@ -101,7 +124,7 @@ async function fetchReport(
   } catch (error) {
     throw (error as AggregateError).errors[0];
   } finally {
-    done.abort();
+    requests.abort();
   }
 }
 
@@ -134,6 +157,9 @@ function reasonToDistrust(
 function judgeCoverage({ node, peers }: AgentReport, directory: Directory, settings: Settings): Outcome {
   const unknown = directory.ring.peersOf(node, settings.maxPeers).find((peer) => !peers.includes(peer));
   return unknown
-    ? failed(`it did not probe ${unknown}`, 'it cannot read the list of agents, or that list has just changed')
+    ? failed(
+        `it did not probe ${unknown}`,
+        'it cannot read the list of agents or is throttled, or that list has just changed',
+      )
     : PASSED;
 }

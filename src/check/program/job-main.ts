@@ -1,4 +1,3 @@
-import { Directory } from './directory';
 import { runJob } from './job';
 import { inClusterApi } from './kube-api';
 import { requiredEnv, Settings } from './protocol';
@@ -11,9 +10,7 @@ const api = inClusterApi(5 * settings.probeTimeoutMs);
 process.exitCode = 1;
 process.on('SIGTERM', () => process.exit(1));
 
-void runJob(
-  { settings, job: JSON.parse(requiredEnv('JOB_SETTINGS')), api, directory: new Directory(api, settings) },
-  console.log,
-).then(({ ok }) => {
-  process.exitCode = ok ? 0 : 1;
+void runJob({ settings, job: JSON.parse(requiredEnv('JOB_SETTINGS')), api }, console.log).then(({ ok }) => {
+  // A request that the time limit left open must not keep the pod running, but the log has to be written first.
+  process.stdout.write('', () => process.exit(ok ? 0 : 1));
 });

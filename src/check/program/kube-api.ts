@@ -5,7 +5,7 @@ import { requiredEnv } from './protocol';
 
 const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const MAX_BYTES = 16 * 1024 * 1024;
-const PAGE_SIZE = 100;
+const PAGE_SIZE = 500;
 
 export interface Metadata {
   readonly name: string;

@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isThrottled } from './back-off';
 import { askAgent, codeOf } from './client';
 import { AgentContext } from './context';
 import { sendFullSize } from './datagrams';
 import { familyOf } from './directory';
 import { Echo, failed, Family, messageOf, Network, Outcome, PASSED, skipped } from './protocol';
+import { OUT_OF_TIME } from './time-limit';
 
 /** A Service picks its backend at random: between two nodes, all of these stay at home once in a million rounds. */
 const SERVICE_TRIES = 20;
@@ -188,7 +190,10 @@ export async function probeDns({ machine, settings }: AgentContext, serviceIp: s
 
 /** Reads the directory, which takes a connection, TLS and the pod's token, as any client of the API does. */
 export async function probeApiServer({ directory }: AgentContext): Promise<Outcome> {
-  return timed(() => directory.refresh().then(() => PASSED, apiFailure));
+  // A 429 has crossed the network. As a failure, it would make the Job wake every agent again, and add to the load.
+  const judge = (error: unknown): Outcome =>
+    isThrottled(error) ? skipped('the API server is throttling requests') : apiFailure(error);
+  return timed(() => directory.refresh().then(() => PASSED, judge));
 }
 
 export function apiFailure(error: unknown): Outcome {
@@ -196,6 +201,12 @@ export function apiFailure(error: unknown): Outcome {
   if (code === 'HTTP 401' || code === 'HTTP 403') {
     return failed(messageOf(error), "the check's service account or its roles are missing");
   }
+  if (isThrottled(error)) {
+    return failed(messageOf(error), 'the API server is throttling requests; see its load and its priority levels');
+  }
+  if (code === OUT_OF_TIME)
+    return failed(messageOf(error), 'the API server is slow or throttling; raise timeoutSeconds');
+  if (code === 'HTTP 410') return failed(messageOf(error), 'a list expired between its pages: the API server is slow');
   if (code === 'ENOENT') return failed(messageOf(error), "something took the service account's token from the pod");
   if (code === 'HTTP 404') return failed(messageOf(error), 'it has not been applied, or was deleted');
   return failed(

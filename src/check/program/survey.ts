@@ -1,7 +1,8 @@
 import { Directory } from './directory';
 import { AgentId, gather, Gathered } from './gather';
 import { KubeApi, KubeObject, listAll, Metadata } from './kube-api';
-import { Check, JobSettings, Network, NETWORKS, Result, Settings, skipped } from './protocol';
+import { Check, failed, JobSettings, Network, NETWORKS, Result, Settings, skipped } from './protocol';
+import { Deadlines } from './time-limit';
 import { judgeKeys } from './wireguard-keys';
 import { judgeRollouts, podTroubles, rosterOf } from './workloads';
 
@@ -18,6 +19,7 @@ export interface JobContext {
   readonly job: JobSettings;
   readonly api: KubeApi;
   readonly directory: Directory;
+  readonly deadlines: Deadlines;
 }
 
 /** One look at the whole cluster. */
@@ -25,9 +27,11 @@ export interface Survey {
   /** Those that should have agents. */
   readonly nodes: number;
   readonly results: readonly Result[];
+  /** The Job's time ran out before all was seen. */
+  readonly cutShort: boolean;
 }
 
-export async function survey({ settings, job, api, directory }: JobContext): Promise<Survey> {
+export async function survey({ settings, job, api, directory, deadlines }: JobContext): Promise<Survey> {
   // First, so that the probes run on the network that was found rolled out.
   const results: Result[] = settings.skip.includes('rollout') ? [] : await judgeRollouts(api, job);
 
@@ -50,8 +54,16 @@ export async function survey({ settings, job, api, directory }: JobContext): Pro
     if (roster.fault) results.push({ check: 'agents', network, ...roster.fault });
   }
 
-  const gathered = await gather(agents, directory, settings);
-  const troubleOf = gathered.some(({ silent }) => silent) ? await podTroubles(api, settings, job) : undefined;
+  const gathered = await gather(agents, directory, settings, deadlines.agents);
+  const unheard = agents.length - gathered.length;
+  if (unheard > 0) {
+    const detail = `time ran out before ${unheard} of ${agents.length} agents had answered`;
+    results.push({ check: 'agents', ...failed(detail, 'many agents are silent, or timeoutSeconds is too short') });
+  }
+  // The pods only add a cause, so the verdict stands without them.
+  const troubleOf = gathered.some(({ silent }) => silent)
+    ? await podTroubles(api, settings, job).catch(() => undefined)
+    : undefined;
   const presence = gathered.map(({ node, network, outcome, silent }): Result => ({
     check: 'agents',
     from: node,
@@ -62,6 +74,7 @@ export async function survey({ settings, job, api, directory }: JobContext): Pro
   return {
     nodes: new Set(agents.map(({ node }) => node)).size,
     results: [...results, ...presence, ...interpret(gathered, job)],
+    cutShort: unheard > 0,
   };
 }
 

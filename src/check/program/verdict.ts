@@ -46,14 +46,20 @@ export function verdictOf({ nodes, results }: Survey, settings: Settings, attemp
       skipReasons: reasons.slice(0, MAX_REASONS),
     };
   });
-  const order = ({ check, from, to }: Result): string => `${String(CHECKS.indexOf(check)).padStart(2)} ${from} ${to}`;
   const failures = results
     .filter(({ status }) => status === 'failed')
-    .sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
+    .map((result) => ({ result, order: orderOf(result) }))
+    .sort((a, b) => (a.order < b.order ? -1 : Number(a.order > b.order)))
+    .map(({ result }) => result);
   const pairs = new Set(
     results.filter(({ to, status }) => to && status !== 'skipped').map(({ from, to }) => `${from} ${to}`),
   ).size;
   return { ok: failures.length === 0, nodes, pairs, attempts, checks, failures: failures.slice(0, MAX_FAILURES) };
+}
+
+/** What concerns the whole cluster comes before the nodes, of which only the first are shown. */
+function orderOf({ check, from = '', to = '', network }: Result): string {
+  return `${String(CHECKS.indexOf(check)).padStart(2)} ${from} ${to} ${network === 'pod' ? 0 : 1}`;
 }
 
 function whyNone(check: Check, nodes: number, { skip, keyFamilies, tunnels }: Settings): string {

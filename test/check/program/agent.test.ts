@@ -2,7 +2,6 @@ import { createSocket } from 'dgram';
 import { once } from 'events';
 import { createServer } from 'http';
 import { connect } from 'net';
-import { setTimeout as sleep } from 'timers/promises';
 import {
   addressOf,
   describeOnLinux,
@@ -11,13 +10,15 @@ import {
   LoopbackCluster,
   useLoopbackClusters,
 } from './loopback-cluster';
+import { useTurnClock } from './test-clock';
 import { askAgent } from '../../../src/check/program/client';
 import { sendFullSize } from '../../../src/check/program/datagrams';
 import { Directory } from '../../../src/check/program/directory';
 import { KubeApi, listAll } from '../../../src/check/program/kube-api';
 import { linuxMachine } from '../../../src/check/program/machine';
 
-jest.setTimeout(30_000);
+jest.mock('node:timers/promises', () => jest.requireActual('./test-clock').timersOnGlobalClock);
+useTurnClock();
 
 const POD = addressOf('n1', 'pod');
 
@@ -91,8 +92,8 @@ describeOnLinux('an agent', () => {
       await once((idle[count] = connect(cluster.settings.port, POD).resume()), 'connect');
     }
     expect(statusOf(await exchange(cluster, get('/healthz')))).toBe(200);
-    await sleep(100);
-    expect([idle[0].destroyed, idle[299].destroyed]).toEqual([true, false]);
+    if (!idle[0].destroyed) await once(idle[0], 'close');
+    expect(idle[299].destroyed).toBe(false);
     idle.forEach((socket) => socket.destroy());
   });
 
@@ -155,10 +156,8 @@ test('the list of agents costs one request while it stays the same, and outlasts
   await directory.refresh();
   expect(directory.addressesOf('n2', 'pod')).toEqual([]);
 
-  cluster.answers['/apis/discovery.k8s.io/v1/namespaces/net/endpointslices'] = {
-    items: [{ metadata: { name: 'gone' } }],
-  };
-  await expect(directory.refresh()).rejects.toThrow('HTTP 404');
+  cluster.answers['/apis/discovery.k8s.io/v1/namespaces/net/endpointslices'] = Promise.reject(new Error('it is down'));
+  await expect(directory.refresh()).rejects.toThrow('it is down');
   expect(directory.addressesOf('n3', 'pod')).toEqual(['127.0.2.3']);
 });
 

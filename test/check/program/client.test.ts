@@ -1,5 +1,6 @@
 import { execFileSync } from 'child_process';
 import { once } from 'events';
+import * as http from 'http';
 import { createServer } from 'https';
 import { AddressInfo } from 'net';
 import { networkInterfaces } from 'os';
@@ -24,6 +25,21 @@ async function askServerFor(address: string): Promise<unknown> {
     server.close();
   }
 }
+
+test.each([
+  ['7', 7000],
+  ['soon', undefined],
+])(
+  'a 429 with Retry-After: %s asks for a wait of %s ms',
+  async (header, retryAfterMs) => {
+    const server = http.createServer((_, response) => response.writeHead(429, { 'retry-after': header }).end());
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { port } = server.address() as AddressInfo;
+    const answer = getJson({ host: '127.0.0.1', port, agent: false }, { timeoutMs: 60_000, maxBytes: 100 });
+    await expect(answer.finally(() => server.close())).rejects.toMatchObject({ code: 'HTTP 429', retryAfterMs });
+  },
+  60_000,
+);
 
 (hasIpv6Loopback ? describe : describe.skip)('on a Node that matches no IPv6 address to a certificate', () => {
   beforeEach(() =>

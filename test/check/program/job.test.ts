@@ -1,10 +1,12 @@
 import { createServer } from 'http';
 import { addressOf, describeOnLinux, SERVICE_IP, useLoopbackClusters } from './loopback-cluster';
+import { useTurnClock } from './test-clock';
 import { codedError } from '../../../src/check/program/client';
 import { KubeApi } from '../../../src/check/program/kube-api';
 import { failuresOf, statusesOf, summaryOf } from '../verdicts';
 
-jest.setTimeout(30_000);
+jest.mock('node:timers/promises', () => jest.requireActual('./test-clock').timersOnGlobalClock);
+useTurnClock();
 
 const KEY = 'projectcalico.org/WireguardPublicKey';
 const keyOf = (letter: string) => `${letter.repeat(42)}A=`;
@@ -164,6 +166,23 @@ describeOnLinux('the Job and its agents', () => {
     expect(await loopback(1).check({}, noApi)).toMatchObject({
       ok: false,
       failures: [{ check: 'agents', detail: 'no answer in 1 s' }],
+    });
+  });
+
+  test('an agent that is throttled says so, and goes on probing the peers that it knows', async () => {
+    const cluster = loopback(2);
+    let isThrottled = false;
+    const api: KubeApi = (path) =>
+      isThrottled ? Promise.reject(codedError('HTTP 429', 'HTTP 429')) : cluster.api(path);
+    await cluster.up((node) => node === 'n2' && { api });
+    await cluster.check();
+    isThrottled = true;
+    const verdict = await cluster.check();
+    expect(verdict).toMatchObject({ ok: true, pairs: 2 });
+    expect(summaryOf(verdict, 'api-server')).toMatchObject({
+      passed: 2,
+      skipped: 2,
+      skipReasons: ['the API server is throttling requests'],
     });
   });
 

@@ -2,6 +2,7 @@ import { randomInt } from 'crypto';
 import { once } from 'events';
 import { AddressInfo, connect, createServer, Server } from 'net';
 import { Agent } from '../../../src/check/program/agent';
+import { withBackOff } from '../../../src/check/program/back-off';
 import { codedError } from '../../../src/check/program/client';
 import { Directory } from '../../../src/check/program/directory';
 import { runJob } from '../../../src/check/program/job';
@@ -105,8 +106,9 @@ export class LoopbackCluster {
     );
     const contexts = this.nodes.flatMap((node) =>
       NETWORKS.map((network) => {
-        const { machine, settings: own, api = this.api } = quirksOf(node, network) || {};
+        const { machine, settings: own, api: bareApi = this.api } = quirksOf(node, network) || {};
         const settings = { ...this.settings, ...own };
+        const api = withBackOff(bareApi, () => settings.probeTimeoutMs);
         const directory = new Directory(api, settings);
         return {
           node,
@@ -142,9 +144,7 @@ export class LoopbackCluster {
   public check(job: Partial<JobSettings> = {}, api = this.api): Promise<Verdict> {
     const { settings } = this;
     const jobSettings = { timeoutMs: 0, agentSelector: 'app=check', rollouts: [], transports: [], ...job };
-    return runJob({ settings, job: jobSettings, api, directory: new Directory(api, settings) }, (line) =>
-      this.log.push(line),
-    );
+    return runJob({ settings, job: jobSettings, api }, (line) => this.log.push(line));
   }
 
   private answer(path: string): unknown {
