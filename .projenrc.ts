@@ -7,6 +7,7 @@ import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS, PRETTIER_OPTIONS } from './projenrc/linters';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
 import { addPolicyBench } from './projenrc/policy-bench';
+import { addScaleBench } from './projenrc/scale-bench';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
@@ -103,5 +104,6 @@ addPackaging(project);
 addReleasing(project);
 addOpenVpnBench(project);
 addPolicyBench(project);
+addScaleBench(project);
 
 project.synth();

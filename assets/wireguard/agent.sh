@@ -8,20 +8,12 @@ source "$here/common.sh"
 
 readonly overhead=80
 readonly psk_file=${PSK_FILE:-/dev/null}
-problem='' public_key='' plan=''
+readonly check_seconds=2
+readonly peers_checked_per_second=100
+readonly peers_set_at_once=100
+problem='' public_key='' underlay_link='' publish_failures=0 next_publish=0 publish_problem=''
 
 fail() { problem=$1; return 1; }
-
-# Keeps what the mesh needs of each Node on disk, so that the peers come back even while the API server is down.
-fetch_nodes() {
-  local nodes
-  if nodes=$(api '/api/v1/nodes?resourceVersion=0' 2>"$run/api-error" | jq -ce -f "$here/nodes.jq"); then
-    say api 'the API server answers'
-    [[ -f $state/nodes.json && $nodes == "$(<"$state/nodes.json")" ]] || { echo "$nodes" >"$state/nodes.new" && mv "$state"/nodes.{new,json}; }
-  else
-    say api "cannot list Nodes, so the peers stay as they are: $(sed 's/ after [0-9]* m[a-z]*//' "$run/api-error")"
-  fi
-}
 
 ensure_key() {
   if [[ ! -s $state/private-key ]]; then
@@ -35,6 +27,9 @@ ensure_key() {
 
 ensure_interface() {
   local error
+  if [[ $USERSPACE == true && ! -e /sys/class/net/$INTERFACE/tun_flags ]] && interface_is_ours; then
+    ip link del dev "$INTERFACE" && log "deleted the kernel's $INTERFACE, for wireguard-go to replace"
+  fi
   if [[ ! -e /sys/class/net/$INTERFACE ]]; then
     [[ $USERSPACE == false ]] || fail "waiting for the wireguard-go container to create $INTERFACE" || return
     error=$(ip link add name "$INTERFACE" type wireguard 2>&1) ||
@@ -48,27 +43,45 @@ ensure_interface() {
 }
 
 make_plan() {
-  local next
-  [[ -s $state/nodes.json ]] || fail 'waiting for the first list of Nodes' || return
+  [[ -s $run/nodes.json ]] || fail 'waiting for the first list of Nodes' || return
   [[ $psk_file == /dev/null ]] || wg pubkey <"$psk_file" &>/dev/null ||
     fail 'the pre-shared key is not 32 bytes in base64; make one with "wg genpsk"' || return
-  next=$(jq -r -L "$here" -f "$here/plan.jq" --arg ownKey "$public_key" --rawfile psk "$psk_file" \
-    --rawfile dump <(wg show "$INTERFACE" dump) --rawfile lastPlan <(echo "$plan") "$state/nodes.json") || fail 'cannot work out the peers' || return
-  plan=$next
+  jq -c -L "$here" -f "$here/peers.jq" --slurpfile last "$run/peers.json" "$run/nodes.json" >"$run/peers.new" &&
+    mv "$run"/peers.{new,json} &&
+    jq -r -L "$here" -f "$here/plan.jq" --arg ownKey "$public_key" --rawfile psk "$psk_file" \
+      --rawfile dump <(wg show "$INTERFACE" dump) --rawfile lastPlan "$run/plan" "$run/peers.json" >"$run/plan.new" &&
+    mv "$run"/plan{.new,} || fail 'cannot work out the peers' || return
   say skipped "$(planned skip)"
 }
 
-planned() { sed -n "s/^$1 //p" <<<"$plan"; }
+planned() { sed -n "s/^$1 //p" "$run/plan"; }
+
+# Carries out up to `peers_set_at_once` lines of the plan with one command.
+change_peers() { # LINE...
+  local line verb key node settings arguments=() messages=()
+  for line; do
+    read -r verb key node settings <<<"$line"
+    if [[ $verb == remove ]]; then
+      arguments+=(peer "$key" remove)
+      messages+=("removed peer $key")
+    else
+      # shellcheck disable=SC2206 # several words, each checked by peer.jq
+      arguments+=(peer "$key" preshared-key "$psk_file" $settings)
+      messages+=("set peer $node: $key $settings")
+    fi
+  done
+  wg set "$INTERFACE" "${arguments[@]}" || return
+  for line in "${messages[@]}"; do log "$line"; done
+}
 
 apply_peers() {
-  local key node settings status=0
-  while read -r key; do
-    wg set "$INTERFACE" peer "$key" remove && log "removed peer $key" || status=1
-  done < <(planned remove)
-  while read -r key node settings; do
-    # shellcheck disable=SC2086 # several words, each checked by plan.jq
-    wg set "$INTERFACE" peer "$key" preshared-key "$psk_file" $settings && log "set peer $node: $key $settings" || status=1
-  done < <(planned set)
+  local lines line status=0
+  while mapfile -t -n "$peers_set_at_once" lines && ((${#lines[@]} > 0)); do
+    : >"$run/heartbeat"
+    settled_peers=''
+    # One peer that wg refuses must not hold up the others.
+    change_peers "${lines[@]}" || for line in "${lines[@]}"; do change_peers "$line" || status=1; done
+  done < <(grep -E '^(remove|set) ' "$run/plan")
   ((status == 0)) || fail 'cannot set every peer'
 }
 
@@ -79,6 +92,7 @@ detect_mtu() {
   [[ -z $address ]] || read -r _ link _ < <(ip -o address show to "$address")
   [[ -n $link && $link != lo ]] || link=$({ ip -4 route show default; ip -6 route show default; } | sed -n '1s/.* dev \([^ ]*\).*/\1/p')
   if [[ -n $link && $link != "$INTERFACE" ]]; then
+    underlay_link=$link
     mtu=$(($(<"/sys/class/net/$link/mtu") - overhead))
     say mtu "$link leaves $INTERFACE an MTU of $mtu"
   else
@@ -106,8 +120,18 @@ configure_link() {
 }
 
 ensure_published() {
-  [[ -n $(planned publish) ]] || return 0
-  publish_key "$public_key" 2>"$run/api-error" || fail "cannot publish the public key: $(<"$run/api-error")" || return
+  local announcement
+  announcement=$(planned announce)
+  [[ -n $(planned publish) || -n $announcement ]] || return 0
+  ((SECONDS >= next_publish)) || fail "$publish_problem" || return
+  if ! annotate "$KEY_ANNOTATION=$public_key" ${announcement:+"$ADDRESSES_ANNOTATION=$announcement"}; then
+    publish_failures=$((publish_failures + 1))
+    next_publish=$((SECONDS + 1 + $(retry_delay_ms "$publish_failures") / 1000))
+    publish_problem="cannot publish the public key: $refusal"
+    fail "$publish_problem"
+    return
+  fi
+  publish_failures=0
   log "published the public key $public_key"
 }
 
@@ -116,36 +140,67 @@ reconcile() {
     ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
 }
 
-# Cheap enough to take every two seconds, so that a local fault does not wait for the next list of Nodes.
+# All that a pass looks after, but the peers. This is most of what an idle agent does, so it starts only two programs.
 local_state() {
-  ip -o address show dev "$INTERFACE" up
-  ip route show dev "$INTERFACE" root "${MESH_CIDRS%% *}"
-  wg show "$INTERFACE" allowed-ips
-  [[ -s $state/private-key ]] || echo 'no key'
+  local file text range queries="address show dev $INTERFACE up"
+  for range in $MESH_CIDRS; do
+    queries+=$'\n'"route show table all exact $range dev $INTERFACE"
+    queries+=$'\n'"route show table all exact $range proto ${guard_route##* }"
+  done
+  ip -oneline -force -batch - <<<"$queries"
+  nft -s list table inet "$GUARD_TABLE"
+  for file in /sys/class/net/{"$INTERFACE","${underlay_link:-lo}"}/mtu "$state/private-key" "$psk_file"; do
+    text=''
+    read -r text <"$file"
+    echo "$text"
+  done
 } 2>&1
+
+# Without handshakes and counters, and sorted, since wireguard-go lists its peers in any order.
+peer_state() { wg show "$INTERFACE" dump 2>&1 | cut -f 1-4,8 | sort | sha256sum; }
+
+# Sets when to look at the peers again: the more there are, the more a look costs.
+schedule_peer_check() { next_peer_check=$((SECONDS + peer_count / peers_checked_per_second)); }
+
+# A state counts as settled only if a whole pass found it right, so a fault during a pass is seen at the next check.
+check_node() { # NODES_CHANGED
+  local local_before peers_before=$settled_peers review
+  local_before=$(local_state)
+  if ((SECONDS >= next_peer_check)); then
+    peers_before=$(peer_state)
+    schedule_peer_check
+    ((SECONDS < next_review)) || settled_local=''
+  fi
+  if ! $1 && [[ -z $problem && $local_before == "$settled_local" && $peers_before == "$settled_peers" ]]; then return 0; fi
+
+  problem='' settled_local='' settled_peers=$peers_before
+  reconcile || return
+  [[ $(local_state) != "$local_before" ]] || settled_local=$local_before
+  peer_count=$(grep -c '^endpoint ' "$run/plan")
+  review=$(planned review)
+  next_review=$((SECONDS + ${review:-10 ** 9}))
+}
+
+# Waits until the next check is due, and succeeds at once if the Nodes have changed.
+await_change() {
+  read -rt "$check_seconds" -u "$changes"
+  case $? in
+    0) while read -rt 0 -u "$changes" && read -ru "$changes"; do :; done ;;
+    1) log 'the watch of the Nodes has ended' && exit 1 ;;
+    *) return 1 ;;
+  esac
+}
 
 chmod 700 "$state"
 rm -f "$run/ready"
+: >"$run/plan"
+: >"$run/peers.json"
 apply_guards # before the first API call, which may take long to fail
-next_fetch=0 settled=''
+exec {changes}< <(exec bash "$here/watch-nodes.sh")
+settled_local='' settled_peers='' peer_count=0 next_peer_check=0 next_review=0 nodes_changed=true
 while :; do
   : >"$run/heartbeat"
-  fetched=false
-  if ((SECONDS >= next_fetch)); then
-    fetch_nodes
-    fetched=true next_fetch=$((SECONDS + SYNC_INTERVAL))
-  fi
-  if $fetched || [[ -n $problem || $(local_state) != "$settled" ]]; then
-    problem=''
-    if reconcile; then
-      settled=$(local_state)
-      : >"$run/ready"
-    else
-      rm -f "$run/ready"
-      # What is amiss may be a podCIDR that the next list has.
-      ((next_fetch <= SECONDS + 4)) || next_fetch=$((SECONDS + 4))
-    fi
-    say status "${problem:-$INTERFACE is up}"
-  fi
-  pause 2
+  if check_node "$nodes_changed"; then : >"$run/ready"; else rm -f "$run/ready"; fi
+  say status "${problem:-$INTERFACE is up}"
+  if await_change; then nodes_changed=true; else nodes_changed=false; fi
 done

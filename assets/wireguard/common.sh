@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the agent and the uninstaller share.
+# What the agent, its watch and the uninstaller share.
 
 readonly state=/var/lib/mesh # on the node
 # shellcheck disable=SC2034 # for the scripts that source this one
@@ -8,11 +8,15 @@ readonly run=/run/mesh # in the pod
 source "${BASH_SOURCE[0]%/*}/pod.sh"
 # shellcheck source=guards.sh
 source "${BASH_SOURCE[0]%/*}/guards.sh"
+# shellcheck source=requests.sh
+source "${BASH_SOURCE[0]%/*}/requests.sh"
 
-# Sets this Node's key annotation, or with an empty key removes it.
-publish_key() {
-  jq -n --arg key "$1" '{metadata: {annotations: {(env.KEY_ANNOTATION): (if $key == "" then null else $key end)}}}' |
-    api "/api/v1/nodes/$NODE_NAME/status" --request PATCH --header 'Content-Type: application/merge-patch+json' --data-binary @- --output /dev/null
+# annotate ANNOTATION=VALUE...: sets annotations of this Node. An empty value removes one.
+annotate() {
+  local patch
+  patch=$(jq -cn '$ARGS.positional | map(index("=") as $at | {(.[:$at]): (.[$at + 1:] | if . == "" then null else . end)})
+    | {metadata: {annotations: add}}' --args "$@")
+  request "/api/v1/nodes/$NODE_NAME/status" --request PATCH --header 'Content-Type: application/merge-patch+json' --data-binary "$patch"
 }
 
 # True for a WireGuard interface that has no key yet, or one that this agent gave it.

@@ -13,8 +13,11 @@ declare -A last_said
 # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
 say() {
   local line
+  local -A said=()
+  [[ $2 != "${last_said[$1]:-}" ]] || return 0
+  while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
   while read -r line; do
-    [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+    [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
   done <<<"$2"
   last_said[$1]=$2
 }

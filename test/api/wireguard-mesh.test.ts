@@ -3,6 +3,7 @@ import { synthExample } from '../support/examples';
 
 const KEY = 'cdk8s-netfabric/wg0-public-key';
 const ENDPOINT = 'cdk8s-netfabric/wg0-endpoint';
+const ADDRESSES = 'cdk8s-netfabric/wg0-addresses';
 const ACCEPTED = 'ACCEPTED';
 const OWN_NODE = 'may change only the Node that its pod runs on';
 
@@ -72,6 +73,9 @@ beforeAll(async () => {
 test.each<[string, string, object, string]>([
   ['mesh', 'own', annotate(KEY, 'new'), ACCEPTED],
   ['mesh', 'own', annotate(KEY, null), ACCEPTED],
+  ['mesh', 'own', annotate(ADDRESSES, 'new'), ACCEPTED],
+  ['mesh', 'other', annotate(ADDRESSES, 'new'), OWN_NODE],
+  ['flannel', 'own', annotate(ADDRESSES, 'new'), 'may not change the annotation'],
   ['mesh', 'other', annotate(KEY, 'new'), OWN_NODE],
   ['mesh', 'other', annotate(KEY, null), OWN_NODE],
   ['unbound', 'own', annotate(KEY, 'new'), OWN_NODE],
@@ -102,11 +106,15 @@ test("an administrator may still change any Node's annotations", async () => {
 
 test('the agent may read Nodes and patch their status, and no more', async () => {
   const rules = [
-    { verbs: ['get', 'list', 'patch', 'update', 'delete'], resources: ['nodes', 'nodes/status', 'pods', 'secrets'] },
+    {
+      verbs: ['get', 'list', 'watch', 'patch', 'update', 'delete'],
+      resources: ['nodes', 'nodes/status', 'pods', 'secrets'],
+    },
   ];
   expect((await reviewAccess(server, serviceAccount('wireguard-mesh', 'mesh'), rules)).allowed).toEqual([
     'get nodes',
     'list nodes',
+    'watch nodes',
     'patch nodes/status',
   ]);
 });

@@ -105,7 +105,10 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
       const status = await lab.exec('node1', ['cat', `/proc/${pid}/status`]);
       expect(status).toMatch(/^Uid:\t65534\t.*^CapBnd:\t0+$/ms);
       expect(Number(/VmHWM:\s+(\d+)/.exec(status)![1])).toBeLessThan(100 * 1024);
-      expect(await lab.exec('node1', ['curl', '-fsS', '-m5', `${pod.status.podIP}:9779/metrics`])).toContain(
+      const metrics = await eventually(() =>
+        lab.exec('node1', ['curl', '-fsS', '-m5', `${pod.status.podIP}:9779/metrics`]),
+      );
+      expect(metrics).toContain(
         `netfabric_check_success{check="${network}-to-pod",from="node1",network="${network}",to="node2",family="4"}`,
       );
     },
@@ -193,7 +196,7 @@ describeEachFlanneld('NetworkCheck on three nodes with Flannel over the mesh', (
   });
 
   test('with every fault mended it passes again, and no agent has restarted', async () => {
-    await eventually(async () => expect(failuresOf((await runCheck(lab)).verdict)).toEqual([]), { timeoutMs: 20_000 });
+    await eventually(async () => expect(failuresOf((await runCheck(lab)).verdict)).toEqual([]));
     const { items } = await lab.get('pods', '-n', CHECK_NAMESPACE);
     expect(items.filter(({ status }: any) => status.containerStatuses[0].restartCount > 0)).toEqual([]);
   });

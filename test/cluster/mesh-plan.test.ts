@@ -206,6 +206,13 @@ test.each([
   expect(named(lines('set'))).toEqual(changed);
 });
 
+test('a learnt endpoint is looked at again when its session would have ended', async () => {
+  const learnt = await plan([node(1)], { peers: [peer(1, '203.0.113.5:40000', secondsAgo(10))] });
+  expect(learnt('review')).toHaveLength(1);
+  expect(Number(learnt('review')[0])).toBeLessThanOrEqual(171);
+  expect((await plan([node(1)], { peers: [peer(1)] }))('review')).toEqual([]);
+});
+
 test('an answer that is no list of Nodes is an error, not an empty mesh', async () => {
   expect(
     (

@@ -1221,8 +1221,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -1249,7 +1252,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 91db791b1b62b7286228abdb2075aa2d07afecb4165ca6c395e969738c5fb74b
+        cdk8s-netfabric/config-hash: 4274e49c6e69888925d418403f404cd570f5fd232838b1c59cc9eb95c480d041
       labels:
         k8s-app: calico-wireguard-guard
     spec:

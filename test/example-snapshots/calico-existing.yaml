@@ -269,8 +269,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -297,7 +300,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 77eee7cadcfc865134e785d88d1c472e9a6096ada56e61ab4e35a43a2e93a5c2
+        cdk8s-netfabric/config-hash: ce8669c4bd63639f6749c2035cb2250dfa30f93d0ddbd88b07fb701f3810068a
       labels:
         k8s-app: calico-wireguard-guard
     spec:

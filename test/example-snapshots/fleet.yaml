@@ -1182,8 +1182,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -1211,7 +1214,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 76dd2a12563d01c7d0e2b4e00b4da186583d672b49268db9c25e235d5ee2497f
+        cdk8s-netfabric/config-hash: 5a163ea5cdf3b739ebeb2edb39a69decbbc3aab1b796c1136fd88001bc603bfd
       labels:
         k8s-app: calico-wireguard-guard
     spec:
@@ -2469,8 +2472,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -2498,7 +2504,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 217c7dbca1ee751e1d11450adef7c9aa2d85675bfa0eb926cbc3971bc14c01a8
+        cdk8s-netfabric/config-hash: d1d9b411037ada72274aaed5ea83e096bf1f58b336d1f51c1878526b3e15c37d
       labels:
         k8s-app: calico-wireguard-guard
     spec:

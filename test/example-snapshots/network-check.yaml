@@ -1142,8 +1142,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -1170,7 +1173,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 47089f30fe0d6ed85fbaaebbe9ae68ae5c71add3d332e19fd425d384c3ff07cf
+        cdk8s-netfabric/config-hash: 9fdc52cdf04583cc4f47d1cbb260527b9bf9d36e7a76ad9b0c72a5e91f0c2369
       labels:
         k8s-app: calico-wireguard-guard
     spec:
@@ -1437,12 +1440,13 @@ data:
     "use strict";
     Object.defineProperty(exports, "__esModule", { value: true });
     const agent_1 = require("./agent");
+    const back_off_1 = require("./back-off");
     const directory_1 = require("./directory");
     const kube_api_1 = require("./kube-api");
     const machine_1 = require("./machine");
     const protocol_1 = require("./protocol");
     const settings = JSON.parse((0, protocol_1.requiredEnv)('SETTINGS'));
-    const api = (0, kube_api_1.inClusterApi)(settings.probeTimeoutMs);
+    const api = (0, back_off_1.withBackOff)((0, kube_api_1.inClusterApi)(settings.probeTimeoutMs), () => settings.probeTimeoutMs);
     process.on('SIGTERM', () => process.exit(0));
     new agent_1.Agent({
         node: (0, protocol_1.requiredEnv)('NODE_NAME'),
@@ -1567,6 +1571,47 @@ data:
         }
     }
     exports.Agent = Agent;
+  back-off.js: |
+    "use strict";
+    Object.defineProperty(exports, "__esModule", { value: true });
+    exports.isThrottled = isThrottled;
+    exports.withBackOff = withBackOff;
+    const promises_1 = require("node:timers/promises");
+    const client_1 = require("./client");
+    const FIRST_DELAY_MS = 250;
+    const LONGEST_DELAY_MS = 30_000;
+    function isThrottled(error) {
+        return (0, client_1.codeOf)(error) === 'HTTP 429';
+    }
+    function delayMs(refusals, { retryAfterMs = 0 }) {
+        const doubled = Math.min(FIRST_DELAY_MS * 2 ** (refusals - 1), LONGEST_DELAY_MS);
+        return Math.max(doubled, retryAfterMs) * (1 + Math.random() / 2);
+    }
+    function withBackOff(api, patienceMs) {
+        let refusals = 0;
+        let hold;
+        return async (path, as) => {
+            const giveUpAt = performance.now() + patienceMs();
+            for (;;) {
+                while (hold && hold.until > performance.now()) {
+                    if (hold.until > giveUpAt)
+                        throw hold.error;
+                    await (0, promises_1.setTimeout)(hold.until - performance.now());
+                }
+                try {
+                    const answer = await api(path, as);
+                    refusals = 0;
+                    return answer;
+                }
+                catch (error) {
+                    if (!isThrottled(error) && error.retryAfterMs === undefined)
+                        throw error;
+                    const until = performance.now() + delayMs(++refusals, error);
+                    hold = { until: Math.max(until, hold?.until ?? 0), error };
+                }
+            }
+        };
+    }
   client.js: |
     "use strict";
     Object.defineProperty(exports, "__esModule", { value: true });
@@ -1582,6 +1627,11 @@ data:
     const MAX_AGENT_BYTES = 256 * 1024;
     function codedError(code, message) {
         return Object.assign(new Error(message), { code });
+    }
+    function httpError({ statusCode, headers }, path = '') {
+        const error = codedError(`HTTP ${statusCode}`, `HTTP ${statusCode} for ${path.split('?')[0]}`);
+        const seconds = headers['retry-after'] ?? '';
+        return Object.assign(error, { retryAfterMs: /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined });
     }
     function codeOf(error) {
         return error?.code;
@@ -1599,9 +1649,8 @@ data:
             const request = client.get({ ...options, checkServerIdentity }, (response) => {
                 const chunks = [];
                 let size = 0;
-                if (response.statusCode !== 200) {
-                    abandon(codedError(`HTTP ${response.statusCode}`, `HTTP ${response.statusCode} for ${options.path?.split('?')[0]}`));
-                }
+                if (response.statusCode !== 200)
+                    abandon(httpError(response, options.path));
                 response.on('error', abandon);
                 response.on('data', (chunk) => {
                     size += chunk.length;
@@ -1715,6 +1764,7 @@ data:
     Object.defineProperty(exports, "__esModule", { value: true });
     exports.Directory = void 0;
     exports.familyOf = familyOf;
+    const client_1 = require("./client");
     const peers_1 = require("./peers");
     const SERVICE_NAME = 'kubernetes.io/service-name';
     function familyOf(address) {
@@ -1726,6 +1776,7 @@ data:
         ring = new peers_1.Ring([]);
         serviceIps = [];
         slices = new Map();
+        listedSlices = '';
         listings = new Map();
         constructor(api, settings) {
             this.api = api;
@@ -1739,19 +1790,22 @@ data:
                 resourceVersion: '0',
             });
             const { items } = await this.api(`${path}?${query}`, 'PartialObjectMetadataList');
-            const slices = new Map();
-            for (const { metadata: { name, resourceVersion, labels }, } of items ?? []) {
-                const key = `${name}@${resourceVersion}`;
-                const network = labels?.[SERVICE_NAME] === agents.pod ? 'pod' : 'host';
-                slices.set(key, this.slices.get(key) ?? listingsOf(await this.api(`${path}/${name}`), network));
+            const listed = new Map((items ?? []).map(({ metadata }) => [`${metadata.name}@${metadata.resourceVersion}`, metadata]));
+            for (const key of this.slices.keys())
+                if (!listed.has(key))
+                    this.slices.delete(key);
+            for (const [key, metadata] of listed) {
+                if (!this.slices.has(key))
+                    this.slices.set(key, await this.readSlice(path, metadata));
             }
-            if (slices.size === this.slices.size && [...slices.keys()].every((key) => this.slices.has(key)))
+            const listedSlices = [...listed.keys()].sort().join();
+            if (listedSlices === this.listedSlices)
                 return;
             const service = await this.api(`/api/v1/namespaces/${namespace}/services/${agents.pod}`);
             this.serviceIps = service.spec.clusterIPs;
-            this.slices = slices;
+            this.listedSlices = listedSlices;
             this.listings = new Map();
-            for (const listing of [...slices.values()].flat()) {
+            for (const listing of [...this.slices.values()].flat()) {
                 this.listings.set(listing.node, [...(this.listings.get(listing.node) ?? []), listing]);
             }
             this.ring = new peers_1.Ring(this.listings.keys());
@@ -1768,6 +1822,17 @@ data:
         hasBackendBeside(node) {
             return [...this.listings].some(([other, listings]) => other !== node && listings.some(({ network, ready }) => network === 'pod' && ready));
         }
+        async readSlice(path, { name, resourceVersion, labels }) {
+            const network = labels?.[SERVICE_NAME] === this.settings.agents.pod ? 'pod' : 'host';
+            try {
+                return listingsOf(await this.api(`${path}/${name}?resourceVersion=${resourceVersion}`), network);
+            }
+            catch (error) {
+                if ((0, client_1.codeOf)(error) === 'HTTP 404')
+                    return [];
+                throw error;
+            }
+        }
     }
     exports.Directory = Directory;
     function listingsOf({ endpoints }, network) {
@@ -1781,30 +1846,47 @@ data:
     const promises_1 = require("node:timers/promises");
     const client_1 = require("./client");
     const protocol_1 = require("./protocol");
-    const AT_ONCE = 64;
+    const AT_ONCE = 256;
     const RELAYS = 2;
-    async function gather(agents, directory, settings) {
+    async function gather(agents, directory, settings, deadline) {
         const start = performance.now();
         const elapsed = () => performance.now() - start;
         const gathered = [];
-        const queue = agents.entries();
-        await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-            for (const [index, agent] of queue) {
-                gathered[index] = await fetchReport(agent, directory, settings, elapsed).then((report) => {
-                    const distrust = reasonToDistrust(report, settings, elapsed());
-                    return distrust
-                        ? { ...agent, outcome: distrust }
-                        : { ...agent, outcome: judgeCoverage(report, directory, settings), report };
-                }, (error) => ({
-                    ...agent,
-                    silent: true,
-                    outcome: (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the agent hangs or has died, or its node is down or cut off'),
-                }));
+        const open = new Set();
+        const queue = agents.values();
+        let isOver = false;
+        const askInTurn = async () => {
+            for (const agent of queue) {
+                const requests = new AbortController();
+                open.add(requests);
+                const found = await fetchReport(agent, directory, settings, elapsed, requests).then((report) => judgeReport(report, directory, settings, elapsed()), (error) => silence(agent, error));
+                open.delete(requests);
+                if (isOver)
+                    return;
+                gathered.push(found);
             }
-        }));
+        };
+        const timer = setTimeout(() => {
+            isOver = true;
+            for (const requests of open)
+                requests.abort();
+        }, Math.max(0, deadline - start));
+        await Promise.all(Array.from({ length: AT_ONCE }, askInTurn));
+        clearTimeout(timer);
         return gathered;
     }
-    async function fetchReport({ node, network }, directory, settings, elapsed) {
+    function judgeReport(report, directory, settings, elapsedMs) {
+        const { node, network } = report;
+        const distrust = reasonToDistrust(report, settings, elapsedMs);
+        if (distrust)
+            return { node, network, outcome: distrust };
+        return { node, network, outcome: judgeCoverage(report, directory, settings), report };
+    }
+    function silence(agent, error) {
+        const outcome = (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the agent hangs or has died, or its node is down or cut off');
+        return { ...agent, silent: true, outcome };
+    }
+    async function fetchReport({ node, network }, directory, settings, elapsed, requests) {
         const direct = directory.addressesOf(node, network);
         if (direct.length === 0)
             throw new Error('the agent is missing');
@@ -1812,8 +1894,7 @@ data:
             directory.addressesOf(node, network === 'pod' ? 'host' : 'pod'),
             ...directory.ring.peersOf(node, RELAYS).map((peer) => directory.addressesOf(peer, 'host')),
         ].flatMap((addresses) => addresses.slice(0, 1));
-        const done = new AbortController();
-        const { signal } = done;
+        const { signal } = requests;
         (0, node_events_1.setMaxListeners)(32, signal);
         const ask = async (host, delayMs, query = {}) => {
             await (0, promises_1.setTimeout)(delayMs, undefined, { signal });
@@ -1835,7 +1916,7 @@ data:
             throw error.errors[0];
         }
         finally {
-            done.abort();
+            requests.abort();
         }
     }
     function isWellFormed({ ageMs, peers, results }) {
@@ -1856,13 +1937,12 @@ data:
     function judgeCoverage({ node, peers }, directory, settings) {
         const unknown = directory.ring.peersOf(node, settings.maxPeers).find((peer) => !peers.includes(peer));
         return unknown
-            ? (0, protocol_1.failed)(`it did not probe ${unknown}`, 'it cannot read the list of agents, or that list has just changed')
+            ? (0, protocol_1.failed)(`it did not probe ${unknown}`, 'it cannot read the list of agents or is throttled, or that list has just changed')
             : protocol_1.PASSED;
     }
   job-main.js: |
     "use strict";
     Object.defineProperty(exports, "__esModule", { value: true });
-    const directory_1 = require("./directory");
     const job_1 = require("./job");
     const kube_api_1 = require("./kube-api");
     const protocol_1 = require("./protocol");
@@ -1870,39 +1950,61 @@ data:
     const api = (0, kube_api_1.inClusterApi)(5 * settings.probeTimeoutMs);
     process.exitCode = 1;
     process.on('SIGTERM', () => process.exit(1));
-    void (0, job_1.runJob)({ settings, job: JSON.parse((0, protocol_1.requiredEnv)('JOB_SETTINGS')), api, directory: new directory_1.Directory(api, settings) }, console.log).then(({ ok }) => {
-        process.exitCode = ok ? 0 : 1;
+    void (0, job_1.runJob)({ settings, job: JSON.parse((0, protocol_1.requiredEnv)('JOB_SETTINGS')), api }, console.log).then(({ ok }) => {
+        process.stdout.write('', () => process.exit(ok ? 0 : 1));
     });
   job.js: |
     "use strict";
     Object.defineProperty(exports, "__esModule", { value: true });
     exports.runJob = runJob;
     const promises_1 = require("node:timers/promises");
+    const back_off_1 = require("./back-off");
+    const client_1 = require("./client");
+    const directory_1 = require("./directory");
     const probes_1 = require("./probes");
+    const protocol_1 = require("./protocol");
     const survey_1 = require("./survey");
     const table_1 = require("./table");
+    const time_limit_1 = require("./time-limit");
     const verdict_1 = require("./verdict");
-    async function runJob(context, log) {
-        const { settings, job } = context;
-        const deadline = performance.now() + job.timeoutMs;
+    async function runJob(input, log) {
+        const { settings } = input;
+        const context = contextOf(input);
+        let reported;
         let logged = '';
-        for (let attempt = 1;; attempt++) {
-            const found = await (0, survey_1.survey)(context).catch((error) => ({
-                nodes: 0,
-                results: [{ check: 'agents', ...(0, probes_1.apiFailure)(error) }],
-            }));
-            const verdict = (0, verdict_1.verdictOf)(found, settings, attempt);
-            const pauseMs = (Math.min(attempt, 5) * settings.probeTimeoutMs) / 2;
-            if (verdict.ok || performance.now() + pauseMs >= deadline) {
+        for (let attempts = 1;; attempts++) {
+            const latest = await attempt(context);
+            if (!reported || supersedes(latest, reported, settings))
+                reported = latest;
+            const verdict = (0, verdict_1.verdictOf)(reported, settings, attempts);
+            const pauseMs = (Math.min(attempts, 5) * settings.probeTimeoutMs) / 2;
+            if (verdict.ok || performance.now() + pauseMs >= context.deadlines.retries) {
                 log(`${JSON.stringify(verdict)}\n\n${(0, table_1.formatVerdict)(verdict)}`);
                 return verdict;
             }
             const waitingFor = (0, table_1.describeResult)(verdict.failures[0]);
             if (waitingFor !== logged)
-                log(`attempt ${attempt}: ${waitingFor}`);
+                log(`attempt ${attempts}: ${waitingFor}`);
             logged = waitingFor;
             await (0, promises_1.setTimeout)(pauseMs);
         }
+    }
+    function contextOf({ settings, job, api: bareApi }) {
+        const deadlines = (0, time_limit_1.deadlinesOf)(settings, job);
+        const api = (0, back_off_1.withBackOff)((0, time_limit_1.withDeadline)(bareApi, deadlines.api), () => deadlines.api - performance.now());
+        return { settings, job, api, deadlines, directory: new directory_1.Directory(api, settings) };
+    }
+    async function attempt(context) {
+        const start = performance.now();
+        const found = await (0, survey_1.survey)(context).catch((error) => ({
+            nodes: 0,
+            results: [{ check: 'agents', ...(0, probes_1.apiFailure)(error) }],
+            cutShort: (0, client_1.codeOf)(error) === time_limit_1.OUT_OF_TIME || (0, back_off_1.isThrottled)(error),
+        }));
+        return { ...found, durationMs: performance.now() - start };
+    }
+    function supersedes(latest, earlier, settings) {
+        return !latest.cutShort || latest.durationMs > earlier.durationMs + 2 * (0, protocol_1.freshRoundWaitMs)(settings);
     }
   kube-api.js: |
     "use strict";
@@ -1916,7 +2018,7 @@ data:
     const protocol_1 = require("./protocol");
     const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
     const MAX_BYTES = 16 * 1024 * 1024;
-    const PAGE_SIZE = 100;
+    const PAGE_SIZE = 500;
     function inClusterApi(timeoutMs) {
         const agent = new node_https_1.Agent({ keepAlive: true, maxSockets: 4, timeout: 500 });
         return async (path, as) => {
@@ -2045,10 +2147,12 @@ data:
     exports.apiFailure = apiFailure;
     const node_events_1 = require("node:events");
     const promises_1 = require("node:timers/promises");
+    const back_off_1 = require("./back-off");
     const client_1 = require("./client");
     const datagrams_1 = require("./datagrams");
     const directory_1 = require("./directory");
     const protocol_1 = require("./protocol");
+    const time_limit_1 = require("./time-limit");
     const SERVICE_TRIES = 20;
     const CONNECTION_CAUSES = {
         ETIMEDOUT: 'a firewall or a policy drops the packets, or a route is wrong',
@@ -2180,13 +2284,21 @@ data:
         });
     }
     async function probeApiServer({ directory }) {
-        return timed(() => directory.refresh().then(() => protocol_1.PASSED, apiFailure));
+        const judge = (error) => (0, back_off_1.isThrottled)(error) ? (0, protocol_1.skipped)('the API server is throttling requests') : apiFailure(error);
+        return timed(() => directory.refresh().then(() => protocol_1.PASSED, judge));
     }
     function apiFailure(error) {
         const code = (0, client_1.codeOf)(error);
         if (code === 'HTTP 401' || code === 'HTTP 403') {
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), "the check's service account or its roles are missing");
         }
+        if ((0, back_off_1.isThrottled)(error)) {
+            return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the API server is throttling requests; see its load and its priority levels');
+        }
+        if (code === time_limit_1.OUT_OF_TIME)
+            return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the API server is slow or throttling; raise timeoutSeconds');
+        if (code === 'HTTP 410')
+            return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'a list expired between its pages: the API server is slow');
         if (code === 'ENOENT')
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), "something took the service account's token from the pod");
         if (code === 'HTTP 404')
@@ -2464,7 +2576,7 @@ data:
         'host-to-pod': 'pod',
         'full-size': 'pod',
     };
-    async function survey({ settings, job, api, directory }) {
+    async function survey({ settings, job, api, directory, deadlines }) {
         const results = settings.skip.includes('rollout') ? [] : await (0, workloads_1.judgeRollouts)(api, job);
         const nodes = [];
         for await (const { metadata: { name, labels, annotations }, } of (0, kube_api_1.listAll)(api, '/api/v1/nodes', {}, 'PartialObjectMetadataList')) {
@@ -2482,8 +2594,15 @@ data:
             if (roster.fault)
                 results.push({ check: 'agents', network, ...roster.fault });
         }
-        const gathered = await (0, gather_1.gather)(agents, directory, settings);
-        const troubleOf = gathered.some(({ silent }) => silent) ? await (0, workloads_1.podTroubles)(api, settings, job) : undefined;
+        const gathered = await (0, gather_1.gather)(agents, directory, settings, deadlines.agents);
+        const unheard = agents.length - gathered.length;
+        if (unheard > 0) {
+            const detail = `time ran out before ${unheard} of ${agents.length} agents had answered`;
+            results.push({ check: 'agents', ...(0, protocol_1.failed)(detail, 'many agents are silent, or timeoutSeconds is too short') });
+        }
+        const troubleOf = gathered.some(({ silent }) => silent)
+            ? await (0, workloads_1.podTroubles)(api, settings, job).catch(() => undefined)
+            : undefined;
         const presence = gathered.map(({ node, network, outcome, silent }) => ({
             check: 'agents',
             from: node,
@@ -2494,6 +2613,7 @@ data:
         return {
             nodes: new Set(agents.map(({ node }) => node)).size,
             results: [...results, ...presence, ...interpret(gathered, job)],
+            cutShort: unheard > 0,
         };
     }
     function interpret(gathered, { transports }) {
@@ -2575,6 +2695,35 @@ data:
             `${ok ? 'OK' : 'FAILED'}: checks: ${counts.join(', ')}; nodes: ${nodes}; ` +
                 `pairs probed: ${pairs} of ${nodes * Math.max(0, nodes - 1)}`,
         ].join('\n');
+    }
+  time-limit.js: |
+    "use strict";
+    Object.defineProperty(exports, "__esModule", { value: true });
+    exports.OUT_OF_TIME = void 0;
+    exports.deadlinesOf = deadlinesOf;
+    exports.withDeadline = withDeadline;
+    const client_1 = require("./client");
+    exports.OUT_OF_TIME = 'OUT_OF_TIME';
+    const SINGLE_ATTEMPT_MS = 300_000;
+    const LEAST_PROBE_TIMEOUTS = 10;
+    function deadlinesOf({ probeTimeoutMs }, { timeoutMs }) {
+        const start = performance.now();
+        const limitMs = Math.max(timeoutMs || SINGLE_ATTEMPT_MS, LEAST_PROBE_TIMEOUTS * probeTimeoutMs);
+        const api = start + limitMs - Math.min(0.05 * limitMs, 10_000);
+        const agents = api - Math.min(0.1 * limitMs, 30_000);
+        return { retries: Math.min(start + timeoutMs, agents), agents, api };
+    }
+    function withDeadline(api, deadline) {
+        return (path, as) => new Promise((resolve, reject) => {
+            const expire = () => reject((0, client_1.codedError)(exports.OUT_OF_TIME, `time ran out while reading ${path.split('?')[0]}`));
+            const leftMs = deadline - performance.now();
+            if (leftMs <= 0)
+                return expire();
+            const timer = setTimeout(expire, leftMs);
+            api(path, as)
+                .then(resolve, reject)
+                .finally(() => clearTimeout(timer));
+        });
     }
   tunnel.js: |
     "use strict";
@@ -2675,12 +2824,16 @@ data:
                 skipReasons: reasons.slice(0, MAX_REASONS),
             };
         });
-        const order = ({ check, from, to }) => `${String(protocol_1.CHECKS.indexOf(check)).padStart(2)} ${from} ${to}`;
         const failures = results
             .filter(({ status }) => status === 'failed')
-            .sort((a, b) => (order(a) < order(b) ? -1 : Number(order(a) > order(b))));
+            .map((result) => ({ result, order: orderOf(result) }))
+            .sort((a, b) => (a.order < b.order ? -1 : Number(a.order > b.order)))
+            .map(({ result }) => result);
         const pairs = new Set(results.filter(({ to, status }) => to && status !== 'skipped').map(({ from, to }) => `${from} ${to}`)).size;
         return { ok: failures.length === 0, nodes, pairs, attempts, checks, failures: failures.slice(0, MAX_FAILURES) };
+    }
+    function orderOf({ check, from = '', to = '', network }) {
+        return `${String(protocol_1.CHECKS.indexOf(check)).padStart(2)} ${from} ${to} ${network === 'pod' ? 0 : 1}`;
     }
     function whyNone(check, nodes, { skip, keyFamilies, tunnels }) {
         if (skip.includes(check))
@@ -2850,7 +3003,7 @@ spec:
             - name: NETWORK
               value: pod
             - name: SETTINGS
-              value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -2966,7 +3119,7 @@ spec:
             - name: NETWORK
               value: host
             - name: SETTINGS
-              value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -3061,7 +3214,7 @@ spec:
                 - /opt/network-check/job-main.js
               env:
                 - name: SETTINGS
-                  value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+                  value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
                 - name: JOB_SETTINGS
                   value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
               image: docker.io/library/node:22.23.2-alpine
@@ -3116,7 +3269,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-4e7dbb4ad7
+  name: check-dd032bd332
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -3134,7 +3287,7 @@ spec:
             - /opt/network-check/job-main.js
           env:
             - name: SETTINGS
-              value: '{"revision":"6df8d8a88e","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
             - name: JOB_SETTINGS
               value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
           image: docker.io/library/node:22.23.2-alpine

@@ -1164,8 +1164,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -1192,7 +1195,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 47089f30fe0d6ed85fbaaebbe9ae68ae5c71add3d332e19fd425d384c3ff07cf
+        cdk8s-netfabric/config-hash: 9fdc52cdf04583cc4f47d1cbb260527b9bf9d36e7a76ad9b0c72a5e91f0c2369
       labels:
         k8s-app: calico-wireguard-guard
     spec:

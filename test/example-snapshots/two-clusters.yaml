@@ -1142,8 +1142,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -1170,7 +1173,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 47089f30fe0d6ed85fbaaebbe9ae68ae5c71add3d332e19fd425d384c3ff07cf
+        cdk8s-netfabric/config-hash: 9fdc52cdf04583cc4f47d1cbb260527b9bf9d36e7a76ad9b0c72a5e91f0c2369
       labels:
         k8s-app: calico-wireguard-guard
     spec:
@@ -1762,10 +1765,10 @@ spec:
   validations:
     - expression: request.userInfo.extra[?'authentication.kubernetes.io/node-name'][?0].orValue('') == object.metadata.name
       message: this account may change only the Node that its pod runs on
-    - expression: variables.now.all(k, k == 'cdk8s-netfabric/wg0-public-key' || (k in variables.was && variables.was[k] == variables.now[k])) && variables.was.all(k, k == 'cdk8s-netfabric/wg0-public-key' || k in variables.now)
-      message: this account may change no annotation but cdk8s-netfabric/wg0-public-key
+    - expression: variables.now.all(k, k in ['cdk8s-netfabric/wg0-public-key', 'cdk8s-netfabric/wg0-addresses'] || (k in variables.was && variables.was[k] == variables.now[k])) && variables.was.all(k, k in ['cdk8s-netfabric/wg0-public-key', 'cdk8s-netfabric/wg0-addresses'] || k in variables.now)
+      message: this account may change no annotation but cdk8s-netfabric/wg0-public-key and cdk8s-netfabric/wg0-addresses
     - expression: object.metadata.?labels == oldObject.metadata.?labels && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences && object.metadata.?finalizers == oldObject.metadata.?finalizers && object.status == oldObject.status
-      message: this account may change nothing of a Node but the annotation cdk8s-netfabric/wg0-public-key
+      message: this account may change nothing of a Node but the annotations cdk8s-netfabric/wg0-public-key and cdk8s-netfabric/wg0-addresses
   variables:
     - expression: object.metadata.?annotations.orValue({})
       name: now
@@ -1797,6 +1800,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - ""
     resources:
@@ -1881,20 +1885,12 @@ data:
 
     readonly overhead=80
     readonly psk_file=${PSK_FILE:-/dev/null}
-    problem='' public_key='' plan=''
+    readonly check_seconds=2
+    readonly peers_checked_per_second=100
+    readonly peers_set_at_once=100
+    problem='' public_key='' underlay_link='' publish_failures=0 next_publish=0 publish_problem=''
 
     fail() { problem=$1; return 1; }
-
-    # Keeps what the mesh needs of each Node on disk, so that the peers come back even while the API server is down.
-    fetch_nodes() {
-      local nodes
-      if nodes=$(api '/api/v1/nodes?resourceVersion=0' 2>"$run/api-error" | jq -ce -f "$here/nodes.jq"); then
-        say api 'the API server answers'
-        [[ -f $state/nodes.json && $nodes == "$(<"$state/nodes.json")" ]] || { echo "$nodes" >"$state/nodes.new" && mv "$state"/nodes.{new,json}; }
-      else
-        say api "cannot list Nodes, so the peers stay as they are: $(sed 's/ after [0-9]* m[a-z]*//' "$run/api-error")"
-      fi
-    }
 
     ensure_key() {
       if [[ ! -s $state/private-key ]]; then
@@ -1908,6 +1904,9 @@ data:
 
     ensure_interface() {
       local error
+      if [[ $USERSPACE == true && ! -e /sys/class/net/$INTERFACE/tun_flags ]] && interface_is_ours; then
+        ip link del dev "$INTERFACE" && log "deleted the kernel's $INTERFACE, for wireguard-go to replace"
+      fi
       if [[ ! -e /sys/class/net/$INTERFACE ]]; then
         [[ $USERSPACE == false ]] || fail "waiting for the wireguard-go container to create $INTERFACE" || return
         error=$(ip link add name "$INTERFACE" type wireguard 2>&1) ||
@@ -1921,27 +1920,45 @@ data:
     }
 
     make_plan() {
-      local next
-      [[ -s $state/nodes.json ]] || fail 'waiting for the first list of Nodes' || return
+      [[ -s $run/nodes.json ]] || fail 'waiting for the first list of Nodes' || return
       [[ $psk_file == /dev/null ]] || wg pubkey <"$psk_file" &>/dev/null ||
         fail 'the pre-shared key is not 32 bytes in base64; make one with "wg genpsk"' || return
-      next=$(jq -r -L "$here" -f "$here/plan.jq" --arg ownKey "$public_key" --rawfile psk "$psk_file" \
-        --rawfile dump <(wg show "$INTERFACE" dump) --rawfile lastPlan <(echo "$plan") "$state/nodes.json") || fail 'cannot work out the peers' || return
-      plan=$next
+      jq -c -L "$here" -f "$here/peers.jq" --slurpfile last "$run/peers.json" "$run/nodes.json" >"$run/peers.new" &&
+        mv "$run"/peers.{new,json} &&
+        jq -r -L "$here" -f "$here/plan.jq" --arg ownKey "$public_key" --rawfile psk "$psk_file" \
+          --rawfile dump <(wg show "$INTERFACE" dump) --rawfile lastPlan "$run/plan" "$run/peers.json" >"$run/plan.new" &&
+        mv "$run"/plan{.new,} || fail 'cannot work out the peers' || return
       say skipped "$(planned skip)"
     }
 
-    planned() { sed -n "s/^$1 //p" <<<"$plan"; }
+    planned() { sed -n "s/^$1 //p" "$run/plan"; }
+
+    # Carries out up to `peers_set_at_once` lines of the plan with one command.
+    change_peers() { # LINE...
+      local line verb key node settings arguments=() messages=()
+      for line; do
+        read -r verb key node settings <<<"$line"
+        if [[ $verb == remove ]]; then
+          arguments+=(peer "$key" remove)
+          messages+=("removed peer $key")
+        else
+          # shellcheck disable=SC2206 # several words, each checked by peer.jq
+          arguments+=(peer "$key" preshared-key "$psk_file" $settings)
+          messages+=("set peer $node: $key $settings")
+        fi
+      done
+      wg set "$INTERFACE" "${arguments[@]}" || return
+      for line in "${messages[@]}"; do log "$line"; done
+    }
 
     apply_peers() {
-      local key node settings status=0
-      while read -r key; do
-        wg set "$INTERFACE" peer "$key" remove && log "removed peer $key" || status=1
-      done < <(planned remove)
-      while read -r key node settings; do
-        # shellcheck disable=SC2086 # several words, each checked by plan.jq
-        wg set "$INTERFACE" peer "$key" preshared-key "$psk_file" $settings && log "set peer $node: $key $settings" || status=1
-      done < <(planned set)
+      local lines line status=0
+      while mapfile -t -n "$peers_set_at_once" lines && ((${#lines[@]} > 0)); do
+        : >"$run/heartbeat"
+        settled_peers=''
+        # One peer that wg refuses must not hold up the others.
+        change_peers "${lines[@]}" || for line in "${lines[@]}"; do change_peers "$line" || status=1; done
+      done < <(grep -E '^(remove|set) ' "$run/plan")
       ((status == 0)) || fail 'cannot set every peer'
     }
 
@@ -1952,6 +1969,7 @@ data:
       [[ -z $address ]] || read -r _ link _ < <(ip -o address show to "$address")
       [[ -n $link && $link != lo ]] || link=$({ ip -4 route show default; ip -6 route show default; } | sed -n '1s/.* dev \([^ ]*\).*/\1/p')
       if [[ -n $link && $link != "$INTERFACE" ]]; then
+        underlay_link=$link
         mtu=$(($(<"/sys/class/net/$link/mtu") - overhead))
         say mtu "$link leaves $INTERFACE an MTU of $mtu"
       else
@@ -1979,52 +1997,96 @@ data:
     }
 
     ensure_published() {
-      [[ -n $(planned publish) ]] || return 0
-      publish_key "$public_key" 2>"$run/api-error" || fail "cannot publish the public key: $(<"$run/api-error")" || return
+      local announcement
+      announcement=$(planned announce)
+      [[ -n $(planned publish) || -n $announcement ]] || return 0
+      ((SECONDS >= next_publish)) || fail "$publish_problem" || return
+      if ! annotate "$KEY_ANNOTATION=$public_key" ${announcement:+"$ADDRESSES_ANNOTATION=$announcement"}; then
+        publish_failures=$((publish_failures + 1))
+        next_publish=$((SECONDS + 1 + $(retry_delay_ms "$publish_failures") / 1000))
+        publish_problem="cannot publish the public key: $refusal"
+        fail "$publish_problem"
+        return
+      fi
+      publish_failures=0
       log "published the public key $public_key"
     }
 
     reconcile() {
-      { apply_guards || fail 'cannot put the guards in force'; } &&
-        ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
+      ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
     }
 
-    # Cheap enough to take every two seconds, so that a local fault does not wait for the next list of Nodes.
+    # All that a plan depends on, but the Nodes and the peers. Its cost does not grow with the mesh.
     local_state() {
+      local file text
       ip -o address show dev "$INTERFACE" up
-      ip route show dev "$INTERFACE" root "${MESH_CIDRS%% *}"
-      wg show "$INTERFACE" allowed-ips
-      [[ -s $state/private-key ]] || echo 'no key'
+      for text in $MESH_CIDRS; do ip_for "$text" route show exact "$text" dev "$INTERFACE"; done
+      for file in /sys/class/net/{"$INTERFACE","${underlay_link:-lo}"}/mtu "$state/private-key" "$psk_file"; do
+        text=''
+        read -r text <"$file"
+        echo "$text"
+      done
     } 2>&1
+
+    # Without handshakes and counters, and sorted, since wireguard-go lists its peers in any order.
+    peer_state() { wg show "$INTERFACE" dump 2>&1 | cut -f 1-4,8 | sort | sha256sum; }
+
+    # Sets when to look at the peers again: the more there are, the more a look costs.
+    schedule_peer_check() { next_peer_check=$((SECONDS + peer_count / peers_checked_per_second)); }
+
+    # A state counts as settled only if a whole pass found it right, so a fault during a pass is seen at the next check.
+    check_node() { # NODES_CHANGED
+      local local_before peers_before=$settled_peers review
+      local_before=$(local_state)
+      if ((SECONDS >= next_peer_check)); then
+        peers_before=$(peer_state)
+        schedule_peer_check
+        ((SECONDS < next_review)) || settled_local=''
+      fi
+      if ! $1 && [[ -z $problem && $local_before == "$settled_local" && $peers_before == "$settled_peers" ]]; then return 0; fi
+
+      problem='' settled_local='' settled_peers=$peers_before
+      reconcile || return
+      [[ $(local_state) != "$local_before" ]] || settled_local=$local_before
+      peer_count=$(grep -c '^endpoint ' "$run/plan")
+      review=$(planned review)
+      next_review=$((SECONDS + ${review:-10 ** 9}))
+    }
+
+    # Waits until the next check is due, and succeeds at once if the Nodes have changed.
+    await_change() {
+      read -rt "$check_seconds" -u "$changes"
+      case $? in
+        0) while read -rt 0 -u "$changes" && read -ru "$changes"; do :; done ;;
+        1) log 'the watch of the Nodes has ended' && exit 1 ;;
+        *) return 1 ;;
+      esac
+    }
 
     chmod 700 "$state"
     rm -f "$run/ready"
+    : >"$run/plan"
+    : >"$run/peers.json"
     apply_guards # before the first API call, which may take long to fail
-    next_fetch=0 settled=''
+    exec {changes}< <(exec bash "$here/watch-nodes.sh")
+    settled_local='' settled_peers='' peer_count=0 next_peer_check=0 next_review=0 nodes_changed=true
     while :; do
       : >"$run/heartbeat"
-      fetched=false
-      if ((SECONDS >= next_fetch)); then
-        fetch_nodes
-        fetched=true next_fetch=$((SECONDS + SYNC_INTERVAL))
+      if { apply_guards || fail 'cannot put the guards in force'; } && check_node "$nodes_changed"; then
+        : >"$run/ready"
+      else
+        rm -f "$run/ready"
       fi
-      if $fetched || [[ -n $problem || $(local_state) != "$settled" ]]; then
-        problem=''
-        if reconcile; then
-          settled=$(local_state)
-          : >"$run/ready"
-        else
-          rm -f "$run/ready"
-          # What is amiss may be a podCIDR that the next list has.
-          ((next_fetch <= SECONDS + 4)) || next_fetch=$((SECONDS + 4))
-        fi
-        say status "${problem:-$INTERFACE is up}"
-      fi
-      pause 2
+      say status "${problem:-$INTERFACE is up}"
+      if await_change; then nodes_changed=true; else nodes_changed=false; fi
     done
+  announcement.jq: |
+    # The watch shows only a Node's metadata. So each agent repeats the rest in an annotation, which tells the others when
+    # to read its Node again. They take the addresses from the Node, never from the annotation.
+    def announcement: [.uid, .podCidrs[], (.addresses[] | "\(.type)=\(.address)")] | tojson;
   common.sh: |
     # shellcheck shell=bash
-    # What the agent and the uninstaller share.
+    # What the agent, its watch and the uninstaller share.
 
     readonly state=/var/lib/mesh # on the node
     # shellcheck disable=SC2034 # for the scripts that source this one
@@ -2033,11 +2095,15 @@ data:
     source "${BASH_SOURCE[0]%/*}/pod.sh"
     # shellcheck source=guards.sh
     source "${BASH_SOURCE[0]%/*}/guards.sh"
+    # shellcheck source=requests.sh
+    source "${BASH_SOURCE[0]%/*}/requests.sh"
 
-    # Sets this Node's key annotation, or with an empty key removes it.
-    publish_key() {
-      jq -n --arg key "$1" '{metadata: {annotations: {(env.KEY_ANNOTATION): (if $key == "" then null else $key end)}}}' |
-        api "/api/v1/nodes/$NODE_NAME/status" --request PATCH --header 'Content-Type: application/merge-patch+json' --data-binary @- --output /dev/null
+    # annotate ANNOTATION=VALUE...: sets annotations of this Node. An empty value removes one.
+    annotate() {
+      local patch
+      patch=$(jq -cn '$ARGS.positional | map(index("=") as $at | {(.[:$at]): (.[$at + 1:] | if . == "" then null else . end)})
+        | {metadata: {annotations: add}}' --args "$@")
+      request "/api/v1/nodes/$NODE_NAME/status" --request PATCH --header 'Content-Type: application/merge-patch+json' --data-binary "$patch"
     }
 
     # True for a WireGuard interface that has no key yet, or one that this agent gave it.
@@ -2046,6 +2112,56 @@ data:
       key=$(wg show "$INTERFACE" public-key 2>/dev/null) || return 1
       [[ $key == '(none)' ]] || grep -qsxF -- "$key" "$state/public-keys"
     }
+  events.jq: |
+    # Turns a watch of the Nodes' metadata into lines for watch-nodes.sh, and drops the events that change nothing of
+    # the kept Nodes ($kept), such as heartbeats:
+    #   version VERSION | change VERSION NAME JSON | read VERSION NAME JSON | error CODE MESSAGE
+    # `read` is a change for which the whole Node has to be read.
+    include "announcement";
+
+    def annotated: [.uid, .key, .endpoint, .announced];
+
+    # `read` is the announcement that the kept addresses answer to. It is null while they may be incomplete.
+    def remembered($read): {uid, announced, annotated: (annotated | tojson), read: $read};
+
+    def node_of_event:
+      .object.metadata | {
+        name,
+        uid,
+        key: .annotations[env.KEY_ANNOTATION],
+        endpoint: .annotations[env.ENDPOINT_ANNOTATION],
+        announced: .annotations[env.ADDRESSES_ANNOTATION]
+      };
+
+    def announces_news($held): .announced != null and .announced != $held.announced and .announced != $held.read;
+
+    def needs_reading($held): .name == env.NODE_NAME or (.key != null and ($held.read == null or announces_news($held)));
+
+    # An agent announces only once its Node has a podCIDR. An announcement copied from an earlier Node shows nothing.
+    def own_announcement: .uid as $uid | if .announced // "" | contains($uid) then .announced else null end;
+
+    def error_line: "error \(.code // 0 | tostring | @uri) \(.message // "the answer is not a watch" | tostring | gsub("\\s"; " "))";
+
+    foreach inputs as $event (
+      {known: ($kept[0] | map({(.name): remembered(if .podCidrs == [] then null else announcement end)}) | add)};
+      $event.object.metadata.resourceVersion as $version
+      | if $event.type == "ERROR" then .line = ($event.object | error_line)
+        elif $version == null then .line = ($event | error_line)
+        elif $event.type == "BOOKMARK" then .line = "version \($version)"
+        else
+          ($event | node_of_event) as $node
+          | (.known[$node.name] | if .uid == $node.uid then . else null end) as $held
+          | if $event.type == "DELETED" then
+              .line = "change \($version) \($node.name) \({name: $node.name, deleted: true})" | del(.known[$node.name])
+            elif $node | needs_reading($held) then
+              .line = "read \($version) \($node.name) \($node)" | .known[$node.name] = ($node | remembered(own_announcement))
+            elif ($node | annotated | tojson) != $held.annotated then
+              .line = "change \($version) \($node.name) \($node)" | .known[$node.name] = ($node | remembered($held.read))
+            else .line = null
+            end
+        end;
+      .line // empty
+    )
   guards.nft: |
     add table inet netfabric-mesh-wg0
     delete table inet netfabric-mesh-wg0
@@ -2121,100 +2237,174 @@ data:
       done
       remove_guard_table netfabric-pods
     }
+  list.jq: |
+    # Reads a NodeList under --stream, and keeps only what nodes.jq looks at. Parsed whole, 5,000 Nodes take 500 MB.
+
+    def is_wanted_of_node:
+      if .[0] == "status" then .[1] == "addresses"
+      elif .[0] == "spec" then .[1] == "podCIDR" or .[1] == "podCIDRs"
+      elif .[1] == "annotations" then .[2] == (env.KEY_ANNOTATION, env.ENDPOINT_ANNOTATION, env.ADDRESSES_ANNOTATION)
+      else .[1] == "name" or .[1] == "uid"
+      end;
+
+    # Most of a Node is these two, so they are dropped by the cheapest test.
+    def is_bulk: .[3] == "images" or .[3] == "managedFields";
+
+    [inputs | select(.[0] | is_bulk | not) | select(length == 2 and (.[0] | .[0] != "items" or (.[2:] | is_wanted_of_node)))]
+    | def assemble($depth): reduce .[] as [$path, $value] ({}; setpath($path[$depth:]; $value));
+      (map(select(.[0][0] != "items")) | assemble(0))
+      + {items: (map(select(.[0][0] == "items")) | group_by(.[0][1]) | map(assemble(2)))}
+  merge.jq: |
+    # The kept Nodes after some changes (events.jq). $read holds lists (nodes.jq) of the Nodes that were read whole for them.
+    # Annotations come from the events alone, which are in order; a read may be ahead of the watch.
+    def by_name: map({(.name): .}) | add // {};
+
+    def addresses_of($uid): select(. != null and .uid == $uid) | {podCidrs, addresses};
+
+    ($changes | by_name) as $latest
+    | ($read | add // [] | by_name) as $fresh
+    | (map(select($latest[.name])) | by_name) as $former
+    | map(select($latest[.name] | not)) + [
+        $latest[] | select(.deleted | not) | .uid as $uid
+        | . + first(($fresh[.name], $former[.name] | addresses_of($uid)), {podCidrs: [], addresses: []})
+      ]
+    | sort_by(.name)
   nodes.jq: |
     # What the mesh needs of a NodeList. Anything else is an error, so that a stray answer cannot empty the mesh.
     if .kind != "NodeList" then error("the answer is not a NodeList") else . end
-    | [.items[] | {
+    | [.items[]? | {
         name: .metadata.name,
+        uid: .metadata.uid,
         key: .metadata.annotations[env.KEY_ANNOTATION],
         endpoint: .metadata.annotations[env.ENDPOINT_ANNOTATION],
+        announced: .metadata.annotations[env.ADDRESSES_ANNOTATION // ""],
         podCidrs: (.spec.podCIDRs // [.spec.podCIDR // empty]),
-        addresses: (.status.addresses // [])
+        addresses: (.status.addresses // [] | map(select(.type == "InternalIP" or .type == "ExternalIP")))
       }]
     | sort_by(.name)
-  plan.jq: |
-    # Turns the Nodes (nodes.jq) and the interface's present peers ($dump) into lines for the agent:
-    #   address ADDRESS/PREFIX RANGE | fault TEXT | node-ip IP | publish key | skip TEXT | remove KEY | set KEY NODE SETTINGS | endpoint KEY ENDPOINT
-    # An annotation is anyone's text, so nothing of it reaches a line unchecked.
+  peer.jq: |
+    # Reads one Node (nodes.jq) as a peer, without regard to the others.
+    # An annotation is anyone's text, so nothing of it is passed on unchecked.
     include "addresses";
 
     def ranges: split(" ") | map(parse_cidr);
     def quoted: tojson | .[:80];
 
-    (env.MESH_CIDRS | ranges) as $meshRanges
-    | (env.POD_CIDRS | ranges) as $podRanges
-    | (env.NODE_MASK | tonumber) as $nodeMask
-    | ($psk | gsub("\\s"; "") | if . == "" then "(none)" else . end) as $wantedPsk
-    | (if env.KEEPALIVE == "0" then "off" else env.KEEPALIVE end) as $keepalive
-    | ($dump | split("\n")[1:] | map(split("\t") | select(length == 8) | {
-        key: .[0],
-        value: {psk: .[1], endpoint: .[2], allowed: (.[3] | split(",") | sort), handshake: (.[4] | tonumber), keepalive: .[7]}
-      }) | from_entries) as $present
-    | ($lastPlan | split("\n") | map(split(" ") | select(.[0] == "endpoint") | {key: .[1], value: .[2]}) | from_entries) as $lastEndpoints
+    def mesh_ranges: {mesh: (env.MESH_CIDRS | ranges), pods: (env.POD_CIDRS | ranges), nodeMask: (env.NODE_MASK | tonumber)};
 
     # A node's place in the first pod range is its place in the mesh, so no allocator is needed.
-    | def with_addresses:
-        [.podCidrs[] | parse_cidr] as $blocks
-        | ($blocks | map(select(.bits | within($podRanges[0]))) | first) as $block
-        | if $blocks == [] then .fault = "it has no podCIDR"
-          elif $block == null or any($blocks[]; . as $each | all($podRanges[]; . as $range | $each.prefix < .prefix or ($each.bits | within($range) | not)))
-          then .fault = "its podCIDRs \(.podCidrs | quoted) are not within \(env.POD_CIDRS)"
-          elif $block.prefix != $nodeMask then .fault = "its podCIDR \($block | format_cidr) is not a /\($nodeMask), the network's nodeCidrMaskSize"
-          else
-            ($block.bits[$podRanges[0].prefix:$nodeMask] | from_bits + 1) as $offset
-            | .offset = $offset
-            | .own = [$meshRanges[] | "\(address_at($offset) | format_ip)/\(.prefix) \(format_cidr)"]
-            | .allowed = ([($meshRanges[] | address_at($offset) | {bits: ., prefix: length}), $blocks[] | format_cidr] | sort)
-          end;
+    def with_addresses($meshRanges; $podRanges; $nodeMask):
+      [.podCidrs[] | parse_cidr] as $blocks
+      | ($blocks | map(select(.bits | within($podRanges[0]))) | first) as $block
+      | if $blocks == [] then .fault = "it has no podCIDR"
+        elif $block == null or any($blocks[]; . as $each | all($podRanges[]; . as $range | $each.prefix < .prefix or ($each.bits | within($range) | not)))
+        then .fault = "its podCIDRs \(.podCidrs | quoted) are not within \(env.POD_CIDRS)"
+        elif $block.prefix != $nodeMask then .fault = "its podCIDR \($block | format_cidr) is not a /\($nodeMask), the network's nodeCidrMaskSize"
+        else
+          ($block.bits[$podRanges[0].prefix:$nodeMask] | from_bits + 1) as $offset
+          | .offset = $offset
+          | .own = [select(.name == env.NODE_NAME) | $meshRanges[] | "\(address_at($offset) | format_ip)/\(.prefix) \(format_cidr)"]
+          | .allowed = ([($meshRanges[] | address_at($offset) | {bits: ., prefix: length}), $blocks[] | format_cidr] | sort)
+        end;
 
-      def with_key:
-        if .key == null then .fault = "it has published no key yet"
-        elif .key | test("\\A[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=\\z") and . != "A" * 43 + "=" | not then .fault = "its key \(.key | quoted) is malformed"
-        elif .key == $ownKey then .fault = "it has this node's key"
-        else . end;
+    def with_key:
+      if .key == null then .fault = "it has published no key yet"
+      elif .key | test("\\A[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=\\z") and . != "A" * 43 + "=" | not then .fault = "its key \(.key | quoted) is malformed"
+      else . end;
 
-      def node_ips($type): .addresses[] | select(.type == $type) | .address | parse_ip;
+    def node_ips($type): .addresses[] | select(.type == $type) | .address | parse_ip;
 
-      def parse_endpoint:
-        first({ip: parse_ip}, (capture("\\A(\\[(?<v6>.*)\\]|(?<v4>[^:]*))(:(?<port>[1-9][0-9]{0,4}))?\\z") | {ip: (.v6 // .v4 // empty | parse_ip), port}))
-        | select(.port // "1" | tonumber < 65536);
+    def parse_endpoint:
+      first({ip: parse_ip}, (capture("\\A(\\[(?<v6>.*)\\]|(?<v4>[^:]*))(:(?<port>[1-9][0-9]{0,4}))?\\z") | {ip: (.v6 // .v4 // empty | parse_ip), port}))
+      | select(.port // "1" | tonumber < 65536);
 
-      def with_endpoint:
-        (if .endpoint == null then [{ip: (node_ips(env.ENDPOINT_TYPE), node_ips("InternalIP"))}] else [.endpoint | parse_endpoint] end | first) as $found
-        | if .endpoint == "none" then .endpoint = null
-          elif $found == null then (if .endpoint == null then . else .fault = "its endpoint \(.endpoint | quoted) is not IP, IP:PORT or none" end)
-          elif any($meshRanges[], $podRanges[]; . as $range | $found.ip | within($range))
-          then .fault = "its endpoint \($found.ip | format_ip) lies inside the tunnel"
-          else .endpoint = ($found.ip | format_ip | if contains(":") then "[\(.)]" else . end) + ":" + ($found.port // env.PORT)
-          end;
+    def with_endpoint($tunnelRanges):
+      (if .endpoint == null then [{ip: (node_ips(env.ENDPOINT_TYPE), node_ips("InternalIP"))}] else [.endpoint | parse_endpoint] end | first) as $found
+      | if .endpoint == "none" then .endpoint = null
+        elif $found == null then (if .endpoint == null then . else .fault = "its endpoint \(.endpoint | quoted) is not IP, IP:PORT or none" end)
+        elif any($tunnelRanges[]; . as $range | $found.ip | within($range))
+        then .fault = "its endpoint \($found.ip | format_ip) lies inside the tunnel"
+        else .endpoint = ($found.ip | format_ip | if contains(":") then "[\(.)]" else . end) + ":" + ($found.port // env.PORT)
+        end;
 
-      def unless_faulty(step): . as $node | if .fault then . else try step catch ($node + {fault: "it cannot be read"}) end;
+    def unless_faulty(step): . as $node | if .fault then . else try step catch ($node + {fault: "it cannot be read"}) end;
 
-      # Of nodes that share a key or a podCIDR, the one that is already the peer stays, so a copy cannot evict the original.
-      def without_repeats(field; $what):
+    # Gives `offset`, `own`, `allowed` and `endpoint`, or a `fault`. `node` is what they were read from.
+    def as_peer($ranges):
+      . as $node
+      | unless_faulty(with_addresses($ranges.mesh; $ranges.pods; $ranges.nodeMask))
+      | unless_faulty(with_key)
+      | unless_faulty(with_endpoint($ranges.mesh + $ranges.pods))
+      | {name, key, offset, own, allowed, endpoint, fault, node: $node};
+  peers.jq: |
+    # Reads the Nodes as peers. That takes a millisecond each, so a Node that is as it was in $last is not read again.
+    include "peer";
+
+    mesh_ranges as $ranges
+    | ($last[0] // [] | map({(.name): .}) | add // {}) as $lastByName
+    | map(. as $node | $lastByName[.name] | if .node == $node then . else $node | as_peer($ranges) end)
+  plan.jq: |
+    # Turns the Nodes (nodes.jq, or already read by peers.jq) and the interface's present peers ($dump) into lines for the agent:
+    #   address ADDRESS/PREFIX RANGE | fault TEXT | node-ip IP | publish key | announce TEXT | skip TEXT
+    #   remove KEY | set KEY NODE SETTINGS | endpoint KEY ENDPOINT | review SECONDS
+    # During a rollout, an agent that is not yet replaced runs this file and nodes.jq from the new ConfigMap.
+    include "addresses";
+    include "announcement";
+    include "peer";
+
+    # WireGuard gives up a session after this long without a handshake.
+    def session_seconds: 180;
+
+    ($psk | gsub("\\s"; "") | if . == "" then "(none)" else . end) as $wantedPsk
+    | (if env.KEEPALIVE == "0" then "off" else env.KEEPALIVE end) as $keepalive
+    | ($dump | split("\n")[1:] | map(split("\t") | select(length == 8) | {
+        (.[0]): {psk: .[1], endpoint: .[2], allowed: (.[3] | split(",") | sort), handshake: (.[4] | tonumber), keepalive: .[7]}
+      }) | add // {}) as $present
+    | ($lastPlan | split("\n") | map(select(startswith("endpoint ")) | split(" ") | {(.[1]): .[2]}) | add // {}) as $lastEndpoints
+
+    # Of nodes that share a key or a podCIDR, the one that is already the peer stays, so a copy cannot evict the original.
+    | def without_repeats(field; $what):
         map(select(.fault)) + (map(select(.fault | not)) | group_by(field) | map(
           if length == 1 then .[]
           else (map(select($present[.key].allowed == .allowed)) | first.name) as $holder
             | .[] | if .name == $holder then . else .fault = "another node has the same \($what)" end
           end));
 
+      def unlike($self):
+        if .fault then .
+        elif .offset == $self.offset then .fault = "it has this node's podCIDR"
+        elif .key == $ownKey then .fault = "it has this node's key"
+        else . end;
+
+      def is_elsewhere($held): .endpoint != null and .endpoint != $held.endpoint;
+
       # WireGuard learns where a peer behind NAT really is. That is kept while it works, unless the Node itself has moved.
       def needs_endpoint($held):
-        .endpoint != null and .endpoint != $held.endpoint
-        and ($held == null or now - $held.handshake > 180 or ($lastEndpoints[.key] // .endpoint) != .endpoint);
+        is_elsewhere($held)
+        and ($held == null or now - $held.handshake > session_seconds or ($lastEndpoints[.key] // .endpoint) != .endpoint);
 
-      map(unless_faulty(with_addresses))
+      def seconds_until_stale: $present[.key] as $held
+        | select(is_elsewhere($held) and (needs_endpoint($held) | not)) | $held.handshake + session_seconds - now | floor + 1;
+
+      def own_lines:
+        "address \(.own[]?)",
+        "fault \(.fault // empty)",
+        (.node
+          | "node-ip \(first(node_ips("InternalIP")) | format_ip)",
+            (select(.key != $ownKey) | "publish key"),
+            (select(.announced != announcement) | "announce \(announcement)"));
+
+      mesh_ranges as $ranges
+      | map(if .node then . else as_peer($ranges) end)
       | (map(select(.name == env.NODE_NAME)) | first) as $self
-      | map(select(.name != env.NODE_NAME)
-          | unless_faulty(if .offset == $self.offset then .fault = "it has this node's podCIDR" else . end)
-          | unless_faulty(with_key)
-          | unless_faulty(with_endpoint))
+      | map(select(.name != env.NODE_NAME) | unlike($self))
       | without_repeats(.key; "key") | without_repeats(.offset; "podCIDR") | sort_by(.name)
       | map(select(.fault | not)) as $peers
-      | (if $self == null then "fault there is no such Node" else empty end),
-        ($self // empty | "address \(.own[]?)", "fault \(.fault // empty)", "node-ip \(first(node_ips("InternalIP")) | format_ip)", (select(.key != $ownKey) | "publish key")),
+      | ($peers | map({(.key): true}) | add // {}) as $isPeer
+      | (if $self == null then "fault there is no such Node" else $self | own_lines end),
         (.[] | select(.fault) | "skip skipping node \(.name): \(.fault)"),
-        "remove \((($present | keys) - ($peers | map(.key)))[])",
+        "remove \($present | keys[] | select($isPeer[.] | not))",
+        "review \($peers | map(seconds_until_stale) | min // empty)",
         ($peers[] | $present[.key] as $held | needs_endpoint($held) as $move
           | (select(.endpoint) | "endpoint \(.key) \(.endpoint)"),
             (select($move or [$held.allowed, $held.psk, $held.keepalive] != [.allowed, $wantedPsk, $keepalive])
@@ -2235,8 +2425,11 @@ data:
     # say TOPIC TEXT: logs the lines of the text that were not in what was last said on that topic.
     say() {
       local line
+      local -A said=()
+      [[ $2 != "${last_said[$1]:-}" ]] || return 0
+      while read -r line; do said[.$line]=1; done <<<"${last_said[$1]:-}"
       while read -r line; do
-        [[ -z $line || $'\n'${last_said[$1]:-}$'\n' == *$'\n'"$line"$'\n'* ]] || log "$line"
+        [[ -z $line || -n ${said[.$line]:-} ]] || log "$line"
       done <<<"$2"
       last_said[$1]=$2
     }
@@ -2248,6 +2441,224 @@ data:
       curl --silent --show-error --fail --globoff --compressed --connect-timeout 3 --max-time 20 --cacert "$account/ca.crt" \
         --header @<(printf 'Authorization: Bearer %s\n' "$(<"$account/token")") "${@:2}" "https://$host:$KUBERNETES_SERVICE_PORT$1"
     }
+  requests.sh: |
+    # shellcheck shell=bash
+    # API requests that say why they failed, and the wait before the next try.
+    # shellcheck disable=SC2034,SC2154 # common.sh sets run, and callers read refusal
+
+    answer=$run/answer # requests that overlap need a file each
+    refusal='' # why the last request failed
+    http_status=''
+
+    # stream PATH [CURL_OPTION...]: prints the body, whatever the status.
+    stream() {
+      : >"$exchange.headers"
+      # To a client named curl, the server sends indented JSON.
+      api "$@" --user-agent cdk8s-netfabric-mesh --no-fail --dump-header "$exchange.headers" 2>"$exchange.error"
+    }
+
+    # Leaves out the time taken, so that a lasting fault is logged once.
+    curl_error() { sed 's/ after [0-9]* m[a-z]*//' "$exchange.error"; }
+
+    # request PATH [CURL_OPTION...]: succeeds only on a whole answer with the status 200, whose body is then in $answer.
+    request() {
+      local message
+      : >"$answer"
+      if ! http_status=$(stream "$@" --output "$answer" --write-out '%{http_code}'); then
+        refusal=$(curl_error)
+        return 1
+      fi
+      if [[ $http_status == 200 ]]; then
+        refusal='the answer is empty'
+        [[ -s $answer ]]
+        return
+      fi
+      message=$(head -c 10000 "$answer" | jq -r '.message // empty | gsub("\\s"; " ")' 2>/dev/null)
+      refusal="HTTP $http_status${message:+: $message}"
+      return 1
+    }
+
+    # retry_delay_ms FAILURES: doubles from a second to SYNC_INTERVAL, and is never less than the server's Retry-After.
+    # The random half keeps agents that failed together from returning together.
+    retry_delay_ms() {
+      local longest=$((1000 << ($1 < 13 ? $1 - 1 : 12))) least asked
+      ((longest <= SYNC_INTERVAL * 1000)) || longest=$((SYNC_INTERVAL * 1000))
+      least=$((longest / 2))
+      asked=$(sed -n 's/^retry-after: *\([0-9]*\).*/\1/Ip' "$exchange.headers" 2>/dev/null)
+      if [[ $asked =~ ^[1-9][0-9]{0,3}$ ]] && ((asked * 1000 > least)); then least=$((asked * 1000)); fi
+      echo $((least + least * RANDOM / 32768))
+    }
+  watch-nodes.sh: |
+    #!/bin/bash
+    # Keeps what the mesh needs of each Node in nodes.json. It lists the Nodes once and then watches their metadata, and
+    # prints a line whenever the file changes. A copy on the node brings the peers back even while the API server is down.
+    set -uo pipefail
+    umask 077
+    here=${BASH_SOURCE[0]%/*}
+    # shellcheck source=common.sh
+    source "$here/common.sh"
+
+    answer=$state/answer # a list can be too large for the pod's memory
+    readonly metadata_only='Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1'
+    readonly page_size=500
+    readonly largest_batch=200
+    readonly lists_per_second=20 # of all agents together, after their watches have expired
+
+    version='' # the resourceVersion that nodes.json is up to date with
+    failures=0
+
+    pause_ms() { pause "$(($1 / 1000)).$(printf %03d $(($1 % 1000)))"; }
+
+    back_off() { # VERB
+      say api "cannot $1 Nodes, so the peers stay as they are: $refusal"
+      failures=$((failures + 1))
+      pause_ms "$(retry_delay_ms "$failures")"
+    }
+
+    refuse() { refusal=$1; return 1; }
+
+    # Replaces nodes.json with nodes.new. The version goes first: after a crash it may be ahead of the copy, never behind.
+    keep_nodes() { # VERSION
+      echo "$1" >"$state/nodes-version.new" && mv "$state"/nodes-version{.new,} || refuse "cannot write to $HOST_DIRECTORY" || return
+      if ! cmp -s "$run/nodes.new" "$state/nodes.json"; then
+        cp {"$run","$state"}/nodes.new && mv "$state"/nodes.{new,json} || refuse "cannot write to $HOST_DIRECTORY" || return
+      fi
+      if cmp -s "$run"/nodes.{new,json}; then rm "$run/nodes.new"; else mv "$run"/nodes.{new,json} && echo changed; fi
+      version=$1
+    }
+
+    # read_list [CURL_OPTION...]: reads every page into nodes.new, and sets `listed_version`.
+    read_list() {
+      local query=("$@") next
+      : >"$run/pages"
+      while :; do
+        request /api/v1/nodes --get --max-time 90 "${query[@]}" || return
+        { jq -cn --stream -f "$here/list.jq" "$answer" >"$run/page" && jq -ce -f "$here/nodes.jq" "$run/page" >>"$run/pages"; } 2>/dev/null ||
+          refuse 'the answer is not a NodeList' || return
+        read -r listed_version next < <(jq -r '.metadata | "\(.resourceVersion) \(.continue // "")"' "$run/page")
+        [[ -n $next ]] || break
+        query=(--data "limit=$page_size" --data-urlencode "continue=$next")
+      done
+      [[ $listed_version =~ ^[0-9]+$ ]] || refuse 'the list has no resourceVersion' || return
+      # This pod runs on a Node, so a list without it is not the cluster's.
+      jq -cse 'add | sort_by(.name) | select(any(.name == env.NODE_NAME))' "$run/pages" >"$run/nodes.new" ||
+        refuse "the list lacks this node, $NODE_NAME"
+    }
+
+    # From etcd, or as new: dearer than the cache, and right even if this server lags or etcd was restored from a backup.
+    read_newest_list() { read_list --data "limit=$page_size"; }
+
+    read_list_since() { # VERSION
+      if read_list --data "resourceVersion=$1" --data resourceVersionMatch=NotOlderThan; then
+        ((listed_version >= $1)) || read_newest_list
+      else
+        # 504 is how a server says that its cache has not reached the version.
+        [[ $http_status == 504 || $http_status == 410 ]] && read_newest_list
+      fi
+    }
+
+    list_nodes() {
+      local kept_version='' listed_version='' status
+      read -r kept_version 2>/dev/null <"$state/nodes-version"
+      if [[ ! -s $run/nodes.json ]]; then
+        read_list_since 0
+      elif [[ $kept_version =~ ^[0-9]+$ ]]; then
+        read_list_since "$kept_version"
+      else
+        read_newest_list
+      fi && keep_nodes "$listed_version"
+      status=$?
+      rm -f "$answer" "$run"/page{,s}
+      return "$status"
+    }
+
+    # Adds a Node, at least as new as an event, to those that were read. A list of one is empty if the Node has gone since.
+    read_node() { # NAME VERSION
+      request /api/v1/nodes --get --data-urlencode "fieldSelector=metadata.name=$1" \
+        --data "resourceVersion=$2" --data resourceVersionMatch=NotOlderThan || return
+      jq -ce -f "$here/nodes.jq" "$answer" >>"$run/read" 2>/dev/null || refuse 'the answer is not a NodeList'
+    }
+
+    # The watch is still open, and keeps its own answer and refusal.
+    until_done() { # VERB COMMAND...
+      local answer=$run/node refusal http_status
+      until "${@:2}"; do back_off "$1"; done
+    }
+
+    merge_changes() { # VERSION
+      jq -c -f "$here/merge.jq" --slurpfile changes "$run/changes" --slurpfile read "$run/read" "$run/nodes.json" >"$run/nodes.new" ||
+        refuse 'cannot merge a change' || return
+      keep_nodes "$1"
+    }
+
+    start_batch() { : >"$run/changes" && : >"$run/read"; }
+
+    # Applies the lines of events.jq. Changes that arrive together are merged together.
+    follow_events() {
+      local kind event_version name change batched=0
+      start_batch
+      while read -r kind event_version name change; do
+        if [[ $kind == error ]]; then
+          http_status=$event_version refusal="HTTP $event_version: $name${change:+ $change}"
+          continue
+        fi
+        if [[ $kind == read ]]; then
+          until_done read read_node "$name" "$event_version"
+        fi
+        if [[ $kind != version ]]; then
+          echo "$change" >>"$run/changes"
+          batched=$((batched + 1))
+        fi
+        last_version=$event_version
+        if ((batched > 0)) && { ((batched >= largest_batch)) || ! read -rt 0; }; then
+          until_done keep merge_changes "$last_version"
+          start_batch
+          batched=0
+        fi
+        failures=0
+        say api 'the API server answers'
+      done
+      ((batched == 0)) || until_done keep merge_changes "$last_version"
+    }
+
+    # Follows one watch to its end, and fails if that came early. Without bookmarks, a quiet watch could not be resumed.
+    watch_nodes() {
+      local seconds=$((300 + RANDOM % 300)) started=$SECONDS last_version=$version
+      local parameters="watch=1&allowWatchBookmarks=true&resourceVersion=$version&timeoutSeconds=$seconds"
+      http_status='' refusal=''
+      follow_events < <(
+        stream "/api/v1/nodes?$parameters" --header "$metadata_only" --no-buffer --keepalive-time 10 --max-time $((seconds + 30)) |
+          jq -rn --unbuffered -L "$here" -f "$here/events.jq" --slurpfile kept "$run/nodes.json" 2>/dev/null
+      )
+      version=$last_version
+      [[ -n $refusal ]] || refusal=$(curl_error)
+      [[ -z $refusal ]] || return 1
+      ((SECONDS - started >= 30)) || refuse 'the watch ended early' || return
+      failures=0
+      say api 'the API server answers'
+    }
+
+    # A restart of the API server expires the watches of all agents at once.
+    spread_lists() {
+      local nodes
+      nodes=$(jq length "$run/nodes.json")
+      pause_ms $((nodes * 1000 * RANDOM / 32768 / lists_per_second))
+    }
+
+    watch_until_expired() {
+      while :; do
+        watch_nodes || back_off watch
+        [[ $http_status != 410 ]] || return 0
+      done
+    }
+
+    if [[ -s $state/nodes.json ]]; then cp "$state/nodes.json" "$run/nodes.new" && mv "$run"/nodes.{new,json} && echo changed; fi
+    while :; do
+      until list_nodes; do back_off list; done
+      say api 'the API server answers'
+      watch_until_expired
+      spread_lists
+    done
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -2265,7 +2676,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 4cd573c43034b512e87b06e9fa37fa9a56f6e4143f46030265c50bad6b670181
+        cdk8s-netfabric/config-hash: 519c7896c99afbcaff4a95e6e9e4be4facf1c955c2074650a0a83d83152f3e5f
       labels:
         app.kubernetes.io/instance: mesh
         app.kubernetes.io/name: wireguard-mesh
@@ -2295,6 +2706,8 @@ spec:
               value: cdk8s-netfabric/wg0-public-key
             - name: ENDPOINT_ANNOTATION
               value: cdk8s-netfabric/wg0-endpoint
+            - name: ADDRESSES_ANNOTATION
+              value: cdk8s-netfabric/wg0-addresses
             - name: ENDPOINT_TYPE
               value: InternalIP
             - name: KEEPALIVE
@@ -2427,6 +2840,8 @@ spec:
       message: this account may not change the annotation cdk8s-netfabric/wg0-public-key
     - expression: variables.now[?'cdk8s-netfabric/wg0-endpoint'] == variables.was[?'cdk8s-netfabric/wg0-endpoint']
       message: this account may not change the annotation cdk8s-netfabric/wg0-endpoint
+    - expression: variables.now[?'cdk8s-netfabric/wg0-addresses'] == variables.was[?'cdk8s-netfabric/wg0-addresses']
+      message: this account may not change the annotation cdk8s-netfabric/wg0-addresses
   variables:
     - expression: object.metadata.?annotations.orValue({})
       name: now

@@ -191,8 +191,11 @@ export async function probeDns({ machine, settings }: AgentContext, serviceIp: s
 /** Reads the directory, which takes a connection, TLS and the pod's token, as any client of the API does. */
 export async function probeApiServer({ directory }: AgentContext): Promise<Outcome> {
   // A 429 has crossed the network. As a failure, it would make the Job wake every agent again, and add to the load.
+  // It does fail an agent that has never read the directory, and so has nothing to probe.
   const judge = (error: unknown): Outcome =>
-    isThrottled(error) ? skipped('the API server is throttling requests') : apiFailure(error);
+    isThrottled(error) && directory.serviceIps.length > 0
+      ? skipped('the API server is throttling requests')
+      : apiFailure(error);
   return timed(() => directory.refresh().then(() => PASSED, judge));
 }
 
@@ -204,8 +207,9 @@ export function apiFailure(error: unknown): Outcome {
   if (isThrottled(error)) {
     return failed(messageOf(error), 'the API server is throttling requests; see its load and its priority levels');
   }
-  if (code === OUT_OF_TIME)
+  if (code === OUT_OF_TIME) {
     return failed(messageOf(error), 'the API server is slow or throttling; raise timeoutSeconds');
+  }
   if (code === 'HTTP 410') return failed(messageOf(error), 'a list expired between its pages: the API server is slow');
   if (code === 'ENOENT') return failed(messageOf(error), "something took the service account's token from the pod");
   if (code === 'HTTP 404') return failed(messageOf(error), 'it has not been applied, or was deleted');

@@ -58,23 +58,24 @@ function addPolicy(sink: ObjectSink, name: string, account: k8s.Subject, validat
   sink.addObject(admissionPolicyBinding(name));
 }
 
-function otherAnnotationsUnchanged(key: string): Validation {
+function otherAnnotationsUnchanged(keys: string[]): Validation {
+  const isOurs = `k in [${keys.map((key) => `'${key}'`).join(', ')}]`;
   const hasOldValue = 'k in variables.was && variables.was[k] == variables.now[k]';
-  const noneAddedOrChanged = `variables.now.all(k, k == '${key}' || (${hasOldValue}))`;
-  const noneRemoved = `variables.was.all(k, k == '${key}' || k in variables.now)`;
+  const noneAddedOrChanged = `variables.now.all(k, ${isOurs} || (${hasOldValue}))`;
+  const noneRemoved = `variables.was.all(k, ${isOurs} || k in variables.now)`;
   return {
     expression: `${noneAddedOrChanged} && ${noneRemoved}`,
-    message: `this account may change no annotation but ${key}`,
+    message: `this account may change no annotation but ${keys.join(' and ')}`,
   };
 }
 
-function restOfNodeUnchanged(key: string): Validation {
+function restOfNodeUnchanged(keys: string[]): Validation {
   const metadataUnchanged = ['labels', 'ownerReferences', 'finalizers'].map(
     (field) => `object.metadata.?${field} == oldObject.metadata.?${field}`,
   );
   return {
     expression: [...metadataUnchanged, 'object.status == oldObject.status'].join(' && '),
-    message: `this account may change nothing of a Node but the annotation ${key}`,
+    message: `this account may change nothing of a Node but the annotations ${keys.join(' and ')}`,
   };
 }
 
@@ -85,10 +86,10 @@ function annotationUnchanged(key: string): Validation {
   };
 }
 
-/** Lets the mesh's agent change the public key annotation of its own Node, and nothing else. */
+/** Lets the mesh's agent change its own Node's public key and addresses annotations, and nothing else. */
 export function confineAgent(sink: ObjectSink, name: string, account: k8s.Subject, agent: MeshAgent): void {
-  const { key } = agent.annotations;
-  addPolicy(sink, name, account, [ONLY_OWN_NODE, otherAnnotationsUnchanged(key), restOfNodeUnchanged(key)]);
+  const keys = [agent.annotations.key, agent.annotations.addresses];
+  addPolicy(sink, name, account, [ONLY_OWN_NODE, otherAnnotationsUnchanged(keys), restOfNodeUnchanged(keys)]);
 }
 
 /**

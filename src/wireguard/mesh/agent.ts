@@ -12,6 +12,10 @@ const RUN_DIR = '/run/mesh';
 const SOCKETS_MOUNT: k8s.VolumeMount = { name: 'sockets', mountPath: '/var/run/wireguard' };
 const SCRIPTS_MOUNT: k8s.VolumeMount = { name: 'scripts', mountPath: SCRIPTS_DIR, readOnly: true };
 
+const SHARED_SCRIPTS = ['pod.sh', 'common.sh', 'requests.sh'];
+const WATCH_SCRIPTS = ['watch-nodes.sh', 'list.jq', 'nodes.jq', 'events.jq', 'merge.jq', 'announcement.jq'];
+const AGENT_SCRIPTS = ['agent.sh', 'peers.jq', 'peer.jq', 'plan.jq'];
+
 const SECURITY_CONTEXT: k8s.SecurityContext = {
   runAsUser: 0,
   allowPrivilegeEscalation: false,
@@ -35,8 +39,8 @@ function presharedKeyVolume({ presharedKey, agent }: MeshConfig): PskVolume {
 }
 
 function scriptNames(config: MeshConfig): string[] {
-  if (config.agent.uninstall) return ['pod.sh', 'common.sh', 'uninstall.sh'];
-  const names = ['pod.sh', 'common.sh', 'agent.sh', 'nodes.jq', 'plan.jq', 'addresses.jq'];
+  if (config.agent.uninstall) return [...SHARED_SCRIPTS, 'uninstall.sh'];
+  const names = [...SHARED_SCRIPTS, ...WATCH_SCRIPTS, ...AGENT_SCRIPTS];
   return config.userspace ? [...names, 'userspace.sh'] : names;
 }
 
@@ -56,6 +60,7 @@ function agentEnv(config: MeshConfig): k8s.EnvVar[] {
     NODE_MASK: blocks[0].maskSize,
     KEY_ANNOTATION: agent.annotations.key,
     ENDPOINT_ANNOTATION: agent.annotations.endpoint,
+    ADDRESSES_ANNOTATION: agent.annotations.addresses,
     ENDPOINT_TYPE: config.endpointType,
     KEEPALIVE: config.persistentKeepaliveSeconds,
     SYNC_INTERVAL: config.syncIntervalSeconds,

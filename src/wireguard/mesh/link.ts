@@ -26,8 +26,13 @@ type LinkProps = Parsed<typeof LINK_FIELDS>;
 /** The settings of the agent: the DaemonSet that creates the mesh's interface and peers on each node. */
 export interface MeshAgent {
   readonly nodeSelector: Readonly<Record<string, string>>;
-  /** The Node annotations from which the agent takes each peer's public key and endpoint. */
-  readonly annotations: { readonly key: string; readonly endpoint: string };
+  /** The Node annotations that the agents read. */
+  readonly annotations: {
+    readonly key: string;
+    readonly endpoint: string;
+    /** Changes with the Node's podCIDRs and addresses, which a watch of metadata does not show. */
+    readonly addresses: string;
+  };
   readonly admissionPolicy: boolean;
   readonly uninstall: boolean;
 }

@@ -99,6 +99,7 @@ function resolveAgent(context: ConstructContext, props: ParsedMeshProps): MeshAg
     annotations: {
       key: `${KEY_PREFIX}/${props.interfaceName}-public-key`,
       endpoint: `${KEY_PREFIX}/${props.interfaceName}-endpoint`,
+      addresses: `${KEY_PREFIX}/${props.interfaceName}-addresses`,
     },
     admissionPolicy: resolveAdmissionPolicy(context, props),
     uninstall: props.uninstall,

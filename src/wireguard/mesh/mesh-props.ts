@@ -125,7 +125,8 @@ export interface WireGuardMeshProps extends WorkloadOptions {
    */
   readonly presharedKey?: SecretKeyRef;
   /**
-   * How often each node reads the cluster's Nodes to update its peers, in seconds.
+   * The longest back-off after a failed request to the API server, in seconds. Nodes are watched, so this does not
+   * delay a new peer.
    *
    * @default 10
    */

@@ -67,7 +67,7 @@ function addRbac(context: ConstructContext, { name, namespace, clusterScopedName
   const account = addServiceAccount(context, name, namespace);
   // The admission policy is applied before the ClusterRole whose rights it narrows.
   if (agent.admissionPolicy) confineAgent(context, clusterScopedName, account, agent);
-  const rules = [rule([''], ['nodes'], ['get', 'list']), rule([''], ['nodes/status'], ['patch'])];
+  const rules = [rule([''], ['nodes'], ['get', 'list', 'watch']), rule([''], ['nodes/status'], ['patch'])];
   addClusterRole(context, clusterScopedName, rules, [account]);
 }
 

@@ -37,7 +37,7 @@ class LargeCluster {
   public readonly nodes: string[];
   public readonly requests: { readonly path: string; readonly time: number }[] = [];
   /** Throws in place of the API's answer. */
-  public fault: (path: string) => unknown = () => {};
+  public fault?: (path: string) => unknown;
   private readonly slices: any[];
 
   constructor(size: number, isSilent: (node: string) => boolean = () => false) {
@@ -68,7 +68,7 @@ class LargeCluster {
   public readonly api: KubeApi = async (url) => {
     const path = url.split('?')[0];
     this.requests.push({ path, time: performance.now() });
-    await this.fault(path);
+    await this.fault?.(path);
     return this.answer(path) as never;
   };
 
