@@ -140,21 +140,22 @@ reconcile() {
     ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
 }
 
-# All that a pass looks after, but the peers. This is most of what an idle agent does, so it starts only two programs.
-local_state() {
+# Sets `local_state` to all that a pass looks after, but the peers. This is most of what an idle agent does, so it
+# starts only two processes.
+read_local_state() {
   local file text range queries="address show dev $INTERFACE up"
   for range in $MESH_CIDRS; do
     queries+=$'\n'"route show table all exact $range dev $INTERFACE"
     queries+=$'\n'"route show table all exact $range proto ${guard_route##* }"
   done
-  ip -oneline -force -batch - <<<"$queries"
-  nft -s list table inet "$GUARD_TABLE"
+  local_state=$(exec ip -oneline -force -batch - 2>&1 <<<"$queries")
+  local_state+=$(exec nft -s list table inet "$GUARD_TABLE" 2>&1)
   for file in /sys/class/net/{"$INTERFACE","${underlay_link:-lo}"}/mtu "$state/private-key" "$psk_file"; do
     text=''
-    read -r text <"$file"
-    echo "$text"
+    read -r text 2>/dev/null <"$file"
+    local_state+=" $text"
   done
-} 2>&1
+}
 
 # Without handshakes and counters, and sorted, since wireguard-go lists its peers in any order.
 peer_state() { wg show "$INTERFACE" dump 2>&1 | cut -f 1-4,8 | sort | sha256sum; }
@@ -164,8 +165,9 @@ schedule_peer_check() { next_peer_check=$((SECONDS + peer_count / peers_checked_
 
 # A state counts as settled only if a whole pass found it right, so a fault during a pass is seen at the next check.
 check_node() { # NODES_CHANGED
-  local local_before peers_before=$settled_peers review
-  local_before=$(local_state)
+  local local_state local_before peers_before=$settled_peers review
+  read_local_state
+  local_before=$local_state
   if ((SECONDS >= next_peer_check)); then
     peers_before=$(peer_state)
     schedule_peer_check
@@ -175,7 +177,8 @@ check_node() { # NODES_CHANGED
 
   problem='' settled_local='' settled_peers=$peers_before
   reconcile || return
-  [[ $(local_state) != "$local_before" ]] || settled_local=$local_before
+  read_local_state
+  [[ $local_state != "$local_before" ]] || settled_local=$local_before
   peer_count=$(grep -c '^endpoint ' "$run/plan")
   review=$(planned review)
   next_review=$((SECONDS + ${review:-10 ** 9}))

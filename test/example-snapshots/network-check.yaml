@@ -1628,7 +1628,7 @@ data:
     function codedError(code, message) {
         return Object.assign(new Error(message), { code });
     }
-    function httpError({ statusCode, headers }, path = '') {
+    function httpError({ statusCode, headers }, path) {
         const error = codedError(`HTTP ${statusCode}`, `HTTP ${statusCode} for ${path.split('?')[0]}`);
         const seconds = headers['retry-after'] ?? '';
         return Object.assign(error, { retryAfterMs: /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined });
@@ -1650,7 +1650,7 @@ data:
                 const chunks = [];
                 let size = 0;
                 if (response.statusCode !== 200)
-                    abandon(httpError(response, options.path));
+                    abandon(httpError(response, options.path ?? ''));
                 response.on('error', abandon);
                 response.on('data', (chunk) => {
                     size += chunk.length;
@@ -2284,7 +2284,9 @@ data:
         });
     }
     async function probeApiServer({ directory }) {
-        const judge = (error) => (0, back_off_1.isThrottled)(error) ? (0, protocol_1.skipped)('the API server is throttling requests') : apiFailure(error);
+        const judge = (error) => (0, back_off_1.isThrottled)(error) && directory.serviceIps.length > 0
+            ? (0, protocol_1.skipped)('the API server is throttling requests')
+            : apiFailure(error);
         return timed(() => directory.refresh().then(() => protocol_1.PASSED, judge));
     }
     function apiFailure(error) {
@@ -2295,8 +2297,9 @@ data:
         if ((0, back_off_1.isThrottled)(error)) {
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the API server is throttling requests; see its load and its priority levels');
         }
-        if (code === time_limit_1.OUT_OF_TIME)
+        if (code === time_limit_1.OUT_OF_TIME) {
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the API server is slow or throttling; raise timeoutSeconds');
+        }
         if (code === 'HTTP 410')
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'a list expired between its pages: the API server is slow');
         if (code === 'ENOENT')
@@ -3003,7 +3006,7 @@ spec:
             - name: NETWORK
               value: pod
             - name: SETTINGS
-              value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -3119,7 +3122,7 @@ spec:
             - name: NETWORK
               value: host
             - name: SETTINGS
-              value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -3214,7 +3217,7 @@ spec:
                 - /opt/network-check/job-main.js
               env:
                 - name: SETTINGS
-                  value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+                  value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
                 - name: JOB_SETTINGS
                   value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
               image: docker.io/library/node:22.23.2-alpine
@@ -3269,7 +3272,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-dd032bd332
+  name: check-8d99131f28
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -3287,7 +3290,7 @@ spec:
             - /opt/network-check/job-main.js
           env:
             - name: SETTINGS
-              value: '{"revision":"a81238fefe","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
             - name: JOB_SETTINGS
               value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
           image: docker.io/library/node:22.23.2-alpine

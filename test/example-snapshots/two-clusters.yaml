@@ -1834,46 +1834,6 @@ metadata:
   name: mesh
   namespace: wireguard-mesh
 data:
-  addresses.jq: |
-    # IP addresses as arrays of 32 or 128 bits, since jq's numbers cannot hold an IPv6 address.
-
-    def to_bits($width): . as $number | [range($width - 1; -1; -1) | ($number / pow(2; .) | floor) % 2];
-    def from_bits: reduce .[] as $bit (0; . * 2 + $bit);
-    def groups($width): [range(0; length; $width) as $start | .[$start:$start + $width] | from_bits];
-
-    def from_hex: reduce (ascii_downcase | explode[]) as $char (0; . * 16 + $char - (if $char > 57 then 87 else 48 end));
-    def to_hex: (if . >= 16 then . / 16 | floor | to_hex else "" end) + "0123456789abcdef"[. % 16:. % 16 + 1];
-
-    # Each parser gives nothing for text that is not what it reads.
-    def parse_ipv4:
-      select(test("\\A(0|[1-9][0-9]{0,2})(\\.(0|[1-9][0-9]{0,2})){3}\\z"))
-      | split(".") | map(tonumber) | select(all(. < 256)) | map(to_bits(8)) | add;
-
-    def parse_ipv6:
-      split("::") | map(split(":")) | (add // [] | length) as $given
-      | if length == 2 and $given < 8 then .[0] + [range(8 - $given) | "0"] + .[1] elif length == 1 and $given == 8 then .[0] else empty end
-      | select(all(test("\\A[0-9a-fA-F]{1,4}\\z"))) | map(from_hex | to_bits(16)) | add;
-
-    def parse_ip: if contains(":") then parse_ipv6 else parse_ipv4 end;
-
-    def parse_cidr: capture("\\A(?<ip>[^/]+)/(?<prefix>[0-9]{1,3})\\z") | {bits: (.ip | parse_ip), prefix: (.prefix | tonumber)};
-
-    # The spelling that wg and ip print, so that their output compares as text.
-    def format_ip:
-      if length == 32 then groups(8) | map(tostring) | join(".")
-      else
-        (":" + (groups(16) | map(to_hex) | join(":")) + ":") as $text
-        | ([range(8; 1; -1) | ":" + "0:" * . | select(inside($text))] | first) as $zeros
-        | if $zeros == null then $text[1:-1]
-          else ($text | index($zeros)) as $at | ($text[:$at] | ltrimstr(":")) + "::" + ($text[$at + ($zeros | length):] | rtrimstr(":"))
-          end
-      end;
-
-    def format_cidr: "\(.bits | format_ip)/\(.prefix)";
-
-    def within($range): length == ($range.bits | length) and .[:$range.prefix] == $range.bits[:$range.prefix];
-
-    def address_at($offset): .prefix as $prefix | (.bits | length) as $width | .bits[:$prefix] + ($offset | to_bits($width - $prefix));
   agent.sh: |
     #!/bin/bash
     # Keeps this node's WireGuard interface and its peers in step with the cluster's Nodes. Every step is safe to repeat.
@@ -2013,20 +1973,26 @@ data:
     }
 
     reconcile() {
-      ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
+      { apply_guards || fail 'cannot put the guards in force'; } &&
+        ensure_key && ensure_interface && make_plan && { apply_peers; configure_link; } && ensure_published && [[ -z $problem ]]
     }
 
-    # All that a plan depends on, but the Nodes and the peers. Its cost does not grow with the mesh.
-    local_state() {
-      local file text
-      ip -o address show dev "$INTERFACE" up
-      for text in $MESH_CIDRS; do ip_for "$text" route show exact "$text" dev "$INTERFACE"; done
+    # Sets `local_state` to all that a pass looks after, but the peers. This is most of what an idle agent does, so it
+    # starts only two processes.
+    read_local_state() {
+      local file text range queries="address show dev $INTERFACE up"
+      for range in $MESH_CIDRS; do
+        queries+=$'\n'"route show table all exact $range dev $INTERFACE"
+        queries+=$'\n'"route show table all exact $range proto ${guard_route##* }"
+      done
+      local_state=$(exec ip -oneline -force -batch - 2>&1 <<<"$queries")
+      local_state+=$(exec nft -s list table inet "$GUARD_TABLE" 2>&1)
       for file in /sys/class/net/{"$INTERFACE","${underlay_link:-lo}"}/mtu "$state/private-key" "$psk_file"; do
         text=''
-        read -r text <"$file"
-        echo "$text"
+        read -r text 2>/dev/null <"$file"
+        local_state+=" $text"
       done
-    } 2>&1
+    }
 
     # Without handshakes and counters, and sorted, since wireguard-go lists its peers in any order.
     peer_state() { wg show "$INTERFACE" dump 2>&1 | cut -f 1-4,8 | sort | sha256sum; }
@@ -2036,8 +2002,9 @@ data:
 
     # A state counts as settled only if a whole pass found it right, so a fault during a pass is seen at the next check.
     check_node() { # NODES_CHANGED
-      local local_before peers_before=$settled_peers review
-      local_before=$(local_state)
+      local local_state local_before peers_before=$settled_peers review
+      read_local_state
+      local_before=$local_state
       if ((SECONDS >= next_peer_check)); then
         peers_before=$(peer_state)
         schedule_peer_check
@@ -2047,7 +2014,8 @@ data:
 
       problem='' settled_local='' settled_peers=$peers_before
       reconcile || return
-      [[ $(local_state) != "$local_before" ]] || settled_local=$local_before
+      read_local_state
+      [[ $local_state != "$local_before" ]] || settled_local=$local_before
       peer_count=$(grep -c '^endpoint ' "$run/plan")
       review=$(planned review)
       next_review=$((SECONDS + ${review:-10 ** 9}))
@@ -2072,11 +2040,7 @@ data:
     settled_local='' settled_peers='' peer_count=0 next_peer_check=0 next_review=0 nodes_changed=true
     while :; do
       : >"$run/heartbeat"
-      if { apply_guards || fail 'cannot put the guards in force'; } && check_node "$nodes_changed"; then
-        : >"$run/ready"
-      else
-        rm -f "$run/ready"
-      fi
+      if check_node "$nodes_changed"; then : >"$run/ready"; else rm -f "$run/ready"; fi
       say status "${problem:-$INTERFACE is up}"
       if await_change; then nodes_changed=true; else nodes_changed=false; fi
     done
@@ -2128,14 +2092,14 @@ data:
       .object.metadata | {
         name,
         uid,
-        key: .annotations[env.KEY_ANNOTATION],
-        endpoint: .annotations[env.ENDPOINT_ANNOTATION],
-        announced: .annotations[env.ADDRESSES_ANNOTATION]
+        key: .annotations[$ENV.KEY_ANNOTATION],
+        endpoint: .annotations[$ENV.ENDPOINT_ANNOTATION],
+        announced: .annotations[$ENV.ADDRESSES_ANNOTATION]
       };
 
     def announces_news($held): .announced != null and .announced != $held.announced and .announced != $held.read;
 
-    def needs_reading($held): .name == env.NODE_NAME or (.key != null and ($held.read == null or announces_news($held)));
+    def needs_reading($held): .name == $ENV.NODE_NAME or (.key != null and ($held.read == null or announces_news($held)));
 
     # An agent announces only once its Node has a podCIDR. An announcement copied from an earlier Node shows nothing.
     def own_announcement: .uid as $uid | if .announced // "" | contains($uid) then .announced else null end;
@@ -2243,7 +2207,7 @@ data:
     def is_wanted_of_node:
       if .[0] == "status" then .[1] == "addresses"
       elif .[0] == "spec" then .[1] == "podCIDR" or .[1] == "podCIDRs"
-      elif .[1] == "annotations" then .[2] == (env.KEY_ANNOTATION, env.ENDPOINT_ANNOTATION, env.ADDRESSES_ANNOTATION)
+      elif .[1] == "annotations" then .[2] == ($ENV.KEY_ANNOTATION, $ENV.ENDPOINT_ANNOTATION, $ENV.ADDRESSES_ANNOTATION)
       else .[1] == "name" or .[1] == "uid"
       end;
 
@@ -2271,13 +2235,14 @@ data:
     | sort_by(.name)
   nodes.jq: |
     # What the mesh needs of a NodeList. Anything else is an error, so that a stray answer cannot empty the mesh.
+    # These programs read $ENV, since `env` copies the whole environment at each use.
     if .kind != "NodeList" then error("the answer is not a NodeList") else . end
     | [.items[]? | {
         name: .metadata.name,
         uid: .metadata.uid,
-        key: .metadata.annotations[env.KEY_ANNOTATION],
-        endpoint: .metadata.annotations[env.ENDPOINT_ANNOTATION],
-        announced: .metadata.annotations[env.ADDRESSES_ANNOTATION // ""],
+        key: .metadata.annotations[$ENV.KEY_ANNOTATION],
+        endpoint: .metadata.annotations[$ENV.ENDPOINT_ANNOTATION],
+        announced: .metadata.annotations[$ENV.ADDRESSES_ANNOTATION // ""],
         podCidrs: (.spec.podCIDRs // [.spec.podCIDR // empty]),
         addresses: (.status.addresses // [] | map(select(.type == "InternalIP" or .type == "ExternalIP")))
       }]
@@ -2285,12 +2250,52 @@ data:
   peer.jq: |
     # Reads one Node (nodes.jq) as a peer, without regard to the others.
     # An annotation is anyone's text, so nothing of it is passed on unchecked.
-    include "addresses";
+    # The address functions are in this file because jq 1.8.2 crashes on a module that includes another.
+
+    # IP addresses as arrays of 32 or 128 bits, since jq's numbers cannot hold an IPv6 address.
+
+    def to_bits($width): . as $number | [range($width - 1; -1; -1) | ($number / pow(2; .) | floor) % 2];
+    def from_bits: reduce .[] as $bit (0; . * 2 + $bit);
+    def groups($width): [range(0; length; $width) as $start | .[$start:$start + $width] | from_bits];
+
+    def from_hex: reduce (ascii_downcase | explode[]) as $char (0; . * 16 + $char - (if $char > 57 then 87 else 48 end));
+    def to_hex: (if . >= 16 then . / 16 | floor | to_hex else "" end) + "0123456789abcdef"[. % 16:. % 16 + 1];
+
+    # Each parser gives nothing for text that is not what it reads.
+    def parse_ipv4:
+      select(test("\\A(0|[1-9][0-9]{0,2})(\\.(0|[1-9][0-9]{0,2})){3}\\z"))
+      | split(".") | map(tonumber) | select(all(. < 256)) | map(to_bits(8)) | add;
+
+    def parse_ipv6:
+      split("::") | map(split(":")) | (add // [] | length) as $given
+      | if length == 2 and $given < 8 then .[0] + [range(8 - $given) | "0"] + .[1] elif length == 1 and $given == 8 then .[0] else empty end
+      | select(all(test("\\A[0-9a-fA-F]{1,4}\\z"))) | map(from_hex | to_bits(16)) | add;
+
+    def parse_ip: if contains(":") then parse_ipv6 else parse_ipv4 end;
+
+    def parse_cidr: capture("\\A(?<ip>[^/]+)/(?<prefix>[0-9]{1,3})\\z") | {bits: (.ip | parse_ip), prefix: (.prefix | tonumber)};
+
+    # The spelling that wg and ip print, so that their output compares as text.
+    def format_ip:
+      if length == 32 then groups(8) | map(tostring) | join(".")
+      else
+        (":" + (groups(16) | map(to_hex) | join(":")) + ":") as $text
+        | ([range(8; 1; -1) | ":" + "0:" * . | select(inside($text))] | first) as $zeros
+        | if $zeros == null then $text[1:-1]
+          else ($text | index($zeros)) as $at | ($text[:$at] | ltrimstr(":")) + "::" + ($text[$at + ($zeros | length):] | rtrimstr(":"))
+          end
+      end;
+
+    def format_cidr: "\(.bits | format_ip)/\(.prefix)";
+
+    def within($range): length == ($range.bits | length) and .[:$range.prefix] == $range.bits[:$range.prefix];
+
+    def address_at($offset): .prefix as $prefix | (.bits | length) as $width | .bits[:$prefix] + ($offset | to_bits($width - $prefix));
 
     def ranges: split(" ") | map(parse_cidr);
     def quoted: tojson | .[:80];
 
-    def mesh_ranges: {mesh: (env.MESH_CIDRS | ranges), pods: (env.POD_CIDRS | ranges), nodeMask: (env.NODE_MASK | tonumber)};
+    def mesh_ranges: {mesh: ($ENV.MESH_CIDRS | ranges), pods: ($ENV.POD_CIDRS | ranges), nodeMask: ($ENV.NODE_MASK | tonumber)};
 
     # A node's place in the first pod range is its place in the mesh, so no allocator is needed.
     def with_addresses($meshRanges; $podRanges; $nodeMask):
@@ -2298,18 +2303,17 @@ data:
       | ($blocks | map(select(.bits | within($podRanges[0]))) | first) as $block
       | if $blocks == [] then .fault = "it has no podCIDR"
         elif $block == null or any($blocks[]; . as $each | all($podRanges[]; . as $range | $each.prefix < .prefix or ($each.bits | within($range) | not)))
-        then .fault = "its podCIDRs \(.podCidrs | quoted) are not within \(env.POD_CIDRS)"
+        then .fault = "its podCIDRs \(.podCidrs | quoted) are not within \($ENV.POD_CIDRS)"
         elif $block.prefix != $nodeMask then .fault = "its podCIDR \($block | format_cidr) is not a /\($nodeMask), the network's nodeCidrMaskSize"
         else
           ($block.bits[$podRanges[0].prefix:$nodeMask] | from_bits + 1) as $offset
           | .offset = $offset
-          | .own = [select(.name == env.NODE_NAME) | $meshRanges[] | "\(address_at($offset) | format_ip)/\(.prefix) \(format_cidr)"]
+          | .own = [select(.name == $ENV.NODE_NAME) | $meshRanges[] | "\(address_at($offset) | format_ip)/\(.prefix) \(format_cidr)"]
           | .allowed = ([($meshRanges[] | address_at($offset) | {bits: ., prefix: length}), $blocks[] | format_cidr] | sort)
         end;
 
     def with_key:
-      if .key == null then .fault = "it has published no key yet"
-      elif .key | test("\\A[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=\\z") and . != "A" * 43 + "=" | not then .fault = "its key \(.key | quoted) is malformed"
+      if .key // "" | test("\\A[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=\\z") and . != "A" * 43 + "=" | not then .fault = "its key \(.key | quoted) is malformed"
       else . end;
 
     def node_ips($type): .addresses[] | select(.type == $type) | .address | parse_ip;
@@ -2319,12 +2323,12 @@ data:
       | select(.port // "1" | tonumber < 65536);
 
     def with_endpoint($tunnelRanges):
-      (if .endpoint == null then [{ip: (node_ips(env.ENDPOINT_TYPE), node_ips("InternalIP"))}] else [.endpoint | parse_endpoint] end | first) as $found
+      (if .endpoint == null then [{ip: (node_ips($ENV.ENDPOINT_TYPE), node_ips("InternalIP"))}] else [.endpoint | parse_endpoint] end | first) as $found
       | if .endpoint == "none" then .endpoint = null
         elif $found == null then (if .endpoint == null then . else .fault = "its endpoint \(.endpoint | quoted) is not IP, IP:PORT or none" end)
         elif any($tunnelRanges[]; . as $range | $found.ip | within($range))
         then .fault = "its endpoint \($found.ip | format_ip) lies inside the tunnel"
-        else .endpoint = ($found.ip | format_ip | if contains(":") then "[\(.)]" else . end) + ":" + ($found.port // env.PORT)
+        else .endpoint = ($found.ip | format_ip | if contains(":") then "[\(.)]" else . end) + ":" + ($found.port // $ENV.PORT)
         end;
 
     def unless_faulty(step): . as $node | if .fault then . else try step catch ($node + {fault: "it cannot be read"}) end;
@@ -2332,6 +2336,8 @@ data:
     # Gives `offset`, `own`, `allowed` and `endpoint`, or a `fault`. `node` is what they were read from.
     def as_peer($ranges):
       . as $node
+      # A new Node's podCIDR is not read until it has a key.
+      | if .key == null and .name != $ENV.NODE_NAME then .fault = "it has published no key yet" else . end
       | unless_faulty(with_addresses($ranges.mesh; $ranges.pods; $ranges.nodeMask))
       | unless_faulty(with_key)
       | unless_faulty(with_endpoint($ranges.mesh + $ranges.pods))
@@ -2348,7 +2354,6 @@ data:
     #   address ADDRESS/PREFIX RANGE | fault TEXT | node-ip IP | publish key | announce TEXT | skip TEXT
     #   remove KEY | set KEY NODE SETTINGS | endpoint KEY ENDPOINT | review SECONDS
     # During a rollout, an agent that is not yet replaced runs this file and nodes.jq from the new ConfigMap.
-    include "addresses";
     include "announcement";
     include "peer";
 
@@ -2356,7 +2361,7 @@ data:
     def session_seconds: 180;
 
     ($psk | gsub("\\s"; "") | if . == "" then "(none)" else . end) as $wantedPsk
-    | (if env.KEEPALIVE == "0" then "off" else env.KEEPALIVE end) as $keepalive
+    | (if $ENV.KEEPALIVE == "0" then "off" else $ENV.KEEPALIVE end) as $keepalive
     | ($dump | split("\n")[1:] | map(split("\t") | select(length == 8) | {
         (.[0]): {psk: .[1], endpoint: .[2], allowed: (.[3] | split(",") | sort), handshake: (.[4] | tonumber), keepalive: .[7]}
       }) | add // {}) as $present
@@ -2392,12 +2397,12 @@ data:
         (.node
           | "node-ip \(first(node_ips("InternalIP")) | format_ip)",
             (select(.key != $ownKey) | "publish key"),
-            (select(.announced != announcement) | "announce \(announcement)"));
+            (select(.uid and .announced != announcement) | "announce \(announcement)"));
 
       mesh_ranges as $ranges
       | map(if .node then . else as_peer($ranges) end)
-      | (map(select(.name == env.NODE_NAME)) | first) as $self
-      | map(select(.name != env.NODE_NAME) | unlike($self))
+      | (map(select(.name == $ENV.NODE_NAME)) | first) as $self
+      | map(select(.name != $ENV.NODE_NAME) | unlike($self))
       | without_repeats(.key; "key") | without_repeats(.offset; "podCIDR") | sort_by(.name)
       | map(select(.fault | not)) as $peers
       | ($peers | map({(.key): true}) | add // {}) as $isPeer
@@ -2446,7 +2451,10 @@ data:
     # API requests that say why they failed, and the wait before the next try.
     # shellcheck disable=SC2034,SC2154 # common.sh sets run, and callers read refusal
 
-    answer=$run/answer # requests that overlap need a file each
+    # Requests that overlap need files of their own.
+    answer=$run/answer # the body
+    exchange=$run/exchange # with a suffix, the headers and curl's error
+
     refusal='' # why the last request failed
     http_status=''
 
@@ -2499,6 +2507,7 @@ data:
     source "$here/common.sh"
 
     answer=$state/answer # a list can be too large for the pod's memory
+    exchange=$run/watch
     readonly metadata_only='Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1'
     readonly page_size=500
     readonly largest_batch=200
@@ -2541,19 +2550,20 @@ data:
       done
       [[ $listed_version =~ ^[0-9]+$ ]] || refuse 'the list has no resourceVersion' || return
       # This pod runs on a Node, so a list without it is not the cluster's.
-      jq -cse 'add | sort_by(.name) | select(any(.name == env.NODE_NAME))' "$run/pages" >"$run/nodes.new" ||
+      jq -cse 'add | sort_by(.name) | select(any(.name == $ENV.NODE_NAME))' "$run/pages" >"$run/nodes.new" ||
         refuse "the list lacks this node, $NODE_NAME"
     }
 
-    # From etcd, or as new: dearer than the cache, and right even if this server lags or etcd was restored from a backup.
+    # A consistent read costs the server more than its cache does, but is right even if this server lags or
+    # etcd was restored from a backup.
     read_newest_list() { read_list --data "limit=$page_size"; }
 
     read_list_since() { # VERSION
       if read_list --data "resourceVersion=$1" --data resourceVersionMatch=NotOlderThan; then
         ((listed_version >= $1)) || read_newest_list
       else
-        # 504 is how a server says that its cache has not reached the version.
-        [[ $http_status == 504 || $http_status == 410 ]] && read_newest_list
+        # Other timeouts are a 504 too, and a dearer list would not help them.
+        [[ $refusal == *'Too large resource version'* || $http_status == 410 ]] && read_newest_list
       fi
     }
 
@@ -2572,16 +2582,19 @@ data:
       return "$status"
     }
 
-    # Adds a Node, at least as new as an event, to those that were read. A list of one is empty if the Node has gone since.
+    # Adds a Node, at least as new as an event, to those that were read. If it has gone since, the watch will tell.
     read_node() { # NAME VERSION
-      request /api/v1/nodes --get --data-urlencode "fieldSelector=metadata.name=$1" \
-        --data "resourceVersion=$2" --data resourceVersionMatch=NotOlderThan || return
-      jq -ce -f "$here/nodes.jq" "$answer" >>"$run/read" 2>/dev/null || refuse 'the answer is not a NodeList'
+      if ! request "/api/v1/nodes/$1?resourceVersion=$2"; then
+        [[ $http_status == 404 ]] && jq -ne 'input.reason == "NotFound"' "$answer" &>/dev/null
+        return
+      fi
+      jq -cn 'input | {kind: "\(.kind)List", items: [.]}' "$answer" 2>/dev/null | jq -ce -f "$here/nodes.jq" >>"$run/read" 2>/dev/null ||
+        refuse 'the answer is not a Node'
     }
 
     # The watch is still open, and keeps its own answer and refusal.
     until_done() { # VERB COMMAND...
-      local answer=$run/node refusal http_status
+      local answer=$run/node exchange=$run/node refusal http_status
       until "${@:2}"; do back_off "$1"; done
     }
 
@@ -2676,7 +2689,7 @@ spec:
   template:
     metadata:
       annotations:
-        cdk8s-netfabric/config-hash: 519c7896c99afbcaff4a95e6e9e4be4facf1c955c2074650a0a83d83152f3e5f
+        cdk8s-netfabric/config-hash: 2bafeb323d7d7aa71a13cddd06641814739932e67ebc13953cfa718c109583e2
       labels:
         app.kubernetes.io/instance: mesh
         app.kubernetes.io/name: wireguard-mesh

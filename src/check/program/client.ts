@@ -23,7 +23,7 @@ export interface HttpError extends Error {
   readonly retryAfterMs?: number;
 }
 
-function httpError({ statusCode, headers }: http.IncomingMessage, path = ''): HttpError {
+function httpError({ statusCode, headers }: http.IncomingMessage, path: string): HttpError {
   const error = codedError(`HTTP ${statusCode}`, `HTTP ${statusCode} for ${path.split('?')[0]}`);
   // Kubernetes gives seconds, never a date.
   const seconds = headers['retry-after'] ?? '';
@@ -48,7 +48,7 @@ export function getJson<T>(options: https.RequestOptions, { timeoutMs, maxBytes 
     const request = client.get({ ...options, checkServerIdentity }, (response) => {
       const chunks: Buffer[] = [];
       let size = 0;
-      if (response.statusCode !== 200) abandon(httpError(response, options.path));
+      if (response.statusCode !== 200) abandon(httpError(response, options.path ?? ''));
       response.on('error', abandon);
       response.on('data', (chunk: Buffer) => {
         size += chunk.length;

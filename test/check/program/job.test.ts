@@ -10,7 +10,7 @@ useTurnClock();
 
 const KEY = 'projectcalico.org/WireguardPublicKey';
 const keyOf = (letter: string) => `${letter.repeat(42)}A=`;
-const noApi: KubeApi = () => Promise.reject(codedError('ETIMEDOUT', 'no answer in 1 s'));
+const noApi = (): Promise<never> => Promise.reject(codedError('ETIMEDOUT', 'no answer in 1 s'));
 
 describeOnLinux('the Job and its agents', () => {
   const loopback = useLoopbackClusters();
