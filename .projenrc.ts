@@ -7,8 +7,8 @@ import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS, PRETTIER_OPTIONS } from './projenrc/linters';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
 import { addPolicyBench } from './projenrc/policy-bench';
-import { addScaleBench } from './projenrc/scale-bench';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
+import { addScaleBench } from './projenrc/scale-bench';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
 /**
