@@ -7,6 +7,7 @@ import { addExamples } from './projenrc/examples';
 import { addLinters, ESLINT_OPTIONS, PRETTIER_OPTIONS } from './projenrc/linters';
 import { addOpenVpnBench } from './projenrc/openvpn-bench';
 import { addReleasing, RELEASE_OPTIONS } from './projenrc/release';
+import { addScaleBench } from './projenrc/scale-bench';
 import { addTestSuites, JEST_OPTIONS } from './projenrc/tests';
 
 /**
@@ -106,5 +107,6 @@ addBench(project);
 addPackaging(project);
 addReleasing(project);
 addOpenVpnBench(project);
+addScaleBench(project);
 
 project.synth();
