@@ -61,7 +61,7 @@ export class Calico extends CalicoBase {
     });
 
     const { calico, crdChart } = install(context, config, wireguardEnabled ? guardCompanion(config, failsClosed) : {});
-    if (wireguardEnabled) declareWireguardMode(calico, context, failsClosed, parsed.calicoNode.nodeSelector);
+    if (wireguardEnabled) declareWireguardMode(calico, context, failsClosed, parsed.calicoNode);
     if (failsClosed) guardInstall(calico, config, parsed.wireguardGuard);
     addDefaultPools(calico, facts.families, routing);
     configureBgp(calico, routing.bgp);

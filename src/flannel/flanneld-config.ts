@@ -170,7 +170,7 @@ function claimEncryption(context: ConstructContext, { facts, transport, underlay
 }
 
 /** Tells the tunnel exporter what to read. A mesh that has an agent declares its own interface. */
-function declareGuardedTunnel(context: ConstructContext, config: FlanneldConfig, { nodeSelector }: FlanneldHost): void {
+function declareGuardedTunnel(context: ConstructContext, config: FlanneldConfig, { nodes }: FlanneldHost): void {
   const { facts, guards, transport } = config;
   if (!guards) return;
   const { mesh } = config.underlay;
@@ -180,7 +180,7 @@ function declareGuardedTunnel(context: ConstructContext, config: FlanneldConfig,
   declareTunnel(context, () => ({
     interfaces,
     guardTable: guards.table?.name,
-    nodeSelector,
+    nodes,
     onSomeNodesOnly: guards.dependOnNode,
     mayBeUserspace: hostsMesh !== undefined,
   }));

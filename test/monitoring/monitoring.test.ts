@@ -284,6 +284,14 @@ describe('the tunnel exporter', () => {
       (cluster) => [encryptedCalico(cluster), mesh(cluster, { port: 51000, nodeSelector: { edge: 'yes' } })],
       ['wg0 wireguard.cali', 'netfabric-calico netfabric-mesh-wg0', 'wg0 netfabric-mesh-wg0'],
     ],
+    [
+      'a mesh with a node affinity',
+      (cluster) => [
+        encryptedCalico(cluster),
+        mesh(cluster, { port: 51000, nodeAffinity: [{ key: 'edge', operator: 'Exists' }] }),
+      ],
+      ['wg0 wireguard.cali', 'netfabric-calico netfabric-mesh-wg0', 'wg0 netfabric-mesh-wg0'],
+    ],
   ])('reads %s', (_, install, expected) => {
     expect(watched(monitored(install))).toEqual(expected);
   });

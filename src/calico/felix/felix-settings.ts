@@ -163,7 +163,7 @@ function enableOnAllNodes(
   context: ConstructContext,
   { calico, allowUnencryptedFallback, wireguardGuard }: Props,
 ): void {
-  declareWireguardMode(calico, context, !allowUnencryptedFallback, wireguardGuard.nodeSelector);
+  declareWireguardMode(calico, context, !allowUnencryptedFallback, wireguardGuard);
   if (!allowUnencryptedFallback) guardExistingInstall(calico, context, wireguardGuard);
 }
 

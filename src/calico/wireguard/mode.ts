@@ -12,13 +12,13 @@ export const OR_ALLOW_FALLBACK = 'set allowUnencryptedFallback: true, which lets
 
 /**
  * Declares that the construct of `context` switches WireGuard on for all nodes. Where it is to fail closed, the synth
- * fails if the guard could not work. `nodeSelector` selects the nodes that run Calico.
+ * fails if the guard could not work. `nodes` are those that run Calico.
  */
 export function declareWireguardMode(
   calico: CalicoCapabilities,
   context: ConstructContext,
   failsClosed: boolean,
-  nodeSelector: Tunnel['nodeSelector'],
+  nodes: Tunnel['nodes'],
 ): void {
   calico.addOns.wireguardModes.add(context.construct, { path: context.path, failsClosed });
   declareTunnel(context, () => ({
@@ -26,7 +26,7 @@ export function declareWireguardMode(
       wireguardDevice(calico.felixSettings(), family),
     ),
     guardTable: failsClosed ? GUARD_TABLE : undefined,
-    nodeSelector,
+    nodes,
     onSomeNodesOnly: optOuts(calico).length > 0,
   }));
   if (!failsClosed) return;

@@ -1,4 +1,5 @@
 import { Declarations } from '../../kube/tree';
+import { Workload } from '../../kube/workload-options';
 import { ConstructContext } from '../../network/construct-context';
 import { unique } from '../../values/lists';
 
@@ -10,7 +11,7 @@ export interface Tunnel {
   readonly interfaces: readonly string[];
   /** The name of the guard's nftables table. */
   readonly guardTable?: string;
-  readonly nodeSelector: Readonly<Record<string, string>>;
+  readonly nodes: Pick<Workload, 'nodeSelector' | 'nodeAffinity'>;
   /** True if some of the selected nodes rightly have neither the interfaces nor the guard. */
   readonly onSomeNodesOnly?: boolean;
   /** True if `wireguard-go` may stand behind the interfaces. */
@@ -42,12 +43,13 @@ export function hasTunnels(context: ConstructContext): boolean {
 export function watchedTunnels(context: ConstructContext): WatchedTunnels {
   const readers = context.cluster.singleton(Tunnels).list();
   const tunnels = readers.map((read) => read());
-  const sharedLabels = Object.entries(tunnels[0]?.nodeSelector ?? {}).filter(([key, value]) =>
-    tunnels.every(({ nodeSelector }) => nodeSelector[key] === value),
+  const sharedLabels = Object.entries(tunnels[0]?.nodes.nodeSelector ?? {}).filter(([key, value]) =>
+    tunnels.every(({ nodes }) => nodes.nodeSelector[key] === value),
   );
   const nodeSelector = Object.fromEntries(sharedLabels);
-  const isOnFewerNodes = (tunnel: Tunnel): boolean =>
-    Object.keys(tunnel.nodeSelector).some((key) => key !== 'kubernetes.io/os' && !Object.hasOwn(nodeSelector, key));
+  const isOnFewerNodes = ({ nodes }: Tunnel): boolean =>
+    Boolean(nodes.nodeAffinity?.length) ||
+    Object.keys(nodes.nodeSelector).some((key) => key !== 'kubernetes.io/os' && !Object.hasOwn(nodeSelector, key));
   const partialTunnels = tunnels.filter((tunnel) => tunnel.onSomeNodesOnly || isOnFewerNodes(tunnel));
   return {
     interfaces: interfacesOf(tunnels),

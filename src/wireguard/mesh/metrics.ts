@@ -10,7 +10,7 @@ export function addMetrics(context: ConstructContext, config: MeshConfig, option
   declareTunnel(context, () => ({
     interfaces: [config.interfaceName],
     guardTable: meshGuards(config).table?.name,
-    nodeSelector: config.agent.nodeSelector,
+    nodes: config.agent,
     mayBeUserspace: config.userspace,
   }));
   if (!options) return;
