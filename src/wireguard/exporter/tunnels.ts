@@ -1,5 +1,5 @@
+import { NodeRequirement } from '../../kube/node-affinity';
 import { Declarations } from '../../kube/tree';
-import { Workload } from '../../kube/workload-options';
 import { ConstructContext } from '../../network/construct-context';
 import { unique } from '../../values/lists';
 
@@ -11,7 +11,10 @@ export interface Tunnel {
   readonly interfaces: readonly string[];
   /** The name of the guard's nftables table. */
   readonly guardTable?: string;
-  readonly nodes: Pick<Workload, 'nodeSelector' | 'nodeAffinity'>;
+  readonly nodes: {
+    readonly nodeSelector: Readonly<Record<string, string>>;
+    readonly nodeAffinity?: readonly NodeRequirement[];
+  };
   /** True if some of the selected nodes rightly have neither the interfaces nor the guard. */
   readonly onSomeNodesOnly?: boolean;
   /** True if `wireguard-go` may stand behind the interfaces. */
