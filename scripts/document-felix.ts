@@ -45,8 +45,8 @@ appendFileSync(
   `
 ## Felix settings
 
-The fields of \`crd.FelixConfigurationSpec\`, which each \`felix\` prop takes, with the defaults of the newest Calico line.
-The other \`crd\` types follow Calico's resources field by field.
+The fields of \`crd.FelixConfigurationSpec\`, which each \`felix\` prop takes, with the newest Calico line's
+defaults. The other \`crd\` types follow Calico's resources field by field.
 
 | **Name** | **Type** | **Description** | **Default** |
 | --- | --- | --- | --- |

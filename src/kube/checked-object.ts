@@ -5,8 +5,8 @@ import { checkText } from './yaml-text';
 import { PropPath } from '../values/prop-path';
 
 /**
- * An object whose text, labels and size are checked as it is written. Only then are its lazy fields, its JSON patches and
- * its chart's labels all there, and checking it earlier would render every object again for each validation.
+ * An object whose text, labels and size are checked as it is written. Only then are its lazy fields, its JSON patches
+ * and its chart's labels all there, and checking it earlier would render every object again for each validation.
  */
 export class CheckedObject extends ApiObject {
   /** Told whenever the object is written while it is too large for a client-side apply. */

@@ -14,6 +14,22 @@ test("the examples and the docs use the names that follow from the repository's 
   expect(read('docs/bindings.md')).toContain(`\`${java.maven.groupId}:${java.maven.artifactId}\``);
 });
 
+test('every public name says what it does, and every optional prop its default', () => {
+  const documented = Object.values<any>(JSON.parse(read('.jsii')).types).filter(
+    ({ namespace, name, kind }) => !namespace || (name.startsWith('FelixConfigurationSpec') && kind !== 'class'),
+  );
+  const gaps = documented.flatMap((type) =>
+    [...(type.properties ?? []), ...(type.methods ?? []), ...(type.members ?? [])]
+      .filter(
+        ({ docs, optional, overrides }) =>
+          !overrides && !(docs?.summary && (docs.default || !(optional && type.datatype))),
+      )
+      .map(({ name }) => `${type.name}.${name}`),
+  );
+  expect(documented.map(({ name }) => name)).toEqual(expect.arrayContaining(['CalicoProps', 'FelixConfigurationSpec']));
+  expect(gaps).toEqual([]);
+});
+
 // From Python, jsii drops an unknown key of a dict in such a place before the library sees it.
 test('no struct that limits access stands in a list, in a map, or before another parameter', () => {
   const { types } = JSON.parse(read('.jsii'));
@@ -35,7 +51,14 @@ test('no struct that limits access stands in a list, in a map, or before another
         ),
       ].map(({ name }) => `${type.name}.${name}`),
     );
-  expect(places.sort()).toEqual(['CalicoBgpOptions.prefixAdvertisements', 'WorkloadOptions.tolerations']);
+  expect(places.sort()).toEqual([
+    'CalicoBgpOptions.prefixAdvertisements',
+    'NetworkMonitoringProps.alertOverrides',
+    // Whichever key of a requirement is dropped, the rest is refused.
+    'WorkloadOptions.nodeAffinity',
+    'WorkloadOptions.preferredNodeAffinity',
+    'WorkloadOptions.tolerations',
+  ]);
 });
 
 test(
