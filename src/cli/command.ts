@@ -39,6 +39,8 @@ export interface Command {
   readonly name: string;
   /** The arguments after the name, such as `PATH... [OPTIONS]`. */
   readonly usage: string;
+  /** True for a command that takes no PATH. */
+  readonly readsNoManifests?: boolean;
   readonly summary: string;
   readonly options: Readonly<Record<string, OptionSpec>>;
   /** Without 2, which all commands share. */

@@ -30,7 +30,7 @@ export function commandHelp(command: Command): string {
   return [
     command.summary,
     `Usage: ${PROGRAM} ${command.name} ${command.usage}`,
-    ...(command.name.startsWith('vpn-') ? [] : [PATHS]),
+    ...(command.readsNoManifests ? [] : [PATHS]),
     `Options:\n${columns(Object.entries(command.options).map(([name, spec]) => [synopsis(name, spec), spec.help]))}`,
     ...(command.details ?? []),
     `Exit status: ${command.statuses}; ${FAILURE} bad input or usage.`,

@@ -10,6 +10,7 @@ import { gatewayConfigMaps, nameInCommonName, peerSecretName } from '../values/v
 export const VPN_PROFILE: Command = {
   name: 'vpn-profile',
   usage: 'NAME [OPTIONS]',
+  readsNoManifests: true,
   summary: "Writes a VPN client's profile, with its keys, from the cluster.",
   options: {
     file: { value: 'FILE', help: 'Where to write it, with mode 0600. The default is NAME.ovpn' },

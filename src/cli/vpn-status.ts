@@ -10,6 +10,7 @@ const FORMATS = ['table', 'json'] as const;
 export const VPN_STATUS: Command = {
   name: 'vpn-status',
   usage: '[OPTIONS]',
+  readsNoManifests: true,
   summary: 'Lists who is connected to a VPN gateway.',
   options: { ...outputOption(FORMATS), ...GATEWAY_OPTIONS },
   details: ['OpenVPN writes the list every ten seconds. The command needs the right to exec into the gateway.'],

@@ -1,5 +1,5 @@
 import { Kubectl, KubectlError } from './kubectl';
-import { groupOf } from './objects';
+import { groupOf } from '../analysis/input/objects';
 
 /** A kind that the cluster serves, in its preferred version. */
 export interface ApiResource {

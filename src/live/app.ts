@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'util';
 import { ApiResources } from './api-resources';
-import { groupOf, isMap, keyOf, KubeObject, ObjectSet, titleOf } from './objects';
+import { isMap, keyOf, KubeObject, ObjectSet, titleOf } from './objects';
 import { list, optionalString, someFields, string } from '../analysis/input/fields';
-import { InputObject } from '../analysis/input/objects';
+import { groupOf, InputObject } from '../analysis/input/objects';
 import { FACTS_ANNOTATION } from '../model/stored-keys';
 import { cidr } from '../values/address';
 import { matching, optional } from '../values/parse';

@@ -2,13 +2,13 @@ import { allocationsIn } from './checks/pools';
 import { Inventory, InventoryEntry, inventoryManifest } from './inventory';
 import { Kubectl, KubectlError } from './kubectl';
 import { Lock } from './lock';
-import { groupOf, isCalico, keyOf, keyOfRef, KubeObject, ObjectSet, refOf, titleOf } from './objects';
+import { isCalico, keyOf, keyOfRef, KubeObject, ObjectSet, refOf, titleOf } from './objects';
 import { Plan } from './plan';
 import { Step } from './steps';
 import { takeoverOf } from './takeover';
 import { awaitPodsGone, awaitReady, WaitOptions } from './waiting';
 import { applyArguments, replaceArguments } from './writes';
-import { CALICO_CRD_GROUP } from '../analysis/input/objects';
+import { CALICO_CRD_GROUP, groupOf } from '../analysis/input/objects';
 import { ALLOW_DELETE_ANNOTATION } from '../model/stored-keys';
 import { someOf } from '../values/lists';
 

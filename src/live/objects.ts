@@ -1,4 +1,5 @@
-import { ObjectRef } from '../model/cluster-model';
+import { CALICO_CRD_GROUP, groupOf } from '../analysis/input/objects';
+import { describeObject, ObjectRef } from '../model/cluster-model';
 
 /** A Kubernetes object as JSON. Only its type and metadata have been checked. */
 export interface KubeObject {
@@ -8,13 +9,9 @@ export interface KubeObject {
   readonly [field: string]: any;
 }
 
-export const CALICO_GROUPS: readonly string[] = ['crd.projectcalico.org', 'projectcalico.org'];
+export const CALICO_GROUPS: readonly string[] = [CALICO_CRD_GROUP, 'projectcalico.org'];
 
 const CONTROLLER_KINDS = ['DaemonSet', 'Deployment', 'StatefulSet'];
-
-export function groupOf(apiVersion: string): string {
-  return apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
-}
 
 export function refOf({ apiVersion, kind, metadata: { namespace, name } }: KubeObject): ObjectRef {
   return { apiGroup: groupOf(apiVersion), kind, namespace, name };
@@ -29,8 +26,8 @@ export function keyOf(object: KubeObject): string {
 }
 
 /** Such as `DaemonSet kube-system/calico-node`. */
-export function titleOf({ kind, metadata: { namespace, name } }: KubeObject): string {
-  return namespace === undefined ? `${kind} ${name}` : `${kind} ${namespace}/${name}`;
+export function titleOf(object: KubeObject): string {
+  return describeObject(refOf(object));
 }
 
 export function isCalico({ apiVersion }: KubeObject): boolean {

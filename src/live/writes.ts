@@ -2,9 +2,10 @@ import { crdOf } from './app';
 import { FieldChange, fieldChanges } from './field-changes';
 import { Kubectl, KubectlError } from './kubectl';
 import { Notice, refusal } from './notices';
-import { groupOf, isCalico, KubeObject, ObjectSet } from './objects';
+import { isCalico, KubeObject, ObjectSet } from './objects';
 import { Snapshot } from './snapshot';
 import { Ownership, Takeover, takeoverOf } from './takeover';
+import { groupOf } from '../analysis/input/objects';
 
 /** What becomes of one object of the app. */
 export interface Write {

@@ -40,3 +40,6 @@ export interface ClusterFacts {
   readonly pullSecrets: readonly string[];
   readonly strict: boolean;
 }
+
+/** The first Kubernetes 1.x that serves ValidatingAdmissionPolicy by default. */
+export const FIRST_MINOR_WITH_ADMISSION_POLICIES = 30;

@@ -92,7 +92,7 @@ export function roleOf(apiVersion: string, kind: string): Role | undefined {
   return ROWS_BY_TYPE.get(`${groupOf(apiVersion)}/${kind}`)?.[0];
 }
 
-function groupOf(apiVersion: string): string {
+export function groupOf(apiVersion: string): string {
   return apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
 }
 

@@ -1,11 +1,11 @@
 import { InstallConfig } from './config';
 import { KEEP_ON_PRUNE, KEY_PREFIX, Manifest } from '../../kube/manifest';
+import { FIRST_MINOR_WITH_ADMISSION_POLICIES } from '../../model/facts';
 import { ALLOW_DELETE_ANNOTATION } from '../../model/stored-keys';
 import { ConstructContext } from '../../network/construct-context';
+import { CRD_GROUP } from '../crds/built-in';
 
-const FIRST_MINOR_WITH_ADMISSION_POLICIES = 30;
 const API_VERSION = 'admissionregistration.k8s.io/v1';
-const CALICO_GROUP = 'crd.projectcalico.org';
 
 const METADATA = {
   name: 'calico-delete-protection',
@@ -43,7 +43,7 @@ function policy(): Manifest {
     operations: ['DELETE'],
     resources: [resource],
   });
-  const isCalicos = `request.resource.resource == 'ippools' || oldObject.metadata.name.endsWith('.${CALICO_GROUP}')`;
+  const isCalicos = `request.resource.resource == 'ippools' || oldObject.metadata.name.endsWith('.${CRD_GROUP}')`;
   return {
     apiVersion: API_VERSION,
     kind: 'ValidatingAdmissionPolicy',
@@ -51,7 +51,7 @@ function policy(): Manifest {
     spec: {
       failurePolicy: 'Fail',
       matchConstraints: {
-        resourceRules: [deletes('apiextensions.k8s.io', 'customresourcedefinitions'), deletes(CALICO_GROUP, 'ippools')],
+        resourceRules: [deletes('apiextensions.k8s.io', 'customresourcedefinitions'), deletes(CRD_GROUP, 'ippools')],
       },
       matchConditions: [{ name: 'calico', expression: isCalicos }],
       validations: [

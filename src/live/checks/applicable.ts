@@ -1,9 +1,10 @@
 import { Situation } from './situation';
+import { groupOf } from '../../analysis/input/objects';
 import { grouped, someOf, unique } from '../../values/lists';
 import { ApiResources } from '../api-resources';
 import { crdOf } from '../app';
 import { advice, Notice, refusal } from '../notices';
-import { CALICO_GROUPS, groupOf, isCalico, keyOf, keyOfRef, KubeObject, titleOf } from '../objects';
+import { CALICO_GROUPS, isCalico, keyOf, keyOfRef, KubeObject, titleOf } from '../objects';
 
 // Whether the cluster can take the app's objects at all, and whether they are someone else's.
 

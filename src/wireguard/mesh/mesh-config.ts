@@ -4,7 +4,7 @@ import { nameOf } from '../../kube/component';
 import { KEY_PREFIX } from '../../kube/manifest';
 import { SecretKeyRef } from '../../kube/secret-key-ref';
 import { Workload, WORKLOAD_FIELDS } from '../../kube/workload-options';
-import { ClusterFacts } from '../../model/facts';
+import { ClusterFacts, FIRST_MINOR_WITH_ADMISSION_POLICIES } from '../../model/facts';
 import { nodeBlocks, NodeBlocks } from '../../model/node-blocks';
 import { ConstructContext } from '../../network/construct-context';
 import { resolveNamespace } from '../../network/namespace';
@@ -15,7 +15,6 @@ import { PropPath } from '../../values/prop-path';
 import { tunnelExporterOptions } from '../exporter/options';
 import { presharedKey } from '../psk';
 
-const FIRST_MINOR_WITH_ADMISSION_POLICIES = 30;
 const NAME_PREFIX = 'wireguard-';
 const MAX_NAME_LENGTH = 63 - NAME_PREFIX.length;
 
