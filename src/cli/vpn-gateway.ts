@@ -1,15 +1,13 @@
-import { spawnSync } from 'child_process';
 import { optionOf } from './arguments';
 import { Arguments, OptionSpec, UsageError } from './command';
-import { matching, text } from '../values/parse';
+import { KUBECTL_OPTIONS, kubectlOptionsOf } from './kubectl-options';
+import { Kubectl } from '../live/kubectl';
+import { matching } from '../values/parse';
 import { GATEWAY_APP_NAME } from '../values/vpn-names';
-
-const KUBECTL_TIMEOUT_MS = 60_000;
 
 export const GATEWAY_OPTIONS: Readonly<Record<string, OptionSpec>> = {
   gateway: { value: 'NAMESPACE/NAME', help: "The OpenVpnGateway. The default is the cluster's only one" },
-  context: { value: 'NAME', help: "kubectl's context" },
-  kubeconfig: { value: 'FILE', help: "kubectl's configuration" },
+  ...KUBECTL_OPTIONS,
 };
 
 const gatewayRef = matching(
@@ -23,48 +21,27 @@ export interface LiveGateway {
   readonly namespace: string;
   /** The label selector of its pods. */
   readonly selector: string;
-  /** The output of kubectl in the gateway's namespace. Throws kubectl's own message if that fails. */
-  readonly kubectl: (...args: string[]) => string;
+  /** Acts in the gateway's namespace. */
+  readonly kubectl: Kubectl;
 }
 
-export function findGateway(args: Arguments): LiveGateway {
-  const flags = ['context', 'kubeconfig'].flatMap((flag) => {
-    const value = optionOf(args, flag, text);
-    return value === undefined ? [] : [`--${flag}=${value}`];
-  });
-  const [namespace, name] = (optionOf(args, 'gateway', gatewayRef) ?? onlyGateway(flags)).split('/');
+export async function findGateway(args: Arguments): Promise<LiveGateway> {
+  const named = optionOf(args, 'gateway', gatewayRef);
+  const kubectl = await Kubectl.connect(kubectlOptionsOf(args));
+  const [namespace, name] = (named ?? (await onlyGateway(kubectl))).split('/');
   return {
     name,
     namespace,
     selector: `app.kubernetes.io/name=${GATEWAY_APP_NAME},app.kubernetes.io/instance=${name}`,
-    kubectl: (...rest) => kubectl([...flags, `--namespace=${namespace}`, ...rest]),
+    kubectl: kubectl.inNamespace(namespace),
   };
 }
 
-function onlyGateway(flags: readonly string[]): string {
+async function onlyGateway(kubectl: Kubectl): Promise<string> {
   const selector = `--selector=app.kubernetes.io/name=${GATEWAY_APP_NAME}`;
-  const { items } = JSON.parse(
-    kubectl([...flags, 'get', 'deployments', '--all-namespaces', selector, '--output=json']),
-  );
-  const gateways: string[] = items.map(({ metadata }: any) => `${metadata.namespace}/${metadata.name}`);
+  const deployments = await kubectl.get(['deployments', '--all-namespaces', selector]);
+  const gateways = deployments.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
   if (gateways.length === 1) return gateways[0];
   if (gateways.length === 0) throw new Error('The cluster has no OpenVPN gateway; apply your app, or check --context');
   throw new UsageError(`The cluster has the gateways ${gateways.join(', ')}; name one with --gateway`);
-}
-
-function kubectl(args: readonly string[]): string {
-  const { error, status, stdout, stderr } = spawnSync('kubectl', args, {
-    encoding: 'utf8',
-    env: process.env,
-    timeout: KUBECTL_TIMEOUT_MS,
-    maxBuffer: Infinity,
-  });
-  if (error) {
-    throw new Error(
-      `kubectl did not run to its end (${error.message}); check that it is on the PATH and reaches the cluster`,
-    );
-  }
-  // After a template has failed, kubectl prints the Secret's data on standard output, which therefore is never shown.
-  if (status !== 0) throw new Error(`kubectl: ${stderr.trim().split('\n').pop()}`);
-  return stdout;
 }

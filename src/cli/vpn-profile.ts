@@ -21,28 +21,33 @@ export const VPN_PROFILE: Command = {
   run,
 };
 
-function run(args: Arguments): Result {
+async function run(args: Arguments): Promise<Result> {
   if (args.paths.length !== 1) throw new UsageError('Give the name of one client or site, as in addClient');
   const [name] = args.paths;
   const file = optionOf(args, 'file', text) ?? `${name}.ovpn`;
-  const gateway = findGateway(args);
-  const commonName = admittedCommonName(gateway, name);
+  const gateway = await findGateway(args);
+  const commonName = await admittedCommonName(gateway, name);
   const secretName = peerSecretName(gateway.name, name);
-  const profile = renderProfile(gateway, secretName);
+  const profile = await renderProfile(gateway, secretName);
   const expiry = checkCertificate(profile, commonName, `${gateway.namespace}/${secretName}`);
   writePrivately(file, profile);
   return { status: 0, output: `Wrote ${file}. Its certificate is valid until ${expiry.toISOString()}.` };
 }
 
-function configMapData(gateway: LiveGateway, role: 'clients' | 'profile', key: string): Record<string, string> {
+async function configMapData(
+  gateway: LiveGateway,
+  role: 'clients' | 'profile',
+  key: string,
+): Promise<Record<string, string>> {
   const name = gatewayConfigMaps(gateway.name)[role];
-  const { data = {} } = JSON.parse(gateway.kubectl('get', 'configmap', name, '--output=json'));
+  const { data = {} } = await gateway.kubectl.json(['get', 'configmap', name, '--output=json']);
   if (key in data) return data;
   throw new Error(`The ConfigMap ${name} is from an earlier release; synthesize and apply your app again`);
 }
 
-function admittedCommonName(gateway: LiveGateway, name: string): string {
-  const lines = configMapData(gateway, 'clients', 'peers').peers.split('\n').filter(Boolean);
+async function admittedCommonName(gateway: LiveGateway, name: string): Promise<string> {
+  const { peers } = await configMapData(gateway, 'clients', 'peers');
+  const lines = peers.split('\n').filter(Boolean);
   const commonNames = lines.map((line) => line.split(' ')[0]);
   const found = commonNames.find((commonName) => nameInCommonName(commonName) === name);
   if (found) return found;
@@ -51,10 +56,10 @@ function admittedCommonName(gateway: LiveGateway, name: string): string {
   throw new Error(`The gateway ${gateway.namespace}/${gateway.name} has no client ${show(name)}; ${fix}`);
 }
 
-function renderProfile(gateway: LiveGateway, secretName: string): string {
-  const { template, secrets } = configMapData(gateway, 'profile', 'secrets');
+async function renderProfile(gateway: LiveGateway, secretName: string): Promise<string> {
+  const { template, secrets } = await configMapData(gateway, 'profile', 'secrets');
   const sharedSecrets = secrets.split(' ').filter(Boolean);
-  return gateway.kubectl('get', 'secret', `--output=go-template=${template}`, '--', secretName, ...sharedSecrets);
+  return gateway.kubectl.run(['get', 'secret', `--output=go-template=${template}`, '--', secretName, ...sharedSecrets]);
 }
 
 /** Refuses a certificate that the gateway would, and returns when it expires. */

@@ -29,11 +29,18 @@ interface Session {
   readonly pod: string;
 }
 
-function run(args: Arguments): Result {
+interface PodStatus {
+  readonly pod: string;
+  readonly updateFailed: boolean;
+  readonly sessions: readonly Session[];
+}
+
+async function run(args: Arguments): Promise<Result> {
   if (args.paths.length > 0) throw new UsageError('vpn-status takes only options; name a gateway with --gateway');
   const format = formatOf(args, FORMATS);
-  const gateway = findGateway(args);
-  const pods = runningPods(gateway).map((pod) => readPod(gateway, pod));
+  const gateway = await findGateway(args);
+  const podNames = await runningPods(gateway);
+  const pods = await Promise.all(podNames.map((pod) => readPod(gateway, pod)));
   const sessions = sortedBy(
     pods.flatMap((pod) => pod.sessions),
     ({ name }) => name,
@@ -46,8 +53,8 @@ function run(args: Arguments): Result {
   return { status: updateFailed ? 1 : 0, output, notes };
 }
 
-function runningPods({ kubectl, selector, namespace, name }: LiveGateway): string[] {
-  const { items } = JSON.parse(kubectl('get', 'pods', `--selector=${selector}`, '--output=json'));
+async function runningPods({ kubectl, selector, namespace, name }: LiveGateway): Promise<string[]> {
+  const { items } = await kubectl.json(['get', 'pods', `--selector=${selector}`, '--output=json']);
   const running = items.filter(
     ({ metadata, status }: any) => status.phase === 'Running' && !metadata.deletionTimestamp,
   );
@@ -55,9 +62,9 @@ function runningPods({ kubectl, selector, namespace, name }: LiveGateway): strin
   throw new Error(`The gateway ${namespace}/${name} has no running pod; see kubectl -n ${namespace} get pods`);
 }
 
-function readPod({ kubectl }: LiveGateway, pod: string): { pod: string; updateFailed: boolean; sessions: Session[] } {
+async function readPod({ kubectl }: LiveGateway, pod: string): Promise<PodStatus> {
   const files = ['/run/updater/failed', '/run/openvpn/status'];
-  const output = kubectl('exec', pod, '--container=updater', '--', '/bin/busybox', 'cat', ...files);
+  const output = await kubectl.run(['exec', pod, '--container=updater', '--', '/bin/busybox', 'cat', ...files]);
   const [failed, ...lines] = output.split(/\r?\n/);
   return { pod, updateFailed: failed !== '0', sessions: sessionsOf(lines, pod) };
 }

@@ -16,7 +16,10 @@ export interface KubectlOptions {
 
 /** kubectl ran, and failed. */
 export class KubectlError extends Error {
-  /** @param detail what kubectl wrote to standard error */
+  /**
+   * @param detail what kubectl wrote to standard error
+   * @param stdout never to be shown: after a template has failed, it holds the object's data, also a Secret's
+   */
   constructor(
     verb: string,
     public readonly detail: string,
@@ -57,14 +60,21 @@ export class Kubectl {
     public readonly defaultNamespace: string = 'default',
   ) {}
 
+  public inNamespace(namespace: string): Kubectl {
+    return new Kubectl([...this.flags, `--namespace=${namespace}`], this.context, namespace);
+  }
+
   public run(args: readonly string[], input: string = ''): Promise<string> {
+    const end = args.includes('--') ? args.indexOf('--') : args.length;
+    const argsWithFlags = [...args.slice(0, end), ...this.flags, ...args.slice(end)];
     const options = {
+      env: process.env,
       maxBuffer: MAX_OUTPUT_MEBIBYTES * 2 ** 20,
       timeout: CALL_LIMIT_MINUTES * 60_000,
       killSignal: 'SIGKILL',
     } as const;
     return new Promise((resolve, reject) => {
-      const child = execFile('kubectl', [...args, ...this.flags], options, (error, stdout, stderr) => {
+      const child = execFile('kubectl', argsWithFlags, options, (error, stdout, stderr) => {
         if (error) reject(describeFailure(args[0], error, stdout, stderr));
         else resolve(stdout);
       });

@@ -6,6 +6,7 @@ import { containerResources, envVars } from '../kube/pod';
 import { deploymentRollout } from '../kube/rollout';
 import { SecretKeyRef } from '../kube/secret-key-ref';
 import { ConstructContext } from '../network/construct-context';
+import { scrapeAnnotations } from '../network/metrics';
 import { unlessEmpty } from '../values/lists';
 
 const NOBODY = 65534;
@@ -38,7 +39,7 @@ export function deployment(context: ConstructContext, config: PodConfig, role: P
   const { labels } = config.pods;
   const pod = {
     labels,
-    annotations: scrapeAnnotations(config),
+    annotations: exporterAnnotations(config),
     requests: { cpu: '100m', memory: '32Mi' },
     config: role.contents,
     spec: podSpec(config, role),
@@ -56,13 +57,8 @@ export function deployment(context: ConstructContext, config: PodConfig, role: P
   });
 }
 
-function scrapeAnnotations({ exporter }: PodConfig): Record<string, string> {
-  if (!exporter?.scrapeAnnotations) return {};
-  return {
-    'prometheus.io/scrape': 'true',
-    'prometheus.io/port': String(exporter.port),
-    'prometheus.io/path': '/metrics',
-  };
+function exporterAnnotations({ exporter }: PodConfig): Record<string, string> {
+  return exporter?.scrapeAnnotations ? { ...scrapeAnnotations(exporter.port), 'prometheus.io/path': '/metrics' } : {};
 }
 
 /**

@@ -5,9 +5,11 @@ import { run } from '../../src/cli/run';
 import { folderWith } from '../openvpn/updater';
 
 const deployments = (...namespaces: string[]) => ({
+  kind: 'List',
   items: namespaces.map((namespace) => ({ metadata: { namespace, name: 'vpn' } })),
 });
 const CLUSTER = {
+  'config view': { 'current-context': 'prod', 'contexts': [{ name: 'prod' }] },
   'get deployments': deployments('edge'),
   'vpn-clients': { data: { peers: 'ann@example.com#2 ~10.20.0.57 dns\n' } },
   'vpn-profile': { data: { template: '', secrets: '' } },
@@ -37,7 +39,7 @@ test.each<[string, Record<string, unknown>, string[]]>([
   ['has the gateways a/vpn, b/vpn; name one', { 'get deployments': deployments('a', 'b') }, ['ann']],
   ['has no client "anne@example.com"; did you mean ann@example.com?', {}, ['anne@example.com']],
   ['is from an earlier release', { 'vpn-clients': { data: { ann: '' } } }, ['ann']],
-  ['kubectl: Error: not found', {}, ['ann@example.com']],
+  ['kubectl get failed: Error: not found', {}, ['ann@example.com']],
   ['is no certificate in PEM form', { 'get secret': '<cert>SECRET</cert>' }, ['ann@example.com']],
 ])('vpn-profile writes and shows nothing if: %s', async (message, answers, argv) => {
   const outcome = await runWith({ ...CLUSTER, ...answers }, 'vpn-profile', ...argv);
@@ -60,7 +62,9 @@ test('vpn-status lists the admitted sessions of every running replica, by the na
       ...CLUSTER,
       'get pods': { items: [pod('one', 'Running'), pod('two', 'Running'), pod('three', 'Pending')] },
       'exec one': status('ben,192.0.2.2:2,10.20.0.99', 'UNDEF,192.0.2.3:3,'),
-      'exec two': status('ann#2,192.0.2.1:1,10.20.0.57'),
+      // Flags after the dashes would go to the program in the pod.
+      'exec two --container=updater --context=prod --request-timeout=2m --namespace=edge -- ':
+        status('ann#2,192.0.2.1:1,10.20.0.57'),
     },
     'vpn-status',
   );
