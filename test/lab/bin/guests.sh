@@ -92,8 +92,10 @@ cmd_guest_init() {
   touch "$dir/hosts/$1/booted"
   local port=(/dev/vport*)
   # Reading the port gives an end of file until somebody has connected to it, but writing waits.
-  { echo; exec "$(command -v sshd)" -i -e -f /dev/null -h "$dir/boot/key" -o "AuthorizedKeysFile=$dir/boot/key.pub" \
-    -o StrictModes=no -o MaxSessions=100 -o LogLevel=ERROR; } <>"${port[0]}" >&0 &
+  # sshd must not poll the port itself. It would ask twice, for input and for output, and if input arrives between
+  # the two, Linux's driver takes it in without waking anyone. A read that blocks has no such gap.
+  { echo; cat | "$(command -v sshd)" -i -e -f /dev/null -h "$dir/boot/key" -o "AuthorizedKeysFile=$dir/boot/key.pub" \
+    -o StrictModes=no -o MaxSessions=100 -o LogLevel=ERROR | cat; } <>"${port[0]}" >&0 &
   while :; do sleep infinity & wait; done # reaps orphans
 }
 
