@@ -189,17 +189,22 @@ export interface ExposureClaim {
   readonly from: readonly FlowPeer[];
 }
 
+/** A client or site of a VPN gateway. */
+export interface VpnPeerClaim {
+  readonly kind: 'vpnClient' | 'vpnSite';
+  readonly name: string;
+  /** The name in the peer's certificate, which is the one that OpenVPN reports. */
+  readonly commonName: string;
+  /** The peer's address, or the CIDR from which it gets one. */
+  readonly tunnelAddress: IpAddress | Cidr;
+  /** The groups whose grants the peer has, besides its own. */
+  readonly groups: readonly string[];
+}
+
 /** Something outside the cluster that a construct talks to. */
 export type NeighbourClaim =
   | { readonly kind: 'router'; readonly name: string; readonly asNumber: number }
-  | {
-      readonly kind: 'vpnClient' | 'vpnSite';
-      readonly name: string;
-      /** The peer's address, or the CIDR from which it gets one. */
-      readonly tunnelAddress: IpAddress | Cidr;
-      /** The groups whose grants the peer has, besides its own. */
-      readonly groups: readonly string[];
-    }
+  | VpnPeerClaim
   | { readonly kind: 'vpnGateway'; readonly name: string; readonly protocol: 'TCP' | 'UDP'; readonly port: number };
 
 /** A VPN client, site or group by its name, or the pods that call a Service which leads into the tunnel. */

@@ -1,4 +1,4 @@
-import { Claims, MeshClaim, PodNetworkClaim } from './claims';
+import { Claims, MeshClaim, PodNetworkClaim, VpnPeerClaim } from './claims';
 
 /** A value with the path of the construct that it comes from. */
 export type Owned<T> = T & { readonly owner: string };
@@ -40,6 +40,11 @@ export function podNetworkOf(model: ClusterModel): Owned<PodNetworkClaim> | unde
 export function podMeshOf(model: ClusterModel): MeshClaim | undefined {
   const meshPath = podNetworkOf(model)?.datapath?.meshPath;
   return model.meshes.find(({ owner }) => owner === meshPath);
+}
+
+/** The clients and sites of every VPN gateway. */
+export function vpnPeersOf({ neighbours }: Pick<ClusterModel, 'neighbours'>): Owned<VpnPeerClaim>[] {
+  return neighbours.flatMap((neighbour) => ('groups' in neighbour ? [neighbour] : []));
 }
 
 /** The pods' MTU, where the app works it out. */

@@ -3,6 +3,7 @@ import { ANY_JOB, equals, series, unions, WINDOW } from './promql';
 import { certificateRenewals, missingAgents, poolUsage } from './queries';
 import { hasTarget, Subject, targetsOf, VPN_KINDS, VPN_NAME_LABEL } from './subject';
 import { MetricsKind, MetricsTargetClaim } from '../model/claims';
+import { vpnPeersOf } from '../model/cluster-model';
 import { grouped, unique } from '../values/lists';
 
 export interface AlertDefinition {
@@ -182,13 +183,13 @@ function vpnMatchers({ kind, pods }: MetricsTargetClaim): string[] {
 /** A site that is down has no series at its gateway. Nor has any site while the exporter is down, which is no proof. */
 function unconnectedSites(subject: Subject): string[] {
   const gateways = new Map(targetsOf(subject, 'vpn-gateway').map((target) => [target.owner, target]));
-  const sites = subject.model.neighbours.filter(({ kind, owner }) => kind === 'vpnSite' && gateways.has(owner));
+  const sites = vpnPeersOf(subject.model).filter(({ kind, owner }) => kind === 'vpnSite' && gateways.has(owner));
   return grouped(sites, ({ owner }) => owner).flatMap((sitesOfGateway) => {
     const matchers = vpnMatchers(gateways.get(sitesOfGateway[0].owner)!);
     const isExporting = `${series('openvpn_up', 'vpn-gateway', ...matchers)} == 1`;
-    const names = sitesOfGateway.map(({ name }) => name).sort();
-    const absences = names.map((name) => {
-      const connection = [...matchers, equals('common_name', name)];
+    const commonNames = sitesOfGateway.map(({ commonName }) => commonName).sort();
+    const absences = commonNames.map((commonName) => {
+      const connection = [...matchers, equals('common_name', commonName)];
       return `absent(${series('openvpn_server_client_received_bytes_total', 'vpn-gateway', ...connection)})`;
     });
     return unions(absences).map((union) => `(${union}) and on () ${isExporting}`);

@@ -203,6 +203,23 @@ const CASES: Case[] = [
   },
   {
     alert: NetworkAlert.VPN_SITE_DOWN,
+    title: 'a site of a later generation leaves, and not while it is connected',
+    install: (cluster) =>
+      gatewayWith(cluster, []).addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'], generation: 2 }),
+    healthy: { [`openvpn_up${gateway()}`]: steady(1), [connection('depot#2')]: rising(1) },
+    broken: { [connection('depot#2')]: '1 2 stale' },
+    firesAtMinute: 7,
+    labels: {
+      severity: 'critical',
+      job: 'netfabric/vpn-gateway',
+      namespace: 'openvpn-vpn',
+      vpn: 'vpn',
+      common_name: 'depot#2',
+    },
+    summary: 'The VPN site depot#2 is down.',
+  },
+  {
+    alert: NetworkAlert.VPN_SITE_DOWN,
     title: 'a site client hears nothing, and not while it hears only keepalives',
     healthy: { [`openvpn_client_auth_read_bytes_total${UPLINK}`]: rising(1.6) },
     broken: { [`openvpn_client_auth_read_bytes_total${UPLINK}`]: steady(900) },

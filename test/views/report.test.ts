@@ -305,7 +305,13 @@ test("a user's names stay text, in the tables and in the diagram", () => {
       serviceCidrs: ['10.96.0.0/12'],
     });
     const context = network._contextOf(new Construct(network, id));
-    context.claim('neighbours', { name: id, kind: 'vpnClient', groups: [], tunnelAddress: Cidr.of('10.20.0.0/25') });
+    context.claim('neighbours', {
+      name: id,
+      commonName: id,
+      kind: 'vpnClient',
+      groups: [],
+      tunnelAddress: Cidr.of('10.20.0.0/25'),
+    });
     context.claim('grants', {
       grantee: { kind: 'peer', name: id },
       target: { kind: 'site', name: id },

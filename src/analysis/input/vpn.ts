@@ -1,5 +1,5 @@
 import { GrantClaim } from '../../model/claims';
-import { ClusterModel } from '../../model/cluster-model';
+import { ClusterModel, vpnPeersOf } from '../../model/cluster-model';
 import { grouped } from '../../values/lists';
 import { VpnClient, VpnGrant, Workload } from '../cluster';
 import { addressesOf } from '../sets/addresses';
@@ -11,8 +11,7 @@ export type VpnClaims = Pick<ClusterModel, 'neighbours' | 'grants' | 'ranges'>;
 
 /** The clients and sites of every gateway whose pod is among the workloads. */
 export function readVpnClients(claims: VpnClaims, workloads: readonly Workload[]): VpnClient[] {
-  const peers = claims.neighbours.flatMap((neighbour) => ('groups' in neighbour ? [neighbour] : []));
-  const gateways = grouped(peers, ({ owner }) => owner);
+  const gateways = grouped(vpnPeersOf(claims), ({ owner }) => owner);
   return gateways.flatMap((ofGateway) => {
     const gatewayPath = ofGateway[0].owner;
     const gateway = workloads.find(({ origin }) => origin!.location.startsWith(`${gatewayPath}/`));

@@ -23,10 +23,11 @@ function siteRanges(peer: Peer): RangeClaim[] {
   }));
 }
 
-function neighbourOf({ clientCidr }: GatewayConfig, { kind, name, source, groups }: Peer): NeighbourClaim {
+function neighbourOf({ clientCidr }: GatewayConfig, { kind, name, commonName, source, groups }: Peer): NeighbourClaim {
   return {
     kind: kind === 'site' ? 'vpnSite' : 'vpnClient',
     name,
+    commonName,
     tunnelAddress: source && kind !== 'shared' ? source.first : (source ?? clientCidr),
     groups: groups.map((group) => group.name).sort(),
   };

@@ -2,7 +2,7 @@ import { code, list, table } from './markdown';
 import { Subject } from './subject';
 import { describeGrantee } from './wording';
 import { GrantClaim } from '../../model/claims';
-import { ClusterModel } from '../../model/cluster-model';
+import { ClusterModel, vpnPeersOf } from '../../model/cluster-model';
 import { sortedBy } from '../../values/lists';
 
 export function vpnAccess({ model }: Subject): string[] {
@@ -21,14 +21,10 @@ export function vpnAccess({ model }: Subject): string[] {
   return [grantTable, ...memberTables(model)];
 }
 
-function vpnPeers({ neighbours }: ClusterModel): { owner: string; name: string; groups: readonly string[] }[] {
-  return neighbours.flatMap((neighbour) => ('groups' in neighbour ? [neighbour] : []));
-}
-
 /** The clients and sites that have no grant, neither their own nor a group's. */
 function idleRows(model: ClusterModel): string[][] {
   const grantees = new Set(model.grants.map(({ owner, grantee }) => `${owner} ${grantee.kind} ${grantee.name}`));
-  return vpnPeers(model)
+  return vpnPeersOf(model)
     .filter(({ owner, name }) => !grantees.has(`${owner} peer ${name}`))
     .filter(({ owner, groups }) => !groups.some((group) => grantees.has(`${owner} group ${group}`)))
     .map(({ owner, name }) => [code(owner), code(name), 'nothing', '-']);
@@ -36,7 +32,7 @@ function idleRows(model: ClusterModel): string[][] {
 
 /** A row for each person, so that the diff of a pull request shows whose access changes. */
 function memberTables(model: ClusterModel): string[] {
-  const rows = vpnPeers(model)
+  const rows = vpnPeersOf(model)
     .filter(({ groups }) => groups.length > 0)
     .map(({ owner, name, groups }) => [code(owner), code(name), groups.map(code).join(', ')]);
   return rows.length > 0 ? [table(['Gateway', 'Who', 'Has the access of the groups'], sortedBy(rows, String), '')] : [];
