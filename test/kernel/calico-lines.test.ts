@@ -128,4 +128,19 @@ describeWithUpstreamImages('HostFirewall on the real Canal', () => {
     await eventually(async () => !(await reaches('client', TYPHA_PORT)), slowly);
     expect([await reaches('node1', TYPHA_PORT), await reaches('client', OPEN_PORT)]).toEqual([true, true]);
   });
+
+  test("keeps pods from that port at a node's flannel.1 too, and not at another pod", async () => {
+    const [near, far] = await eventually(() => Workload.onEachNode(lab), PATIENTLY);
+    await awaitTraffic([near, far], PATIENTLY.timeoutMs);
+    lab.spawn('node2', far.inside(...httpd(TYPHA_PORT)));
+    const calls = (pod: Workload, address: string, port: number) =>
+      succeeds(lab, pod.node, pod.inside(...curl(address, port)));
+    await eventually(() => calls(near, far.ip, TYPHA_PORT), PATIENTLY);
+
+    const flannelAddress = far.ip.replace(/\d+$/, '0');
+    for (const pod of [near, far]) {
+      expect(await calls(pod, flannelAddress, OPEN_PORT)).toBe(true);
+      expect(await calls(pod, flannelAddress, TYPHA_PORT)).toBe(false);
+    }
+  });
 });

@@ -1,18 +1,19 @@
 import { HostFirewallProps } from './host-firewall-props';
 import { closedNodePortWarning, Lockdown, lockdownFlows, lockdownOptions } from './lockdown';
 import { HostFlowClaim, HostPortClaim } from '../../model/claims';
-import { ClusterModel, Owned } from '../../model/cluster-model';
+import { ClusterModel, Owned, podNetworkOf } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
 import { FAILSAFE_FIELD } from '../../model/failsafes';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel } from '../../values/names';
 import { absentMeans, bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
+import { NAMESPACE_LABEL, Selector } from '../../values/selector';
 import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
 import { calicoCapabilities } from '../calico-base';
 import { bgpPortOf } from '../capabilities';
 import { felixVariable } from '../felix/owned';
 import { calicoRules, resolveRule } from '../policy/rule';
-import { Rule } from '../policy/rule-model';
+import { Entity, Rule } from '../policy/rule-model';
 import { TYPHA_PORT } from '../ports';
 
 export const parseFirewallProps = struct<HostFirewallProps>()({
@@ -34,6 +35,8 @@ export interface FirewallConfig {
   /** The cluster's claimed flows, and those that only the firewall's own rules need. */
   readonly flows: readonly HostFlowClaim[];
   readonly hostPorts: readonly HostPortClaim[];
+  /** The addresses that nodes have besides those of their host endpoints. */
+  readonly otherNodeAddresses: readonly Entity[];
   readonly lockdown?: Lockdown;
   /** The flows that get a failsafe, so that no policy can block them. */
   readonly failsafeFlows: readonly HostFlowClaim[];
@@ -87,12 +90,21 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
     facts,
     flows: allFlows(model),
     hostPorts: model.hostPorts,
+    otherNodeAddresses: otherNodeAddresses(facts, model),
     lockdown,
     // Routers get no failsafe: Felix restarts on every node when that list changes.
     failsafeFlows: [bgp(['nodes']), typha, ...accessFlows],
     ingress,
     logOnly,
   });
+}
+
+/** A host endpoint has its Node's addresses and Calico's own tunnels', but not a mesh's or Flannel's. */
+function otherNodeAddresses({ podCidrs }: ClusterFacts, model: ClusterModel): Entity[] {
+  const meshes = model.meshes.map(({ cidrs }): Entity => ({ nets: cidrs }));
+  if (podNetworkOf(model)?.blocksPerNode !== 'one') return meshes;
+  // Flannel gives each node the first address of its subnet. No CIDR names those, but no pod has them.
+  return [...meshes, { nets: podCidrs, notSelector: Selector.of(`has(${NAMESPACE_LABEL})`) }];
 }
 
 function resolveIngress(context: ConstructContext, { calico, ingress = [] }: ParsedProps): Rule[] {

@@ -93,19 +93,21 @@ function healthProbeRules({ hostPorts, facts }: FirewallConfig, openPorts: reado
  */
 export function podEgressRules(config: FirewallConfig): Rule[] {
   const { podCidrs } = config.facts;
-  const destination = { selector: NODES };
+  const destinations: Entity[] = [{ selector: NODES }, ...config.otherNodeAddresses];
   const closedPorts = restrictedPorts(config).filter((port) => !isOpenToAllPods(port, podCidrs));
   const passAllowedPods = closedPorts.flatMap((port) => {
     const nets = sourcesAmongPods(port, podCidrs);
     const sources: Entity[] = port.namedPods.map((pods) => podSetEntity(pods));
     if (nets.length > 0) sources.push({ nets });
-    return sources.flatMap((source) => rulesForTargets([port], 'Pass', { source, destination }));
+    return sources.flatMap((source) =>
+      destinations.flatMap((destination) => rulesForTargets([port], 'Pass', { source, destination })),
+    );
   });
   const rules: Rule[] = [
     ...passAllowedPods,
     // A Service cannot be the source of an egress rule.
     ...userRulesAsPass(config).filter(({ source }) => !source?.services),
-    ...rulesForTargets(closedPorts, denyAction(config), { destination }),
+    ...destinations.flatMap((destination) => rulesForTargets(closedPorts, denyAction(config), { destination })),
     { action: 'Pass' },
   ];
   return rules.flatMap(splitRule);

@@ -204,6 +204,21 @@ describe('by default', () => {
       actions('hosts', { address: '10.250.0.2' }, 'UDP', 8472),
     ]).toEqual([['node', 'tunnel'], [], ['Allow']]);
   });
+
+  test("under Canal, pods are also kept from a node's flannel.1 and mesh addresses, which no host endpoint has", () => {
+    const app = testCluster({ nodeCidrs: ['192.168.10.0/24'], kubernetesVersion: '1.34' });
+    const mesh = new WireGuardMesh(app.chart, 'mesh', { network: app.network, cidr: '10.250.0.0/23' });
+    new HostFirewall(app.chart, 'hosts', { calico: new Canal(app.chart, 'canal', { network: app.network, mesh }) });
+    const { egress } = reading(app).spec('GlobalNetworkPolicy', 'hosts-pods');
+    const fromPod = (protocol: string, destination: End) =>
+      actionsOn(egress, { protocol: NUMBERS[protocol], source: SOURCES.pod, destination });
+    expect([
+      fromPod('TCP', { address: '10.244.3.0', port: 5473 }),
+      fromPod('UDP', { address: '10.250.0.4', port: 8472 }),
+      fromPod('TCP', { address: '10.244.3.0', port: 8080 }),
+      fromPod('TCP', { ...SOURCES.pod, port: 5473 }),
+    ]).toEqual([['Deny'], ['Deny'], ['Pass'], ['Pass']]);
+  });
 });
 
 describe('a lockdown', () => {

@@ -40,7 +40,7 @@ function onPort(entry: number | string, end: End): boolean {
   return Number.isNaN(first) ? entry === end.portName : first <= end.port! && end.port! <= last;
 }
 
-function endMatches({ nets, notNets, ports, notPorts, selector }: any = {}, end: End): boolean {
+function endMatches({ nets, notNets, ports, notPorts, selector, notSelector }: any = {}, end: End): boolean {
   // A rule is left out of a family for which one of its lists, even a negated one, has no entry.
   if (notNets && !notNets.some((range: string) => familyOf(range) === familyOf(end.address))) return false;
   return (
@@ -48,7 +48,8 @@ function endMatches({ nets, notNets, ports, notPorts, selector }: any = {}, end:
     !notNets?.some((range: string) => inRange(range, end.address)) &&
     (ports?.some((entry: any) => onPort(entry, end)) ?? true) &&
     !notPorts?.some((entry: any) => onPort(entry, end)) &&
-    (!selector || (end.labels !== undefined && felixSelects(selector, end.labels)))
+    (!selector || (end.labels !== undefined && felixSelects(selector, end.labels))) &&
+    !(notSelector && end.labels !== undefined && felixSelects(notSelector, end.labels))
   );
 }
 
