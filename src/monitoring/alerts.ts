@@ -19,6 +19,10 @@ export interface AlertDefinition {
 
 const { CRITICAL, WARNING } = AlertSeverity;
 
+const EXPORTER_KINDS: readonly MetricsKind[] = ['vpn-gateway', 'vpn-site-client'];
+/** OpenVPN writes its status file every 10 seconds. */
+const MAX_STATUS_AGE_SECONDS = 90;
+
 /** Each has a section in the runbook, docs/monitoring.md. */
 export const ALERTS: Readonly<Record<NetworkAlert, AlertDefinition>> = {
   [NetworkAlert.NODE_NOT_ENCRYPTING]: {
@@ -104,6 +108,15 @@ export const ALERTS: Readonly<Record<NetworkAlert, AlertDefinition>> = {
       'that are not ready.',
     queries: (subject) => missingAgents(subject).map((missing) => `${missing} > 0`),
   },
+  [NetworkAlert.VPN_DOWN]: {
+    severity: CRITICAL,
+    forMinutes: 5,
+    summary: 'OpenVPN is not running in {{ $labels.vpn }}.',
+    description:
+      'A pod of {{ $labels.namespace }}/{{ $labels.vpn }} has no current status file, so nobody can connect ' +
+      'through it. Describe the pod, and read the log of its openvpn container.',
+    queries: (subject) => EXPORTER_KINDS.flatMap((kind) => forKind(subject, kind, stoppedOpenVpn(kind))),
+  },
   [NetworkAlert.VPN_SITE_DOWN]: {
     severity: CRITICAL,
     forMinutes: 5,
@@ -178,6 +191,12 @@ function tunnelSeries(metric: string): string {
 function vpnMatchers({ kind, pods }: MetricsTargetClaim): string[] {
   if (!VPN_KINDS.includes(kind)) return [];
   return [equals('namespace', pods.namespace), equals('vpn', pods.labels[VPN_NAME_LABEL])];
+}
+
+/** The exporter outlives OpenVPN, and goes on reporting the last status file, with its sites connected. */
+function stoppedOpenVpn(kind: MetricsKind): string {
+  const isStale = `time() - ${series('openvpn_status_update_time_seconds', kind)} > ${MAX_STATUS_AGE_SECONDS}`;
+  return `count by (namespace, vpn) (${series('openvpn_up', kind)} == 0 or ${isStale})`;
 }
 
 /** A site that is down has no series at its gateway. Nor has any site while the exporter is down, which is no proof. */

@@ -46,6 +46,6 @@ function missingScrapers(model: ClusterModel): string[] {
 function isFiltered({ hostNetwork, pods }: MetricsTargetClaim, model: ClusterModel): boolean {
   if (hostNetwork) return model.hostFirewalls.length > 0;
   return model.podIsolations.some(
-    ({ directions, mayInclude }) => directions.includes('ingress') && mayInclude(pods.namespace),
+    ({ directions, includes }) => directions.includes('ingress') && includes(pods.namespace) !== false,
   );
 }

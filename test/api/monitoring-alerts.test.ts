@@ -162,6 +162,24 @@ const CASES: Case[] = [
     summary: 'calico-node is not ready on 2 node(s).',
   },
   {
+    alert: NetworkAlert.VPN_DOWN,
+    title: "a gateway's status file grows old, and not while OpenVPN writes it",
+    healthy: { [`openvpn_up${gateway()}`]: steady(1), [`openvpn_status_update_time_seconds${gateway()}`]: rising(1) },
+    broken: { [`openvpn_status_update_time_seconds${gateway()}`]: steady(0) },
+    firesAtMinute: 7,
+    labels: { severity: 'critical', namespace: 'openvpn-vpn', vpn: 'vpn' },
+    summary: 'OpenVPN is not running in vpn.',
+  },
+  {
+    alert: NetworkAlert.VPN_DOWN,
+    title: 'a site client never writes its status file, and not while it starts',
+    healthy: { [`openvpn_up${UPLINK}`]: '0 0 1+0x40' },
+    broken: { [`openvpn_up${UPLINK}`]: steady(0) },
+    firesAtMinute: 5,
+    labels: { severity: 'critical', namespace: 'openvpn-uplink', vpn: 'uplink' },
+    summary: 'OpenVPN is not running in uplink.',
+  },
+  {
     alert: NetworkAlert.VPN_SITE_DOWN,
     title: 'a site leaves its gateway',
     healthy: {
