@@ -4,7 +4,7 @@ import { programFiles } from './pods';
 import { JobSettings, Settings } from './program/protocol';
 import { ClusterModel, describeObject, podMtuOf, podNetworkOf } from '../model/cluster-model';
 import { IpFamily } from '../values/address';
-import { sortedBy, unique } from '../values/lists';
+import { sortedBy, unique, unlessEmpty } from '../values/lists';
 
 // Everything here is read from the model at synth, so the check may be made before the network that it checks.
 
@@ -33,6 +33,7 @@ export function settingsOf(config: CheckConfig, model: ClusterModel): Settings {
     families,
     podMtu: config.podMtu ?? podMtuOf(model),
     keyFamilies: families.filter((family) => usesNodeKeys(model, family)),
+    keylessNodes: keylessNodesOf(model),
     tunnels: tunnelsOf(model),
     skip: [...config.skipChecks].sort(),
   };
@@ -41,6 +42,16 @@ export function settingsOf(config: CheckConfig, model: ClusterModel): Settings {
 
 function usesNodeKeys({ encryption }: ClusterModel, family: IpFamily): boolean {
   return encryption.some((claim) => claim.kind === 'nodeKeys' && claim.family === family);
+}
+
+/** The program cannot evaluate Calico's selectors, so a node that one of those takes out still fails the check. */
+function keylessNodesOf({ encryption }: ClusterModel): Settings['keylessNodes'] {
+  const nodes = encryption
+    .filter((claim) => claim.kind === 'nodeKeys')
+    .flatMap(({ family, exceptNodes }) =>
+      exceptNodes.filter((name) => typeof name === 'string').map((name) => ({ name, family })),
+    );
+  return unlessEmpty(sortedBy(nodes, ({ name, family }) => `${name} ${family}`));
 }
 
 function tunnelsOf({ encryption }: ClusterModel): Settings['tunnels'] {

@@ -100,8 +100,8 @@ export interface PodFlowClaim {
 /** A default-deny: the pods of some namespaces get only the traffic that a policy or a `PodFlowClaim` allows. */
 export interface PodIsolationClaim {
   readonly directions: readonly PodFlowClaim['direction'][];
-  /** Whether it may cover a namespace, of which synth knows the name and not the labels. */
-  readonly mayInclude: (namespace: string) => boolean;
+  /** Whether it covers a namespace. Undefined if that turns on the namespace's labels, and they are not given. */
+  readonly includes: (namespace: string, labels?: Readonly<Record<string, string>>) => boolean | undefined;
 }
 
 /** One step from the physical link to a pod's interface. */
@@ -224,6 +224,8 @@ export interface GrantClaim {
   readonly target: GrantTarget;
   /** The addresses of the target. For a Service, those of which it has one. */
   readonly cidrs: readonly Cidr[];
+  /** Those among them that the gateway keeps closed all the same. */
+  readonly except?: readonly Cidr[];
   /** Empty for all traffic. */
   readonly ports: readonly Port[];
 }

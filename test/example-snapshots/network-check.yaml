@@ -2422,8 +2422,8 @@ data:
             return (0, protocol_1.failed)((0, protocol_1.messageOf)(error), 'the probe itself could not run');
         }
     }
-    function probeOwnKey({ api, node }, family) {
-        return (0, kube_api_1.nodeMetadata)(api, node).then((metadata) => (0, wireguard_keys_1.judgeKeys)([metadata], family)[0], probes_1.apiFailure);
+    function probeOwnKey({ api, node, settings }, family) {
+        return (0, kube_api_1.nodeMetadata)(api, node).then((metadata) => (0, wireguard_keys_1.judgeKeys)([metadata], family, settings)[0], probes_1.apiFailure);
     }
   schedule.js: |
     "use strict";
@@ -2588,7 +2588,7 @@ data:
             nodes.push({ name, labels, annotations });
         }
         if (!settings.skip.includes('wireguard-key')) {
-            results.push(...settings.keyFamilies.flatMap((family) => (0, wireguard_keys_1.judgeKeys)(nodes, family)));
+            results.push(...settings.keyFamilies.flatMap((family) => (0, wireguard_keys_1.judgeKeys)(nodes, family, settings)));
         }
         await directory.refresh();
         const agents = [];
@@ -2863,12 +2863,15 @@ data:
         4: 'projectcalico.org/WireguardPublicKey',
         6: 'projectcalico.org/WireguardPublicKeyV6',
     };
-    function judgeKeys(nodes, family) {
+    function judgeKeys(nodes, family, { keylessNodes = [] }) {
+        const keyless = new Set(keylessNodes.filter((node) => node.family === family).map(({ name }) => name));
         const holders = new Map();
         const keyOf = (node) => node.annotations?.[ANNOTATIONS[family]];
         for (const node of nodes)
             holders.set(keyOf(node), [...(holders.get(keyOf(node))?.slice(0, 1) ?? []), node.name]);
         const judge = (node) => {
+            if (keyless.has(node.name))
+                return (0, protocol_1.skipped)('the app switches WireGuard off there');
             const key = keyOf(node);
             if (!key) {
                 return (0, protocol_1.failed)('it has published no key, so it cannot encrypt', 'its kernel lacks WireGuard, or Felix has it switched off there');
@@ -3008,7 +3011,7 @@ spec:
             - name: NETWORK
               value: pod
             - name: SETTINGS
-              value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"38463e51d7","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -3124,7 +3127,7 @@ spec:
             - name: NETWORK
               value: host
             - name: SETTINGS
-              value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"38463e51d7","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
           image: docker.io/library/node:22.23.2-alpine
           imagePullPolicy: IfNotPresent
           livenessProbe:
@@ -3219,7 +3222,7 @@ spec:
                 - /opt/network-check/job-main.js
               env:
                 - name: SETTINGS
-                  value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+                  value: '{"revision":"38463e51d7","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
                 - name: JOB_SETTINGS
                   value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
               image: docker.io/library/node:22.23.2-alpine
@@ -3274,7 +3277,7 @@ metadata:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: check
     app.kubernetes.io/name: network-check
-  name: check-a35f9ac157
+  name: check-c0823f9648
   namespace: netfabric-check
 spec:
   backoffLimit: 0
@@ -3292,7 +3295,7 @@ spec:
             - /opt/network-check/job-main.js
           env:
             - name: SETTINGS
-              value: '{"revision":"6e2a2de869","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
+              value: '{"revision":"38463e51d7","namespace":"netfabric-check","agents":{"pod":"check-pod","host":"check-host"},"clusterDomain":"cluster.local","port":9779,"maxPeers":10,"intervalMs":30000,"probeTimeoutMs":2000,"families":[4],"podMtu":1440,"keyFamilies":[4],"tunnels":[],"skip":[]}'
             - name: JOB_SETTINGS
               value: '{"timeoutMs":300000,"agentSelector":"app.kubernetes.io/name=network-check,app.kubernetes.io/instance=check,app.kubernetes.io/component!=job","rollouts":[{"namespace":"kube-system","name":"calico-node"},{"namespace":"kube-system","name":"calico-wireguard-guard"}],"transports":["UDP 4789","UDP 51820"]}'
           image: docker.io/library/node:22.23.2-alpine

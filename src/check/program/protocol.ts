@@ -109,6 +109,8 @@ export interface Settings {
   readonly podMtu?: number;
   /** The families for which every node has to publish a Calico WireGuard key. */
   readonly keyFamilies: readonly Family[];
+  /** The nodes that the app takes out of that by name. */
+  readonly keylessNodes?: readonly { readonly name: string; readonly family: Family }[];
   readonly tunnels: readonly Tunnel[];
   readonly skip: readonly Check[];
 }

@@ -74,6 +74,6 @@ async function guarded(probe: Probe): Promise<Outcome> {
 }
 
 /** For the metrics. The Job judges the keys by itself, since it sees all Nodes. */
-function probeOwnKey({ api, node }: AgentContext, family: Family): Promise<Outcome> {
-  return nodeMetadata(api, node).then((metadata) => judgeKeys([metadata], family)[0], apiFailure);
+function probeOwnKey({ api, node, settings }: AgentContext, family: Family): Promise<Outcome> {
+  return nodeMetadata(api, node).then((metadata) => judgeKeys([metadata], family, settings)[0], apiFailure);
 }

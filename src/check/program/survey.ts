@@ -42,7 +42,7 @@ export async function survey({ settings, job, api, directory, deadlines }: JobCo
     nodes.push({ name, labels, annotations });
   }
   if (!settings.skip.includes('wireguard-key')) {
-    results.push(...settings.keyFamilies.flatMap((family) => judgeKeys(nodes, family)));
+    results.push(...settings.keyFamilies.flatMap((family) => judgeKeys(nodes, family, settings)));
   }
 
   await directory.refresh();

@@ -1,5 +1,5 @@
 import { Metadata } from './kube-api';
-import { failed, Family, Outcome, PASSED, Result } from './protocol';
+import { failed, Family, Outcome, PASSED, Result, Settings, skipped } from './protocol';
 
 const ANNOTATIONS: Readonly<Record<Family, string>> = {
   4: 'projectcalico.org/WireguardPublicKey',
@@ -10,12 +10,14 @@ const ANNOTATIONS: Readonly<Record<Family, string>> = {
  * Whether each node takes part in Calico's WireGuard. Felix cannot encrypt for a node with no key, or a shared one, and
  * stays ready.
  */
-export function judgeKeys(nodes: readonly Metadata[], family: Family): Result[] {
+export function judgeKeys(nodes: readonly Metadata[], family: Family, { keylessNodes = [] }: Settings): Result[] {
+  const keyless = new Set(keylessNodes.filter((node) => node.family === family).map(({ name }) => name));
   const holders = new Map<string | undefined, string[]>();
   const keyOf = (node: Metadata): string | undefined => node.annotations?.[ANNOTATIONS[family]];
   for (const node of nodes) holders.set(keyOf(node), [...(holders.get(keyOf(node))?.slice(0, 1) ?? []), node.name]);
 
   const judge = (node: Metadata): Outcome => {
+    if (keyless.has(node.name)) return skipped('the app switches WireGuard off there');
     const key = keyOf(node);
     if (!key) {
       return failed(
