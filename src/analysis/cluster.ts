@@ -211,6 +211,10 @@ export interface Cluster {
   readonly addressSets: readonly LabelledAddresses[];
   readonly nodes: readonly Node[];
   readonly vpnClients: readonly VpnClient[];
+  /** False if the input is manifests alone. */
+  readonly knowsVpnClients: boolean;
+  /** The ConfigMaps that hold the gateways' clients, in a form that the analysis does not read. */
+  readonly vpnAccessLists: readonly UnreadObject[];
   readonly unread: readonly UnreadObject[];
   /** What was found while reading. */
   readonly findings: readonly Finding[];

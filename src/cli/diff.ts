@@ -5,7 +5,7 @@ import { caveatsJson, caveatsOf, formatOf, jsonOutput, markdownOutput } from './
 import { Analyzer } from '../analysis/engine/analyzer';
 import { readPaths, requireObjects, STANDARD_INPUT } from '../analysis/input/files';
 import { readCluster } from '../analysis/input/read-cluster';
-import { Change, changedUnread, diffConnections, opensTraffic } from '../analysis/map/diff';
+import { Change, changedUnread, changedVpnAccess, diffConnections, opensTraffic } from '../analysis/map/diff';
 import { requireNamespace } from '../analysis/peers';
 import { describeOrigin } from '../analysis/policy';
 import { text } from '../values/parse';
@@ -35,7 +35,7 @@ function run(args: Arguments): Result {
   if (namespace !== undefined) requireNamespace([before.cluster, after.cluster], namespace);
 
   const changes = diffConnections(before, after, namespace);
-  const unread = changedUnread(before, after).map(({ origin }) => origin);
+  const unread = [...changedUnread(before, after), ...changedVpnAccess(before, after)].map(({ origin }) => origin);
   const status = changes.length > 0 || unread.length > 0 ? 1 : 0;
   const notes = [
     ...unread.map((origin) => `${describeOrigin(origin)} has changed and cannot be read, so more may open or close`),

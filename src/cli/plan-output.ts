@@ -12,6 +12,7 @@ import { changeTable, markdownTable, Table, terminalText, textTable } from '../v
 import { counted, prose } from '../views/report/markdown';
 
 const MAX_VALUE_LENGTH = 100;
+const MAX_CHANGED_LINES = 10;
 const MAX_CONNECTIONS = 50;
 /** Three such tables fit in one comment on a pull request. */
 const MAX_MARKDOWN_TABLE_LENGTH = 15_000;
@@ -59,10 +60,25 @@ function describeFields({ object, fields }: ObjectChange): string[] {
   // Another source's CRD differs in each description of its schema.
   if (object.kind === 'CustomResourceDefinition' && fields.length > 3) return [counted(fields.length, 'field')];
   const show = (value: unknown): string => shorten(JSON.stringify(value), MAX_VALUE_LENGTH);
-  return fields.map(({ path, before, after }) => {
+  return fields.flatMap(({ path, before, after }) => {
+    const [removed, added] = [linesMissing(before, after), linesMissing(after, before)];
+    if (removed.length + added.length > 0) {
+      const describe = (sign: string, lines: readonly string[]): string[] => [
+        ...lines.slice(0, MAX_CHANGED_LINES).map((line) => `${sign} ${path}: ${show(line)}`),
+        ...(lines.length > MAX_CHANGED_LINES ? [`${sign} ${path}: and ${lines.length - MAX_CHANGED_LINES} more`] : []),
+      ];
+      return [...describe('-', removed), ...describe('+', added)];
+    }
     if (before === undefined) return `+ ${path}: ${show(after)}`;
     return after === undefined ? `- ${path}: ${show(before)}` : `~ ${path}: ${show(before)} -> ${show(after)}`;
   });
+}
+
+/** The lines of one file that another lacks. Shortening a whole file would cut out what has changed. */
+function linesMissing(text: unknown, other: unknown): string[] {
+  if (typeof text !== 'string' || typeof other !== 'string' || !`${text}${other}`.includes('\n')) return [];
+  const otherLines = new Set(other.split('\n'));
+  return text.split('\n').filter((line) => !otherLines.has(line));
 }
 
 function describeNotice({ id, isRefusal, message }: Notice): string {

@@ -9,7 +9,7 @@ export const REFUSALS = {
   'bgp-stops': 'BGP would stop while a pool or a peer needs it.',
   'datapath-change': "The datastore, IPAM, the nodes' addresses, or a tunnel's backend or port would change.",
   'setting-not-stated': 'The cluster relies on a setting of Felix about which the app says nothing.',
-  'wireguard-steps': 'The WireGuard guard would cut off nodes that do not encrypt yet.',
+  'wireguard-steps': 'The WireGuard guard would cut off nodes that do not encrypt, or eBPF would bypass it.',
   'kernel-too-old': "A node's kernel is older than the 5.6 that brought WireGuard.",
   'other-pod-network': 'Another pod network, or the Tigera operator, is there already.',
   'pod-network-removed': 'The pod network would be removed while pods use it.',

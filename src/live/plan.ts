@@ -5,7 +5,7 @@ import { analyzerOf, bearsOnConnections, changesBetween, isMoreOpenThanBoth } fr
 import { fieldManagerOf, Inventory } from './inventory';
 import { Kubectl } from './kubectl';
 import { advice, Notice, RefusalId } from './notices';
-import { isController, keyOf, keyOfRef, KubeObject, ObjectSet } from './objects';
+import { isController, keyOf, keyOfRef, KubeObject, ObjectSet, titleOf } from './objects';
 import { dependentsIn } from './pods';
 import { orderByAnalysis, orderByRule, PolicyEdit, PolicyOrder } from './policy-order';
 import { checkEmptyPaths, planPruning } from './pruning';
@@ -13,6 +13,7 @@ import { Snapshot, takeSnapshot } from './snapshot';
 import { orderSteps, stageOf, Step } from './steps';
 import { isAppliedBy, Ownership } from './takeover';
 import { changesCluster, previewWrites, Write } from './writes';
+import { isVpnAccessList } from '../analysis/input/vpn';
 import { Change } from '../analysis/map/diff';
 import { describeOrigin } from '../analysis/policy';
 
@@ -90,6 +91,7 @@ export async function makePlan(kubectl: Kubectl, { input, emptyPaths, name, allo
     ...checkEmptyPaths(emptyPaths, removed),
     ...pruning.notices,
     ...analysis.notices,
+    ...stored.filter(isVpnAccessList).map(vpnAccessChanges),
   ].map((notice) => ({ ...notice, isRefusal: notice.isRefusal && !allowed.includes(notice.id as RefusalId) }));
 
   const inventory = inventories.find((each) => each.name === name);
@@ -191,6 +193,11 @@ function analyse(
     const message = `no connection is listed, as the analysis stopped at ${(error as Error).message}`;
     return { ...byRule, notices: [advice('connections-unknown', message)] };
   }
+}
+
+function vpnAccessChanges(accessList: KubeObject): Notice {
+  const problem = `${titleOf(accessList)} sets who reaches what through a VPN gateway, which is not listed here`;
+  return advice('connections-unknown', `${problem}; read its fields, or the app's network.report()`);
 }
 
 const TOO_MANY_PAIRS = advice(

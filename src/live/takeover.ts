@@ -54,8 +54,17 @@ export function takeoverOf(live: KubeObject, desired: KubeObject, ownership: Own
   const merged = merge(kept, desired) as KubeObject;
   return {
     result: isStatedInFull(desired) ? withRuntimeState({ ...desired, metadata: merged.metadata }, live) : merged,
-    needsReplace: hasOtherWriter(live, ownership.manager) && (hasStaleFields || isStatedInFull(desired)),
+    needsReplace:
+      keepsUnwantedNodePort(live, desired) ||
+      (hasOtherWriter(live, ownership.manager) && (hasStaleFields || isStatedInFull(desired))),
   };
+}
+
+/** A node port that the server once gave out is nobody's field, so it would stay open beside the source ranges. */
+export function keepsUnwantedNodePort(live: KubeObject, { kind, spec }: KubeObject): boolean {
+  if (kind !== 'Service' || spec?.allocateLoadBalancerNodePorts !== false) return false;
+  const countOf = (ports: any[] = []): number => ports.filter(({ nodePort }) => nodePort).length;
+  return countOf(live.spec.ports) > countOf(spec.ports);
 }
 
 /** Whether anything in the object, outside its metadata, that the app does not state has no business there. */

@@ -6,7 +6,8 @@ import { ReadOptions } from '../analysis/input/read-cluster';
 import { itemsOf } from '../analysis/manifest-reader';
 import { CheckedObject } from '../kube/checked-object';
 import { apiObjectsUnder } from '../kube/tree';
-import { ClusterModel, podNetworkOf } from '../model/cluster-model';
+import { MeshClaim } from '../model/claims';
+import { ClusterModel, podMeshOf, podNetworkOf } from '../model/cluster-model';
 import { ClusterFacts } from '../model/facts';
 import { unique } from '../values/lists';
 
@@ -60,7 +61,17 @@ export function statedOptions(facts: ClusterFacts | undefined, model: ClusterMod
     dnsIp: facts?.dnsIp,
     dnsPods: facts?.dnsPods,
     ordering: podNetworkOf(model)?.policyOrdering,
+    routedMeshCidrs: routedMeshOf(model)?.cidrs,
     apiServerPort: facts?.apiServer?.port,
     enforcesPolicy: podNetworkOf(model)?.enforcesPolicy,
   };
+}
+
+/** The mesh into which the pods' routes lead with no overlay between. */
+function routedMeshOf(model: ClusterModel): MeshClaim | undefined {
+  const mesh = podMeshOf(model);
+  const isRouted = model.encryption.some(
+    (claim) => claim.kind === 'interface' && claim.interfaceName === mesh?.interfaceName && !claim.overlayDevice,
+  );
+  return isRouted ? mesh : undefined;
 }

@@ -61,18 +61,37 @@ export function callerFlows({ callers = [], prop: _, ...flow }: CalledPort): Pod
 
 /** Under a default-deny a port must name its callers, and without one nothing holds it to those that it names. */
 export function checkCallers(context: ConstructContext, { pods, callers, prop }: CalledPort): void {
-  const isIsolated = ({ podIsolations }: ClusterModel): boolean =>
-    podIsolations.some(({ directions, mayInclude }) => directions.includes('ingress') && mayInclude(pods.namespace));
-
   if (callers === undefined) {
     const problem =
       `${prop} is required, as a default-deny covers the namespace ${pods.namespace}; name the pods that call it ` +
       'with OpenVpnCaller.pods(), or give [OpenVpnCaller.anyPod()]';
-    context.check((model) => (isIsolated(model) ? [problem] : []));
+    context.check((model) => (isIsolated(context, model, pods.namespace) === false ? [] : [problem]));
   } else if (!callers.some(({ _peer }) => _peer === 'pods')) {
-    const problem =
+    const uncovered =
       `${prop} keeps no pod out, as no default-deny of this app covers the namespace ${pods.namespace}; ` +
       'add a CalicoDefaultDeny for it';
-    context.warn('openvpn-callers-unenforced', (model) => (isIsolated(model) ? undefined : problem));
+    const uncertain =
+      `${prop} keeps other pods out only if the labels of the namespace ${pods.namespace} match the default-deny's ` +
+      'selector; add a CalicoDefaultDeny that names it';
+    context.warn('openvpn-callers-unenforced', (model) => {
+      const isolated = isIsolated(context, model, pods.namespace);
+      if (isolated === undefined) return uncertain;
+      return isolated ? undefined : uncovered;
+    });
   }
+}
+
+/** Undefined if that turns on the labels of a Namespace that the library does not make. */
+function isIsolated(
+  context: ConstructContext,
+  { podIsolations }: ClusterModel,
+  namespace: string,
+): boolean | undefined {
+  const emitted = context.cluster.emittedObjects().find(({ kind, name }) => kind === 'Namespace' && name === namespace);
+  const labels = emitted?.object.toJson().metadata.labels;
+  const verdicts = podIsolations
+    .filter(({ directions }) => directions.includes('ingress'))
+    .map(({ includes }) => includes(namespace, labels));
+  if (verdicts.includes(true)) return true;
+  return verdicts.includes(undefined) ? undefined : false;
 }

@@ -49,12 +49,19 @@ export function deployment(context: ConstructContext, config: PodConfig, role: P
     metadata: { name: config.name, namespace: config.namespace, labels },
     spec: {
       replicas: role.replicas,
-      // Two pods at once would split a site from its callers, or fight over a site's address.
-      ...deploymentRollout(config.rollout, { type: role.replicas === 1 ? 'Recreate' : 'RollingUpdate' }),
+      ...deploymentRollout(config.rollout, strategyFor(role.replicas)),
       selector: { matchLabels: labels },
       template,
     },
   });
+}
+
+function strategyFor(replicas: number): k8s.DeploymentStrategy {
+  // Two pods at once would split a site from its callers, or fight over a site's address.
+  if (replicas === 1) return { type: 'Recreate' };
+  // These are Kubernetes' defaults. Unless the app owns them, a server-side apply keeps them, and Recreate is refused.
+  const quarter = k8s.IntOrString.fromString('25%');
+  return { type: 'RollingUpdate', rollingUpdate: { maxSurge: quarter, maxUnavailable: quarter } };
 }
 
 function exporterAnnotations({ exporter }: PodConfig): Record<string, string> {

@@ -2,7 +2,7 @@ import { PodConfig } from './pod-config';
 import { TunnelProtocol } from './values';
 import { PodFlowClaim } from '../model/claims';
 import { Cidr } from '../values/address';
-import { Port } from '../values/port';
+import { NODE_PORTS, Port } from '../values/port';
 
 export const DNS_PORTS: readonly Port[] = [Port.udp(53), Port.tcp(53)];
 
@@ -51,13 +51,15 @@ export class EgressFlows {
   }
 
   private addCidrPort(cidr: Cidr, port?: Port): void {
-    const { serviceCidrs } = this.config.network._facts;
+    const { serviceCidrs, nodeCidrs = [] } = this.config.network._facts;
     if (cidr.prefix === 0) {
       this.add('everything', ['anywhere'], port);
     } else if (!serviceCidrs.some((serviceCidr) => serviceCidr.contains(cidr))) {
       this.add(String(cidr), [cidr], port);
     }
-    if (serviceCidrs.some((serviceCidr) => serviceCidr.overlaps(cidr))) this.addServiceEndpoints(cidr, port);
+    // kube-proxy translates a node port of the pod's own node before the policy sees the packet, like a cluster IP.
+    const translated = mayBeNodePort(port) ? [...serviceCidrs, ...nodeCidrs] : serviceCidrs;
+    if (translated.some((range) => range.overlaps(cidr))) this.addServiceEndpoints(cidr, port);
   }
 
   /**
@@ -74,4 +76,10 @@ export class EgressFlows {
       this.add("Services' endpoints", ['pods', 'nodes', 'apiServer'], anyPortOfProtocol);
     }
   }
+}
+
+/** @param port undefined for all traffic */
+function mayBeNodePort(port?: Port): boolean {
+  if (port?.first === undefined) return true;
+  return port.first <= NODE_PORTS[1] && port.last! >= NODE_PORTS[0];
 }

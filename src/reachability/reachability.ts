@@ -10,7 +10,7 @@ import { allFindings } from '../analysis/findings';
 import { readPaths, requireObjects } from '../analysis/input/files';
 import { readCluster } from '../analysis/input/read-cluster';
 import { connectionsOf } from '../analysis/map/connections';
-import { changedUnread, diffConnections } from '../analysis/map/diff';
+import { changedUnread, changedVpnAccess, diffConnections } from '../analysis/map/diff';
 import { findIntruders } from '../analysis/map/intruders';
 import { describeOrigin, Direction } from '../analysis/policy';
 import { describeTraffic, Traffic, trafficOfPort } from '../analysis/sets/traffic';
@@ -142,6 +142,11 @@ export class Reachability {
     if (unread) {
       const fix = 'if it holds no policy, list its kind in ignoreKinds';
       path.error(`differs in ${describeOrigin(unread.origin)}, which cannot be read; ${fix}`);
+    }
+    const [accessList] = changedVpnAccess(analyzer, this.analyzer);
+    if (accessList) {
+      const fix = 'use Reachability.of on both sides, or list ConfigMap in ignoreKinds to leave VPN clients out';
+      path.error(`differs in ${describeOrigin(accessList.origin)}, whose VPN clients files do not tell; ${fix}`);
     }
     return diffConnections(analyzer, this.analyzer).map((change) => ({
       source: change.source.name,

@@ -1,7 +1,9 @@
-import { Chart } from 'cdk8s';
+import { ApiObject, Chart } from 'cdk8s';
 import { IConstruct } from 'constructs';
 import { Cluster } from '../analysis/cluster';
+import { InputObject } from '../analysis/input/objects';
 import { readCluster, ReadOptions } from '../analysis/input/read-cluster';
+import { isVpnAccessList } from '../analysis/input/vpn';
 import { apiObjectsUnder } from '../kube/tree';
 import { AppClusters } from '../network/app-clusters';
 import { apiObjectsOfCharts, renderForAnalysis, statedOptions } from '../network/cluster-input';
@@ -21,11 +23,19 @@ export function readApp(
   network?._collector.arrange();
   withoutNetwork?.arrange();
 
-  const input = renderForAnalysis(charts ? apiObjectsOfCharts(charts) : apiObjectsUnder(root));
+  const objects = charts ? apiObjectsOfCharts(charts) : apiObjectsUnder(root);
+  const input = [...renderForAnalysis(objects), ...renderVpnAccessLists(objects)];
   const model = (network?._collector ?? withoutNetwork)?.model();
   const stated = model && { ...statedOptions(network?._facts, model), vpn: model };
   const overrides = Object.entries(given).filter(([, value]) => value !== undefined);
   return readCluster(input, { ...stated, ...Object.fromEntries(overrides) });
+}
+
+/** A diff against files has only these to tell whether a gateway's clients have changed. */
+function renderVpnAccessLists(objects: readonly ApiObject[]): InputObject[] {
+  return objects
+    .filter(({ kind, metadata }) => kind === 'ConfigMap' && isVpnAccessList({ kind, metadata: metadata.toJson() }))
+    .map((object) => ({ manifest: object.toJson(), location: object.node.path }));
 }
 
 function networkOf(

@@ -2,6 +2,9 @@ import { instanceOf } from './instance';
 import { integer, Parser } from './parse';
 import { PropPath } from './prop-path';
 
+/** The first and last port of Kubernetes' default range for node ports. */
+export const NODE_PORTS = [30000, 32767] as const;
+
 export const portNumber: Parser<number> = integer(1, 65535);
 
 /** A transport protocol that has ports. */

@@ -2,6 +2,7 @@ import {
   Calico,
   CalicoApiGroup,
   CalicoFelixSettings,
+  CalicoFelixSettingsProps,
   CalicoProps,
   ClusterNetworkProps,
   Flannel,
@@ -77,12 +78,29 @@ function existing(version: string): any[] {
   return synth();
 }
 
+/** An app beside the one that installs Calico. */
+function secondApp(props: Partial<CalicoFelixSettingsProps>): any[] {
+  const { chart, network, synth } = testCluster();
+  const reference = Calico.fromExisting(chart, 'calico', { network, apiGroup: CalicoApiGroup.CRD_V1, version: '3.32' });
+  if (props.node) network.acknowledge('calico-wireguard-opt-out', chart);
+  new CalicoFelixSettings(chart, 'felix', { calico: reference, ...props });
+  return synth();
+}
+
 const pod = (ip: string) => ({ ...manifest('v1', 'Pod', 'shop/web', {}), status: { podIPs: [{ ip }] } });
 const POD = pod('10.244.0.1');
 const node = (kernelVersion: string, spec = {}) => ({
   ...manifest('v1', 'Node', 'node1', spec),
   status: { nodeInfo: { kernelVersion }, addresses: [{ type: 'InternalIP', address: '192.168.9.1' }] },
 });
+const annotated = (object: any, key: string) => ({
+  ...object,
+  metadata: { ...object.metadata, annotations: { [key]: 'key' } },
+});
+const CALICO_KEY = 'projectcalico.org/WireguardPublicKey';
+const POD_ON_NODE = { ...POD, spec: { nodeName: 'node1' } };
+const optOut = (name: string, spec = {}) =>
+  manifest(CALICO, 'FelixConfiguration', name, { wireguardEnabled: false, ...spec });
 const withNodeEnv = (env: object) => {
   const objects = calico();
   const [container] = objects.find(({ kind }) => kind === 'DaemonSet').spec.template.spec.containers;
@@ -200,6 +218,26 @@ test.each<[string, () => [any[], Cluster], RegExp]>([
     /^refused wireguard-steps: FelixConfiguration node.a/,
   ],
   [
+    'the guard while a node has no key',
+    () => [calico(WIREGUARD), { live: [...calico(FALLBACK), POD_ON_NODE, node('6.1.0')] }],
+    /^refused wireguard-steps: Node node1 has no WireGuard key/,
+  ],
+  [
+    "another app that switches WireGuard off under an install's guard",
+    () => [secondApp({ wireguardEnabled: false }), { live: calico(WIREGUARD) }],
+    /^refused wireguard-steps: FelixConfiguration default switches WireGuard off/,
+  ],
+  [
+    'another app that takes a node out from under the guard',
+    () => [secondApp({ node: 'a', wireguardEnabled: false }), { live: calico(WIREGUARD) }],
+    /^refused wireguard-steps: FelixConfiguration node.a switches WireGuard off/,
+  ],
+  [
+    'another app that switches eBPF on under the guard',
+    () => [secondApp({ felix: { bpfEnabled: true } }), { live: calico(WIREGUARD) }],
+    /^refused wireguard-steps: FelixConfiguration default switches eBPF on/,
+  ],
+  [
     'another block size',
     () => [calico({ blockSize: 24 }), { live: calico() }],
     /^refused pool-range: .*blockSize 26, and cannot/,
@@ -283,6 +321,21 @@ test.each<[string, () => [any[], Cluster]]>([
   [
     'another tunnel for a pool without allocations',
     () => [calico(), { live: edited(calico(), '"Always"', '"CrossSubnet"') }],
+  ],
+  [
+    'the guard once every node has a key',
+    () => [calico(WIREGUARD), { live: [...calico(FALLBACK), POD_ON_NODE, annotated(node('6.1.0'), CALICO_KEY)] }],
+  ],
+  ['the step back, which leaves the DaemonSet', () => [calico(FALLBACK), { live: [...calico(WIREGUARD), POD] }]],
+  ['another app under the fallback', () => [secondApp({ wireguardEnabled: false }), { live: calico(FALLBACK) }]],
+  ['an old kernel that opts out', () => [[...calico(FALLBACK), optOut('node.node1')], { live: [node('4.18.0')] }]],
+  [
+    'an old kernel that opts out by a selector',
+    () => [[...calico(FALLBACK), optOut('old', { nodeSelector: '!has(new)' })], { live: [node('4.18.0')] }],
+  ],
+  [
+    'an old kernel on which the mesh runs',
+    () => [mesh(false), { live: [annotated(node('5.4.0'), 'cdk8s-netfabric/wg0-public-key')] }],
   ],
   ['an old kernel under a userspace mesh', () => [mesh(true), { live: [node('4.18.0')] }]],
 ])('the plan has nothing to say about %s', async (_title, situation) => {

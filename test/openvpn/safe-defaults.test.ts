@@ -70,7 +70,8 @@ describe('the callers of a forwarded port', () => {
     vpn.addSite('depot', { address: '10.20.0.2', cidrs: ['10.50.0.0/24'] });
     vpn.addForwardedPort('db', { address: '10.50.0.2', port: Port.tcp(5432), ...options });
     const calico = new Calico(chart, 'calico', { network });
-    if (deny) new CalicoDefaultDeny(chart, 'deny', { calico, namespaces: ['openvpn-vpn'], ...deny });
+    const scope = deny && 'namespaceSelector' in deny ? {} : { namespaces: ['openvpn-vpn'] };
+    if (deny) new CalicoDefaultDeny(chart, 'deny', { calico, ...scope, ...deny });
     const sourcesTo = (port: number) =>
       gateway
         .find('NetworkPolicy')
@@ -104,6 +105,38 @@ describe('the callers of a forwarded port', () => {
       expect(forwardedPort({}, deny).warningIds()).toEqual([]);
     },
   );
+
+  describe('under a default-deny that selects by label', () => {
+    const byLabel = (namespaceSelector: string) => ({ namespaceSelector });
+
+    test("go by the labels of the gateway's Namespace", () => {
+      const missing = byLabel("tenant == 'true'");
+      expect(forwardedPort({ callers: [api] }, missing).synth).toThrow(hazard('openvpn-callers-unenforced'));
+      expect(forwardedPort({}, missing).synth).not.toThrow();
+      const matching = byLabel('!has(exempt)');
+      expect(forwardedPort({ callers: [api] }, matching).synth).not.toThrow();
+      expect(forwardedPort({}, matching).synth).toThrow('callers is required');
+    });
+
+    test('are a hazard if the Namespace is made elsewhere', () => {
+      const { synth } = forwardedPort({ callers: [api] }, byLabel('!has(exempt)'), { namespace: 'edge' });
+      expect(synth).toThrow(hazard('openvpn-callers-unenforced'));
+      expect(synth).toThrow('only if the labels of the namespace edge match');
+    });
+  });
+});
+
+test.each([
+  [Port.tcp(30080), true],
+  [Port.allTcp(), true],
+  [Port.tcp(22), false],
+])("a default-deny lets a grant of the nodes' %s on to pods, as a node port would lead there: %s", (port, toPods) => {
+  const { chart, network, vpn, find } = testGateway({}, { nodeCidrs: ['192.168.8.0/24'] });
+  vpn.addClient('ann', { access: [OpenVpnAccess.nodes([port])] });
+  const calico = new Calico(chart, 'calico', { network });
+  new CalicoDefaultDeny(chart, 'deny', { calico, namespaces: ['openvpn-vpn'] });
+  const rules = find('NetworkPolicy').spec.egress.filter(({ destination }: any) => !destination.ports);
+  expect(rules.some(({ destination }: any) => destination.nets?.includes('10.244.0.0/16'))).toBe(toPods);
 });
 
 describe('extra directives', () => {

@@ -10,6 +10,7 @@ import {
   Canal,
   ClusterNetwork,
   Flannel,
+  FlannelBackend,
   HostFirewall,
   NetworkPeer,
   OpenVpnAccess,
@@ -18,11 +19,12 @@ import {
   Port,
   Reachability,
   Verdict,
+  WireGuardMesh,
 } from '../../src';
 import { testCluster } from '../support/cluster';
 import { calicoPolicy, DENY, fileOf } from '../support/manifests';
 
-const { ALLOWED, DENIED } = Verdict;
+const { ALLOWED, DENIED, DEPENDS } = Verdict;
 const SQL = Port.tcp(5432);
 const stranger = NetworkPeer.ip('203.0.113.9');
 
@@ -71,6 +73,20 @@ test.each<[string, (chart: Chart, network: ClusterNetwork) => unknown, Verdict]>
   install(chart, network);
   new NetworkPolicy(shop, 'closed', { selector: db });
   expect(apiToDb().verdict).toBe(verdict);
+});
+
+test.each([
+  [['192.168.0.0/24', '10.244.0.0/16'], DEPENDS],
+  [['10.250.0.0/23'], ALLOWED],
+])('with host-gw on a mesh, a node calls from its mesh address: an Allow of %s gives %s', (nets, verdict) => {
+  const { app, chart, network } = testCluster({ nodeCidrs: ['192.168.0.0/24'], mtu: 1500, kubernetesVersion: '1.34' });
+  const mesh = new WireGuardMesh(chart, 'mesh', { network, cidr: '10.250.0.0/23' });
+  const calico = new Canal(chart, 'canal', { network, mesh, backend: FlannelBackend.hostGw() });
+  const ingress = [CalicoRule.allow({ source: { nets }, ports: [SQL] })];
+  new CalicoNetworkPolicy(chart, 'sql', { calico, namespace: 'shop', selector: 'all()', ingress });
+  // The pod's own node gets through either way.
+  const answer = Reachability.of(app).check(NetworkPeer.node({}), NetworkPeer.pod({ namespace: 'shop' }), SQL);
+  expect(answer.verdict).toBe(verdict);
 });
 
 test('a VPN client needs its grant, and a policy that admits the gateway', () => {

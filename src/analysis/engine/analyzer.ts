@@ -16,6 +16,7 @@ export class Analyzer {
   public readonly filtersForwardedTraffic: boolean;
   /** The addresses of the nodes whose addresses are known. */
   public readonly knownNodeAddresses: Addresses;
+  public readonly servicesWithoutSelector: readonly Service[];
   /** For `distinctNodes`, which fills it. */
   public readonly nodeSignatures = new Map<Node, string>();
 
@@ -30,6 +31,7 @@ export class Analyzer {
     this.chains = new Chains(tiers, policies);
     this.addressSets = new LabelIndex(cluster.addressSets);
     for (const service of cluster.services.values()) addTo(this.servicesByNamespace, service.namespace, service);
+    this.servicesWithoutSelector = [...cluster.services.values()].filter(({ selector }) => !selector);
     this.hasHostEndpoints = nodes.some(({ hostEndpoints }) => hostEndpoints.length > 0);
     this.filtersForwardedTraffic = this.hasHostEndpoints && policies.some(({ stage }) => stage !== 'normal');
     this.knownNodeAddresses = RangeSet.union(nodes.flatMap((node) => (node.hasKnownAddresses ? node.addresses : [])));

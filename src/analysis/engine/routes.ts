@@ -137,7 +137,7 @@ function nodeToNode(trip: Trip, source: NodeEnd, destination: NodeEnd): void {
   enterHost(trip, { host: to, link, packet });
 }
 
-/** Through a tunnel, a node sends from the tunnel device's address, which is in the pod range. */
+/** Through a tunnel, a node sends from the tunnel device's address, which is in the pod range or a mesh's. */
 function asSeenByPods(trip: Trip, { name, node }: Host, party: Party): Party {
   if (!usesTunnel(trip)) return party;
   const endpoint = trip.scene.analyzer.cluster.datapath.ownsTunnelAddresses ? party.endpoint : undefined;

@@ -4,12 +4,10 @@ import { Host, partyOf } from './placement';
 import { End, Entry } from './routes';
 import { targetOf, trafficOfPorts } from './rule-match';
 import { Party, Scene } from './trip';
+import { NODE_PORTS } from '../../values/port';
 import { Service, ServicePort } from '../cluster';
 import { addressesOf, UNICAST_ADDRESSES } from '../sets/addresses';
 import { portTraffic, protocolTraffic, Traffic } from '../sets/traffic';
-
-/** Kubernetes' default range. */
-const NODE_PORTS = [30000, 32767] as const;
 
 /** The Service at its cluster IP. */
 export function clusterIpParty({ analyzer }: Scene, service: Service): Party {

@@ -25,8 +25,8 @@ const nodeStatus = someFields({ addresses: list(someFields({ type: optionalStrin
 export interface NodeContext {
   /** Those that a node can have. */
   readonly addresses: Addresses;
-  /** Those that a pod or a tunnel device can have. */
-  readonly podAddresses: Addresses;
+  /** Those from which a node can call a pod through a tunnel. */
+  readonly tunnelAddresses: Addresses;
   /** The label keys of the pods, which a node that is not in the input is taken not to have. */
   readonly podLabelKeys: ReadonlySet<string>;
 }
@@ -37,7 +37,7 @@ export interface Nodes {
 }
 
 /** The Node objects, the nodes that host endpoints name, and without Node objects one that stands for the others. */
-export function readNodes(objects: KnownObjects, { addresses, podAddresses, podLabelKeys }: NodeContext): Nodes {
+export function readNodes(objects: KnownObjects, { addresses, tunnelAddresses, podLabelKeys }: NodeContext): Nodes {
   const isAutomatic = objects.of('settings', 'KubeControllersConfiguration').some(createsHostEndpoints);
   const automatic = (labels: LabelSource): HostEndpoint[] => (isAutomatic ? [automaticEndpoint(labels)] : []);
   const unknownLabels = (owner: string): LabelSource => ({
@@ -60,13 +60,12 @@ export function readNodes(objects: KnownObjects, { addresses, podAddresses, podL
     // A dump has the automatic host endpoints too.
     const hasAutomatic = own.some((endpoint) => endpoint.labels.values.has(AUTOMATIC_LABEL[0]));
     const hostEndpoints = hasAutomatic ? own : [...own, ...automatic(labels)];
-    const tunnelAddresses = object ? tunnelAddressesOf(object, podAddresses) : podAddresses;
     return {
       name,
       labels,
       addresses: known ?? addresses,
       hasKnownAddresses: known !== undefined,
-      tunnelAddresses,
+      tunnelAddresses: object ? tunnelAddressesOf(object, tunnelAddresses) : tunnelAddresses,
       hostEndpoints,
     };
   });
@@ -75,7 +74,7 @@ export function readNodes(objects: KnownObjects, { addresses, podAddresses, podL
     labels,
     addresses,
     hasKnownAddresses: false,
-    tunnelAddresses: podAddresses,
+    tunnelAddresses,
     hostEndpoints: automatic(labels),
   });
   return {
@@ -108,14 +107,14 @@ function readHostEndpoint(object: KnownObject): { node: string; endpoint: HostEn
   return { node, endpoint };
 }
 
-/** Those that calico-node has noted on the Node, and any pod address of an IP family for which it has noted none. */
-function tunnelAddressesOf({ manifest }: KnownObject, podAddresses: Addresses): Addresses {
+/** Those that calico-node has noted on the Node, and any possible one of an IP family for which it has noted none. */
+function tunnelAddressesOf({ manifest }: KnownObject, possible: Addresses): Addresses {
   const annotations = Object.entries(manifest.metadata.annotations ?? {}).filter(([key]) =>
     TUNNEL_ANNOTATION.test(key),
   );
   const noted = addressesOf(annotations.flatMap(([, text]) => tryParseNet(String(text)) ?? []));
   const notedFamilies = RangeSet.union(familiesOf(noted).map((family) => FAMILY_ADDRESSES[family]));
-  return noted.or(podAddresses.minus(notedFamilies));
+  return noted.or(possible.minus(notedFamilies));
 }
 
 function internalAddresses(object: KnownObject): Addresses {

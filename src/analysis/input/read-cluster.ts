@@ -7,7 +7,7 @@ import { InputObject, KnownObject, KnownObjects, specOf } from './objects';
 import { readPolicies, readTiers } from './policies';
 import { Pools, readPools } from './pools';
 import { dnsServiceName, readServices } from './services';
-import { readVpnClients, VpnClaims } from './vpn';
+import { readVpnAccessLists, readVpnClients, VpnClaims } from './vpn';
 import { PodFactory, readWorkloads } from './workloads';
 import { DnsPods, KUBE_DNS } from '../../model/facts';
 import { Cidr, IpAddress } from '../../values/address';
@@ -23,6 +23,8 @@ export interface ReadOptions extends StatedInstall {
   readonly nodeCidrs?: readonly Cidr[];
   readonly dnsIp?: IpAddress;
   readonly dnsPods?: DnsPods;
+  /** The CIDRs of a mesh into which the pods' routes lead directly, so that nodes call pods from those. */
+  readonly routedMeshCidrs?: readonly Cidr[];
   readonly apiServerPort?: number;
   readonly calicoNamespace?: string;
   /** The namespace of an object that names none. */
@@ -33,7 +35,7 @@ export interface ReadOptions extends StatedInstall {
 }
 
 export function readCluster(input: readonly InputObject[], options: ReadOptions = {}): Cluster {
-  const { defaultNamespace = DEFAULT_NAME, dnsPods = KUBE_DNS } = options;
+  const { defaultNamespace = DEFAULT_NAME, dnsPods = KUBE_DNS, routedMeshCidrs } = options;
   const objects = new KnownObjects(input, defaultNamespace);
   const install = detectInstall(objects, options);
   const pools = readPools(objects, install);
@@ -48,7 +50,7 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
   const dnsService = services.get(dnsServiceName(dnsPods))!;
   const { nodes, describeNode } = readNodes(objects, {
     addresses: plan.nodes ?? unclaimed.minus(plan.pods ?? NO_ADDRESSES),
-    podAddresses,
+    tunnelAddresses: routedMeshCidrs ? addressesOf(routedMeshCidrs) : podAddresses,
     podLabelKeys: new Set(workloads.flatMap(({ labels }) => [...labels.values.keys()])),
   });
   const { policies, findings } = readPolicies(objects, install);
@@ -57,6 +59,7 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
     .filter(({ origin }) => !options.ignoreKinds?.includes(origin.kind))
     .map(toUnread);
 
+  const datapath = readDatapath(objects, install, pools);
   const hostAddresses = nodes
     .flatMap(({ hostEndpoints }) => hostEndpoints)
     .flatMap(({ labels, expectedAddresses: addresses }) => (addresses ? [{ labels, addresses }] : []));
@@ -64,7 +67,7 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
     defaultNamespace,
     plan,
     podAddresses,
-    datapath: readDatapath(objects, install, pools),
+    datapath: routedMeshCidrs ? { ...datapath, hasTunnel: true } : datapath,
     system: {
       apiServerPorts: options.apiServerPort === undefined ? [] : [options.apiServerPort],
       calicoNamespace: options.calicoNamespace ?? install.calicoNamespace ?? 'kube-system',
@@ -79,6 +82,8 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
     addressSets: [...objects.of('networkSet').map((object) => readNetworkSet(object, inherited)), ...hostAddresses],
     nodes,
     vpnClients: options.vpn ? readVpnClients(options.vpn, workloads) : [],
+    knowsVpnClients: options.vpn !== undefined,
+    vpnAccessLists: options.ignoreKinds?.includes('ConfigMap') ? [] : readVpnAccessLists(input),
     unread,
     findings: [...findings, ...unread.map(unreadFinding)],
     assumptions: assumptionsOf(install),

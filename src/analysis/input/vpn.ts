@@ -1,7 +1,9 @@
+import { InputObject } from './objects';
 import { GrantClaim } from '../../model/claims';
 import { ClusterModel, vpnPeersOf } from '../../model/cluster-model';
 import { grouped } from '../../values/lists';
-import { VpnClient, VpnGrant, Workload } from '../cluster';
+import { GATEWAY_APP_NAME, gatewayConfigMaps } from '../../values/vpn-names';
+import { UnreadObject, VpnClient, VpnGrant, Workload } from '../cluster';
 import { addressesOf } from '../sets/addresses';
 import { RangeSet } from '../sets/range-set';
 import { ALL_TRAFFIC, trafficOfPort } from '../sets/traffic';
@@ -31,6 +33,21 @@ export function readVpnClients(claims: VpnClaims, workloads: readonly Workload[]
   });
 }
 
+/** Whether this is the ConfigMap that says whom a gateway lets in, and to where. */
+export function isVpnAccessList({ kind, metadata }: Readonly<Record<string, any>>): boolean {
+  if (kind !== 'ConfigMap' || metadata?.labels?.['app.kubernetes.io/name'] !== GATEWAY_APP_NAME) return false;
+  return metadata.name === gatewayConfigMaps(metadata.labels['app.kubernetes.io/instance']).clients;
+}
+
+export function readVpnAccessLists(input: readonly InputObject[]): UnreadObject[] {
+  return input
+    .filter(({ manifest }) => isVpnAccessList(manifest))
+    .map(({ manifest: { kind, metadata, data }, location }) => ({
+      origin: { apiGroup: '', kind, namespace: metadata.namespace, name: metadata.name, location },
+      content: JSON.stringify(Object.entries(data ?? {}).sort()),
+    }));
+}
+
 /** A gateway's grants, by keys such as `peer ann` and `group support`. */
 function grantsByGrantee(claims: VpnClaims, gatewayPath: string): Map<string, VpnGrant[]> {
   const keyOf = ({ grantee }: GrantClaim): string => `${grantee.kind} ${grantee.name}`;
@@ -38,10 +55,10 @@ function grantsByGrantee(claims: VpnClaims, gatewayPath: string): Map<string, Vp
   return new Map(grouped(own, keyOf).map((ofGrantee) => [keyOf(ofGrantee[0]), ofGrantee.map(readGrant)]));
 }
 
-function readGrant({ grantee, target, cidrs, ports }: GrantClaim): VpnGrant {
+function readGrant({ grantee, target, cidrs, except = [], ports }: GrantClaim): VpnGrant {
   const service = target.kind === 'service' ? `${target.namespace}/${target.name}` : undefined;
   return {
-    addresses: addressesOf(service ? [] : cidrs),
+    addresses: addressesOf(service ? [] : cidrs).minus(addressesOf(except)),
     service,
     group: grantee.kind === 'group' ? grantee.name : undefined,
     traffic: ports.length > 0 ? RangeSet.union(ports.map(trafficOfPort)) : ALL_TRAFFIC,

@@ -1,5 +1,6 @@
 import { candidatePairs, MapPeer, Pair } from './pairs';
-import { insideAddresses, mapPeers, Reach, surveyPair } from './survey';
+import { Reach } from './reach';
+import { insideAddresses, mapPeers, surveyPair } from './survey';
 import { sortedBy } from '../../values/lists';
 import { VerdictName } from '../check';
 import { Analyzer } from '../engine/analyzer';

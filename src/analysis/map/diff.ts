@@ -1,7 +1,8 @@
 import { isInNamespace, outsideNarrower, PairSurvey, surveyPairs } from './connections';
 import { clusterFingerprint, podFingerprints } from './fingerprints';
 import { MapPeer } from './pairs';
-import { insideAddresses, knowsNodes, mapPeers, Reach } from './survey';
+import { Reach } from './reach';
+import { insideAddresses, knowsNodes, mapPeers } from './survey';
 import { describeObject } from '../../model/cluster-model';
 import { grouped, sortedBy, unique } from '../../values/lists';
 import { VerdictName } from '../check';
@@ -35,8 +36,10 @@ export function diffConnections(before: Analyzer, after: Analyzer, namespace?: s
   const isInFocus = (peer: MapPeer): boolean =>
     namespace === undefined ? !isUnchanged(peer) : isInNamespace(peer, namespace);
   const withNodes = knowsNodes(before) || knowsNodes(after);
+  const withVpnClients = knowVpnClients(before, after);
   const surveysOf = (analyzer: Analyzer): Map<string, PairSurvey> => {
-    const surveys = surveyPairs(analyzer, mapPeers(analyzer, withNodes), isInFocus, maxPairs);
+    const peers = mapPeers(analyzer, withNodes).filter(({ type }) => withVpnClients || type !== 'vpnClient');
+    const surveys = surveyPairs(analyzer, peers, isInFocus, maxPairs);
     return new Map(surveys.map((survey) => [survey.pair.map(idOf).join('\n'), survey]));
   };
   const older = surveysOf(before);
@@ -61,8 +64,20 @@ export function diffConnections(before: Analyzer, after: Analyzer, namespace?: s
 
 /** The objects that cannot be read, and that are new, gone or different. They may change any connection. */
 export function changedUnread(before: Analyzer, after: Analyzer): UnreadObject[] {
-  const nameOf = ({ origin }: UnreadObject): string => describeObject(origin);
-  const versions = grouped([...after.cluster.unread, ...before.cluster.unread], nameOf);
+  return changed(before.cluster.unread, after.cluster.unread);
+}
+
+/** The VPN gateways' access lists that are new, gone or different, unless both sides know the clients themselves. */
+export function changedVpnAccess(before: Analyzer, after: Analyzer): UnreadObject[] {
+  return knowVpnClients(before, after) ? [] : changed(before.cluster.vpnAccessLists, after.cluster.vpnAccessLists);
+}
+
+function knowVpnClients(...analyzers: Analyzer[]): boolean {
+  return analyzers.every(({ cluster }) => cluster.knowsVpnClients);
+}
+
+function changed(before: readonly UnreadObject[], after: readonly UnreadObject[]): UnreadObject[] {
+  const versions = grouped([...after, ...before], ({ origin }) => describeObject(origin));
   return versions.filter(([newer, older]) => newer.content !== older?.content).map(([first]) => first);
 }
 

@@ -1,10 +1,11 @@
 import { outsideNarrower } from './connections';
 import { MapPeer, Pair } from './pairs';
 import { insideAddresses, mapPeers, surveyPair } from './survey';
+import { requireGrantedServices, servicesLeadingTo, withUnseenServices } from './vpn-services';
 import { grouped, unique } from '../../values/lists';
 import { SelectorTree } from '../../values/selector-tree';
 import { Answer, check } from '../check';
-import { Cluster, Endpoint, Peer, Service, Workload } from '../cluster';
+import { Cluster, Endpoint, Node, Peer, Service, Workload } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { Question } from '../engine/evaluate';
 import { trafficOfPorts } from '../engine/rule-match';
@@ -36,11 +37,17 @@ export function findIntruders(
   const options: TripOptions = { isSurvey: true, notBehind: new Set(services.map(({ name }) => name)) };
   const narrow = outsideNarrower(insideAddresses(analyzer));
   const candidates = [...everyone(analyzer), ...podsOfOtherApps(analyzer, subjects, direction)];
+  if (subject.type === 'vpnClient') {
+    requireGrantedServices(analyzer, subject);
+    candidates.push(...hostNetworkBackends(analyzer, covered));
+  }
   const others = candidates.flatMap((peer) => uncoveredPart(analyzer.cluster, peer, covered));
 
   return subjects.flatMap((own) =>
     others.flatMap((other) => {
-      const [source, destination] = direction === 'ingress' ? [other, own] : [own, other];
+      const [client, destination] = direction === 'ingress' ? [other, own] : [own, other];
+      const meetsOtherApp = client.type === 'vpnClient' && isOfOtherApp(analyzer.cluster, destination);
+      const source = meetsOtherApp ? withUnseenServices(analyzer, client) : client;
       if (destination.type === 'vpnClient' || (source.type === 'outside' && destination.type === 'outside')) return [];
       return surveyPair(analyzer, [source, destination] as Pair, options).map(({ addresses, allowed, depends }) => {
         const ends = { source: narrow(source, addresses), destination: narrow(destination, addresses) };
@@ -51,14 +58,26 @@ export function findIntruders(
   );
 }
 
-/** A VPN client may get to a pod only through its Service. */
+function isOfOtherApp({ assumedDns }: Cluster, peer: MapPeer): boolean {
+  return peer.type === 'workload' && !peer.origin && peer !== assumedDns;
+}
+
+/** A VPN client gets to these through their Services, without any access to their nodes. */
+function hostNetworkBackends(analyzer: Analyzer, covered: readonly MapPeer[]): Workload[] {
+  const isUncovered = (node: Node): boolean =>
+    uncoveredPart(analyzer.cluster, { type: 'nodes', name: 'a node', nodes: [node] }, covered).length > 0;
+  return analyzer.cluster.workloads.filter(
+    (pod) => pod.hostNetwork && servicesLeadingTo(analyzer, pod).length > 0 && analyzer.nodesOf(pod).some(isUncovered),
+  );
+}
+
+/** A VPN client may get to a peer only through a Service. */
 function explainReach(analyzer: Analyzer, question: Question, options: TripOptions): Answer {
   const direct = check(analyzer, question, options);
   const { destination } = question;
-  if (direct.verdict !== 'denied' || destination.type !== 'workload') return direct;
-  const throughServices = analyzer
-    .servicesIn(destination.namespace)
-    .filter((service) => analyzer.backendsOf(service).includes(destination))
+  if (direct.verdict !== 'denied' || destination.type === 'service') return direct;
+  const throughServices = servicesLeadingTo(analyzer, destination)
+    .filter(({ name }) => !options.notBehind?.has(name))
     .map((service) =>
       check(analyzer, { ...question, destination: service, traffic: trafficOfPorts(service.ports) }, options),
     );

@@ -1,25 +1,16 @@
 import { MapPeer, Pair } from './pairs';
+import { Reach, toReach, widen } from './reach';
+import { reachesThroughServices } from './vpn-services';
 import { grouped, unique } from '../../values/lists';
-import { Cluster, NodeGroup, Outside, VpnClient, Workload } from '../cluster';
+import { Cluster, NodeGroup, Outside } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { evaluate, evaluateIn } from '../engine/evaluate';
-import { targetOf } from '../engine/rule-match';
 import { addressUnknown, TripOptions } from '../engine/trip';
 import { explore, mergeOutcomes, NO_OUTCOME, Outcome } from '../engine/worlds';
-import { matches } from '../labels';
 import { reservedAddresses } from '../peers';
 import { Addresses, ALL_ADDRESSES, FAMILY_ADDRESSES, familiesOf } from '../sets/addresses';
 import { RangeSet } from '../sets/range-set';
-import { ALL_TRAFFIC, NO_TRAFFIC, portTraffic, Traffic } from '../sets/traffic';
-
-/** All that passes between two peers, or between one and some outside addresses. */
-export interface Reach {
-  /** Set if one end is outside. */
-  readonly addresses?: Addresses;
-  readonly allowed: Traffic;
-  readonly depends: Traffic;
-  readonly unknowns: readonly string[];
-}
+import { ALL_TRAFFIC, NO_TRAFFIC } from '../sets/traffic';
 
 /** The addresses that are known to be the cluster's own. */
 export function insideAddresses(analyzer: Analyzer): Addresses {
@@ -54,39 +45,14 @@ export function surveyPair(analyzer: Analyzer, pair: Pair, options: TripOptions)
     reaches = surveyOutside(analyzer, pair, options);
   } else {
     const exploration = evaluate(analyzer, { source, destination, traffic: ALL_TRAFFIC }, options);
-    const direct = toReach(exploration, exploration.unknowns);
-    const isVpnToPods = source.type === 'vpnClient' && destination.type === 'workload';
-    reaches = [isVpnToPods ? withServices(analyzer, source, destination, direct, options) : direct];
+    reaches = [toReach(exploration, exploration.unknowns)];
   }
-  return reaches.filter(({ allowed, depends }) => !allowed.isEmpty || !depends.isEmpty);
-}
-
-function toReach({ allowed, denied }: Outcome, unknowns: readonly string[], addresses?: Addresses): Reach {
-  const depends = allowed.and(denied);
-  return { addresses, allowed: allowed.minus(denied), depends, unknowns: depends.isEmpty ? [] : unknowns };
-}
-
-/** A grant of the Service range opens the pods behind the Services, on their target ports. */
-function withServices(
-  analyzer: Analyzer,
-  source: VpnClient,
-  pod: Workload,
-  direct: Reach,
-  options: TripOptions,
-): Reach {
-  let { allowed, depends, unknowns } = direct;
-  for (const service of analyzer.servicesIn(pod.namespace)) {
-    if (!service.selector || matches(analyzer.selectorOf(service), pod) === false) continue;
-    for (const port of service.ports) {
-      const question = { source, destination: service, traffic: portTraffic(port.protocol, port.port) };
-      const outcome = evaluate(analyzer, question, { ...options, backend: pod });
-      if (outcome.allowed.isEmpty) continue;
-      if (outcome.denied.isEmpty) allowed = allowed.or(targetOf(port, pod));
-      else depends = depends.or(targetOf(port, pod));
-      unknowns = unique([...unknowns, ...outcome.unknowns]);
+  if (source.type === 'vpnClient') {
+    for (const other of reachesThroughServices(analyzer, source, destination, options)) {
+      reaches = reaches.flatMap((reach) => widen(reach, other));
     }
   }
-  return toReach({ allowed: allowed.or(depends), denied: depends.minus(allowed) }, unknowns);
+  return reaches.filter(({ allowed, depends }) => !allowed.isEmpty || !depends.isEmpty);
 }
 
 interface Piece extends Outcome {

@@ -10,11 +10,7 @@ import { guardFiles } from '../../wireguard/guards/guards';
 import { CalicoCapabilities } from '../capabilities';
 import { addGuardAgent } from '../wireguard/agent';
 import { calicoGuards, GUARD_TABLE } from '../wireguard/guard';
-
-/**
- * The key of the install's ConfigMap that holds the rules. Without it, the init container and the agent lift the guard.
- */
-const RULES_KEY = 'wireguard_guard';
+import { RULES_KEY } from '../wireguard/guard-names';
 
 /** In a folder that a reboot clears, as it clears the guard. */
 export const GUARD_READY_FILE = '/var/run/calico/wireguard-guard';

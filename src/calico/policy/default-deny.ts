@@ -12,7 +12,7 @@ import { Direction, DIRECTIONS, Rule } from './rule-model';
 import { SystemNamespaces } from './system-namespaces';
 import { DEFAULT_TIER } from './tier-config';
 import { Component, nameOf, propPathOf } from '../../kube/component';
-import { PodFlowClaim } from '../../model/claims';
+import { PodFlowClaim, PodIsolationClaim } from '../../model/claims';
 import { ClusterModel, Owned } from '../../model/cluster-model';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel } from '../../values/names';
@@ -77,8 +77,7 @@ type ParsedProps = ReturnType<typeof parseProps>;
 
 /** The namespaces that one policy applies to. */
 interface PolicyScope extends Pick<PolicyConfig, 'namespace' | 'namespaceSelector'> {
-  /** Whether the policy may apply to a namespace. At synth, only a namespace's name is known, and not its labels. */
-  readonly mayInclude: (namespace: string) => boolean;
+  readonly includes: PodIsolationClaim['includes'];
 }
 
 interface DefaultDenyConfig {
@@ -106,8 +105,8 @@ export class CalicoDefaultDeny extends Component {
     const policies = config.scopes.map((policyScope) => addPolicy(context, config, policyScope));
     if (policies.length === 1) this.node.defaultChild = policies[0];
     context.check((model) => checkNodeCidrs(config, model));
-    for (const { mayInclude } of config.scopes) {
-      context.claim('podIsolations', { directions: config.directions, mayInclude });
+    for (const { includes } of config.scopes) {
+      context.claim('podIsolations', { directions: config.directions, includes });
     }
   }
 }
@@ -149,7 +148,7 @@ function resolveScopes(context: ConstructContext, props: ParsedProps): PolicySco
         "runs the cluster's own pods, which this would cut off; remove it, and write policies for them one by one";
       propPath.at(index).invalid(namespace, problem);
     }
-    return { namespace, mayInclude: (other) => other === namespace };
+    return { namespace, includes: (other) => other === namespace };
   });
 }
 
@@ -160,10 +159,10 @@ function globalScope(selector: Selector, systemNamespaces: SystemNamespaces): Po
   const selectsByNameOnly = labelsIn(selector.tree).every((label) => NAME_LABELS.includes(label));
   return {
     namespaceSelector: new Selector(tree),
-    mayInclude: (namespace) => {
+    includes: (namespace, labels) => {
       if (systemNamespaces.includes(namespace)) return false;
       const nameLabels = Object.fromEntries(NAME_LABELS.map((label) => [label, namespace]));
-      return !selectsByNameOnly || selects(selector.tree, nameLabels);
+      return selectsByNameOnly || labels ? selects(selector.tree, { ...labels, ...nameLabels }) : undefined;
     },
   };
 }
@@ -205,7 +204,8 @@ function affectedFlows(
   model: ClusterModel,
 ): Owned<PodFlowClaim>[] {
   return model.podFlows.filter(
-    (flow) => directions.includes(flow.direction) && scopes.some((scope) => scope.mayInclude(flow.pods.namespace)),
+    (flow) =>
+      directions.includes(flow.direction) && scopes.some((scope) => scope.includes(flow.pods.namespace) !== false),
   );
 }
 

@@ -1,5 +1,6 @@
 import { wireguardDevice, wireguardFamilies } from './fields';
 import { calicoGuards } from './guard';
+import { GUARD_DAEMON_SET } from './guard-names';
 import { asset } from '../../kube/assets';
 import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
@@ -13,8 +14,7 @@ import { guardEnv, guardFiles } from '../../wireguard/guards/guards';
 import { CalicoCapabilities } from '../capabilities';
 import { Spec } from '../spec';
 
-const NAME = 'calico-wireguard-guard';
-const LABELS = { 'k8s-app': NAME };
+const LABELS = { 'k8s-app': GUARD_DAEMON_SET };
 const SCRIPTS_DIR = '/etc/guard';
 const RUN_DIR = '/run/guard';
 const FELIX_RULE_PRIORITY = 99;
@@ -48,11 +48,11 @@ export function addGuardAgent(calico: CalicoCapabilities, context: ConstructCont
 }
 
 function addRbac(context: ConstructContext, { namespace, guardSwitch }: GuardAgentConfig): void {
-  const account = addServiceAccount(context, NAME, namespace);
+  const account = addServiceAccount(context, GUARD_DAEMON_SET, namespace);
   const apiGroup = guardSwitch.apiVersion.includes('/') ? guardSwitch.apiVersion.split('/')[0] : '';
   const rules = [rule([apiGroup], [guardSwitch.resource], ['list', 'watch'], [guardSwitch.name])];
-  if (guardSwitch.namespace) addRole(context, NAME, namespace, rules, [account]);
-  else addClusterRole(context, NAME, rules, [account]);
+  if (guardSwitch.namespace) addRole(context, GUARD_DAEMON_SET, namespace, rules, [account]);
+  else addClusterRole(context, GUARD_DAEMON_SET, rules, [account]);
 }
 
 function switchPath({ apiVersion, resource, name, namespace }: GuardSwitch): string {
@@ -71,7 +71,7 @@ function files({ facts }: GuardAgentConfig, felix: Spec): Record<string, string>
 }
 
 function configMap(config: GuardAgentConfig, felix: Spec): Manifest {
-  const metadata = { name: NAME, namespace: config.namespace, labels: LABELS };
+  const metadata = { name: GUARD_DAEMON_SET, namespace: config.namespace, labels: LABELS };
   return k8s.KubeConfigMap.manifest({ metadata, data: files(config, felix) });
 }
 
@@ -83,7 +83,7 @@ function daemonSet(context: ConstructContext, config: GuardAgentConfig, felix: S
     spec: podSpec(config, felix),
   };
   return k8s.KubeDaemonSet.manifest({
-    metadata: { name: NAME, namespace: config.namespace, labels: LABELS },
+    metadata: { name: GUARD_DAEMON_SET, namespace: config.namespace, labels: LABELS },
     spec: {
       selector: { matchLabels: LABELS },
       // The guard outlives its pod, so all pods can be replaced at once, and an unready one holds up no other.
@@ -95,7 +95,7 @@ function daemonSet(context: ConstructContext, config: GuardAgentConfig, felix: S
 
 function podSpec(config: GuardAgentConfig, felix: Spec): k8s.PodSpec {
   return {
-    serviceAccountName: NAME,
+    serviceAccountName: GUARD_DAEMON_SET,
     hostNetwork: true,
     dnsPolicy: 'Default',
     priorityClassName: 'system-node-critical',
@@ -103,7 +103,7 @@ function podSpec(config: GuardAgentConfig, felix: Spec): k8s.PodSpec {
     terminationGracePeriodSeconds: 10,
     containers: [container(config, felix)],
     volumes: [
-      { name: 'scripts', configMap: { name: NAME } },
+      { name: 'scripts', configMap: { name: GUARD_DAEMON_SET } },
       { name: 'run', emptyDir: { medium: 'Memory' } },
     ],
   };

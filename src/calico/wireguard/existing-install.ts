@@ -1,15 +1,12 @@
 import { addGuardAgent } from './agent';
 import { ROUTE_REFRESH_SECONDS } from './fields';
+import { GUARD_ANNOTATION } from './guard-names';
 import { OR_ALLOW_FALLBACK } from './mode';
-import { KEY_PREFIX } from '../../kube/manifest';
 import { Workload } from '../../kube/workload-options';
 import { ClusterFacts } from '../../model/facts';
 import { ConstructContext } from '../../network/construct-context';
 import { PropPath } from '../../values/prop-path';
 import { CalicoCapabilities } from '../capabilities';
-
-/** `assets/calico/guard-switch.jq` looks for this annotation. */
-const GUARD_ANNOTATION = `${KEY_PREFIX}/wireguard-guard`;
 
 /** Guards an install made elsewhere. Only the agent can do that, since the calico-node pod is the installer's. */
 export function guardExistingInstall(calico: CalicoCapabilities, context: ConstructContext, workload: Workload): void {

@@ -1,6 +1,7 @@
 import { checkApis, checkNamespaces, checkOwners } from './applicable';
 import { checkFacts } from './facts';
 import { checkFelix } from './felix';
+import { checkNodePorts } from './node-ports';
 import { checkPodNetwork } from './pod-network';
 import { checkBgp, checkPools } from './pools';
 import { Situation } from './situation';
@@ -16,6 +17,7 @@ const CHECKS: readonly ((situation: Situation) => Notice[])[] = [
   checkBgp,
   checkFelix,
   checkWireguard,
+  checkNodePorts,
   checkOwners,
 ];
 

@@ -2,6 +2,7 @@ import { EgressFlows } from '../egress';
 import { GatewayConfig } from './gateway-config';
 import { bringDns, dnsGrants, Grant, Peer, titleOf } from './peer-config';
 import { PeerRegistry } from './peer-registry';
+import { isWide, LINK_LOCAL } from './server-firewall';
 import { GrantClaim, NeighbourClaim, PodFlowClaim, RangeClaim } from '../../model/claims';
 import { ConstructContext } from '../../network/construct-context';
 
@@ -38,7 +39,10 @@ function grantClaims({ config, peers, groupsInUse }: PeerRegistry): GrantClaim[]
   return [...peers, ...groupsInUse].flatMap(({ kind, name, grants }) => {
     const dns = config.dns && kind !== 'site' && bringDns(grants) ? dnsGrants(config.dns) : [];
     const grantee = { kind: kind === 'group' ? kind : 'peer', name } as const;
-    return [...grants, ...dns].map((grant) => ({ ...grant, grantee }));
+    return [...grants, ...dns].map((grant) => {
+      const except = grant.cidrs.some(isWide) ? [LINK_LOCAL, config.clientCidr] : undefined;
+      return { ...grant, grantee, except };
+    });
   });
 }
 

@@ -9,7 +9,7 @@ import { ForwardedPort, forwardingRules } from '../forwarded-ports';
 import { gatewayAddress, SERVER_PORT } from '../values';
 
 /** Clouds serve a node's credentials from this range. */
-const LINK_LOCAL = Cidr.of('169.254.0.0/16');
+export const LINK_LOCAL = Cidr.of('169.254.0.0/16');
 
 const BETWEEN_TUNNELS = '-i tun0 -o tun0';
 
@@ -76,13 +76,16 @@ function grantRules(config: GatewayConfig, grants: readonly Grant[], sites: Site
     for (const cidr of grant.cidrs) {
       const rules = passRules(String(cidr), grant.ports);
       const isBehindSite = sites.overlapping(cidr)?.cidr.contains(cidr);
-      const isWide = cidr.contains(LINK_LOCAL) && !LINK_LOCAL.contains(cidr);
       if (isBehindSite) narrow.push(...rules.map((rule) => `${BETWEEN_TUNNELS} ${rule}`));
-      else (isWide ? wide : narrow).push(...rules);
+      else (isWide(cidr) ? wide : narrow).push(...rules);
     }
   }
   const exceptions = [`${BETWEEN_TUNNELS} -j RETURN`, `-m conntrack --ctorigdst ${LINK_LOCAL} -j RETURN`];
   return [...unique(narrow).sort(), ...(wide.length > 0 ? exceptions : []), ...unique(wide).sort()];
+}
+
+export function isWide(cidr: Cidr): boolean {
+  return cidr.contains(LINK_LOCAL) && !LINK_LOCAL.contains(cidr);
 }
 
 function passRules(destination: string, ports: readonly Port[]): string[] {

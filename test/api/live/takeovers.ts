@@ -1,6 +1,7 @@
 import { readdirSync } from 'fs';
 import { block, installKops, installKubespray, installUpstream, write } from './installers';
 import { AddOns, calicoApp, commandsOn, runPod, versionsOf } from './support';
+import { testGatewayChangesOn } from './vpn';
 import {
   CalicoBgpPeer,
   CalicoCrds,
@@ -46,6 +47,8 @@ export function testTakeoversOn(version: KubernetesVersion): void {
     await server.apply([manifest('v1', 'ServiceAccount', 'default/default')]);
     await Promise.all([runPod(server, 'api', '10.244.0.1'), runPod(server, 'db', '10.244.0.2')]);
   });
+
+  describe('a running gateway', () => testGatewayChangesOn(server));
 
   test('what leaves the app is listed with the connection that it closes, and removed', async () => {
     const deny: AddOns = ({ chart, calico }) =>
