@@ -25,7 +25,7 @@ describeWithUpstreamImages("a real Prometheus, and OpenVPN's real exporter at bo
   const monitoringIn = (namespace: string) => ({
     namespace,
     intervalSeconds: 2,
-    alertOverrides: [{ alert: NetworkAlert.VPN_SITE_DOWN, forSeconds: 0 }],
+    alertOverrides: [NetworkAlert.VPN_SITE_DOWN, NetworkAlert.VPN_DOWN].map((alert) => ({ alert, forSeconds: 0 })),
   });
   const scaleSite = (replicas: number) =>
     lab.kubectl(['-n', 'openvpn-depot', 'scale', 'deployment/depot', `--replicas=${replicas}`]);
@@ -84,6 +84,16 @@ describeWithUpstreamImages("a real Prometheus, and OpenVPN's real exporter at bo
     await scaleSite(0);
     await eventually(async () => expect(await prometheus.firing()).toEqual(['The VPN site depot is down.']), SLOWLY);
     await scaleSite(1);
+    await eventually(async () => expect(await prometheus.firing()).toEqual([]), SLOWLY);
+  });
+
+  test("another fires while the gateway's OpenVPN cannot start, and its exporter goes on", async () => {
+    const { data } = await lab.get('-n', 'openvpn-vpn', 'secret/server');
+    const setKey = (key: string) =>
+      lab.kubectl(['-n', 'openvpn-vpn', 'patch', 'secret/server', '-p', JSON.stringify({ data: { 'tls.key': key } })]);
+    await setKey(Buffer.from('no key').toString('base64'));
+    await eventually(async () => expect(await prometheus.firing()).toContain('OpenVPN is not running in vpn.'), SLOWLY);
+    await setKey(data['tls.key']);
     await eventually(async () => expect(await prometheus.firing()).toEqual([]), SLOWLY);
   });
 });
