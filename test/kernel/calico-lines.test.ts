@@ -6,6 +6,7 @@ import {
   CalicoDefaultDeny,
   CalicoGlobalNetworkPolicy,
   CalicoNetworkPolicy,
+  CalicoNetworkSet,
   CalicoRule,
   CalicoTier,
   CalicoTierAction,
@@ -118,6 +119,8 @@ describeWithUpstreamImages('HostFirewall on the real Canal', () => {
     const app = labApp(lab, { mtu: 1500, nodeCidrs: ['172.30.0.8/29'] });
     const calico = new Canal(app.chart, 'canal', { network: app.network });
     new HostFirewall(app.chart, 'hosts', { calico });
+    // It covers the nodes' flannel.1, which must not pass for pods because of that.
+    new CalicoNetworkSet(app.chart, 'private', { calico, namespace: 'default', nets: ['10.0.0.0/8'] });
     for (const port of [OPEN_PORT, TYPHA_PORT]) lab.spawn('node2', httpd(port));
     const reaches = (from: Host, port: number) => succeeds(lab, from, curl(lab.ip('node2'), port));
     await eventually(() => reaches('client', TYPHA_PORT), PATIENTLY);

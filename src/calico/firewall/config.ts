@@ -1,5 +1,6 @@
 import { HostFirewallProps } from './host-firewall-props';
 import { closedNodePortWarning, Lockdown, lockdownFlows, lockdownOptions } from './lockdown';
+import { ORCHESTRATOR_LABEL } from '../../analysis/labels';
 import { HostFlowClaim, HostPortClaim } from '../../model/claims';
 import { ClusterModel, Owned, podNetworkOf } from '../../model/cluster-model';
 import { ClusterFacts } from '../../model/facts';
@@ -7,7 +8,7 @@ import { FAILSAFE_FIELD } from '../../model/failsafes';
 import { ConstructContext } from '../../network/construct-context';
 import { dnsLabel } from '../../values/names';
 import { absentMeans, bool, finiteNumber, optional, struct, withDefault } from '../../values/parse';
-import { NAMESPACE_LABEL, Selector } from '../../values/selector';
+import { Selector } from '../../values/selector';
 import { firstMissingNodeCidr, ROUTER_FIELDS, routersOf } from '../../views/host-flows';
 import { calicoCapabilities } from '../calico-base';
 import { bgpPortOf } from '../capabilities';
@@ -90,7 +91,7 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
     facts,
     flows: allFlows(model),
     hostPorts: model.hostPorts,
-    otherNodeAddresses: otherNodeAddresses(facts, model),
+    otherNodeAddresses: otherNodeAddresses(facts, model, calico.defaultsOwner === 'installer'),
     lockdown,
     // Routers get no failsafe: Felix restarts on every node when that list changes.
     failsafeFlows: [bgp(['nodes']), typha, ...accessFlows],
@@ -100,11 +101,13 @@ export function resolveConfig(context: ConstructContext, props: ParsedProps): (m
 }
 
 /** A host endpoint has its Node's addresses and Calico's own tunnels', but not a mesh's or Flannel's. */
-function otherNodeAddresses({ podCidrs }: ClusterFacts, model: ClusterModel): Entity[] {
+function otherNodeAddresses(facts: ClusterFacts, model: ClusterModel, isExisting: boolean): Entity[] {
   const meshes = model.meshes.map(({ cidrs }): Entity => ({ nets: cidrs }));
-  if (podNetworkOf(model)?.blocksPerNode !== 'one') return meshes;
+  const mayBeCanal = isExisting ? !facts.podsInNodeCidrs : podNetworkOf(model)?.blocksPerNode === 'one';
+  if (!mayBeCanal) return meshes;
   // Flannel gives each node the first address of its subnet. No CIDR names those, but no pod has them.
-  return [...meshes, { nets: podCidrs, notSelector: Selector.of(`has(${NAMESPACE_LABEL})`) }];
+  // Pods are told by this label because a NetworkSet, which may cover those addresses, has a namespace label too.
+  return [...meshes, { nets: facts.podCidrs, notSelector: Selector.of(`has(${ORCHESTRATOR_LABEL})`) }];
 }
 
 function resolveIngress(context: ConstructContext, { calico, ingress = [] }: ParsedProps): Rule[] {

@@ -27,11 +27,13 @@ const NETWORK = {
 const LOCKDOWN = { apiServerCidrs: ['198.51.100.0/24'], sshCidrs: ['198.51.100.7'] };
 const NODE_LABELS = { 'projectcalico.org/created-by': 'calico-kube-controllers' };
 
+const IN_SHOP = { 'projectcalico.org/namespace': 'shop' };
+
 const SOURCES: Record<string, End> = {
   node: { address: '192.168.10.5' },
   node6: { address: 'fd00:1::5' },
   tunnel: { address: '10.244.3.0', labels: NODE_LABELS },
-  pod: { address: '10.244.3.9', labels: { ...NODE_LABELS, 'projectcalico.org/namespace': 'shop' } },
+  pod: { address: '10.244.3.9', labels: { ...NODE_LABELS, ...IN_SHOP, 'projectcalico.org/orchestrator': 'k8s' } },
   router: { address: '192.168.0.1' },
   router6: { address: 'fd00:2::1' },
   admin: { address: '198.51.100.7' },
@@ -217,7 +219,20 @@ describe('by default', () => {
       fromPod('UDP', { address: '10.250.0.4', port: 8472 }),
       fromPod('TCP', { address: '10.244.3.0', port: 8080 }),
       fromPod('TCP', { ...SOURCES.pod, port: 5473 }),
-    ]).toEqual([['Deny'], ['Deny'], ['Pass'], ['Pass']]);
+      // A NetworkSet that covers the address.
+      fromPod('TCP', { address: '10.244.3.0', port: 5473, labels: IN_SHOP }),
+    ]).toEqual([['Deny'], ['Deny'], ['Pass'], ['Pass'], ['Deny']]);
+  });
+
+  test.each([
+    ["it may be Canal's flannel.1", '192.168.10.0/24', 'Deny'],
+    ["it may be any machine's, as the pods share the nodes' range", '10.244.0.0/16', 'Pass'],
+  ])('on an existing install, an address in the pod range that no pod has: %s', (_, nodeCidr, action) => {
+    const app = existingCalico({}, { nodeCidrs: [nodeCidr], podsInNodeCidrs: action === 'Pass' });
+    new HostFirewall(app.chart, 'hosts', { calico: app.calico, overwriteDefaults: true });
+    const { egress } = reading(app).spec('GlobalNetworkPolicy', 'hosts-pods');
+    const destination = { address: '10.244.3.0', port: 5473 };
+    expect(actionsOn(egress, { protocol: NUMBERS.TCP, source: SOURCES.pod, destination })).toEqual([action]);
   });
 });
 
