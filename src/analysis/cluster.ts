@@ -96,7 +96,8 @@ export interface Service {
   readonly endpoints: readonly ServiceEndpoints[];
   readonly ports: readonly ServicePort[];
   readonly serviceType: string;
-  readonly isHeadless: boolean;
+  /** False for a headless or ExternalName Service, whose clients dial what is behind it. */
+  readonly hasClusterIp: boolean;
   /** Undefined unless the manifest has them. */
   readonly clusterIps?: Addresses;
   /** `externalTrafficPolicy: Local`. */
@@ -213,8 +214,8 @@ export interface Cluster {
   readonly vpnClients: readonly VpnClient[];
   /** False if the input is manifests alone. */
   readonly knowsVpnClients: boolean;
-  /** The ConfigMaps that hold the gateways' clients, in a form that the analysis does not read. */
-  readonly vpnAccessLists: readonly UnreadObject[];
+  /** The ConfigMaps that hold the gateways' clients, in a form that the analysis does not read. Absent if ignored. */
+  readonly vpnAccessLists?: readonly UnreadObject[];
   readonly unread: readonly UnreadObject[];
   /** What was found while reading. */
   readonly findings: readonly Finding[];

@@ -9,4 +9,5 @@ export const calicoVersion: Parser<PolicyOrdering> = refine(text, (version, path
   return policyOrderingOf(version) ?? path.invalid(version, `is of no Calico line that is known; use one of ${lines}`);
 });
 
-export const unreadKind: Parser<string> = oneOf(UNREAD_KINDS);
+/** A ConfigMap is unread if it holds a VPN gateway's clients. */
+export const unreadKind: Parser<string> = oneOf([...UNREAD_KINDS, 'ConfigMap']);

@@ -78,6 +78,28 @@ describe('assertReachesOnly', () => {
   });
 });
 
+test("assertReachableOnlyFrom sees a client's grant of a Service that is itself a permitted source", () => {
+  const from = [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'openvpn-vpn' } } }];
+  const policy = manifest('networking.k8s.io/v1', 'NetworkPolicy', 'shop/db', { podSelector: {}, ingress: [{ from }] });
+  const { reach, ann, ben } = annWith([DB], [...IN_A_POD, policy]);
+  expect(() => reach.assertReachableOnlyFrom(db, [ben, db])).toThrow('VPN client ann');
+  expect(() => reach.assertReachableOnlyFrom(db, [ann, db])).not.toThrow();
+});
+
+test.each([[{ type: 'ExternalName', externalName: 'db.example.com' }], [{ clusterIP: 'None' }]])(
+  'a grant of Services opens nothing behind one with %j, which has no cluster IP',
+  (spec) => {
+    const service = manifest('v1', 'Service', 'shop/db', { ...spec, ports: [{ port: 5432 }] });
+    const { reach, ann } = annWith([DB, OpenVpnAccess.cidr('192.0.2.1')], [service]);
+    const ofAnn = reach.connections.filter(({ source }) => source === 'VPN client ann');
+    expect(ofAnn.map(({ destination }) => destination)).toEqual(['192.0.2.1']);
+    // It may lead to that address.
+    expect(reach.check(ann, db, SQL).verdict).toBe(Verdict.DEPENDS);
+    const all = annWith([OpenVpnAccess.services([SQL])], [service]);
+    expect(all.reach.connections.filter(({ source }) => source === 'VPN client ann')).toEqual([]);
+  },
+);
+
 test('a Service grant shows at the outside address behind it, on the target port', () => {
   const { reach, ann, ben } = annWith([DB, OpenVpnAccess.cidr('172.16.5.4/31', [Port.tcp(22)])], OUTSIDE);
   const ofAnn = reach.connections.filter(({ source }) => source === 'VPN client ann');
@@ -117,6 +139,13 @@ describe("files do not tell a client's access, so a diff", () => {
       status: 1,
       stderr: expect.stringMatching(/ConfigMap openvpn-vpn\/vpn-clients .* has changed/),
     });
+  });
+
+  test('leaves the clients out if either side ignores ConfigMaps', async () => {
+    const [older, newer] = [annWith([API], IN_A_POD), annWith([DB], IN_A_POD)];
+    const ignoring = Reachability.fromFiles([older.folder()], { ...facts, ignoreKinds: ['ConfigMap'] });
+    expect([newer.reach.diff(ignoring), ignoring.diff(fromFiles(newer))]).toEqual([[], []]);
+    expect((await run(['diff', older.folder(), newer.folder(), '--ignore-kind=ConfigMap'])).status).toBe(0);
   });
 
   test('finds nothing between an app and its own output', () => {

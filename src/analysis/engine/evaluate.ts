@@ -92,9 +92,9 @@ function callService(scene: Scene, client: Client, service: Service, traffic: Tr
     if (target.isEmpty) record(scene, place, 'Deny', dialled, `its targetPort, which ${backend.name} does not declare`);
 
     const isGranted = mayDialClusterIp(scene, client, service, dialled);
-    const arrived = service.isHeadless
-      ? callDirectly(scene, sender, server, target)
-      : send(scene, sender, server, target, entryOf(scene, sender.end, service, port));
+    const arrived = service.hasClusterIp
+      ? send(scene, sender, server, target, entryOf(scene, sender.end, service, port))
+      : callDirectly(scene, sender, server, target);
     if (!arrived) return undefined;
     const hasArrived = scene.world.isIn(
       `the port behind ${trafficText(dialled)} of ${place}`,
@@ -108,12 +108,9 @@ function callService(scene: Scene, client: Client, service: Service, traffic: Tr
 }
 
 function mayDialClusterIp(scene: Scene, { vpn }: Client, service: Service, dialled: Traffic): boolean {
-  if (!vpn || service.isHeadless) return true;
+  if (!vpn || !service.hasClusterIp) return true;
   const trip = new Trip(scene, dialled, VPN_FAMILIES);
-  const hasClusterIp = service.serviceType !== 'ExternalName';
-  const byName = vpn.grants.filter(
-    (grant) => hasClusterIp && grant.service === service.name && grant.traffic.contains(dialled),
-  );
+  const byName = vpn.grants.filter((grant) => grant.service === service.name && grant.traffic.contains(dialled));
   const granted =
     byName.length > 0 ? recordGrants(trip, vpn, byName) : checkGrants(trip, vpn, clusterIpParty(scene, service), false);
   return !granted.isEmpty;

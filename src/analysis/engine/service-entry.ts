@@ -29,8 +29,7 @@ export function targetTraffic(service: Service, port: ServicePort, backend: Dire
   return trafficOfPorts(endpoints.ports.filter(({ name }) => name === port.name));
 }
 
-export function entryOf(scene: Scene, client: End, service: Service, port: ServicePort): Entry | undefined {
-  if (service.isHeadless) return undefined;
+export function entryOf(scene: Scene, client: End, service: Service, port: ServicePort): Entry {
   const servicePort = portTraffic(port.protocol, port.port);
   const isFromOutside = client.kind === 'outside';
   const front = (host: Host): Front => {

@@ -65,6 +65,8 @@ export interface TripOptions {
   readonly unreadOnlyDenies?: boolean;
   /** Services whose addresses are unknown, and that a peer is taken not to be behind. */
   readonly notBehind?: ReadonlySet<string>;
+  /** Services that a VPN client is permitted to call, so that what it reaches through them is left out. */
+  readonly notThrough?: ReadonlySet<string>;
   /** The backend that a Service is taken to pick. */
   readonly backend?: Workload;
 }

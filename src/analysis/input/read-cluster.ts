@@ -83,7 +83,7 @@ export function readCluster(input: readonly InputObject[], options: ReadOptions 
     nodes,
     vpnClients: options.vpn ? readVpnClients(options.vpn, workloads) : [],
     knowsVpnClients: options.vpn !== undefined,
-    vpnAccessLists: options.ignoreKinds?.includes('ConfigMap') ? [] : readVpnAccessLists(input),
+    vpnAccessLists: options.ignoreKinds?.includes('ConfigMap') ? undefined : readVpnAccessLists(input),
     unread,
     findings: [...findings, ...unread.map(unreadFinding)],
     assumptions: assumptionsOf(install),

@@ -15,7 +15,7 @@ const PLAIN = {
   type: 'service',
   endpoints: [],
   serviceType: 'ClusterIP',
-  isHeadless: false,
+  hasClusterIp: true,
   keepsSource: false,
 } as const;
 
@@ -77,7 +77,7 @@ function readService(object: KnownObject): Service {
     selector: spec.selector.size > 0 ? spec.selector : undefined,
     ports: spec.ports.map((port): ServicePort => ({ ...port, targetPort: port.targetPort || port.port })),
     serviceType: spec.type ?? PLAIN.serviceType,
-    isHeadless: spec.clusterIP === 'None',
+    hasClusterIp: spec.clusterIP !== 'None' && spec.type !== 'ExternalName',
     clusterIps: clusterIps.length > 0 ? addressesOf(clusterIps) : undefined,
     keepsSource: spec.externalTrafficPolicy === 'Local',
   };

@@ -69,7 +69,8 @@ export function changedUnread(before: Analyzer, after: Analyzer): UnreadObject[]
 
 /** The VPN gateways' access lists that are new, gone or different, unless both sides know the clients themselves. */
 export function changedVpnAccess(before: Analyzer, after: Analyzer): UnreadObject[] {
-  return knowVpnClients(before, after) ? [] : changed(before.cluster.vpnAccessLists, after.cluster.vpnAccessLists);
+  const [older, newer] = [before, after].map(({ cluster }) => cluster.vpnAccessLists);
+  return older && newer && !knowVpnClients(before, after) ? changed(older, newer) : [];
 }
 
 function knowVpnClients(...analyzers: Analyzer[]): boolean {

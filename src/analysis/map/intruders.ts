@@ -5,7 +5,7 @@ import { requireGrantedServices, servicesLeadingTo, withUnseenServices } from '.
 import { grouped, unique } from '../../values/lists';
 import { SelectorTree } from '../../values/selector-tree';
 import { Answer, check } from '../check';
-import { Cluster, Endpoint, Node, Peer, Service, Workload } from '../cluster';
+import { Cluster, Endpoint, Node, Peer, Workload } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { Question } from '../engine/evaluate';
 import { trafficOfPorts } from '../engine/rule-match';
@@ -33,8 +33,9 @@ export function findIntruders(
   const subjects = expand(analyzer, subject);
   if (subjects.length === 0) throw new Error(`The addresses behind Service ${subject.name} are not in the input`);
   const covered = [...subjects, ...permitted.flatMap((peer) => expand(analyzer, peer))];
-  const services = permitted.filter((peer): peer is Service => peer.type === 'service');
-  const options: TripOptions = { isSurvey: true, notBehind: new Set(services.map(({ name }) => name)) };
+  const services = new Set(permitted.filter(({ type }) => type === 'service').map(({ name }) => name));
+  const notThrough = direction === 'egress' ? services : undefined;
+  const options: TripOptions = { isSurvey: true, notBehind: services, notThrough };
   const narrow = outsideNarrower(insideAddresses(analyzer));
   const candidates = [...everyone(analyzer), ...podsOfOtherApps(analyzer, subjects, direction)];
   if (subject.type === 'vpnClient') {
@@ -77,7 +78,7 @@ function explainReach(analyzer: Analyzer, question: Question, options: TripOptio
   const { destination } = question;
   if (direct.verdict !== 'denied' || destination.type === 'service') return direct;
   const throughServices = servicesLeadingTo(analyzer, destination)
-    .filter(({ name }) => !options.notBehind?.has(name))
+    .filter(({ name }) => !options.notThrough?.has(name))
     .map((service) =>
       check(analyzer, { ...question, destination: service, traffic: trafficOfPorts(service.ports) }, options),
     );

@@ -1,6 +1,6 @@
 import { Pair } from './pairs';
 import { Reach } from './reach';
-import { Service, ServicePort, VpnClient, VpnGrant } from '../cluster';
+import { Service, ServicePort, VpnClient, VpnGrant, Workload } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { evaluate } from '../engine/evaluate';
 import { targetOf, trafficOfPorts } from '../engine/rule-match';
@@ -37,7 +37,7 @@ export function reachesThroughServices(
   destination: Destination,
   options: TripOptions,
 ): Reach[] {
-  const routes = routesTo(analyzer, destination).filter(({ service }) => !options.notBehind?.has(service.name));
+  const routes = routesTo(analyzer, destination).filter(({ service }) => !options.notThrough?.has(service.name));
   return routes.flatMap((route) => {
     const { service, addresses, unknown } = route;
     const backend = service.selector && destination.type === 'workload' ? destination : undefined;
@@ -54,12 +54,15 @@ export function reachesThroughServices(
 
 function routesTo(analyzer: Analyzer, destination: Destination): Route[] {
   const byAddress = analyzer.servicesWithoutSelector.flatMap((service) => routesByAddress(service, destination));
-  if (destination.type !== 'workload') return byAddress;
-  const bySelector = analyzer
-    .servicesIn(destination.namespace)
-    .filter((service) => service.selector && matches(analyzer.selectorOf(service), destination) !== false)
-    .map((service): Route => ({ service, targetOf: (port) => targetOf(port, destination) }));
-  return [...bySelector, ...byAddress];
+  const bySelector = destination.type === 'workload' ? routesBySelector(analyzer, destination) : [];
+  return [...bySelector, ...byAddress].filter(({ service }) => service.hasClusterIp);
+}
+
+function routesBySelector(analyzer: Analyzer, pod: Workload): Route[] {
+  return analyzer
+    .servicesIn(pod.namespace)
+    .filter((service) => service.selector && matches(analyzer.selectorOf(service), pod) !== false)
+    .map((service) => ({ service, targetOf: (port) => targetOf(port, pod) }));
 }
 
 function routesByAddress(service: Service, destination: Destination): Route[] {
