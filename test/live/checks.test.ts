@@ -80,7 +80,7 @@ function existing(version: string): any[] {
 
 /** An app beside the one that installs Calico. */
 function secondApp(props: Partial<CalicoFelixSettingsProps>): any[] {
-  const { chart, network, synth } = testCluster();
+  const { chart, network, synth } = testCluster({ nodeCidrs: ['192.168.9.0/24'] });
   const reference = Calico.fromExisting(chart, 'calico', { network, apiGroup: CalicoApiGroup.CRD_V1, version: '3.32' });
   if (props.node) network.acknowledge('calico-wireguard-opt-out', chart);
   new CalicoFelixSettings(chart, 'felix', { calico: reference, ...props });
@@ -98,6 +98,7 @@ const annotated = (object: any, key: string) => ({
   metadata: { ...object.metadata, annotations: { [key]: 'key' } },
 });
 const CALICO_KEY = 'projectcalico.org/WireguardPublicKey';
+const MESH_KEY = 'cdk8s-netfabric/wg0-public-key';
 const POD_ON_NODE = { ...POD, spec: { nodeName: 'node1' } };
 const optOut = (name: string, spec = {}) =>
   manifest(CALICO, 'FelixConfiguration', name, { wireguardEnabled: false, ...spec });
@@ -238,6 +239,16 @@ test.each<[string, () => [any[], Cluster], RegExp]>([
     /^refused wireguard-steps: FelixConfiguration default switches eBPF on/,
   ],
   [
+    "the guard where calico-node's variables switch eBPF on",
+    () => [secondApp({ wireguardEnabled: true }), { live: withNodeEnv({ FELIX_BPFENABLED: 'true' }) }],
+    /^refused wireguard-steps: Felix runs the eBPF data plane/,
+  ],
+  [
+    "the kernel's WireGuard on an old kernel whose key is of a userspace mesh",
+    () => [mesh(false), { live: [...mesh(true), annotated(node('4.18.0'), MESH_KEY)] }],
+    /^refused kernel-too-old/,
+  ],
+  [
     'another block size',
     () => [calico({ blockSize: 24 }), { live: calico() }],
     /^refused pool-range: .*blockSize 26, and cannot/,
@@ -328,6 +339,13 @@ test.each<[string, () => [any[], Cluster]]>([
   ],
   ['the step back, which leaves the DaemonSet', () => [calico(FALLBACK), { live: [...calico(WIREGUARD), POD] }]],
   ['another app under the fallback', () => [secondApp({ wireguardEnabled: false }), { live: calico(FALLBACK) }]],
+  [
+    'a node that switches off a family that is not encrypted',
+    () => [
+      [manifest(CALICO, 'FelixConfiguration', 'node.a', { wireguardEnabledV6: false })],
+      { live: calico(WIREGUARD) },
+    ],
+  ],
   ['an old kernel that opts out', () => [[...calico(FALLBACK), optOut('node.node1')], { live: [node('4.18.0')] }]],
   [
     'an old kernel that opts out by a selector',
@@ -335,7 +353,7 @@ test.each<[string, () => [any[], Cluster]]>([
   ],
   [
     'an old kernel on which the mesh runs',
-    () => [mesh(false), { live: [annotated(node('5.4.0'), 'cdk8s-netfabric/wg0-public-key')] }],
+    () => [mesh(false), { live: [...mesh(false), annotated(node('5.4.0'), MESH_KEY)] }],
   ],
   ['an old kernel under a userspace mesh', () => [mesh(true), { live: [node('4.18.0')] }]],
 ])('the plan has nothing to say about %s', async (_title, situation) => {

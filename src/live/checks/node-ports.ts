@@ -9,7 +9,7 @@ export function checkNodePorts({ app, after }: Situation): Notice[] {
     .ofKind('Service')
     .filter((service) => keepsUnwantedNodePort(after.versionOf(service)!, service))
     .map((service) => {
-      const problem = `${titleOf(service)} keeps a node port, which its loadBalancerSourceRanges do not cover`;
+      const problem = `${titleOf(service)} keeps a node port, through which anyone can pass by its load balancer`;
       return advice('setting-survives', `${problem}; remove the nodePort and rename the port in one kubectl patch`);
     });
 }

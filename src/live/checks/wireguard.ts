@@ -16,9 +16,14 @@ const KEY_ANNOTATIONS: Readonly<Record<string, string>> = {
 };
 const SWITCHES = Object.keys(KEY_ANNOTATIONS);
 const FALLBACK = 'allowUnencryptedFallback: true';
+const EBPF_PROBLEM = `Felix runs the eBPF data plane, which bypasses the guard; switch that off, or set ${FALLBACK}`;
+
+function switchesOn(state: ObjectSet): string[] {
+  return SWITCHES.filter((field) => felixValue(field, state) === 'true');
+}
 
 function calicoEncrypts(state: ObjectSet): boolean {
-  return SWITCHES.some((field) => felixValue(field, state) === 'true');
+  return switchesOn(state).length > 0;
 }
 
 function guardOf(state: ObjectSet): KubeObject | undefined {
@@ -54,19 +59,22 @@ function checkKernels({ app, live, after }: Situation): Notice[] {
   };
   // Only Calico can leave a node out.
   const optOuts = hasKernelMesh(app.objects) ? [] : after.ofCalicoKind('FelixConfiguration').filter(switchesOff);
+  const countsMeshKeys = hasKernelMesh(live);
   const nodes = live
     .ofKind('Node')
-    .filter((node) => isOld(node) && !hasAnyKey(node) && !optOuts.some((optOut) => governs(optOut, node)));
+    .filter(
+      (node) => isOld(node) && !hasAnyKey(node, countsMeshKeys) && !optOuts.some((optOut) => governs(optOut, node)),
+    );
   if (nodes.length === 0) return [];
   const names = someOf(nodes.map((node) => `${titleOf(node)} (${kernelOf(node)})`));
   const fix = 'upgrade them, or make sure that they have the wireguard module';
   return [refusal('kernel-too-old', `WireGuard came with Linux 5.6, and these are older: ${names}; ${fix}`)];
 }
 
-/** A key of Calico, a mesh or Flannel shows that the node has the module, as some distributions' older kernels do. */
-function hasAnyKey({ metadata: { annotations = {} } }: KubeObject): boolean {
+/** A key of Calico, Flannel or a kernel mesh shows that the node has the module, as some older kernels do. */
+function hasAnyKey({ metadata: { annotations = {} } }: KubeObject, countsMeshKeys: boolean): boolean {
   const isKey = (name: string): boolean =>
-    Object.values(KEY_ANNOTATIONS).includes(name) || /^cdk8s-netfabric\/.+-public-key$/.test(name);
+    Object.values(KEY_ANNOTATIONS).includes(name) || (countsMeshKeys && /^cdk8s-netfabric\/.+-public-key$/.test(name));
   return Object.keys(annotations).some(isKey) || annotations['flannel.alpha.coreos.com/backend-type'] === 'wireguard';
 }
 
@@ -101,23 +109,24 @@ function checkGuard(situation: Situation): Notice[] {
   const { app, after } = situation;
   const isOwn = (object: KubeObject): boolean => app.objects.versionOf(object) !== undefined;
   const settings = after.ofCalicoKind('FelixConfiguration');
+  const undermines = (each: KubeObject): string[] => harmToGuard(each, after);
   // The synth has compared an app's guard with the app's own settings.
   const messages = guardOf(app.objects)
     ? [
         ...settings.filter((each) => !isOwn(each) && each.metadata.name !== 'default').flatMap(undermines),
-        ...unreadyNodes(situation),
+        ...(felixValue('bpfEnabled', after) === 'true' ? [EBPF_PROBLEM] : unreadyNodes(situation)),
       ]
     : settings.filter((each) => isOwn(each) && isGuarded(after)).flatMap(undermines);
   return messages.map((message) => refusal('wireguard-steps', message));
 }
 
-function undermines(settings: KubeObject): string[] {
+function harmToGuard(settings: KubeObject, state: ObjectSet): string[] {
   const title = titleOf(settings);
-  const fix = `take that back, or set ${FALLBACK} in the app that has the guard`;
+  const fix = `take that back, or set ${FALLBACK} in the app that has the guard and delete the guard's DaemonSet`;
   const isOff =
     settings.metadata.name === 'default'
       ? switchesOff(settings)
-      : SWITCHES.some((field) => settings.spec?.[field] === false);
+      : switchesOn(state).some((field) => settings.spec?.[field] === false);
   if (isOff) return [`${title} switches WireGuard off, so the guard would cut its nodes off; ${fix}`];
   return settings.spec?.bpfEnabled === true ? [`${title} switches eBPF on, which bypasses the guard; ${fix}`] : [];
 }
@@ -129,7 +138,7 @@ function unreadyNodes({ live, after }: Situation): string[] {
   }
   const pods = networkedPods(live);
   if (pods.length === 0) return [];
-  const switchedOn = SWITCHES.filter((field) => felixValue(field, after) === 'true');
+  const switchedOn = switchesOn(after);
   if (switchedOn.some((field) => felixValue(field, live) !== 'true')) {
     const steps = `apply with ${FALLBACK} first, restart the pods once every node has a key, and then remove that prop`;
     return [`WireGuard is off, and its guard would stop pod traffic until every node encrypts; ${steps}`];
