@@ -111,10 +111,10 @@ export const ALERTS: Readonly<Record<NetworkAlert, AlertDefinition>> = {
   [NetworkAlert.VPN_DOWN]: {
     severity: CRITICAL,
     forMinutes: 5,
-    summary: 'OpenVPN is not running in {{ $labels.vpn }}.',
+    summary: 'OpenVPN is not serving in {{ $labels.vpn }}.',
     description:
-      'A pod of {{ $labels.namespace }}/{{ $labels.vpn }} has no current status file, so nobody can connect ' +
-      'through it. Describe the pod, and read the log of its openvpn container.',
+      'A pod of {{ $labels.namespace }}/{{ $labels.vpn }} has no current status file: OpenVPN has stopped, or ' +
+      'is a site client that cannot reach its gateway over TCP. Read the log of its openvpn container.',
     queries: (subject) => EXPORTER_KINDS.flatMap((kind) => forKind(subject, kind, stoppedOpenVpn(kind))),
   },
   [NetworkAlert.VPN_SITE_DOWN]: {

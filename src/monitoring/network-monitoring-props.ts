@@ -20,7 +20,7 @@ export enum NetworkAlert {
   FELIX_FAILING = 'NetfabricFelixFailing',
   /** One of the network's DaemonSets is not ready on some nodes. Needs kube-state-metrics. */
   AGENT_MISSING = 'NetfabricAgentMissing',
-  /** OpenVPN is not running in the pod of a gateway or site client. */
+  /** OpenVPN has stopped in a gateway or site client, or a TCP site client cannot reach its gateway. */
   VPN_DOWN = 'NetfabricVpnDown',
   /** A VPN site is not connected to its gateway. */
   VPN_SITE_DOWN = 'NetfabricVpnSiteDown',

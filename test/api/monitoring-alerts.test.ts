@@ -168,7 +168,7 @@ const CASES: Case[] = [
     broken: { [`openvpn_status_update_time_seconds${gateway()}`]: steady(0) },
     firesAtMinute: 7,
     labels: { severity: 'critical', namespace: 'openvpn-vpn', vpn: 'vpn' },
-    summary: 'OpenVPN is not running in vpn.',
+    summary: 'OpenVPN is not serving in vpn.',
   },
   {
     alert: NetworkAlert.VPN_DOWN,
@@ -177,7 +177,7 @@ const CASES: Case[] = [
     broken: { [`openvpn_up${UPLINK}`]: steady(0) },
     firesAtMinute: 5,
     labels: { severity: 'critical', namespace: 'openvpn-uplink', vpn: 'uplink' },
-    summary: 'OpenVPN is not running in uplink.',
+    summary: 'OpenVPN is not serving in uplink.',
   },
   {
     alert: NetworkAlert.VPN_SITE_DOWN,

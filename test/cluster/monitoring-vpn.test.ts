@@ -92,7 +92,7 @@ describeWithUpstreamImages("a real Prometheus, and OpenVPN's real exporter at bo
     const setKey = (key: string) =>
       lab.kubectl(['-n', 'openvpn-vpn', 'patch', 'secret/server', '-p', JSON.stringify({ data: { 'tls.key': key } })]);
     await setKey(Buffer.from('no key').toString('base64'));
-    await eventually(async () => expect(await prometheus.firing()).toContain('OpenVPN is not running in vpn.'), SLOWLY);
+    await eventually(async () => expect(await prometheus.firing()).toContain('OpenVPN is not serving in vpn.'), SLOWLY);
     await setKey(data['tls.key']);
     await eventually(async () => expect(await prometheus.firing()).toEqual([]), SLOWLY);
   });
