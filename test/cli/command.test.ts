@@ -129,6 +129,16 @@ describe('input', () => {
       /a\.yaml:\d+: .*did you mean NetworkPolicy\?/,
     ],
     [
+      "a workload's misspelt kind",
+      { 'a.yaml': text.replace('Deployment', 'deployment') },
+      /a\.yaml:\d+: kind "deployment" is unknown; did you mean Deployment\?/,
+    ],
+    [
+      'a kind with a stray character',
+      { 'a.yaml': text.replace('NetworkPolicy', 'NetworkPolicy.') },
+      /did you mean NetworkPolicy\?/,
+    ],
+    [
       'a misspelt API group',
       { 'a.yaml': text.replace('networking.k8s', 'network.k8s') },
       /did you mean networking\.k8s\.io\?/,

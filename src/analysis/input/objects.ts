@@ -165,7 +165,7 @@ function recognize({ manifest, location }: InputObject, defaultNamespace: string
   if (typeof kind !== 'string') return undefined;
   const apiGroup = groupOf(String(apiVersion));
   const row = typeof apiVersion === 'string' ? ROWS_BY_TYPE.get(`${apiGroup}/${kind}`) : undefined;
-  if (!row) return refuseIfMeantAsPolicy(manifest, new PropPath(location));
+  if (!row) return refuseIfMistyped(manifest, new PropPath(location));
 
   const [role, scope] = row;
   const path = new PropPath(`${location}: ${kind}`, 'metadata');
@@ -191,15 +191,20 @@ function storedMetadata(manifest: any, path: PropPath): ReturnType<typeof metada
   }
 }
 
-/** Skipping a policy because of a slip in its type would give answers without it. */
-function refuseIfMeantAsPolicy({ apiVersion, kind }: any, path: PropPath): undefined {
+/** Skipping an object because of a slip in its type would give answers without it. */
+function refuseIfMistyped({ apiVersion, kind }: any, path: PropPath): undefined {
   if (apiVersion === 'v1' && kind === 'policy') {
     path.at('kind').invalid(kind, 'is from Calico 2; convert it with `calicoctl convert`');
   }
-  const policyKind = POLICY_KINDS.find((known) => known.toLowerCase() === kind.trim().toLowerCase());
-  if (policyKind === undefined) return undefined;
-  if (policyKind !== kind) path.at('kind').invalid(kind, `is unknown; did you mean ${policyKind}?`);
+  const group = groupOf(String(apiVersion));
+  // Other groups, and files such as Helm's values, have kinds like Service too. Only a policy's kind counts anywhere.
+  const rowsOfGroup = typeof apiVersion === 'string' ? KINDS.filter(([, , groups]) => groups.includes(group)) : [];
+  const kindsOfGroup = rowsOfGroup.flatMap(([, , , kinds]) => kinds);
+  const letters = kind.normalize('NFKC').replace(/\W/g, '').toLowerCase();
+  const meant = [...POLICY_KINDS, ...kindsOfGroup].find((known) => known.toLowerCase() === letters);
+  if (meant === undefined) return undefined;
+  if (meant !== kind) path.at('kind').invalid(kind, `is unknown; did you mean ${meant}?`);
   const groups = KINDS.flatMap(([, , known, kinds]) => (kinds.includes(kind) ? known : []));
-  const fix = suggest(groupOf(String(apiVersion)), groups);
+  const fix = suggest(group, groups);
   return path.at('apiVersion').invalid(apiVersion, `has no API group that is known for a ${kind}; ${fix}`);
 }
