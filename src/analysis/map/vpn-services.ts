@@ -1,15 +1,15 @@
 import { Pair } from './pairs';
 import { Reach } from './reach';
-import { Service, ServicePort, VpnClient, VpnGrant, Workload } from '../cluster';
+import { Service, VpnClient, VpnGrant, Workload } from '../cluster';
 import { Analyzer } from '../engine/analyzer';
 import { evaluate } from '../engine/evaluate';
-import { targetOf, trafficOfPorts } from '../engine/rule-match';
+import { targetTraffic } from '../engine/service-entry';
 import { TripOptions } from '../engine/trip';
 import { matches } from '../labels';
 import { findService } from '../peers';
 import { Addresses, addressesOf, FAMILY_ADDRESSES, NO_ADDRESSES } from '../sets/addresses';
 import { RangeSet } from '../sets/range-set';
-import { NO_TRAFFIC, PORT_PROTOCOLS, portTraffic, protocolTraffic, Traffic } from '../sets/traffic';
+import { NO_TRAFFIC, PORT_PROTOCOLS, portTraffic, protocolTraffic } from '../sets/traffic';
 
 // A gateway judges the address that its client dials. So the grant of a Service opens what is behind the Service, on
 // the target ports, though no grant names that. For a pod there is no such difference: its policy sees the backend.
@@ -19,8 +19,8 @@ type Destination = Pair[1];
 /** One way from a Service to a destination. */
 interface Route {
   readonly service: Service;
+  /** Set if the Service has no selector. */
   readonly addresses?: Addresses;
-  readonly targetOf: (port: ServicePort) => Traffic;
   /** Set if the Service may lead elsewhere instead. */
   readonly unknown?: string;
 }
@@ -38,14 +38,14 @@ export function reachesThroughServices(
   options: TripOptions,
 ): Reach[] {
   const routes = routesTo(analyzer, destination).filter(({ service }) => !options.notThrough?.has(service.name));
-  return routes.flatMap((route) => {
-    const { service, addresses, unknown } = route;
+  return routes.flatMap(({ service, addresses, unknown }) => {
+    const behind: Destination = addresses ? { type: 'outside', name: service.name, addresses } : destination;
     const backend = service.selector && destination.type === 'workload' ? destination : undefined;
     return service.ports.flatMap((port): Reach[] => {
       const question = { source, destination: service, traffic: portTraffic(port.protocol, port.port) };
       const { allowed, denied, unknowns } = evaluate(analyzer, question, { ...options, backend });
       if (allowed.isEmpty) return [];
-      const target = route.targetOf(port);
+      const target = targetTraffic(service, port, behind);
       if (denied.isEmpty && !unknown) return [{ addresses, allowed: target, depends: NO_TRAFFIC, unknowns: [] }];
       return [{ addresses, allowed: NO_TRAFFIC, depends: target, unknowns: unknown ? [unknown] : unknowns }];
     });
@@ -62,27 +62,21 @@ function routesBySelector(analyzer: Analyzer, pod: Workload): Route[] {
   return analyzer
     .servicesIn(pod.namespace)
     .filter((service) => service.selector && matches(analyzer.selectorOf(service), pod) !== false)
-    .map((service) => ({ service, targetOf: (port) => targetOf(port, pod) }));
+    .map((service) => ({ service }));
 }
 
 function routesByAddress(service: Service, destination: Destination): Route[] {
   const unknown = `the backend of ${service.name}`;
   // As with the API server, which is a node or an outside address.
   if (service.endpoints.length === 0) {
-    const route = { service, addresses: FAMILY_ADDRESSES[4], unknown };
-    return destination.type === 'workload' ? [] : [{ ...route, targetOf: ({ protocol }) => protocolTraffic(protocol) }];
+    return destination.type === 'workload' ? [] : [{ service, addresses: FAMILY_ADDRESSES[4], unknown }];
   }
   const possible = destination.type === 'nodes' ? destination.nodes[0].addresses : destination.addresses;
   const isCertain =
     destination.type === 'outside' || (destination.type === 'nodes' && destination.nodes[0].hasKnownAddresses);
   return service.endpoints
     .filter(({ addresses }) => addresses.overlaps(possible))
-    .map(({ addresses, ports }) => ({
-      service,
-      addresses,
-      targetOf: (port) => trafficOfPorts(ports.filter(({ name }) => name === port.name)),
-      unknown: isCertain ? undefined : unknown,
-    }));
+    .map(({ addresses }) => ({ service, addresses, unknown: isCertain ? undefined : unknown }));
 }
 
 /** Throws unless the input tells where each Service that is granted by name leads. */

@@ -6,7 +6,7 @@ import { FlowPeer } from '../../model/flow-peers';
 import { Cidr, cidrOrAddress, IpAddress } from '../../values/address';
 import { unique } from '../../values/lists';
 import { absentMeans, bool, distinct, nonEmptyListOf, optional, Parser, struct, withDefault } from '../../values/parse';
-import { Port, port, portNumber } from '../../values/port';
+import { NODE_PORTS, Port, port, portNumber } from '../../values/port';
 import { PropPath } from '../../values/prop-path';
 
 const API_SERVER_FIX = 'give the ranges from which kubectl and any load balancer connect, or "0.0.0.0/0" for anyone';
@@ -25,8 +25,8 @@ export const lockdownOptions = struct<HostLockdownOptions>()({
   controlPlaneCidrs: optionalCidrs(CONTROL_PLANE_FIX),
   apiServerPort: optional(portNumber),
   nodePorts: absentMeans(
-    'that only 30000-32767 are closed',
-    withDefault(distinct(nonEmptyListOf(port)), [Port.tcpRange(30000, 32767), Port.udpRange(30000, 32767)]),
+    `that only ${NODE_PORTS.join('-')} are closed`,
+    withDefault(distinct(nonEmptyListOf(port)), [Port.tcpRange(...NODE_PORTS), Port.udpRange(...NODE_PORTS)]),
   ),
 });
 

@@ -4,6 +4,7 @@ import { k8s } from '../../kube/k8s';
 import { Manifest } from '../../kube/manifest';
 import { PodFlowClaim } from '../../model/claims';
 import { ConstructContext } from '../../network/construct-context';
+import { NODE_PORTS } from '../../values/port';
 import { SERVER_PORT } from '../values';
 
 /** Adds the Service that clients connect to, and claims the ingress traffic that the Service allows. */
@@ -83,10 +84,10 @@ function hasUnknownNodePort({ type, nodePort, allocateLoadBalancerNodePorts }: G
 
 function warnOfExposure(context: ConstructContext, { exposure, tlsCrypt }: GatewayConfig): void {
   const { type, nodePort } = exposure;
-  if (nodePort !== undefined && (nodePort < 30000 || nodePort > 32767)) {
+  if (nodePort !== undefined && (nodePort < NODE_PORTS[0] || nodePort > NODE_PORTS[1])) {
     context.warn(
       'openvpn-node-port-range',
-      `exposure.nodePort ${nodePort} lies outside 30000-32767; ` +
+      `exposure.nodePort ${nodePort} lies outside ${NODE_PORTS.join('-')}; ` +
         "pick one inside, unless the API server's --service-node-port-range holds it",
     );
   }
