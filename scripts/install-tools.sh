@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/cdk8s-netfabric
 PATH=$PATH:/usr/sbin:/sbin:$cache/debian/usr/bin:$cache/debian/usr/sbin
 
 packages=(busybox-static conntrack containernetworking-plugins curl iproute2 ipset iptables jq nftables openssl
-  shellcheck tcpdump wireguard-go wireguard-tools)
+  procps shellcheck tcpdump wireguard-go wireguard-tools)
 # Installing one of these would enable and start a service, so they are only unpacked, into the cache.
 declare -A daemons=([bird]=bird2 [containerd]=containerd [etcd]=etcd-server [iperf3]=iperf3 [openvpn]=openvpn
   [promtool]=prometheus)

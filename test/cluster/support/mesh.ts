@@ -93,13 +93,19 @@ export async function freeze(lab: Lab, pod: any, container: string): Promise<() 
   const node = pod.spec.nodeName;
   const runc = (verb: string): Promise<string> =>
     lab.exec(node, ['runc', '--root', '/run/containerd/runc/k8s.io', verb, id]);
+  const succeeds = async (...command: string[]): Promise<boolean> => (await lab.tryExec(node, command)).ok;
+  const containerdAnswers = (): Promise<boolean> => succeeds('timeout', '10', 'ctr', '-n', 'k8s.io', 'task', 'ps', id);
   // A probe that is just starting freezes too, and containerd then answers nothing about the pod. So runc is asked
   // directly, and tries again when that has happened.
   await eventually(async () => {
     await runc('pause');
-    const { ok } = await lab.tryExec(node, ['timeout', '10', 'ctr', '-n', 'k8s.io', 'task', 'ps', id]);
-    if (!ok) await runc('resume');
-    return ok;
+    if (await containerdAnswers()) return true;
+    await runc('resume');
+    // The next probe is overdue by now and starts at once, so a prompt retry would freeze that one.
+    await eventually(
+      async () => (await containerdAnswers()) && !(await succeeds('pgrep', '-f', `^runc .* exec .*${id}`)),
+    );
+    return false;
   });
   return () => runc('resume');
 }
